@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.22)
+project(strida VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Header-only vision and LiDAR tensor operators")
+
+option(STRIDA_OPENMP "Link OpenMP, if found, through strida::cpu" ON)
+
+add_library(strida_cpu INTERFACE)
+add_library(strida::cpu ALIAS strida_cpu)
+target_compile_features(strida_cpu INTERFACE cxx_std_20)
+target_include_directories(strida_cpu INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/backends>)
+if(STRIDA_OPENMP)
+  find_package(OpenMP COMPONENTS CXX)
+  if(OpenMP_CXX_FOUND)
+    target_link_libraries(strida_cpu INTERFACE OpenMP::OpenMP_CXX)
+  endif()
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/development.cmake)
+endif()

@@ -1,0 +1,37 @@
+#pragma once
+
+// A program may mix files built with and without OpenMP, or with different -march. The linker keeps
+// one copy of each inline function, so the CPU backend's namespace is named after both.
+
+#if defined(_OPENMP)
+#define STRIDA_CPU_THREADS omp
+#else
+#define STRIDA_CPU_THREADS serial
+#endif
+
+#if defined(__AVX512F__)
+#define STRIDA_CPU_MARCH avx512
+#elif defined(__AVX2__)
+#define STRIDA_CPU_MARCH avx2
+#elif defined(__AVX__)
+#define STRIDA_CPU_MARCH avx
+#elif defined(__SSE4_1__)
+#define STRIDA_CPU_MARCH sse4
+#elif defined(__ARM_FEATURE_SVE)
+#define STRIDA_CPU_MARCH sve
+#else
+#define STRIDA_CPU_MARCH base
+#endif
+
+#define STRIDA_CPU_PASTE(threads, march) cpu_##threads##_##march
+#define STRIDA_CPU_NAME(threads, march) STRIDA_CPU_PASTE(threads, march)
+#define STRIDA_CPU STRIDA_CPU_NAME(STRIDA_CPU_THREADS, STRIDA_CPU_MARCH)
+
+// A GPU compiler's device passes discard host code, so they need not parse it twice.
+#if defined(__x86_64__) && !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
+#define STRIDA_CPU_X86 1
+#include <cpuid.h>
+#include <immintrin.h>
+#else
+#define STRIDA_CPU_X86 0
+#endif

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <strida/cpu/executor.hpp>
+#include <strida/cpu/generic.hpp>
+#include <strida/cpu/grid_sample/plan.hpp>
+#include <strida/ops/grid_sample.hpp>
+
+#define STRIDA_CPU_KERNELS <strida/cpu/grid_sample/taps.inl>
+#include <strida/cpu/simd/each_instruction_set.inl>
+#define STRIDA_CPU_KERNELS <strida/cpu/grid_sample/gather.inl>
+#include <strida/cpu/simd/each_instruction_set.inl>
+#define STRIDA_CPU_KERNELS <strida/cpu/grid_sample/scatter.inl>
+#include <strida/cpu/simd/each_instruction_set.inl>
+#define STRIDA_CPU_KERNELS <strida/cpu/grid_sample/schedule.inl>
+#include <strida/cpu/simd/each_instruction_set.inl>

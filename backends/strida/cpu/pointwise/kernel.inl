@@ -1,0 +1,105 @@
+// The one loop that is compiled for each expression: its formula, a vector at a time.
+
+/// Where a formula reads: `Lanes` elements from `index` on, or only `count` of them if `Partial`.
+template <int Lanes, bool Partial>
+struct cursor {
+  static constexpr int width = Lanes;
+  const std::byte* const* inputs;
+  int64_t index;
+  int64_t count;
+};
+
+template <int Slot, class T, int Lanes, bool Partial>
+STRIDA_INLINE auto value_of(input_term<Slot, T>, const cursor<Lanes, Partial>& at) {
+  using V = vec<compute_t<T>, Lanes>;
+  const T* const data = reinterpret_cast<const T*>(at.inputs[Slot]) + at.index;
+  if constexpr (Partial) {
+    return load_first<V>(data, at.count);
+  } else {
+    return load<V>(data);
+  }
+}
+
+template <class Real, class Cursor>
+STRIDA_INLINE auto value_of(constant_term<Real> term, const Cursor&) {
+  return splat<vec<Real, Cursor::width>>(term.value);
+}
+
+template <class T, class Function, class... Terms, class Cursor>
+STRIDA_INLINE auto value_of(const call_term<T, Function, Terms...>& term, const Cursor& at)
+    -> vec<compute_t<T>, Cursor::width>;
+
+template <class V, class Function, std::size_t... Index, class... Terms, class Cursor>
+STRIDA_INLINE V call(const Function& function,
+                     const indexed_pack<std::index_sequence<Index...>, Terms...>& terms,
+                     const Cursor& at) {
+  return compute(function, __builtin_convertvector(value_of(item<Index>(terms), at), V)...);
+}
+
+template <class T, class Function, class... Terms, class Cursor>
+STRIDA_INLINE auto value_of(const call_term<T, Function, Terms...>& term, const Cursor& at)
+    -> vec<compute_t<T>, Cursor::width> {
+  using V = vec<compute_t<T>, Cursor::width>;
+  if constexpr (std::is_same_v<Function, fn::cast>) {
+    return from_stored<V, T>(to_stored<T>(value_of(item<0>(term.terms), at)));
+  } else {
+    return call<V>(term.function, term.terms, at);
+  }
+}
+
+template <class Out, class Formula>
+void run_formula(const void* erased, const kernel_rows* blocks, int64_t rows, int64_t cols, bool stream) {
+  constexpr int width = vector_bytes / std::max(Formula::widest, sizeof(compute_t<Out>));
+  const Formula formula = *static_cast<const Formula*>(erased);
+  for (int64_t row = 0; row < rows; ++row) {
+    const std::byte* inputs[Formula::inputs + 1];
+    STRIDA_UNROLL
+    for (int i = 0; i < Formula::inputs; ++i) inputs[i] = blocks[i + 1].data + row * blocks[i + 1].pitch;
+    Out* const out = reinterpret_cast<Out*>(blocks[0].data + row * blocks[0].pitch);
+    const line_range lines = stream ? whole_lines(out, cols) : line_range{cols, cols};
+    // Three stretches: up to the first whole cache line, the whole lines, and the rest.
+    for (int64_t index = 0; index < cols;) {
+      const bool streams = index == lines.begin;
+      const int64_t end = index < lines.begin ? lines.begin : streams ? lines.end : cols;
+      for (; index + width <= end; index += width) {
+        const auto value = to_stored<Out>(value_of(formula, cursor<width, false>{inputs, index, 0}));
+        streams ? stream_bits(out + index, value) : store_bits(out + index, value);
+      }
+      if (index < end) {
+        const cursor<width, true> rest{inputs, index, end - index};
+        store_first(out + index, value_of(formula, rest), rest.count);
+        index = end;
+      }
+    }
+  }
+}
+
+template <std::size_t Bytes, std::size_t UsedSizes>
+constexpr block_copier copier_if_used() {
+  if constexpr ((UsedSizes & Bytes) != 0) {
+    return block_copy<unsigned_of<Bytes>>::run;
+  } else {
+    return nullptr;
+  }
+}
+
+template <class Out, class Formula>
+constexpr block_kernel kernel_unless_copy() {
+  if constexpr (std::is_same_v<Formula, input_term<0, Out>>) {
+    return nullptr;
+  } else {
+    return run_formula<Out, Formula>;
+  }
+}
+
+template <class Out, class Formula, std::size_t Sizes = Formula::element_sizes | sizeof(Out)>
+inline constexpr loop_code code_for{kernel_unless_copy<Out, Formula>(),
+                                    {copier_if_used<1, Sizes>(), copier_if_used<2, Sizes>(),
+                                     copier_if_used<4, Sizes>(), copier_if_used<8, Sizes>()}};
+
+/// Refers to `compiled`, which must outlive the result.
+template <class Out, class Formula>
+loop_body body_of(const program<Formula>& compiled) {
+  return {&code_for<Out, Formula>, &compiled.formula, compiled.operands, Formula::inputs,
+          compiled.fused_slot};
+}

@@ -1,0 +1,97 @@
+#pragma once
+
+// How an operator's kernel reads what it reads once, and writes its results: a tile at a time,
+// through one indirect call. Kernels are therefore not compiled again for each expression.
+
+#include <strida/cpu/pointwise/loop_nest.hpp>
+#include <strida/cpu/pointwise/tiling.hpp>
+#include <strida/cpu/threads.hpp>
+
+namespace strida::detail::STRIDA_CPU {
+
+inline void run_in_parallel(cpu_context& context, const loop_nest& loop) {
+  constexpr int64_t task_elements = 1 << 15;
+  if (loop.blocks() == 1 && !loop.streams()) return loop.run(0, 1);
+  const int64_t per_task = ceil_div(task_elements, loop.block_size());
+  const team crew(context, ceil_div(loop.blocks(), per_task), loop.blocks() * loop.block_size());
+  crew.run([&](int, int64_t task) {
+    loop.run(task * per_task, std::min((task + 1) * per_task, loop.blocks()));
+  });
+}
+
+template <class T, int Rank>
+struct source {
+  loop_body body;
+  dims<Rank> shape;
+  dims<Rank> strides;  ///< of the array behind it, or zeros for an expression
+  const T* memory = nullptr;  ///< that array, if its elements are T
+
+  /// Fills `tile` with the box of its shape at `origin`.
+  void fill(const dims<Rank>& origin, const view<T, Rank>& tile) const {
+    const loop_nest loop(body, box<Rank>{origin, tile.shape()}, operand_of(tile), nullptr, false);
+    loop.run(0, loop.blocks());
+  }
+
+  /// Whether the array can stand in for `tile`. It may have other strides along `free_axes`.
+  bool lends(const view<T, Rank>& tile, unsigned free_axes = 0) const {
+    for (int axis = 0; axis < Rank; ++axis) {
+      const bool free = (free_axes >> axis & 1U) != 0 || tile.extent(axis) == 1;
+      if (!free && strides[axis] != tile.stride(axis)) return false;
+    }
+    return memory != nullptr;
+  }
+
+  /// The box at `origin`, laid out like `tile`: in the array itself if it lends, else in `tile`.
+  view<const T, Rank> read(const dims<Rank>& origin, const view<T, Rank>& tile,
+                           unsigned free_axes = 0) const {
+    if (lends(tile, free_axes)) return {{}, memory + dot(origin, strides), tile.shape(), strides};
+    fill(origin, tile);
+    return tile;
+  }
+};
+
+template <class Real, int Rank>
+struct sink {
+  loop_body body;
+  dims<Rank> shape;
+  dims<Rank> strides;
+  strided_operand out{};
+  bool stream = false;
+
+  /// Delivers the results for the box at `origin`. Each element is delivered exactly once.
+  void write(const dims<Rank>& origin, const view<const Real, Rank>& tile) const {
+    strided_operand placed = out;
+    placed.data += dot(origin, strides) * out.element_bytes;
+    const strided_operand results = operand_of(tile);
+    const loop_nest loop(body, box<Rank>{origin, tile.shape()}, placed, &results, stream);
+    loop.run(0, loop.blocks());
+  }
+
+  /// Whether tiles reach the output unchanged and through the cache. A kernel may then save the
+  /// copy and compute into `at(origin)`.
+  bool takes_direct_stores() const { return body.code->kernel == nullptr && !stream; }
+
+  Real* at(const dims<Rank>& origin) const {
+    return reinterpret_cast<Real*>(const_cast<std::byte*>(out.data)) + dot(origin, strides);
+  }
+};
+
+/// Calls compute(box, dense tile) for tiles of `out`, in parallel, and delivers them. An element
+/// costs about `work`.
+template <class R, int Rank, class Compute>
+void produce_tiles(cpu_context& context, const sink<R, Rank>& out, int64_t work, const Compute& compute) {
+  if (product(out.shape) == 0) return;
+  constexpr int64_t per_task = 8;
+  const auto tiles = tiling<Rank>::of_size(out.shape, l1_tile_bytes / sizeof(R));
+  const team crew(context, ceil_div(tiles.count(), per_task), product(out.shape) * work);
+  const auto scratch = crew.scratch<R>(product(tiles.tile()));
+  crew.run([&](int worker, int64_t task) {
+    for (int64_t i = task * per_task; i < std::min((task + 1) * per_task, tiles.count()); ++i) {
+      const box<Rank> part = tiles[i];
+      compute(part, scratch[worker]);
+      out.write(part.origin, dense_view(scratch[worker], part.shape));
+    }
+  });
+}
+
+}  // namespace strida::detail::STRIDA_CPU

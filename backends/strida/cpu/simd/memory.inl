@@ -1,0 +1,214 @@
+// Loads and stores at any alignment, converting between the stored and the computed type.
+
+template <class V>
+STRIDA_INLINE V load_bits(const void* from) {
+  V value;
+  __builtin_memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <class V>
+STRIDA_INLINE void store_bits(void* to, V value) {
+  __builtin_memcpy(to, &value, sizeof value);
+}
+
+/// Copies fewer than `Limit` bytes, in at most two moves.
+template <std::size_t Limit>
+STRIDA_INLINE void copy_short(void* to, const void* from, std::size_t bytes) {
+  if constexpr (Limit > 1) {
+    constexpr std::size_t size = Limit / 2;
+    if (bytes < size) return copy_short<size>(to, from, bytes);
+    __builtin_memcpy(to, from, size);
+    __builtin_memcpy(static_cast<char*>(to) + bytes - size,
+                     static_cast<const char*>(from) + bytes - size, size);
+  }
+}
+
+/// Small unsigned lanes, widened to 32 bits.
+template <class Small>
+STRIDA_INLINE rebind<int32_t, Small> widen(Small value) {
+  using result = rebind<int32_t, Small>;
+#if STRIDA_CPU_AVX2
+  if constexpr (is_vec<Small, std::uint16_t, 8>) {
+    return as<result>(_mm256_cvtepu16_epi32(as<__m128i>(value)));
+  }
+  if constexpr (is_vec<Small, std::uint8_t, 8>) {
+    return as<result>(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(as<long long>(value))));
+  }
+#endif
+#if STRIDA_CPU_X86
+  if constexpr (is_vec<Small, std::uint16_t, 4>) {
+    return as<result>(_mm_unpacklo_epi16(_mm_cvtsi64_si128(as<long long>(value)), __m128i{}));
+  }
+#endif
+  return __builtin_convertvector(value, result);
+}
+
+/// 32-bit lanes whose values fit in the unsigned type T.
+template <class T, class Ints>
+STRIDA_INLINE rebind<T, Ints> narrow(Ints value) {
+  using result = rebind<T, Ints>;
+#if STRIDA_CPU_AVX2
+  if constexpr (lanes_of<Ints> == 8) {
+    const __m128i words =
+        _mm_packus_epi32(as<__m128i>(granule_at(value, 0)), as<__m128i>(granule_at(value, 1)));
+    if constexpr (sizeof(T) == 2) {
+      return as<result>(words);
+    } else {
+      return as<result>(_mm_cvtsi128_si64(_mm_packus_epi16(words, words)));
+    }
+  }
+#endif
+  return __builtin_convertvector(value, result);
+}
+
+// The vector forms of half_format and bfloat16_format.
+
+template <class Codes>
+STRIDA_INLINE rebind<float, Codes> decode(half, Codes codes) {
+  using floats = rebind<float, Codes>;
+  using ints = rebind<int32_t, Codes>;
+#if STRIDA_CPU_AVX2
+  if constexpr (lanes_of<Codes> == 8) return _mm256_cvtph_ps(as<__m128i>(codes));
+  if constexpr (lanes_of<Codes> == 4) return _mm_cvtph_ps(_mm_cvtsi64_si128(as<long long>(codes)));
+#endif
+  const ints code = widen(codes);
+  const ints magnitude = code & 0x7fff;
+  const ints normal = (magnitude << 13) + 0x38000000 + ((magnitude >= 0x7c00) & 0x38000000);
+  const ints subnormal = as<ints>(__builtin_convertvector(magnitude, floats) * 0x1p-24F);
+  return as<floats>((magnitude < 0x400 ? subnormal : normal) | ((code > 0x7fff) & lowest<int32_t>));
+}
+
+template <class Codes>
+STRIDA_INLINE rebind<float, Codes> decode(bfloat16, Codes codes) {
+  return as<rebind<float, Codes>>(as<rebind<std::uint32_t, Codes>>(widen(codes)) << 16);
+}
+
+template <class Floats>
+STRIDA_INLINE rebind<std::uint16_t, Floats> encode(half, Floats value) {
+  using ints = rebind<int32_t, Floats>;
+#if STRIDA_CPU_AVX2
+  if constexpr (lanes_of<Floats> == 8) {
+    return as<vec<std::uint16_t, 8>>(_mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));
+  }
+#endif
+  const ints magnitude = as<ints>(abs(value));
+  const ints huge = 0x7c00 | ((magnitude > 0x7f800000) & 0x200);
+  const ints subnormal = as<ints>(abs(value) + 0.5F) - 0x3f000000;
+  const ints normal = (magnitude - 0x38000000 + 0xfff + ((magnitude >> 13) & 1)) >> 13;
+  const ints code = magnitude >= 0x47800000 ? huge : (magnitude < 0x38800000 ? subnormal : normal);
+  return narrow<std::uint16_t>(code | ((as<ints>(value) >> 16) & 0x8000));
+}
+
+template <class Floats>
+STRIDA_INLINE rebind<std::uint16_t, Floats> encode(bfloat16, Floats value) {
+  const auto bits = as<rebind<std::uint32_t, Floats>>(value);
+  const auto nearest = value == value ? bits + 0x7fffU + ((bits >> 16) & 1U) : bits | 0x400000U;
+  return narrow<std::uint16_t>(nearest >> 16);
+}
+
+/// Lanes that hold T as memory does, as the numbers V.
+template <class V, class T, class Stored>
+STRIDA_INLINE V from_stored(Stored stored) {
+  if constexpr (narrow_float<T>) {
+    return __builtin_convertvector(decode(T{}, stored), V);
+  } else if constexpr (sizeof(T) < 4) {
+    return __builtin_convertvector(widen(stored), V);
+  } else {
+    return __builtin_convertvector(stored, V);
+  }
+}
+
+/// The vector form of `convert<T>`.
+template <class T, class V>
+STRIDA_INLINE rebind<stored_lane_t<T>, V> to_stored(V value) {
+  using from = lane_t<V>;
+  using result = rebind<stored_lane_t<T>, V>;
+  if constexpr (one_of<T, from, float, double>) {
+    return __builtin_convertvector(value, result);
+  } else if constexpr (narrow_float<T> && std::is_same_v<from, float>) {
+    return encode(T{}, value);
+  } else if constexpr (!floating<T> && sizeof(T) < 4 && floating<from>) {
+    return narrow<T>(to_int(rint(lesser(greater(value, V{}), splat<V>(highest<T>)))));
+  } else {
+    T elements[lanes_of<V>];
+    for (int lane = 0; lane < lanes_of<V>; ++lane) elements[lane] = convert<T, from>(value[lane]);
+    return load_bits<result>(elements);
+  }
+}
+
+template <class V, class T>
+STRIDA_INLINE V load(const T* from) {
+  return from_stored<V, T>(load_bits<rebind<stored_lane_t<T>, V>>(from));
+}
+
+template <class T, class V>
+STRIDA_INLINE void store(T* to, V value) {
+  store_bits(to, to_stored<T>(value));
+}
+
+/// Loads `count` elements, fewer than a vector's, and zeroes the other lanes.
+template <class V, class T>
+STRIDA_INLINE V load_first(const T* from, int64_t count) {
+  using stored = rebind<stored_lane_t<T>, V>;
+#if STRIDA_CPU_AVX2
+  if constexpr (sizeof(stored) == 32) {
+    const auto mask = as<__m256i>(first_lanes<stored>(count));
+    return from_stored<V, T>(
+        as<stored>(_mm256_maskload_ps(reinterpret_cast<const float*>(from), mask)));
+  }
+#endif
+  stored value{};
+  copy_short<sizeof value>(&value, from, count * sizeof(T));
+  return from_stored<V, T>(value);
+}
+
+template <class T, class V>
+STRIDA_INLINE void store_first(T* to, V value, int64_t count) {
+  const auto stored = to_stored<T>(value);
+  copy_short<sizeof stored>(to, &stored, count * sizeof(T));
+}
+
+/// `count` may be any positive number; at most one vector is read or written.
+template <class V, class T>
+STRIDA_INLINE V load_up_to(const T* from, int64_t count) {
+  return count >= lanes_of<V> ? load<V>(from) : load_first<V>(from, count);
+}
+template <class T, class V>
+STRIDA_INLINE void store_up_to(T* to, V value, int64_t count) {
+  count >= lanes_of<V> ? store(to, value) : store_first(to, value, count);
+}
+
+/// Stores past the cache, which saves reading the line first. `to` is aligned to the vector.
+template <class V>
+STRIDA_INLINE void stream_bits(void* to, V value) {
+#if STRIDA_CPU_AVX2
+  if constexpr (sizeof(V) == 32) return _mm256_stream_ps(static_cast<float*>(to), as<__m256>(value));
+#endif
+#if STRIDA_CPU_X86
+  if constexpr (sizeof(V) == 16) return _mm_stream_ps(static_cast<float*>(to), as<__m128>(value));
+#endif
+  store_bits(to, value);
+}
+
+/// The whole cache lines among `count` elements at `data`, as element numbers [begin, end).
+struct line_range {
+  int64_t begin;
+  int64_t end;
+};
+
+template <class T>
+STRIDA_INLINE line_range whole_lines(const T* data, int64_t count) {
+  constexpr int64_t line = cache_line / sizeof(T);
+  const auto head = static_cast<int64_t>(-reinterpret_cast<std::uintptr_t>(data) % cache_line);
+  const int64_t begin = head / int64_t{sizeof(T)};
+  // A line or two between partial ones is quicker through the cache.
+  if (head % sizeof(T) != 0 || count - begin < 3 * line) return {count, count};
+  return {begin, begin + (count - begin) / line * line};
+}
+
+STRIDA_INLINE void prefetch_bytes(const void* from, int64_t bytes) {
+  for (int64_t offset = 0; offset < bytes; offset += cache_line) {
+    __builtin_prefetch(static_cast<const char*>(from) + offset);
+  }
+}

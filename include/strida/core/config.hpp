@@ -1,0 +1,19 @@
+#pragma once
+
+#if defined(__CUDACC__) || defined(__HIP__)
+#define STRIDA_HOST_DEVICE __attribute__((host)) __attribute__((device))
+#else
+#define STRIDA_HOST_DEVICE
+#endif
+
+// For the small functions that kernels are made of, where a call would cost more than the body.
+#define STRIDA_INLINE inline __attribute__((always_inline))
+
+// Unrolls a loop of constant length, so that the arrays it indexes live in registers.
+#if defined(__clang__) || defined(__CUDA_ARCH__)
+#define STRIDA_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define STRIDA_UNROLL _Pragma("nv_diag_suppress 1675") _Pragma("GCC unroll 16")
+#else
+#define STRIDA_UNROLL _Pragma("GCC unroll 16")
+#endif

@@ -1,0 +1,77 @@
+#pragma once
+
+// The element types of expressions, how they combine, and how they convert.
+
+#include <cmath>
+#include <concepts>
+#include <cstdint>
+#include <limits>
+#include <strida/core/float16.hpp>
+#include <type_traits>
+
+namespace strida::detail {
+
+using std::int32_t;
+using std::int64_t;
+
+template <class T, class... Choices>
+concept one_of = (std::same_as<T, Choices> || ...);
+
+template <class T>
+concept narrow_float = one_of<T, half, bfloat16>;
+
+template <class T>
+concept floating = narrow_float<T> || one_of<T, float, double>;
+
+template <class T>
+concept element = floating<T> || one_of<T, std::uint8_t, std::uint16_t, int, long, long long>;
+
+/// The type in which values stored as T are computed.
+template <class T>
+using compute_t = std::conditional_t<narrow_float<T>, float,
+                                     std::conditional_t<(sizeof(T) < sizeof(int)), int, T>>;
+
+template <class A, class B>
+constexpr auto promote() {
+  if constexpr (floating<A> != floating<B>) {
+    return std::conditional_t<floating<A>, A, B>{};
+  } else if constexpr (narrow_float<A> && narrow_float<B> && !std::same_as<A, B>) {
+    return float{};
+  } else {
+    return std::conditional_t<(sizeof(A) >= sizeof(B)), A, B>{};
+  }
+}
+
+/// A floating type beats an integer, the wider beats the narrower, and half with bfloat16 is float.
+template <class A, class B>
+using promote_t = decltype(promote<A, B>());
+
+template <class T>
+inline constexpr T lowest = std::numeric_limits<T>::lowest();
+template <class T>
+inline constexpr T highest = std::numeric_limits<T>::max();
+template <class T>
+inline constexpr T infinity = std::numeric_limits<T>::infinity();
+
+/// Rounds to nearest, ties to even. Integer results saturate, and NaN becomes 0.
+template <class To, class From>
+STRIDA_HOST_DEVICE STRIDA_INLINE To convert(From value) {
+  if constexpr (std::same_as<To, From>) {
+    return value;
+  } else if constexpr (narrow_float<From>) {
+    return convert<To>(static_cast<float>(value));
+  } else if constexpr (floating<To>) {
+    return static_cast<To>(value);
+  } else {
+    using wide = std::conditional_t<floating<From>, From, int64_t>;
+    if (static_cast<wide>(value) >= static_cast<wide>(highest<To>)) return highest<To>;
+    if (static_cast<wide>(value) <= static_cast<wide>(lowest<To>)) return lowest<To>;
+    if constexpr (floating<From>) {
+      return value == value ? static_cast<To>(std::rint(value)) : To{};
+    } else {
+      return static_cast<To>(value);
+    }
+  }
+}
+
+}  // namespace strida::detail

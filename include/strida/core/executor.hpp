@@ -1,0 +1,31 @@
+#pragma once
+
+// What the backend-independent code needs of an executor.
+
+#include <utility>
+
+namespace strida::detail {
+
+/// An executor befriends this class and gives it two private members:
+///   allocate(bytes)  returns a `buffer` in its space;
+///   run(work)        calls work(context), then releases the workspace that the call took.
+/// Schedules are overloads on the context's type, found by argument-dependent lookup.
+struct executor_access {
+  template <class Executor>
+  static auto allocate(Executor& ex, std::size_t bytes) {
+    return ex.allocate(bytes);
+  }
+
+  template <class Executor, class Work>
+  static auto run(Executor& ex, Work&& work) {
+    return ex.run(std::forward<Work>(work));
+  }
+};
+
+template <class T>
+concept executor = requires(T& ex) {
+  typename T::space;
+  ex.synchronize();
+};
+
+}  // namespace strida::detail

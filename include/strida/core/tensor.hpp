@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstdint>
+#include <strida/core/buffer.hpp>
+#include <strida/core/executor.hpp>
+#include <strida/core/view.hpp>
+#include <utility>
+
+namespace strida {
+
+/// An owning, row-major, move-only array, aligned to at least 64 bytes.
+template <class T, int Rank, class Space = host_space>
+class tensor {
+ public:
+  using value_type = T;
+  using space = Space;
+  static constexpr int rank = Rank;
+
+  tensor() = default;
+  tensor(detail::buffer memory, const dims<Rank>& shape)
+      : memory_(std::move(memory)),
+        view_(detail::dense_view<Space>(static_cast<T*>(memory_.data()), shape)) {}
+  tensor(tensor&& other) noexcept
+      : memory_(std::move(other.memory_)), view_(std::exchange(other.view_, {})) {}
+  tensor& operator=(tensor&& other) noexcept {
+    memory_ = std::move(other.memory_);
+    view_ = std::exchange(other.view_, {});
+    return *this;
+  }
+  ~tensor() = default;
+
+  strida::view<T, Rank, Space> view() & { return view_; }
+  strida::view<const T, Rank, Space> view() const& { return view_; }
+  void view() && = delete;  // The view would outlive the memory.
+
+  T* data() { return view_.data(); }
+  const T* data() const { return view_.data(); }
+  const dims<Rank>& shape() const { return view_.shape(); }
+  const dims<Rank>& strides() const { return view_.strides(); }
+  std::int64_t extent(int axis) const { return view_.extent(axis); }
+  std::int64_t size() const { return view_.size(); }
+
+  template <std::integral... Indices>
+  T& operator()(Indices... indices) {
+    return view_(indices...);
+  }
+  template <std::integral... Indices>
+  const T& operator()(Indices... indices) const {
+    return view_(indices...);
+  }
+
+ private:
+  detail::buffer memory_;
+  strida::view<T, Rank, Space> view_;
+};
+
+/// An uninitialised tensor in the executor's memory.
+template <class T, detail::executor Executor, int Rank>
+tensor<T, Rank, typename Executor::space> empty(Executor& ex, const dims<Rank>& shape) {
+  detail::check_shape("empty", "shape", shape);
+  const auto bytes = static_cast<std::size_t>(detail::product(shape)) * sizeof(T);
+  return {detail::executor_access::allocate(ex, bytes), shape};
+}
+
+template <class T, detail::executor Executor, int Rank>
+auto empty(Executor& ex, const detail::any_integer (&shape)[Rank]) {
+  return empty<T>(ex, detail::to_dims(shape));
+}
+
+namespace detail {
+
+template <class T>
+inline constexpr bool is_tensor = false;
+template <class T, int Rank, class Space>
+inline constexpr bool is_tensor<tensor<T, Rank, Space>> = true;
+
+/// A view or a tensor, as a forwarding reference deduces it.
+template <class T>
+concept array = is_view<std::remove_cvref_t<T>> || is_tensor<std::remove_cvref_t<T>>;
+
+template <array Array>
+auto borrow(Array&& source) {
+  if constexpr (is_view<std::remove_cvref_t<Array>>) {
+    return source;
+  } else {
+    static_assert(std::is_lvalue_reference_v<Array>,
+                  "strida: a temporary tensor would be freed too early; give it a name");
+    return source.view();
+  }
+}
+
+template <array Array>
+auto borrow_writable(Array&& target) {
+  auto result = borrow(std::forward<Array>(target));
+  static_assert(!std::is_const_v<typename decltype(result)::element_type>,
+                "strida: an output cannot be const");
+  return result;
+}
+
+}  // namespace detail
+}  // namespace strida

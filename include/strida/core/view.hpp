@@ -1,0 +1,239 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <strida/core/dims.hpp>
+#include <strida/core/error.hpp>
+#include <type_traits>
+
+namespace strida {
+
+/// Memory that the CPU can address. Each device backend has a `space` of its own.
+struct host_space {};
+
+namespace detail {
+/// Marks a view that the library built from arguments it has already checked.
+struct unchecked_t {};
+}  // namespace detail
+
+/// A borrowed array: a pointer, extents, and signed strides in elements.
+template <class T, int Rank, class Space = host_space>
+class view {
+ public:
+  using element_type = T;
+  using value_type = std::remove_const_t<T>;
+  using space = Space;
+  static constexpr int rank = Rank;
+
+  constexpr view() = default;
+
+  STRIDA_HOST_DEVICE constexpr view(detail::unchecked_t, T* data, const dims<Rank>& shape,
+                                    const dims<Rank>& strides)
+      : data_(data), shape_(shape), strides_(strides) {}
+
+  template <std::same_as<value_type> Mutable>
+  requires std::is_const_v<T> STRIDA_HOST_DEVICE constexpr view(
+      const view<Mutable, Rank, Space>& other)
+      : data_(other.data()), shape_(other.shape()), strides_(other.strides()) {}
+
+  STRIDA_HOST_DEVICE constexpr T* data() const { return data_; }
+  STRIDA_HOST_DEVICE constexpr const dims<Rank>& shape() const { return shape_; }
+  STRIDA_HOST_DEVICE constexpr const dims<Rank>& strides() const { return strides_; }
+  STRIDA_HOST_DEVICE constexpr std::int64_t extent(int axis) const { return shape_[axis]; }
+  STRIDA_HOST_DEVICE constexpr std::int64_t stride(int axis) const { return strides_[axis]; }
+  STRIDA_HOST_DEVICE constexpr std::int64_t size() const { return detail::product(shape_); }
+
+  /// Element access, unchecked.
+  STRIDA_HOST_DEVICE constexpr T& operator[](const dims<Rank>& position) const {
+    return data_[detail::dot(position, strides_)];
+  }
+  template <std::integral... Indices>
+  STRIDA_HOST_DEVICE constexpr T& operator()(Indices... indices) const {
+    static_assert(sizeof...(Indices) == Rank, "strida: give one index for each axis");
+    return (*this)[dims<Rank>{indices...}];
+  }
+
+  /// Every `step`th element of [begin, end) along `axis`.
+  [[nodiscard]] view slice(int axis, std::int64_t begin, std::int64_t end,
+                           std::int64_t step = 1) const {
+    check_axis("slice", axis);
+    if (begin < 0 || begin > end || end > shape_[axis]) {
+      detail::fail("slice", "range", detail::join("0 <= begin <= end <= ", shape_[axis]),
+                   dims<2>{begin, end});
+    }
+    if (step < 1) detail::fail("slice", "step", "at least 1 (flip reverses an axis)", step);
+    view result = *this;
+    result.shape_[axis] = begin == end ? 0 : (end - begin - 1) / step + 1;
+    if (result.shape_[axis] > 1) result.strides_[axis] *= step;
+    if (result.size() > 0) result.data_ += begin * strides_[axis];
+    return result;
+  }
+
+  /// The view at `index` along `axis`, without that axis.
+  [[nodiscard]] auto select(int axis, std::int64_t index) const {
+    check_axis("select", axis);
+    if (index < 0 || index >= shape_[axis]) {
+      detail::fail("select", "index", detail::join("0 <= index < ", shape_[axis]), index);
+    }
+    dims<Rank - 1> shape;
+    dims<Rank - 1> strides;
+    for (int to = 0; to < Rank - 1; ++to) {
+      shape[to] = shape_[to < axis ? to : to + 1];
+      strides[to] = strides_[to < axis ? to : to + 1];
+    }
+    return view<T, Rank - 1, Space>({}, slice(axis, index, index + 1).data_, shape, strides);
+  }
+
+  /// Axis i of the result is axis `order[i]` of this view.
+  [[nodiscard]] view permute(const dims<Rank>& order) const {
+    view result = *this;
+    unsigned seen = 0;
+    for (int to = 0; to < Rank; ++to) {
+      if (order[to] < 0 || order[to] >= Rank || (seen >> order[to] & 1U) != 0) {
+        detail::fail("permute", "order", detail::join("each of 0 to ", Rank - 1, " once"), order);
+      }
+      const auto from = static_cast<int>(order[to]);
+      seen |= 1U << from;
+      result.shape_[to] = shape_[from];
+      result.strides_[to] = strides_[from];
+    }
+    return result;
+  }
+
+  [[nodiscard]] view flip(int axis) const {
+    check_axis("flip", axis);
+    view result = *this;
+    if (size() > 0) result.data_ += (shape_[axis] - 1) * strides_[axis];
+    result.strides_[axis] = -strides_[axis];
+    return result;
+  }
+
+  /// Repeats the view along new leading axes and along axes of extent 1, as NumPy does.
+  template <int NewRank>
+  [[nodiscard]] view<T, NewRank, Space> broadcast(const dims<NewRank>& shape) const {
+    static_assert(NewRank >= Rank, "strida: broadcast cannot drop axes");
+    detail::check_shape("broadcast", "shape", shape);
+    if (!detail::broadcasts_to(shape_, shape)) {
+      detail::fail("broadcast", "shape", detail::join("one that ", shape_, " stretches to"), shape);
+    }
+    dims<NewRank> strides;
+    for (int axis = 0; axis < Rank; ++axis) {
+      strides[axis + NewRank - Rank] = shape_[axis] == 1 ? 0 : strides_[axis];
+    }
+    return {{}, data_, shape, strides};
+  }
+  template <int NewRank>
+  [[nodiscard]] auto broadcast(const detail::any_integer (&shape)[NewRank]) const {
+    return broadcast(detail::to_dims(shape));
+  }
+
+  /// The same elements, in row-major order, under another shape. Throws if that needs a copy.
+  template <int NewRank>
+  [[nodiscard]] view<T, NewRank, Space> reshape(const dims<NewRank>& shape) const {
+    detail::check_shape("reshape", "shape", shape);
+    if (detail::product(shape) != size()) {
+      detail::fail("reshape", "shape", detail::join(size(), " elements, as in ", shape_), shape);
+    }
+    dims<NewRank> strides = detail::row_major(shape);
+    // From the innermost axis, cut each new extent off an evenly spaced run of old elements.
+    std::int64_t run = 1;
+    std::int64_t step = 1;
+    for (int to = NewRank - 1, from = Rank - 1; to >= 0 && size() > 0; --to) {
+      for (; run % shape[to] != 0; --from) {
+        if (run == 1) step = strides_[from];
+        if (shape_[from] > 1 && strides_[from] != run * step) {
+          detail::fail("reshape", "view", detail::join("strides that need no copy for ", shape),
+                       detail::join("shape ", shape_, " with strides ", strides_));
+        }
+        run *= shape_[from];
+      }
+      strides[to] = step;
+      step *= shape[to];
+      run /= shape[to];
+    }
+    return {{}, data_, shape, strides};
+  }
+  template <int NewRank>
+  [[nodiscard]] auto reshape(const detail::any_integer (&shape)[NewRank]) const {
+    return reshape(detail::to_dims(shape));
+  }
+
+ private:
+  static void check_axis(const char* operation, int axis) {
+    if (axis < 0 || axis >= Rank) {
+      detail::fail(operation, "axis", detail::join("0 <= axis < ", Rank), axis);
+    }
+  }
+
+  T* data_ = nullptr;
+  dims<Rank> shape_;
+  dims<Rank> strides_;
+};
+
+/// Borrows `data`, which points at element (0, ..., 0) in `Space`.
+template <class Space = host_space, class T, int Rank>
+view<T, Rank, Space> make_view(T* data, const dims<Rank>& shape,
+                               const std::type_identity_t<dims<Rank>>& strides) {
+  detail::check_shape("make_view", "shape", shape);
+  std::int64_t room = detail::max_elements;
+  for (int axis = 0; axis < Rank; ++axis) {
+    const std::int64_t steps = shape[axis] > 1 ? shape[axis] - 1 : 0;
+    const std::int64_t limit = steps > 0 ? room / steps : detail::max_elements;
+    if (strides[axis] > limit || strides[axis] < -limit) {
+      detail::fail("make_view", "strides", detail::join("a reach below 2^56 over ", shape), strides);
+    }
+    room -= steps * (strides[axis] < 0 ? -strides[axis] : strides[axis]);
+  }
+  if (data == nullptr && detail::product(shape) > 0) {
+    detail::fail("make_view", "data", detail::join("memory for shape ", shape), "a null pointer");
+  }
+  return {{}, data, shape, strides};
+}
+
+template <class Space = host_space, class T, int Rank>
+view<T, Rank, Space> make_view(T* data, const dims<Rank>& shape) {
+  detail::check_shape("make_view", "shape", shape);
+  return make_view<Space>(data, shape, detail::row_major(shape));
+}
+
+template <class Space = host_space, class T, int Rank>
+view<T, Rank, Space> make_view(T* data, const detail::any_integer (&shape)[Rank],
+                               const std::type_identity_t<dims<Rank>>& strides) {
+  return make_view<Space>(data, detail::to_dims(shape), strides);
+}
+
+template <class Space = host_space, class T, int Rank>
+view<T, Rank, Space> make_view(T* data, const detail::any_integer (&shape)[Rank]) {
+  return make_view<Space>(data, detail::to_dims(shape));
+}
+
+namespace detail {
+
+template <class T>
+inline constexpr bool is_view = false;
+template <class T, int Rank, class Space>
+inline constexpr bool is_view<view<T, Rank, Space>> = true;
+
+template <class Space = host_space, class T, int Rank>
+constexpr view<T, Rank, Space> dense_view(T* data, const dims<Rank>& shape) {
+  return {{}, data, shape, row_major(shape)};
+}
+
+/// The lowest and the highest offset that a non-empty view reaches.
+struct reach {
+  int64_t low = 0;
+  int64_t high = 0;
+};
+
+template <class T, int Rank, class Space>
+constexpr reach reach_of(const view<T, Rank, Space>& array) {
+  reach offsets;
+  for (int axis = 0; axis < Rank; ++axis) {
+    const int64_t last = (array.extent(axis) - 1) * array.stride(axis);
+    (last < 0 ? offsets.low : offsets.high) += last;
+  }
+  return offsets;
+}
+
+}  // namespace detail
+}  // namespace strida

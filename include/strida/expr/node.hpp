@@ -1,0 +1,179 @@
+#pragma once
+
+// The nodes of an expression tree. Each has a `value_type`, a `space`, a `rank` and a `shape()`, and
+// holds its children by value. A view of const elements is the ordinary leaf.
+
+#include <algorithm>
+#include <concepts>
+#include <strida/core/element.hpp>
+#include <strida/core/tensor.hpp>
+#include <strida/expr/pack.hpp>
+#include <type_traits>
+
+namespace strida::detail {
+
+/// The space of a node that reads no memory.
+struct any_space {};
+
+template <class... Spaces>
+struct common_space {
+  using type = any_space;
+};
+template <class First, class... Rest>
+struct common_space<First, Rest...> {
+  using others = typename common_space<Rest...>::type;
+  static_assert(one_of<First, any_space, others> || std::same_as<others, any_space>,
+                "strida: the operands lie in different memory spaces; use copy_to");
+  using type = std::conditional_t<std::same_as<First, any_space>, others, First>;
+};
+template <class... Nodes>
+using common_space_t = typename common_space<typename Nodes::space...>::type;
+
+/// Puts `strida` among the namespaces in which a node's arithmetic operators are looked up.
+template <class Anchor = host_space>
+struct node_base {};
+
+/// A number. It is weakly typed: `x * 0.5` has the type of x.
+template <class T>
+struct scalar : node_base<> {
+  using value_type = T;
+  using space = any_space;
+  static constexpr int rank = 0;
+  static dims<0> shape() { return {}; }
+  T value;
+};
+
+/// A view that wants its gradient.
+template <class Value, class Gradient>
+struct marked : node_base<> {
+  using value_type = typename Value::value_type;
+  using space = common_space_t<Value, Gradient>;
+  static constexpr int rank = Value::rank;
+  const dims<rank>& shape() const { return value.shape(); }
+  Value value;
+  Gradient gradient;
+  bool accumulate;
+};
+
+/// Applies `Function` element by element to broadcast arguments, and gives values of type T.
+template <class T, class Function, class... Args>
+struct pointwise : node_base<> {
+  using value_type = T;
+  using space = common_space_t<Args...>;
+  static constexpr int rank = std::max({Args::rank...});
+  const dims<rank>& shape() const { return extents; }
+  Function function;
+  pack<Args...> args;
+  dims<rank> extents;
+};
+
+/// An operator applied to its arguments. It computes in `Real` and gives values of type T.
+template <class T, class Real, int Rank, class Operator, class... Args>
+struct operation : node_base<> {
+  using value_type = T;
+  using real = Real;
+  using space = common_space_t<Args...>;
+  static constexpr int rank = Rank;
+  const dims<rank>& shape() const { return extents; }
+  Operator op;
+  pack<Args...> args;
+  dims<rank> extents;
+  // Where the values lie once they are in workspace. Set only in a running call's private copy.
+  Real* evaluated = nullptr;
+};
+
+/// Stands for an operator's output in the pointwise tree that is fused on top of it.
+template <class Real, int Rank>
+struct fused_result : node_base<> {
+  using value_type = Real;
+  using space = any_space;
+  static constexpr int rank = Rank;
+  const dims<rank>& shape() const { return extents; }
+  dims<rank> extents;
+};
+
+template <class Node>
+inline constexpr bool is_scalar = false;
+template <class T>
+inline constexpr bool is_scalar<scalar<T>> = true;
+
+template <class Node>
+inline constexpr bool is_marked = false;
+template <class Value, class Gradient>
+inline constexpr bool is_marked<marked<Value, Gradient>> = true;
+
+template <class Node>
+inline constexpr bool is_pointwise = false;
+template <class T, class Function, class... Args>
+inline constexpr bool is_pointwise<pointwise<T, Function, Args...>> = true;
+
+template <class Node>
+inline constexpr bool is_operation = false;
+template <class T, class Real, int Rank, class Operator, class... Args>
+inline constexpr bool is_operation<operation<T, Real, Rank, Operator, Args...>> = true;
+
+/// How many `with_grad` leaves a tree has.
+template <class Node>
+inline constexpr int mark_count = is_marked<Node> ? 1 : 0;
+template <class T, class Function, class... Args>
+inline constexpr int mark_count<pointwise<T, Function, Args...>> = (mark_count<Args> + ...);
+template <class T, class Real, int Rank, class Operator, class... Args>
+inline constexpr int mark_count<operation<T, Real, Rank, Operator, Args...>> =
+    (mark_count<Args> + ...);
+
+template <class T>
+concept number = std::is_arithmetic_v<std::remove_cvref_t<T>> ||
+    narrow_float<std::remove_cvref_t<T>>;
+
+/// A view, a tensor or a lazy expression.
+template <class T>
+concept expression = array<T> || std::is_base_of_v<node_base<>, std::remove_cvref_t<T>>;
+
+template <class T>
+concept operand = expression<T> || number<T>;
+
+template <operand Operand>
+auto to_node(Operand&& source) {
+  using type = std::remove_cvref_t<Operand>;
+  if constexpr (number<type>) {
+    using stored = std::conditional_t<std::is_integral_v<type>, int64_t, double>;
+    return scalar<stored>{{}, static_cast<stored>(source)};
+  } else if constexpr (array<type>) {
+    static_assert(element<typename type::value_type>,
+                  "strida: elements must be float, double, half, bfloat16, uint8_t, uint16_t, "
+                  "int32_t or int64_t");
+    return view<const typename type::value_type, type::rank, typename type::space>(
+        borrow(std::forward<Operand>(source)));
+  } else {
+    return source;
+  }
+}
+
+template <class Operand>
+using node_t = decltype(to_node(std::declval<Operand>()));
+
+template <class Operand>
+using value_t = typename node_t<Operand>::value_type;
+
+/// The type that an operator over these operands computes in.
+template <class... Operands>
+using real_t = std::conditional_t<(std::same_as<value_t<Operands>, double> || ...), double, float>;
+
+template <class T, class Real, class Operator, int Rank, class... Args>
+auto make_operation(const Operator& op, const dims<Rank>& shape, const Args&... args) {
+  static_assert((floating<typename Args::value_type> && ...),
+                "strida: operators take float, double, half or bfloat16; use cast<float>");
+  check_shape(Operator::name, "result", shape);
+  return operation<T, Real, Rank, Operator, Args...>{{}, op, make_pack(args...), shape};
+}
+
+/// Calls visit(node) on every node of a tree, children first.
+template <class Node, class Visit>
+void for_each_node(Node& node, const Visit& visit) {
+  if constexpr (requires { node.args; }) {
+    node.args.apply([&](auto&... args) { (for_each_node(args, visit), ...); });
+  }
+  visit(node);
+}
+
+}  // namespace strida::detail

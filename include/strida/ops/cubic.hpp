@@ -1,0 +1,7 @@
+#pragma once
+
+#include <strida/core/scalar_math.hpp>
+
+namespace strida::detail::formula {
+#include <strida/ops/formulas/cubic.inl>
+}

@@ -1,0 +1,165 @@
+#pragma once
+
+#include <cmath>
+#include <strida/core/scalar_math.hpp>
+#include <strida/ops/checks.hpp>
+#include <utility>
+
+namespace strida {
+
+/// How a roi's corners become bins. The frameworks disagree; docs/operators.md has the formulas.
+enum class roi_convention {
+  rfcn,         ///< torch_npu's PSROIPool
+  caffe,        ///< Caffe, Paddle and OpenVINO
+  torchvision,  ///< torchvision.ops.ps_roi_pool
+};
+
+namespace detail {
+
+/// An option that must be given: leaving it out of a braced list does not compile.
+template <class T>
+struct required {
+  constexpr required(T given) : value(given) {}
+  STRIDA_HOST_DEVICE constexpr operator T() const { return value; }
+  T value;
+};
+
+}  // namespace detail
+
+struct ps_roi_pool_options {
+  dims<2> output_size;  ///< bins along the height and the width
+  double spatial_scale = 1;
+  /// Has no default, since a wrong guess would change the numbers in silence.
+  detail::required<roi_convention> convention;
+};
+
+namespace detail {
+
+/// The pixels [begin, end) along one axis; empty if end <= begin.
+struct bin_range {
+  int32_t begin;
+  int32_t end;
+  STRIDA_HOST_DEVICE int32_t size() const { return end > begin ? end - begin : 0; }
+};
+
+/// Field `field` of roi number `roi`, in either layout: (K, 5) or (B, 5, R).
+template <class Rois>
+STRIDA_HOST_DEVICE auto roi_field(const Rois& rois, int64_t roi, int field) {
+  using real = compute_t<typename Rois::value_type>;
+  if constexpr (Rois::rank == 2) {
+    return convert<real>(rois(roi, field));
+  } else {
+    return convert<real>(rois(roi / rois.extent(2), field, roi % rois.extent(2)));
+  }
+}
+
+/// The image that a roi names, or -1 if its index is not a whole number in [0, images).
+template <class Rois>
+STRIDA_HOST_DEVICE int64_t roi_image(const Rois& rois, int64_t roi, int64_t images) {
+  const double index = roi_field(rois, roi, 0);
+  if (!is_finite(index) || index < 0 || index >= static_cast<double>(images)) return -1;
+  return formula::floor(index) == index ? static_cast<int64_t>(index) : -1;
+}
+
+/// out(k, o, i, j) = the mean of channel (o Gh + i) Gw + j over bin (i, j) of roi k.
+struct ps_roi_pool_op {
+  static constexpr const char* name = "ps_roi_pool";
+  static constexpr int64_t max_extent = int64_t{1} << 24;  // bin edges are exact floats up to here
+  ps_roi_pool_options options;
+  dims<4> input;
+
+  /// Bin number `index` of a roi along the rows (axis 0) or the columns (axis 1).
+  template <class Rois>
+  STRIDA_HOST_DEVICE bin_range bin(const Rois& rois, int64_t roi, int axis, int64_t index) const {
+    return bin_between(roi_field(rois, roi, 2 - axis), roi_field(rois, roi, 4 - axis), axis, index);
+  }
+
+  /// Each operation is rounded by itself: a fused multiply-add would move some edges.
+  template <class Real>
+  STRIDA_HOST_DEVICE bin_range bin_between(Real low, Real high, int axis, int64_t index) const {
+    using formula::rounded;
+    if (low != low || high != high) return {0, 0};
+    // Far corners are drawn in, so that their distance stays finite.
+    const auto near = [](Real corner) { return clamped(corner, Real{-0x1p60}, Real{0x1p60}); };
+    const auto scale = static_cast<Real>(options.spatial_scale);
+    const auto bins = static_cast<Real>(options.output_size[axis]);
+    const auto first = static_cast<Real>(index);
+    auto limit = static_cast<Real>(input[2 + axis]);
+    Real begin;
+    Real end;
+    if (options.convention == roi_convention::torchvision) {
+      low = near(std::round(rounded(low * scale)));
+      const Real size = formula::greater(near(std::round(rounded(high * scale))) - low, Real{1});
+      const Real step = rounded(size / bins);
+      begin = std::floor(rounded(first * step)) + low;
+      end = std::ceil(rounded((first + 1) * step)) + low;
+      limit -= 1;
+    } else {
+      const bool to_even = options.convention == roi_convention::rfcn;
+      low = near(rounded((to_even ? std::rint(low) : std::round(low)) * scale));
+      high = near(rounded(rounded((to_even ? std::rint(high) : std::round(high)) + 1) * scale));
+      const Real step = rounded(formula::greater(high - low, static_cast<Real>(0.1)) / bins);
+      begin = std::floor(rounded(first * step) + low);
+      end = std::ceil(rounded((first + 1) * step) + low);
+    }
+    return {to_edge(begin, limit), to_edge(end, limit)};
+  }
+
+  [[noreturn]] void fail_image_index(int64_t roi, double index) const {
+    fail(name, join("roi ", roi), join("a whole image index in [0, ", input[0], ")"), index);
+  }
+
+ private:
+  template <class Number>
+  STRIDA_HOST_DEVICE static Number clamped(Number value, Number low, Number high) {
+    return formula::lesser(formula::greater(value, low), high);
+  }
+
+  /// Clamps again as an integer, so that memory stays safe under -ffast-math.
+  template <class Real>
+  STRIDA_HOST_DEVICE static int32_t to_edge(Real edge, Real limit) {
+    return clamped(static_cast<int32_t>(clamped(edge, Real{}, limit)), 0, static_cast<int32_t>(limit));
+  }
+};
+
+}  // namespace detail
+
+/// Position-sensitive average pooling of `input` (N, O * Gh * Gw, H, W). A roi is (image, x1, y1,
+/// x2, y2), and `rois` is (K, 5), or (B, 5, R) with K = B * R. The result is (K, O, Gh, Gw).
+template <detail::expression Input, detail::expression Rois>
+auto ps_roi_pool(Input&& input, Rois&& rois, const ps_roi_pool_options& options) {
+  using op = detail::ps_roi_pool_op;
+  const auto image = detail::to_node(std::forward<Input>(input));
+  const auto boxes = detail::to_node(std::forward<Rois>(rois));
+  static_assert(image.rank == 4, "strida::ps_roi_pool: the input must be (N, C, H, W)");
+  static_assert(boxes.rank == 2 || boxes.rank == 3,
+                "strida::ps_roi_pool: the rois must be (K, 5) or (B, 5, R)");
+  static_assert(detail::mark_count<detail::node_t<Rois>> == 0,
+                "strida::ps_roi_pool: the rois have no gradient");
+  const dims<4> in = image.shape();
+  const dims<2> bins = options.output_size;
+  detail::check_choice(op::name, "convention", options.convention.value,
+                       {"rfcn", "caffe", "torchvision"});
+  detail::check_has_pixels(op::name, in);
+  detail::check_at_least(op::name, "output_size", bins, 1);
+  detail::check_shape(op::name, "output_size", bins);
+  if (in[2] > op::max_extent || in[3] > op::max_extent) {
+    detail::fail(op::name, "input", detail::join("H and W of at most ", op::max_extent), in);
+  }
+  if (in[1] % detail::product(bins) != 0) {
+    detail::fail(op::name, "input",
+                 detail::join("a multiple of ", detail::product(bins), " channels for ", bins, " bins"),
+                 in);
+  }
+  if (!detail::is_finite(options.spatial_scale) || options.spatial_scale < 0x1p-60 ||
+      options.spatial_scale > 0x1p60) {
+    detail::fail(op::name, "spatial_scale", "a positive number between 2^-60 and 2^60",
+                 options.spatial_scale);
+  }
+  if (boxes.shape()[1] != 5) detail::fail(op::name, "rois", "shape (K, 5) or (B, 5, R)", boxes.shape());
+  const dims<4> out{detail::product(boxes.shape()) / 5, in[1] / detail::product(bins), bins[0], bins[1]};
+  return detail::make_operation<detail::value_t<Input>, detail::real_t<Input>>(op{options, in}, out,
+                                                                               image, boxes);
+}
+
+}  // namespace strida

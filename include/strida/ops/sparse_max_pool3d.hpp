@@ -1,0 +1,227 @@
+#pragma once
+
+// A backend provides link_sites(context, sites, window), which builds a `pool_storage`.
+
+#include <concepts>
+#include <numeric>
+#include <strida/ops/sparse_sites.hpp>
+#include <utility>
+
+namespace strida {
+namespace detail {
+
+/// One number for depth, height and width, or three.
+struct triple : dims<3> {
+  using dims<3>::dims;
+  constexpr triple(const dims<3>& each) : dims<3>(each) {}
+  template <std::integral Integer>
+  constexpr triple(Integer all) : dims<3>(all, all, all) {}
+};
+
+}  // namespace detail
+
+struct pool_map_options {
+  detail::triple kernel_size;
+  detail::triple stride = 0;  ///< 0: the kernel size
+  detail::triple padding = 0;
+  detail::triple dilation = 1;
+};
+
+/// Which of several equal maxima get the gradient.
+enum class ties {
+  all,    ///< each gets it in full, as in Paddle and spconv
+  first,  ///< the first by coordinate, as in dense pooling
+};
+
+struct sparse_max_pool3d_options {
+  bool floor_at_zero = false;  ///< as spconv and Paddle's GPU kernel do
+  strida::ties ties = strida::ties::all;
+};
+
+namespace detail {
+
+/// The outputs first, first + step, ... whose windows hold one coordinate.
+struct output_run {
+  int64_t first;
+  int64_t count;
+};
+
+/// Output o covers the coordinates o * stride - padding + k * dilation, for k below the kernel size.
+struct window_axis {
+  int64_t kernel;
+  int64_t stride;
+  int64_t padding;
+  int64_t dilation;
+  int64_t outputs;
+  int64_t step;
+  int stride_shift;  // if the stride is a power of two, else -1
+
+  STRIDA_HOST_DEVICE output_run outputs_of(int64_t coordinate) const {
+    const int64_t padded = coordinate + padding;
+    const int64_t lowest_start = padded - (kernel - 1) * dilation;
+    int64_t first = lowest_start > 0 ? over_stride(lowest_start - 1) + 1 : 0;
+    const int64_t last = over_stride(padded) < outputs ? over_stride(padded) : outputs - 1;
+    if (dilation > 1) {
+      // Try the kernel's offsets from the largest, which belongs to the lowest output.
+      int64_t start = lowest_start;
+      while (start <= padded && (start < 0 || start % stride != 0)) start += dilation;
+      first = start <= padded ? start / stride : outputs;
+    }
+    if (first > last) return {0, 0};
+    return {first, (step > 1 ? (last - first) / step : last - first) + 1};
+  }
+
+ private:
+  STRIDA_HOST_DEVICE int64_t over_stride(int64_t value) const {
+    return stride_shift >= 0 ? value >> stride_shift : value / stride;
+  }
+};
+
+struct pool_window {
+  static constexpr const char* name = "make_pool_map";
+  static constexpr int64_t max_volume = 1 << 15;
+  static constexpr int64_t max_step = highest<int32_t>;  // of stride, padding and dilation
+  window_axis axes[3];
+  dims<4> shape;  // of the output
+  int bits;       // in an output key
+
+  pool_window(const dims<4>& input, const pool_map_options& options) : axes{}, shape(input) {
+    const dims<3> kernel = options.kernel_size;
+    const dims<3> stride = options.stride == dims<3>{} ? kernel : options.stride;
+    check_range("kernel_size", kernel, 1);
+    check_shape(name, "kernel_size", kernel, max_volume);
+    check_range("stride", stride, 1);
+    check_range("padding", options.padding, 0);
+    check_range("dilation", options.dilation, 1);
+    for (int i = 0; i < 3; ++i) {
+      const int64_t span = options.dilation[i] * (kernel[i] - 1) + 1;
+      if (input[i + 1] > highest<int64_t> - 2 * options.padding[i] - options.dilation[i]) {
+        fail(name, "sites", "padded extents below 2^63", input);
+      }
+      const int64_t padded = input[i + 1] + 2 * options.padding[i];
+      if (span > padded) {
+        fail(name, "kernel_size", join("a window within the padded extent ", padded, " of axis ", i + 1),
+             join("one that spans ", span));
+      }
+      shape[i + 1] = (padded - span) / stride[i] + 1;
+      const bool power_of_two = (stride[i] & (stride[i] - 1)) == 0;
+      axes[i] = {kernel[i],
+                 stride[i],
+                 options.padding[i],
+                 options.dilation[i],
+                 shape[i + 1],
+                 options.dilation[i] / std::gcd(options.dilation[i], stride[i]),
+                 power_of_two ? __builtin_ctzll(stride[i]) : -1};
+    }
+    bits = key_bits(name, "output", shape);
+  }
+
+  STRIDA_HOST_DEVICE int64_t output_count(const dims<4>& site) const {
+    return axes[0].outputs_of(site[1]).count * axes[1].outputs_of(site[2]).count *
+           axes[2].outputs_of(site[3]).count;
+  }
+
+  /// Calls visit(key) for each output whose window holds `site`, in ascending order.
+  template <class Visit>
+  STRIDA_HOST_DEVICE void for_each_output(const dims<4>& site, Visit visit) const {
+    const output_run d = axes[0].outputs_of(site[1]);
+    const output_run h = axes[1].outputs_of(site[2]);
+    const output_run w = axes[2].outputs_of(site[3]);
+    for (int64_t i = 0; i < d.count; ++i) {
+      for (int64_t j = 0; j < h.count; ++j) {
+        const int64_t line =
+            site_key({site[0], d.first + i * axes[0].step, h.first + j * axes[1].step, w.first}, shape);
+        for (int64_t k = 0; k < w.count; ++k) visit(line + k * axes[2].step);
+      }
+    }
+  }
+
+  [[noreturn]] static void fail_too_many_pairs(int64_t pairs) {
+    fail(name, "sites", "fewer than 2^31 pairs of a site and a window", pairs);
+  }
+
+ private:
+  static void check_range(const char* argument, const dims<3>& values, int64_t least) {
+    for (int i = 0; i < 3; ++i) {
+      if (values[i] < least || values[i] > max_step) {
+        fail(name, argument, join("values from ", least, " to ", max_step), values);
+      }
+    }
+  }
+};
+
+/// Row r has the neighbours rows[begin[r]] up to rows[begin[r + 1]], in the order of their sites.
+struct neighbours {
+  const int32_t* begin;
+  const int32_t* rows;
+};
+
+template <class Space>
+struct neighbour_storage {
+  tensor<int32_t, 1, Space> begin;
+  tensor<int32_t, 1, Space> rows;
+  operator neighbours() const { return {begin.data(), rows.data()}; }
+};
+
+template <class Space>
+struct pool_storage {
+  int64_t input_count = 0;
+  sparse_sites<Space> output;
+  neighbour_storage<Space> inputs_of;   // each output
+  neighbour_storage<Space> outputs_of;  // each input
+};
+
+/// out(o, c) = the maximum of values(i, c) over the stored sites i in the window of output o.
+struct sparse_max_pool3d_op {
+  static constexpr const char* name = "sparse_max_pool3d";
+  sparse_max_pool3d_options options;
+  neighbours inputs_of;
+  neighbours outputs_of;
+};
+
+}  // namespace detail
+
+/// Which input sites lie in which output's window. Built once, it serves forward and backward for
+/// any values on those sites.
+template <class Space = host_space>
+class pool_map {
+ public:
+  pool_map() = default;
+  explicit pool_map(detail::pool_storage<Space> storage) : storage_(std::move(storage)) {}
+
+  /// The pooled sites, sorted by (n, d, h, w): those whose window holds a stored site.
+  const sparse_sites<Space>& output() const& { return storage_.output; }
+  sparse_sites<Space> output() && { return std::move(storage_.output); }
+
+ private:
+  friend struct detail::sparse_access;
+  detail::pool_storage<Space> storage_;
+};
+
+template <detail::executor Executor>
+auto make_pool_map(Executor& ex, const sparse_sites<typename Executor::space>& sites,
+                   const pool_map_options& options) {
+  const detail::pool_window window(sites.shape(), options);
+  const detail::site_list inputs = detail::sparse_access::storage(sites);
+  return pool_map(detail::executor_access::run(
+      ex, [&](auto& context) { return link_sites(context, inputs, window); }));
+}
+
+/// Pools `values` (nnz, C) to (map.output().size(), C). Absent sites are ignored, so negative values
+/// survive, and NaN propagates.
+template <detail::expression Values, class Space>
+auto sparse_max_pool3d(Values&& values, const pool_map<Space>& map,
+                       const sparse_max_pool3d_options& options = {}) {
+  using op = detail::sparse_max_pool3d_op;
+  const auto& links = detail::sparse_access::storage(map);
+  const auto node = detail::site_values<Space>(op::name, std::forward<Values>(values), links.input_count);
+  detail::check_choice(op::name, "ties", options.ties, {"all", "first"});
+  return detail::make_operation<detail::value_t<Values>, detail::real_t<Values>>(
+      op{options, links.inputs_of, links.outputs_of}, dims<2>{map.output().size(), node.shape()[1]}, node);
+}
+
+// An expression borrows its map, so a temporary one would be freed too early.
+template <class Values, class Space>
+void sparse_max_pool3d(Values&&, pool_map<Space>&&, const sparse_max_pool3d_options& = {}) = delete;
+
+}  // namespace strida
