@@ -16,7 +16,8 @@ inline void plain_copy(executor& ex, void* to, const void* from, std::size_t byt
 #pragma omp parallel for num_threads(threads)
   for (int thread = 0; thread < threads; ++thread) {
     const std::size_t begin = bytes * thread / threads;
-    std::memcpy(static_cast<char*>(to) + begin, static_cast<const char*>(from) + begin, bytes * (thread + 1) / threads - begin);
+    std::memcpy(static_cast<char*>(to) + begin, static_cast<const char*>(from) + begin,
+                bytes * (thread + 1) / threads - begin);
   }
 }
 

@@ -22,9 +22,11 @@ using tensor = strida::tensor<T, Rank, executor::space>;
 
 /// A tensor whose element number i is value(i).
 template <class T, int Rank>
-tensor<T, Rank> generate(executor& ex, const strida::dims<Rank>& shape, const std::function<float(std::int64_t)>& value) {
+tensor<T, Rank> generate(executor& ex, const strida::dims<Rank>& shape,
+                         const std::function<float(std::int64_t)>& value) {
   std::vector<T> host(strida::detail::product(shape));
-  for (std::size_t i = 0; i < host.size(); ++i) host[i] = static_cast<T>(value(static_cast<std::int64_t>(i)));
+  for (std::size_t i = 0; i < host.size(); ++i)
+    host[i] = static_cast<T>(value(static_cast<std::int64_t>(i)));
   return strida::copy_to(ex, strida::make_view(host.data(), shape));
 }
 
@@ -34,7 +36,8 @@ inline float uniform(float low, float high) {
 }
 
 template <class T, int Rank>
-tensor<T, Rank> random(executor& ex, const strida::dims<Rank>& shape, float low = 0, float high = 1) {
+tensor<T, Rank> random(executor& ex, const strida::dims<Rank>& shape, float low = 0,
+                       float high = 1) {
   return generate<T>(ex, shape, [=](std::int64_t) { return uniform(low, high); });
 }
 
@@ -63,13 +66,15 @@ inline double seconds_of(executor& ex, const std::function<void()>& call) {
     const auto start = std::chrono::steady_clock::now();
     call();
     ex.synchronize();
-    least = std::min(least, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    least = std::min(
+        least, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
   return least;
 }
 
 /// `bytes` counts every array that `call` reads or writes once, so the copy is half as long.
-inline void measure(benchmark::State& state, executor& ex, std::int64_t bytes, const std::function<void()>& call) {
+inline void measure(benchmark::State& state, executor& ex, std::int64_t bytes,
+                    const std::function<void()>& call) {
   auto from = strida::empty<std::uint8_t>(ex, {bytes / 2});
   auto to = strida::empty<std::uint8_t>(ex, {bytes / 2});
   strida::assign(ex, from, 1);
@@ -85,12 +90,17 @@ inline void measure(benchmark::State& state, executor& ex, std::int64_t bytes, c
   state.counters["workspace_MB"] = static_cast<double>(ex.workspace_capacity()) / 1e6;
 }
 
-inline void add(const std::string& name, const std::function<void(benchmark::State&, executor&)>& run) {
+inline void add(const std::string& name,
+                const std::function<void(benchmark::State&, executor&)>& run) {
   // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the registry owns the benchmark.
-  benchmark::RegisterBenchmark(name.c_str(), [run](benchmark::State& state) {
-    executor ex;
-    run(state, ex);
-  })->UseManualTime()->Iterations(15)->Unit(benchmark::kMillisecond);
+  benchmark::RegisterBenchmark(name.c_str(),
+                               [run](benchmark::State& state) {
+                                 executor ex;
+                                 run(state, ex);
+                               })
+      ->UseManualTime()
+      ->Iterations(15)
+      ->Unit(benchmark::kMillisecond);
 }
 
 /// Registers run(type, state, executor, backward) for both passes, in float, half and bfloat16.
@@ -98,7 +108,8 @@ template <class Run>
 void add_passes(const std::string& name, Run run) {
   const auto add_type = [&](auto type, const std::string& type_name) {
     for (const bool backward : {false, true}) {
-      add(name + "/" + type_name + (backward ? "/backward" : "/forward"), [=](benchmark::State& state, executor& ex) { run(type, state, ex, backward); });
+      add(name + "/" + type_name + (backward ? "/backward" : "/forward"),
+          [=](benchmark::State& state, executor& ex) { run(type, state, ex, backward); });
     }
   };
   add_type(float{}, "float");

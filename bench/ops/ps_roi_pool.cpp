@@ -24,14 +24,18 @@ void run(benchmark::State& state, executor& ex, bool nhwc, bool backward) {
   const images<T> dx(ex, x.view.shape(), nhwc);
   const auto rois = random_rois(ex);
   auto y = random<T, 4>(ex, {512, 22, 7, 7});
-  const auto pooled = strida::ps_roi_pool(strida::with_grad(x.view, dx.view), rois, {{7, 7}, 1.0 / 16, strida::roi_convention::rfcn});
-  measure(state, ex, bytes_of(x.view), [&] { backward ? strida::backward(ex, pooled, y) : strida::assign(ex, y, pooled); });
+  const auto pooled = strida::ps_roi_pool(strida::with_grad(x.view, dx.view), rois,
+                                          {{7, 7}, 1.0 / 16, strida::roi_convention::rfcn});
+  measure(state, ex, bytes_of(x.view),
+          [&] { backward ? strida::backward(ex, pooled, y) : strida::assign(ex, y, pooled); });
 }
 
 const bool registered = [] {
   for (const bool nhwc : {false, true}) {
     add_passes(nhwc ? "ps_roi_pool/512_rois/NHWC" : "ps_roi_pool/512_rois/NCHW",
-               [=]<class T>(T, benchmark::State& state, executor& ex, bool backward) { run<T>(state, ex, nhwc, backward); });
+               [=]<class T>(T, benchmark::State& state, executor& ex, bool backward) {
+                 run<T>(state, ex, nhwc, backward);
+               });
   }
   return true;
 }();

@@ -8,14 +8,16 @@ namespace {
 
 constexpr strida::pool_map_options window{.kernel_size = 3, .stride = 2, .padding = 1};
 
-/// The scan that STRIDA_SCAN names, or a generated one, repeated over a batch to about 250,000 sites.
+/// The scan that STRIDA_SCAN names, or a generated one, repeated over a batch to about 250,000
+/// sites.
 struct tiled_scan {
   tensor<std::int32_t, 2> coordinates;
   strida::dims<4> shape;
 
   tiled_scan(executor& ex, bool shuffled) {
     const char* const path = std::getenv("STRIDA_SCAN");
-    const example::voxel_grid grid(path != nullptr ? example::read_scan(path) : example::generate_scan());
+    const example::voxel_grid grid(path != nullptr ? example::read_scan(path)
+                                                   : example::generate_scan());
     auto sites = grid.sites;
     int batch = 1;
     for (; !grid.sites.empty() && sites.size() + grid.sites.size() / 2 < 250'000; ++batch) {
@@ -26,7 +28,9 @@ struct tiled_scan {
     shape = {batch, grid.cells[0], grid.cells[1], grid.cells[2]};
   }
 
-  auto map(executor& ex) const { return strida::make_pool_map(ex, strida::make_sites(ex, coordinates, shape), window); }
+  auto map(executor& ex) const {
+    return strida::make_pool_map(ex, strida::make_sites(ex, coordinates, shape), window);
+  }
 };
 
 template <class T>
@@ -38,20 +42,24 @@ void run(benchmark::State& state, executor& ex, int channels, bool backward) {
   auto dx = random<T>(ex, x.shape());
   auto y = random<T, 2>(ex, {map.output().size(), channels});
   const auto pooled = strida::sparse_max_pool3d(strida::with_grad(x, dx), map);
-  measure(state, ex, backward ? bytes_of(x, y, dx) : bytes_of(x, y), [&] { backward ? strida::backward(ex, pooled, y) : strida::assign(ex, y, pooled); });
+  measure(state, ex, backward ? bytes_of(x, y, dx) : bytes_of(x, y),
+          [&] { backward ? strida::backward(ex, pooled, y) : strida::assign(ex, y, pooled); });
 }
 
 const bool registered = [] {
   for (const bool shuffled : {false, true}) {
-    add(shuffled ? "sparse_map/shuffled" : "sparse_map/sorted", [=](benchmark::State& state, executor& ex) {
-      const tiled_scan scan(ex, shuffled);
-      while (state.KeepRunning()) state.SetIterationTime(seconds_of(ex, [&] { scan.map(ex); }));
-      state.SetItemsProcessed(state.iterations() * scan.coordinates.extent(0));
-    });
+    add(shuffled ? "sparse_map/shuffled" : "sparse_map/sorted",
+        [=](benchmark::State& state, executor& ex) {
+          const tiled_scan scan(ex, shuffled);
+          while (state.KeepRunning()) state.SetIterationTime(seconds_of(ex, [&] { scan.map(ex); }));
+          state.SetItemsProcessed(state.iterations() * scan.coordinates.extent(0));
+        });
   }
   for (const int channels : {64, 37}) {
     add_passes("sparse_pool/C" + std::to_string(channels),
-               [=]<class T>(T, benchmark::State& state, executor& ex, bool backward) { run<T>(state, ex, channels, backward); });
+               [=]<class T>(T, benchmark::State& state, executor& ex, bool backward) {
+                 run<T>(state, ex, channels, backward);
+               });
   }
   return true;
 }();

@@ -15,15 +15,21 @@ void run(benchmark::State& state, executor& ex, const resizing& job, bool nhwc, 
   const images<T> dx(ex, job.input, nhwc);
   const images<T> y(ex, {job.input[0], job.input[1], job.size[0], job.size[1]}, nhwc);
   const auto resized = strida::upsample_bicubic2d(strida::with_grad(x.view, dx.view), {job.size});
-  measure(state, ex, bytes_of(x.view, y.view), [&] { backward ? strida::backward(ex, resized, y.view) : strida::assign(ex, y.view, resized); });
+  measure(state, ex, bytes_of(x.view, y.view), [&] {
+    backward ? strida::backward(ex, resized, y.view) : strida::assign(ex, y.view, resized);
+  });
 }
 
 const bool registered = [] {
-  for (const resizing& job : {resizing{"32x32x32x32", {32, 32, 32, 32}, {64, 64}}, {"8x64x64x64", {8, 64, 64, 64}, {128, 128}},
-                              {"1080p", {1, 3, 1080, 1920}, {2160, 3840}}, {"7x21x93x75_odd", {7, 21, 93, 75}, {217, 171}}}) {
+  for (const resizing& job : {resizing{"32x32x32x32", {32, 32, 32, 32}, {64, 64}},
+                              {"8x64x64x64", {8, 64, 64, 64}, {128, 128}},
+                              {"1080p", {1, 3, 1080, 1920}, {2160, 3840}},
+                              {"7x21x93x75_odd", {7, 21, 93, 75}, {217, 171}}}) {
     for (const bool nhwc : {false, true}) {
       add_passes(std::string("bicubic/") + job.name + (nhwc ? "/NHWC" : "/NCHW"),
-                 [=]<class T>(T, benchmark::State& state, executor& ex, bool backward) { run<T>(state, ex, job, nhwc, backward); });
+                 [=]<class T>(T, benchmark::State& state, executor& ex, bool backward) {
+                   run<T>(state, ex, job, nhwc, backward);
+                 });
     }
   }
   return true;

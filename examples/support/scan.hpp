@@ -19,20 +19,24 @@ namespace example {
 using point = std::array<float, 3>;
 
 /// Reads little-endian float32 records that begin with x, y, z: 4 floats in KITTI, 5 in nuScenes.
-inline std::vector<point> read_scan(const std::filesystem::path& path, std::size_t floats_per_point = 4) {
+inline std::vector<point> read_scan(const std::filesystem::path& path,
+                                    std::size_t floats_per_point = 4) {
   const std::size_t bytes = std::filesystem::file_size(path);
   const std::size_t record = floats_per_point * sizeof(float);
   if (bytes == 0) throw std::runtime_error("the scan is empty");
   if (bytes % record != 0) {
-    throw std::runtime_error("the scan's " + std::to_string(bytes) + " bytes are not whole points of " + std::to_string(floats_per_point) +
+    throw std::runtime_error("the scan's " + std::to_string(bytes) +
+                             " bytes are not whole points of " + std::to_string(floats_per_point) +
                              " floats; it is truncated, or needs another --floats-per-point");
   }
   std::vector<float> floats(bytes / sizeof(float));
-  if (!std::ifstream(path, std::ios::binary).read(reinterpret_cast<char*>(floats.data()), static_cast<std::streamsize>(bytes))) {
+  if (!std::ifstream(path, std::ios::binary)
+           .read(reinterpret_cast<char*>(floats.data()), static_cast<std::streamsize>(bytes))) {
     throw std::runtime_error("the scan cannot be read");
   }
   std::vector<point> points(bytes / record);
-  for (std::size_t i = 0; i < points.size(); ++i) std::copy_n(&floats[i * floats_per_point], 3, points[i].begin());
+  for (std::size_t i = 0; i < points.size(); ++i)
+    std::copy_n(&floats[i * floats_per_point], 3, points[i].begin());
   return points;
 }
 
@@ -54,16 +58,20 @@ inline std::vector<point> generate_scan() {
   }
   std::vector<point> points;
   for (int ray = 0; ray < 64 * 1000; ++ray) {
-    const float pitch = (static_cast<float>(ray % 64) * 0.45F - 22) * std::numbers::pi_v<float> / 180;
+    const float pitch =
+        (static_cast<float>(ray % 64) * 0.45F - 22) * std::numbers::pi_v<float> / 180;
     const float yaw = static_cast<float>(ray) * std::numbers::pi_v<float> / 32000;
-    const point direction{std::cos(pitch) * std::cos(yaw), std::cos(pitch) * std::sin(yaw), std::sin(pitch)};
+    const point direction{std::cos(pitch) * std::cos(yaw), std::cos(pitch) * std::sin(yaw),
+                          std::sin(pitch)};
     float nearest = INFINITY;
     for (const block& b : scene) {
       float enter = 0;
       float leave = INFINITY;
       for (int axis = 0; axis < 3; ++axis) {
-        enter = std::max(enter, std::min(b.low[axis] / direction[axis], b.high[axis] / direction[axis]));
-        leave = std::min(leave, std::max(b.low[axis] / direction[axis], b.high[axis] / direction[axis]));
+        enter = std::max(enter,
+                         std::min(b.low[axis] / direction[axis], b.high[axis] / direction[axis]));
+        leave = std::min(leave,
+                         std::max(b.low[axis] / direction[axis], b.high[axis] / direction[axis]));
       }
       if (enter < leave) nearest = std::min(nearest, enter);
     }

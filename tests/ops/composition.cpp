@@ -23,8 +23,11 @@ TEST_CASE("composition: a normalisation on top of an operator is rounded once") 
       const array image = rounded_to<strida::half>(rng.uniform({2, channels, 9, 11}, 100, 110));
       const array grid = rng.multiples({2, 30, 21, 2}, -0.8, 0.8, 0x1p-10);
       const array mean = rounded_to<float>(rng.uniform({channels, 1, 1}, 100, 110));
-      array expected = reference::grid_sample(image, grid, array({2, channels, 30, 21}), bilinear).out;
-      reference::for_each_index(expected.shape, [&](index n, index c, index i, index j) { expected(n, c, i, j) = (expected(n, c, i, j) - mean.values[c]) * 2; });
+      array expected =
+          reference::grid_sample(image, grid, array({2, channels, 30, 21}), bilinear).out;
+      reference::for_each_index(expected.shape, [&](index n, index c, index i, index j) {
+        expected(n, c, i, j) = (expected(n, c, i, j) - mean.values[c]) * 2;
+      });
       const placed<strida::half, 4> x(ex, image, rng);
       const placed<float, 4> half_grid(ex, scaled(grid, 0.5), rng);
       const placed<float, 3> m(ex, mean, rng);
@@ -49,7 +52,8 @@ TEST_CASE("composition: nested, repeated and broadcast operators have exact grad
     const placed<double, 4> image_memory(ex, image_values);
     const placed<double, 4> flow_memory(ex, flow_values);
     const auto x = strida::with_grad(image_memory.view, dx.view);
-    const auto warped = strida::grid_sample(strida::upsample_bicubic2d(x * x, {{5, 6}}), strida::with_grad(flow_memory.view, df.view) * 0.9);
+    const auto warped = strida::grid_sample(strida::upsample_bicubic2d(x * x, {{5, 6}}),
+                                            strida::with_grad(flow_memory.view, df.view) * 0.9);
     const auto result = warped * strida::upsample_bicubic2d(x, {{4, 4}}) * gain.view;
     if (differentiate) strida::backward(ex, result, dy.view);
     return reference::dot(values_of(ex, result), d_out);
@@ -70,7 +74,8 @@ TEST_CASE("composition: accumulation, and an upstream gradient with all strides 
     const placed<float, 4> dx(ex, array(image.shape, 1), rng);
     const placed<float, 4> dg(ex, blank(grid.shape), rng);
     const placed<float, 1> three(ex, array({1}, 3));
-    const auto warped = strida::grid_sample(strida::with_grad(x.view, dx.view, strida::accumulate), strida::with_grad(g.view, dg.view));
+    const auto warped = strida::grid_sample(strida::with_grad(x.view, dx.view, strida::accumulate),
+                                            strida::with_grad(g.view, dg.view));
     strida::backward(ex, warped, three.view.broadcast({1, 5, 4, 9}));
     strida::backward(ex, warped, 3);
     check_close(dx.read(), scaled(expected.d_input, 2, 1), tolerance_for<float>(10));
@@ -83,11 +88,16 @@ TEST_CASE("composition: backward refuses bad gradients before it writes any") {
   const placed<float, 1> memory(ex, blank({8}));
   const auto part = [&](int begin) { return memory.view.slice(0, begin, begin + 2); };
   const auto x = strida::with_grad(part(0), part(2));
-  check_error([&] { strida::backward(ex, x * 2, memory.view.slice(0, 4, 7)); }, {"backward", "d_out", "(2)", "(3)"});
+  check_error([&] { strida::backward(ex, x * 2, memory.view.slice(0, 4, 7)); },
+              {"backward", "d_out", "(2)", "(3)"});
   check_error([&] { strida::backward(ex, x * 2, part(3)); }, {"gradient", "overlap"});
-  check_error([&] { strida::backward(ex, x * strida::with_grad(part(6), part(3)), 1); }, {"another gradient"});
-  check_error([&] { strida::backward(ex, x * strida::with_grad(part(0), part(2), strida::accumulate), 1); }, {"overwrite and accumulate"});
-  check_error([&] { strida::backward(ex, strida::with_grad(part(0), part(0)) * 2, 1); }, {"overlap"});
+  check_error([&] { strida::backward(ex, x * strida::with_grad(part(6), part(3)), 1); },
+              {"another gradient"});
+  check_error(
+      [&] { strida::backward(ex, x * strida::with_grad(part(0), part(2), strida::accumulate), 1); },
+      {"overwrite and accumulate"});
+  check_error([&] { strida::backward(ex, strida::with_grad(part(0), part(0)) * 2, 1); },
+              {"overlap"});
   check_close(memory.read(), blank({8}));
 }
 

@@ -18,29 +18,36 @@ strida::pool_map_options options_of(const window& w) {
 }
 
 window cube(index kernel, index stride, index padding = 0) {
-  return {{kernel, kernel, kernel}, {stride, stride, stride}, {padding, padding, padding}, {1, 1, 1}};
+  return {
+      {kernel, kernel, kernel}, {stride, stride, stride}, {padding, padding, padding}, {1, 1, 1}};
 }
 
 template <class Index = std::int32_t>
-auto sites_at(executor& ex, const array& coordinates, const site& shape, const arrangement& arrange = layout::row_major) {
+auto sites_at(executor& ex, const array& coordinates, const site& shape,
+              const arrangement& arrange = layout::row_major) {
   const placed<Index, 2> placed_coordinates(ex, coordinates, arrange(coordinates.shape));
   return strida::make_sites(ex, placed_coordinates.view, {shape[0], shape[1], shape[2], shape[3]});
 }
 
 template <class T, class Map>
-reference::unary_result run(executor& ex, const Map& map, const array& values, const array& d_out, const options& how = {}, const arrangement& arrange = layout::row_major) {
-  return run_unary<T, 2>(ex, values, d_out, arrange, [&](const auto& x) { return strida::sparse_max_pool3d(x, map, how); });
+reference::unary_result run(executor& ex, const Map& map, const array& values, const array& d_out,
+                            const options& how = {},
+                            const arrangement& arrange = layout::row_major) {
+  return run_unary<T, 2>(ex, values, d_out, arrange,
+                         [&](const auto& x) { return strida::sparse_max_pool3d(x, map, how); });
 }
 
 array random_sites(random& rng, const site& shape, index attempts) {
   std::set<site> distinct;
   for (index i = 0; i < attempts; ++i) {
-    distinct.insert({rng.between(0, shape[0] - 1), rng.between(0, shape[1] - 1), rng.between(0, shape[2] - 1), rng.between(0, shape[3] - 1)});
+    distinct.insert({rng.between(0, shape[0] - 1), rng.between(0, shape[1] - 1),
+                     rng.between(0, shape[2] - 1), rng.between(0, shape[3] - 1)});
   }
   std::vector<site> sites(distinct.begin(), distinct.end());
   if (rng.coin()) rng.shuffle(sites);
   array coordinates({static_cast<index>(sites.size()), 4});
-  for (std::size_t i = 0; i < coordinates.values.size(); ++i) coordinates.values[i] = static_cast<double>(sites[i / 4][i % 4]);
+  for (std::size_t i = 0; i < coordinates.values.size(); ++i)
+    coordinates.values[i] = static_cast<double>(sites[i / 4][i % 4]);
   return coordinates;
 }
 
@@ -52,9 +59,11 @@ void check_case(random& rng, const site& shape, index attempts, index channels, 
   const array values = rng.multiples({coordinates.shape[0], channels}, -2, 2, 0.5);
   const array d_out = rng.multiples({static_cast<index>(windows.size()), channels}, -2, 2, 1);
   const options how{rng.coin(), rng.among({strida::ties::all, strida::ties::first})};
-  const auto expected = reference::sparse_max_pool3d(values, windows, d_out, how.floor_at_zero, how.ties == strida::ties::first);
+  const auto expected = reference::sparse_max_pool3d(values, windows, d_out, how.floor_at_zero,
+                                                     how.ties == strida::ties::first);
   const auto check = [&](executor& ex) {
-    const auto map = strida::make_pool_map(ex, sites_at<Index>(ex, coordinates, shape, any_layouts(rng)), options_of(w));
+    const auto map = strida::make_pool_map(
+        ex, sites_at<Index>(ex, coordinates, shape, any_layouts(rng)), options_of(w));
     const site pooled = w.output_shape(shape);
     CHECK(map.output().shape() == strida::dims<4>{pooled[0], pooled[1], pooled[2], pooled[3]});
     check_close(values_of(ex, map.output().coordinates()), reference::coordinates_of(windows));
@@ -73,8 +82,11 @@ TEST_CASE("sparse_max_pool3d: required cases, through the dense conversions") {
     double zeroed;
   };
   random rng(1);
-  for (const required& r : {required{{1, 4, 4, 4, 4}, cube(3, 1), 0}, {{1, 5, 6, 8, 3}, cube(3, 1, 1), 0}, {{1, 6, 9, 6, 3}, cube(5, 1), 0},
-                            {{2, 6, 7, 9, 3}, cube(3, 1), 0.8}, {{2, 3, 6, 6, 3}, cube(3, 3), 0}}) {
+  for (const required& r : {required{{1, 4, 4, 4, 4}, cube(3, 1), 0},
+                            {{1, 5, 6, 8, 3}, cube(3, 1, 1), 0},
+                            {{1, 6, 9, 6, 3}, cube(5, 1), 0},
+                            {{2, 6, 7, 9, 3}, cube(3, 1), 0.8},
+                            {{2, 3, 6, 6, 3}, cube(3, 3), 0}}) {
     array x = rounded_to<float>(rng.normal(r.shape));
     for (double& value : x.values) value = rng.uniform(0, 1) < r.zeroed ? 0 : value;
     const auto expected = reference::dense_max_pool3d(x, r.w);
@@ -83,23 +95,28 @@ TEST_CASE("sparse_max_pool3d: required cases, through the dense conversions") {
     for_each_executor([&](executor& ex) {
       const auto sites = strida::find_sites(ex, placed<float, 5>(ex, x, rng).view);
       const auto map = strida::make_pool_map(ex, sites, how);
-      const auto got = run_unary<float, 5>(ex, x, expected.out, any_layouts(rng), [&](const auto& dense) {
-        return strida::to_dense(strida::sparse_max_pool3d(strida::to_sparse(dense, sites), map), map.output());
-      });
+      const auto got =
+          run_unary<float, 5>(ex, x, expected.out, any_layouts(rng), [&](const auto& dense) {
+            return strida::to_dense(strida::sparse_max_pool3d(strida::to_sparse(dense, sites), map),
+                                    map.output());
+          });
       check_close(got.out, expected.out);
       check_close(got.d_input, expected.d_input, tolerance_for<float>(1));
       if (r.zeroed > 0) return;
       // The same from coordinates and values given directly.
-      const auto given = sites_at(ex, values_of(ex, sites.coordinates()), {r.shape[0], r.shape[1], r.shape[2], r.shape[3]});
+      const auto given = sites_at(ex, values_of(ex, sites.coordinates()),
+                                  {r.shape[0], r.shape[1], r.shape[2], r.shape[3]});
       const array pooled({map.output().size(), r.shape[4]}, expected.out.values);
-      const auto direct = run<float>(ex, strida::make_pool_map(ex, given, how), array({sites.size(), r.shape[4]}, x.values), pooled);
+      const auto direct = run<float>(ex, strida::make_pool_map(ex, given, how),
+                                     array({sites.size(), r.shape[4]}, x.values), pooled);
       check_close(direct.out, pooled);
       check_values(direct.d_input, expected.d_input.values, tolerance_for<float>(1));
     });
   }
 }
 
-TEST_CASE_TEMPLATE("sparse_max_pool3d: random sites, windows and strides", T, STRIDA_FLOATING_TYPES) {
+TEST_CASE_TEMPLATE("sparse_max_pool3d: random sites, windows and strides", T,
+                   STRIDA_FLOATING_TYPES) {
   random rng(2);
   for (int trial = 0; trial < 60; ++trial) {
     CAPTURE(trial);
@@ -113,7 +130,8 @@ TEST_CASE_TEMPLATE("sparse_max_pool3d: random sites, windows and strides", T, ST
       shape[i + 1] = w.dilation[i] * (w.kernel[i] - 1) + rng.between(1, 8);
     }
     const index channels = rng.among({1, 3, 8, 17, 64, 85});
-    (trial % 2 == 0 ? check_case<T, std::int32_t> : check_case<T, std::int64_t>)(rng, shape, rng.between(0, 200), channels, w);
+    (trial % 2 == 0 ? check_case<T, std::int32_t>
+                    : check_case<T, std::int64_t>)(rng, shape, rng.between(0, 200), channels, w);
   }
 }
 
@@ -133,11 +151,17 @@ TEST_CASE("sparse_max_pool3d: finite differences and the adjoint identity") {
   const array d_out = rng.normal({map.output().size(), 3});
   const auto got = run<double>(ex, map, values, d_out);
   check_adjoint(values, got.out, d_out, got.d_input);
-  check_finite_differences([&](const array& x) { return reference::dot(run<double>(ex, map, x, d_out).out, d_out); }, values, got.d_input);
+  check_finite_differences(
+      [&](const array& x) { return reference::dot(run<double>(ex, map, x, d_out).out, d_out); },
+      values, got.d_input);
 
   const array d_dense = rng.normal({2, 4, 5, 4, 3});
-  const auto dense = run_unary<double, 2, 5>(ex, values, d_dense, any_layouts(rng), [&](const auto& x) { return strida::to_dense(x, sites); });
-  const auto sparse = run_unary<double, 5, 2>(ex, d_dense, values, any_layouts(rng), [&](const auto& x) { return strida::to_sparse(x, sites); });
+  const auto dense =
+      run_unary<double, 2, 5>(ex, values, d_dense, any_layouts(rng),
+                              [&](const auto& x) { return strida::to_dense(x, sites); });
+  const auto sparse =
+      run_unary<double, 5, 2>(ex, d_dense, values, any_layouts(rng),
+                              [&](const auto& x) { return strida::to_sparse(x, sites); });
   check_adjoint(values, dense.out, d_dense, dense.d_input);
   check_close(sparse.out, dense.d_input);
   check_close(sparse.d_input, dense.out);
@@ -145,11 +169,13 @@ TEST_CASE("sparse_max_pool3d: finite differences and the adjoint identity") {
 
 TEST_CASE("sparse_max_pool3d: negatives, ties and NaN") {
   for_each_executor([](executor& ex) {
-    const auto pool = [&](const std::vector<double>& columns, const std::vector<double>& values, const options& how) {
+    const auto pool = [&](const std::vector<double>& columns, const std::vector<double>& values,
+                          const options& how) {
       const auto count = static_cast<index>(columns.size());
       array coordinates({count, 4});
       for (index i = 0; i < count; ++i) coordinates(i, 3) = columns[i];
-      const auto map = strida::make_pool_map(ex, sites_at(ex, coordinates, {1, 1, 1, 4}), {.kernel_size = {1, 1, 4}});
+      const auto map = strida::make_pool_map(ex, sites_at(ex, coordinates, {1, 1, 1, 4}),
+                                             {.kernel_size = {1, 1, 4}});
       return run<float>(ex, map, array({count, 1}, values), array({1, 1}, 1), how);
     };
     check_values(pool({0, 1}, {-3, -1}, {}).out, {-1});
@@ -157,8 +183,10 @@ TEST_CASE("sparse_max_pool3d: negatives, ties and NaN") {
     check_values(pool({0, 1}, {-3, -1}, {.floor_at_zero = true}).out, {0});
     check_values(pool({0, 1}, {-3, -1}, {.floor_at_zero = true}).d_input, {0, 0});
     check_values(pool({0, 1, 2, 3}, {1, 2, 2, 2}, {}).d_input, {0, 1, 1, 1});
-    check_values(pool({0, 1, 2, 3}, {1, 2, 2, 2}, {.ties = strida::ties::first}).d_input, {0, 1, 0, 0});
-    check_values(pool({3, 2, 1, 0}, {2, 2, 2, 1}, {.ties = strida::ties::first}).d_input, {0, 0, 1, 0});
+    check_values(pool({0, 1, 2, 3}, {1, 2, 2, 2}, {.ties = strida::ties::first}).d_input,
+                 {0, 1, 0, 0});
+    check_values(pool({3, 2, 1, 0}, {2, 2, 2, 1}, {.ties = strida::ties::first}).d_input,
+                 {0, 0, 1, 0});
     check_values(pool({0, 1, 2}, {1, NAN, 2}, {}).out, {NAN});
     check_values(pool({0, 1, 2}, {1, NAN, 2}, {}).d_input, {0, 1, 0});
   });
@@ -167,29 +195,55 @@ TEST_CASE("sparse_max_pool3d: negatives, ties and NaN") {
 TEST_CASE("sparse_max_pool3d: keys past 32 bits") {
   executor ex;
   const array origins({3, 4}, {0, 0, 0, 0, 2, 0, 0, 0, 4, 0, 0, 0});
-  const auto map = strida::make_pool_map(ex, sites_at(ex, origins, {5, 2048, 2048, 2048}), {.kernel_size = 2});
+  const auto map =
+      strida::make_pool_map(ex, sites_at(ex, origins, {5, 2048, 2048, 2048}), {.kernel_size = 2});
   check_close(values_of(ex, map.output().coordinates()), origins);
-  check_error([&] { sites_at(ex, origins, {5, 1 << 20, 1 << 20, 1 << 21}); }, {"make_sites", "2^63 cells"});
+  check_error(
+      [&] {
+        sites_at(ex, origins, {5, 1 << 20, 1 << 20, 1 << 21});
+      },
+      {"make_sites", "2^63 cells"});
 }
 
 TEST_CASE("sparse_max_pool3d: bad arguments") {
   executor ex;
   const site shape{1, 4, 4, 4};
-  check_error([&] { sites_at(ex, array({3, 4}, {0, 1, 1, 1, 0, 0, 0, 0, 0, 1, 1, 1}), shape); }, {"make_sites", "(0, 1, 1, 1) twice"});
-  check_error([&] { sites_at(ex, array({2, 4}, {0, 1, 1, 1, 0, 1, 4, 1}), shape); }, {"inside (1, 4, 4, 4)", "(0, 1, 4, 1) in row 1"});
+  check_error(
+      [&] {
+        sites_at(ex, array({3, 4}, {0, 1, 1, 1, 0, 0, 0, 0, 0, 1, 1, 1}), shape);
+      },
+      {"make_sites", "(0, 1, 1, 1) twice"});
+  check_error(
+      [&] {
+        sites_at(ex, array({2, 4}, {0, 1, 1, 1, 0, 1, 4, 1}), shape);
+      },
+      {"inside (1, 4, 4, 4)", "(0, 1, 4, 1) in row 1"});
   check_error([&] { sites_at(ex, array({1, 4}, {0, -1, 1, 1}), shape); }, {"(0, -1, 1, 1)"});
   check_error([&] { sites_at(ex, array({4, 2}), shape); }, {"(nnz, 4)", "permute", "(4, 2)"});
   const auto sites = sites_at(ex, array({1, 4}), shape);
-  check_error([&] { strida::make_pool_map(ex, sites, {.kernel_size = 0}); }, {"make_pool_map", "kernel_size", "(0, 0, 0)"});
-  check_error([&] { strida::make_pool_map(ex, sites, {.kernel_size = 5}); }, {"kernel_size", "padded extent 4", "spans 5"});
-  check_error([&] { strida::make_pool_map(ex, sites, {.kernel_size = 100, .padding = 50}); }, {"kernel_size", "at most 32768"});
-  check_error([&] { strida::make_pool_map(ex, sites, {.kernel_size = 2, .stride = {1, 0, 1}}); }, {"stride", "(1, 0, 1)"});
-  check_error([&] { strida::make_pool_map(ex, sites, {.kernel_size = 2, .padding = -1}); }, {"padding"});
+  check_error([&] { strida::make_pool_map(ex, sites, {.kernel_size = 0}); },
+              {"make_pool_map", "kernel_size", "(0, 0, 0)"});
+  check_error([&] { strida::make_pool_map(ex, sites, {.kernel_size = 5}); },
+              {"kernel_size", "padded extent 4", "spans 5"});
+  check_error([&] { strida::make_pool_map(ex, sites, {.kernel_size = 100, .padding = 50}); },
+              {"kernel_size", "at most 32768"});
+  check_error(
+      [&] {
+        strida::make_pool_map(ex, sites, {.kernel_size = 2, .stride = {1, 0, 1}});
+      },
+      {"stride", "(1, 0, 1)"});
+  check_error([&] { strida::make_pool_map(ex, sites, {.kernel_size = 2, .padding = -1}); },
+              {"padding"});
   const auto map = strida::make_pool_map(ex, sites, {.kernel_size = 2});
   const placed<float, 2> values(ex, array({2, 3}));
-  check_error([&] { strida::sparse_max_pool3d(values.view, map); }, {"sparse_max_pool3d", "values", "(1, C)", "(2, 3)"});
+  check_error([&] { strida::sparse_max_pool3d(values.view, map); },
+              {"sparse_max_pool3d", "values", "(1, C)", "(2, 3)"});
   check_error([&] { strida::to_dense(values.view, sites); }, {"to_dense", "(1, C)"});
-  check_error([&] { strida::to_sparse(values.view.reshape({1, 1, 1, 2, 3}), sites); }, {"to_sparse", "(1, 4, 4, 4)"});
+  check_error(
+      [&] {
+        strida::to_sparse(values.view.reshape({1, 1, 1, 2, 3}), sites);
+      },
+      {"to_sparse", "(1, 4, 4, 4)"});
 }
 
 }  // namespace

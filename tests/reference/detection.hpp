@@ -22,22 +22,31 @@ struct roi_pooling {
       const volatile double stored = in_float ? static_cast<float>(x) : x;
       return stored;
     };
-    const auto edge = [](double x, index limit) { return static_cast<index>(std::clamp(x, 0.0, static_cast<double>(limit))); };
+    const auto edge = [](double x, index limit) {
+      return static_cast<index>(std::clamp(x, 0.0, static_cast<double>(limit)));
+    };
     const auto at = static_cast<double>(j);
     if (convention == torchvision) {
       const double lo = std::round(r(low * r(scale)));
-      const double step = r(std::max(std::round(r(high * r(scale))) - lo, 1.0) / static_cast<double>(bins));
-      return {edge(std::floor(r(at * step)) + lo, length - 1), edge(std::ceil(r((at + 1) * step)) + lo, length - 1)};
+      const double step =
+          r(std::max(std::round(r(high * r(scale))) - lo, 1.0) / static_cast<double>(bins));
+      return {edge(std::floor(r(at * step)) + lo, length - 1),
+              edge(std::ceil(r((at + 1) * step)) + lo, length - 1)};
     }
-    const auto whole = [&](double x) { return convention == rfcn ? std::nearbyint(x) : std::round(x); };
+    const auto whole = [&](double x) {
+      return convention == rfcn ? std::nearbyint(x) : std::round(x);
+    };
     const double lo = r(whole(low) * r(scale));
-    const double step = r(std::max(r(r((whole(high) + 1) * r(scale)) - lo), r(0.1)) / static_cast<double>(bins));
-    return {edge(std::floor(r(r(at * step) + lo)), length), edge(std::ceil(r(r((at + 1) * step) + lo)), length)};
+    const double step =
+        r(std::max(r(r((whole(high) + 1) * r(scale)) - lo), r(0.1)) / static_cast<double>(bins));
+    return {edge(std::floor(r(r(at * step) + lo)), length),
+            edge(std::ceil(r(r((at + 1) * step) + lo)), length)};
   }
 };
 
 /// `rois` is (K, 5).
-inline unary_result ps_roi_pool(const array& input, const array& rois, const array& d_out, const roi_pooling& how) {
+inline unary_result ps_roi_pool(const array& input, const array& rois, const array& d_out,
+                                const roi_pooling& how) {
   unary_result result{array(d_out.shape), array(input.shape)};
   for_each_index(d_out.shape, [&](index k, index o, index i, index j) {
     const auto [top, bottom] = how.bin(rois(k, 2), rois(k, 4), d_out.shape[2], i, input.shape[2]);
@@ -91,22 +100,25 @@ struct box_result {
   array out, d_anchors, d_other;
 };
 
-inline box_result code_boxes(const array& anchors, const array& other, const array& d_out, const box_coding& code) {
+inline box_result code_boxes(const array& anchors, const array& other, const array& d_out,
+                             const box_coding& code) {
   constexpr double step = 1e-30;
   box_result result{array(anchors.shape), array(anchors.shape), array(anchors.shape)};
-  for_each_index({anchors.shape[0], anchors.shape[2], 2, 5}, [&](index b, index n, index which, index field) {
-    box_coding::box inputs[2];
-    for (int f = 0; f < 5; ++f) {
-      inputs[0][f] = anchors(b, f, n);
-      inputs[1][f] = other(b, f, n);
-    }
-    inputs[which][field] += box_coding::number(0, step);
-    const auto out = code(inputs[0], inputs[1]);
-    for (int f = 0; f < 5; ++f) {
-      result.out(b, f, n) = out[f].real();
-      (which == 0 ? result.d_anchors : result.d_other)(b, field, n) += d_out(b, f, n) * out[f].imag() / step;
-    }
-  });
+  for_each_index({anchors.shape[0], anchors.shape[2], 2, 5},
+                 [&](index b, index n, index which, index field) {
+                   box_coding::box inputs[2];
+                   for (int f = 0; f < 5; ++f) {
+                     inputs[0][f] = anchors(b, f, n);
+                     inputs[1][f] = other(b, f, n);
+                   }
+                   inputs[which][field] += box_coding::number(0, step);
+                   const auto out = code(inputs[0], inputs[1]);
+                   for (int f = 0; f < 5; ++f) {
+                     result.out(b, f, n) = out[f].real();
+                     (which == 0 ? result.d_anchors : result.d_other)(b, field, n) +=
+                         d_out(b, f, n) * out[f].imag() / step;
+                   }
+                 });
   return result;
 }
 

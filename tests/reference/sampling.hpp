@@ -19,7 +19,9 @@ inline tap keys_tap(index pixel, double distance) {
   constexpr double a = -0.75;
   const double d = std::abs(distance);
   const double sign = distance < 0 ? -1 : 1;
-  if (d <= 1) return {pixel, (a + 2) * d * d * d - (a + 3) * d * d + 1, sign * (3 * (a + 2) * d * d - 2 * (a + 3) * d)};
+  if (d <= 1)
+    return {pixel, (a + 2) * d * d * d - (a + 3) * d * d + 1,
+            sign * (3 * (a + 2) * d * d - 2 * (a + 3) * d)};
   return {pixel, a * (d * d * d - 5 * d * d + 8 * d - 4), sign * a * (3 * d * d - 10 * d + 8)};
 }
 
@@ -54,7 +56,8 @@ struct sampling {
       all = {{static_cast<index>(std::nearbyint(padded)), 1, 0}};
     } else if (mode == bilinear) {
       const double left = std::floor(padded);
-      all = {{static_cast<index>(left), left + 1 - padded, -slope}, {static_cast<index>(left) + 1, padded - left, slope}};
+      all = {{static_cast<index>(left), left + 1 - padded, -slope},
+             {static_cast<index>(left) + 1, padded - left, slope}};
     } else {
       for (int k = -1; k <= 2; ++k) {
         const double at = std::floor(u) + k;
@@ -71,29 +74,33 @@ struct grid_sample_result {
   array out, d_input, d_grid;
 };
 
-inline grid_sample_result grid_sample(const array& input, const array& grid, const array& d_out, const sampling& how) {
+inline grid_sample_result grid_sample(const array& input, const array& grid, const array& d_out,
+                                      const sampling& how) {
   grid_sample_result result{array(d_out.shape), array(input.shape), array(grid.shape)};
-  for_each_index({grid.shape[0], grid.shape[1], grid.shape[2], 1}, [&](index n, index i, index j, index) {
-    const auto columns = how.taps(grid(n, i, j, 0), input.shape[3]);
-    for (const tap& y : how.taps(grid(n, i, j, 1), input.shape[2])) {
-      for (const tap& x : columns) {
-        for (index c = 0; c < input.shape[1]; ++c) {
-          const double value = input(n, c, y.pixel, x.pixel);
-          result.out(n, c, i, j) += y.weight * x.weight * value;
-          result.d_input(n, c, y.pixel, x.pixel) += y.weight * x.weight * d_out(n, c, i, j);
-          result.d_grid(n, i, j, 0) += y.weight * x.slope * value * d_out(n, c, i, j);
-          result.d_grid(n, i, j, 1) += y.slope * x.weight * value * d_out(n, c, i, j);
+  for_each_index(
+      {grid.shape[0], grid.shape[1], grid.shape[2], 1}, [&](index n, index i, index j, index) {
+        const auto columns = how.taps(grid(n, i, j, 0), input.shape[3]);
+        for (const tap& y : how.taps(grid(n, i, j, 1), input.shape[2])) {
+          for (const tap& x : columns) {
+            for (index c = 0; c < input.shape[1]; ++c) {
+              const double value = input(n, c, y.pixel, x.pixel);
+              result.out(n, c, i, j) += y.weight * x.weight * value;
+              result.d_input(n, c, y.pixel, x.pixel) += y.weight * x.weight * d_out(n, c, i, j);
+              result.d_grid(n, i, j, 0) += y.weight * x.slope * value * d_out(n, c, i, j);
+              result.d_grid(n, i, j, 1) += y.slope * x.weight * value * d_out(n, c, i, j);
+            }
+          }
         }
-      }
-    }
-  });
+      });
   return result;
 }
 
-inline std::vector<std::vector<tap>> bicubic_taps(index inputs, index outputs, bool align, double scale) {
+inline std::vector<std::vector<tap>> bicubic_taps(index inputs, index outputs, bool align,
+                                                  double scale) {
   const auto in = static_cast<double>(inputs);
   const auto out = static_cast<double>(outputs);
-  const double ratio = align ? (outputs > 1 ? (in - 1) / (out - 1) : 0) : (scale > 0 ? 1 / scale : in / out);
+  const double ratio =
+      align ? (outputs > 1 ? (in - 1) / (out - 1) : 0) : (scale > 0 ? 1 / scale : in / out);
   std::vector<std::vector<tap>> taps(outputs);
   for (index d = 0; d < outputs; ++d) {
     const auto at = static_cast<double>(d);
@@ -106,7 +113,8 @@ inline std::vector<std::vector<tap>> bicubic_taps(index inputs, index outputs, b
   return taps;
 }
 
-inline unary_result upsample_bicubic2d(const array& input, const array& d_out, bool align, double scale_h, double scale_w) {
+inline unary_result upsample_bicubic2d(const array& input, const array& d_out, bool align,
+                                       double scale_h, double scale_w) {
   unary_result result{array(d_out.shape), array(input.shape)};
   const auto rows = bicubic_taps(input.shape[2], d_out.shape[2], align, scale_h);
   const auto cols = bicubic_taps(input.shape[3], d_out.shape[3], align, scale_w);

@@ -17,7 +17,8 @@ struct window {
 
   site output_shape(site shape) const {
     for (int i = 0; i < 3; ++i) {
-      shape[i + 1] = (shape[i + 1] + 2 * padding[i] - dilation[i] * (kernel[i] - 1) - 1) / stride[i] + 1;
+      shape[i + 1] =
+          (shape[i + 1] + 2 * padding[i] - dilation[i] * (kernel[i] - 1) - 1) / stride[i] + 1;
     }
     return shape;
   }
@@ -29,29 +30,33 @@ using windows = std::map<site, std::map<site, index>>;
 inline windows find_windows(const array& coordinates, const site& shape, const window& how) {
   const site out_shape = how.output_shape(shape);
   windows found;
-  for_each_index({coordinates.shape[0], how.kernel[0], how.kernel[1], how.kernel[2]}, [&](index row, auto... offsets) {
-    site in;
-    for (int i = 0; i < 4; ++i) in[i] = static_cast<index>(coordinates(row, i));
-    site out = in;
-    const index offset[] = {offsets...};
-    for (int i = 0; i < 3; ++i) {
-      const index start = in[i + 1] + how.padding[i] - offset[i] * how.dilation[i];
-      out[i + 1] = start / how.stride[i];
-      if (start < 0 || start % how.stride[i] != 0 || out[i + 1] >= out_shape[i + 1]) return;
-    }
-    found[out][in] = row;
-  });
+  for_each_index({coordinates.shape[0], how.kernel[0], how.kernel[1], how.kernel[2]},
+                 [&](index row, auto... offsets) {
+                   site in;
+                   for (int i = 0; i < 4; ++i) in[i] = static_cast<index>(coordinates(row, i));
+                   site out = in;
+                   const index offset[] = {offsets...};
+                   for (int i = 0; i < 3; ++i) {
+                     const index start = in[i + 1] + how.padding[i] - offset[i] * how.dilation[i];
+                     out[i + 1] = start / how.stride[i];
+                     if (start < 0 || start % how.stride[i] != 0 || out[i + 1] >= out_shape[i + 1])
+                       return;
+                   }
+                   found[out][in] = row;
+                 });
   return found;
 }
 
 inline array coordinates_of(const windows& found) {
   array result({static_cast<index>(found.size()), 4});
   result.values.clear();
-  for (const auto& [out, members] : found) result.values.insert(result.values.end(), out.begin(), out.end());
+  for (const auto& [out, members] : found)
+    result.values.insert(result.values.end(), out.begin(), out.end());
   return result;
 }
 
-inline unary_result sparse_max_pool3d(const array& values, const windows& found, const array& d_out, bool floor_at_zero, bool first_only) {
+inline unary_result sparse_max_pool3d(const array& values, const windows& found, const array& d_out,
+                                      bool floor_at_zero, bool first_only) {
   unary_result result{array(d_out.shape), array(values.shape)};
   index o = 0;
   for (const auto& [out, members] : found) {
@@ -78,19 +83,23 @@ inline unary_result dense_max_pool3d(const array& x, const window& how) {
   unary_result result{array({shape[0], shape[1], shape[2], shape[3], channels}), array(x.shape)};
   for_each_index(result.out.shape, [&](index n, index od, index oh, index ow) {
     std::vector<index> stored;
-    for_each_index({1, how.kernel[0], how.kernel[1], how.kernel[2]}, [&](index, index i, index j, index k) {
-      const index d = od * how.stride[0] - how.padding[0] + i;
-      const index h = oh * how.stride[1] - how.padding[1] + j;
-      const index w = ow * how.stride[2] - how.padding[2] + k;
-      if (std::min({d, h, w}) < 0 || d >= x.shape[1] || h >= x.shape[2] || w >= x.shape[3]) return;
-      const index cell = (((n * x.shape[1] + d) * x.shape[2] + h) * x.shape[3] + w) * channels;
-      if (std::count(&x.values[cell], &x.values[cell] + channels, 0.0) < channels) stored.push_back(cell);
-    });
+    for_each_index(
+        {1, how.kernel[0], how.kernel[1], how.kernel[2]}, [&](index, index i, index j, index k) {
+          const index d = od * how.stride[0] - how.padding[0] + i;
+          const index h = oh * how.stride[1] - how.padding[1] + j;
+          const index w = ow * how.stride[2] - how.padding[2] + k;
+          if (std::min({d, h, w}) < 0 || d >= x.shape[1] || h >= x.shape[2] || w >= x.shape[3])
+            return;
+          const index cell = (((n * x.shape[1] + d) * x.shape[2] + h) * x.shape[3] + w) * channels;
+          if (std::count(&x.values[cell], &x.values[cell] + channels, 0.0) < channels)
+            stored.push_back(cell);
+        });
     for (index c = 0; c < channels && !stored.empty(); ++c) {
       double most = -INFINITY;
       for (const index cell : stored) most = std::max(most, x.values[cell + c]);
       result.out(n, od, oh, ow, c) = most;
-      for (const index cell : stored) result.d_input.values[cell + c] += x.values[cell + c] == most ? most : 0;
+      for (const index cell : stored)
+        result.d_input.values[cell + c] += x.values[cell + c] == most ? most : 0;
     }
   });
   return result;

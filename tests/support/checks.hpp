@@ -26,7 +26,9 @@ struct tolerance {
 template <class T>
 tolerance tolerance_for(double magnitude) {
   if (std::is_same_v<T, double>) return {1e-13 * magnitude, 1e-13};
-  const double rounding = std::is_same_v<T, strida::half> ? 0x1p-11 : std::is_same_v<T, strida::bfloat16> ? 0x1p-8 : 0;
+  const double rounding = std::is_same_v<T, strida::half>       ? 0x1p-11
+                          : std::is_same_v<T, strida::bfloat16> ? 0x1p-8
+                                                                : 0;
   return {2e-6 * magnitude, 2e-6 + rounding};
 }
 
@@ -36,9 +38,11 @@ inline void check_close(const array& got, const array& expected, tolerance allow
   for (std::size_t i = 0; i < got.values.size(); ++i) {
     const double a = got.values[i];
     const double b = expected.values[i];
-    const bool close = std::isfinite(b) && std::abs(a - b) <= allowed.absolute + allowed.relative * std::abs(b);
+    const bool close =
+        std::isfinite(b) && std::abs(a - b) <= allowed.absolute + allowed.relative * std::abs(b);
     if (!(close || a == b || (std::isnan(a) && std::isnan(b)))) {
-      FAIL("element ", i, " of ", got.values.size(), " is ", a, ", not ", b, "; the error is ", a - b);
+      FAIL("element ", i, " of ", got.values.size(), " is ", a, ", not ", b, "; the error is ",
+           a - b);
     }
   }
 }
@@ -48,19 +52,22 @@ inline void check_values(const array& got, std::vector<double> expected, toleran
 }
 
 /// `call` must throw a strida::error whose message holds each of `parts`.
-inline void check_error(const std::function<void()>& call, std::initializer_list<const char*> parts) {
+inline void check_error(const std::function<void()>& call,
+                        std::initializer_list<const char*> parts) {
   try {
     call();
   } catch (const strida::error& error) {
     const std::string message = error.what();
-    for (const std::string part : parts) CHECK_MESSAGE(message.find(part) != std::string::npos, message, " lacks ", part);
+    for (const std::string part : parts)
+      CHECK_MESSAGE(message.find(part) != std::string::npos, message, " lacks ", part);
     return;
   }
   FAIL("nothing was thrown; expected ", std::string(*parts.begin()));
 }
 
 /// Holds `gradient` to central differences of `loss` in every element of `x`.
-inline void check_finite_differences(const std::function<double(const array&)>& loss, array x, const array& gradient) {
+inline void check_finite_differences(const std::function<double(const array&)>& loss, array x,
+                                     const array& gradient) {
   constexpr double step = 1e-6;
   array estimate(x.shape);
   for (std::size_t i = 0; i < x.values.size(); ++i) {
@@ -98,7 +105,8 @@ inline arrangement any_layouts(random& rng) {
 
 /// Runs forward and backward through make(input), an operator with one differentiable input.
 template <class T, int Rank, int OutRank = Rank, class Make>
-reference::unary_result run_unary(executor& ex, const array& input, const array& d_out, const arrangement& arrange, const Make& make) {
+reference::unary_result run_unary(executor& ex, const array& input, const array& d_out,
+                                  const arrangement& arrange, const Make& make) {
   const placed<T, Rank> x(ex, input, arrange(input.shape));
   const placed<T, Rank> dx(ex, blank(input.shape), arrange(input.shape));
   const placed<T, OutRank> y(ex, blank(d_out.shape), arrange(d_out.shape));

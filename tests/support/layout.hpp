@@ -24,7 +24,9 @@ struct layout {
     return result;
   }
 
-  static layout row_major(const std::vector<index>& shape) { return ordered(shape, axes_of(shape)); }
+  static layout row_major(const std::vector<index>& shape) {
+    return ordered(shape, axes_of(shape));
+  }
 
   /// Axis 1 innermost, as in NHWC.
   static layout channels_last(const std::vector<index>& shape) {

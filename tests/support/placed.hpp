@@ -38,7 +38,8 @@ class placed {
     view = strida::make_view<executor::space>(memory_.data() + layout_.first, shape, strides);
   }
   placed(executor& ex, const array& values) : placed(ex, values, layout::row_major(values.shape)) {}
-  placed(executor& ex, const array& values, random& rng) : placed(ex, values, layout::any(values.shape, rng)) {}
+  placed(executor& ex, const array& values, random& rng)
+      : placed(ex, values, layout::any(values.shape, rng)) {}
 
   /// The elements. Fails the test if anything between them was written.
   array read() const {
@@ -48,7 +49,8 @@ class placed {
     for (const index offset : layout_.offsets()) {
       *value++ = static_cast<double>(std::exchange(block(offset), static_cast<T>(filler)));
     }
-    const auto untouched = std::count_if(block.data(), block.data() + block.size(), [](T x) { return static_cast<double>(x) == filler; });
+    const auto untouched = std::count_if(block.data(), block.data() + block.size(),
+                                         [](T x) { return static_cast<double>(x) == filler; });
     CHECK_MESSAGE(untouched == block.size(), "a write fell outside the view");
     return result;
   }

@@ -18,9 +18,13 @@ class random {
  public:
   explicit random(unsigned seed) : engine_(seed) {}
 
-  index between(index low, index high) { return low + static_cast<index>(engine_() % (high - low + 1)); }
+  index between(index low, index high) {
+    return low + static_cast<index>(engine_() % (high - low + 1));
+  }
   bool coin() { return between(0, 1) == 1; }
-  double uniform(double low, double high) { return low + (high - low) * static_cast<double>(engine_() >> 11U) * 0x1p-53; }
+  double uniform(double low, double high) {
+    return low + (high - low) * static_cast<double>(engine_() >> 11U) * 0x1p-53;
+  }
 
   template <class T>
   T among(std::initializer_list<T> choices) {
@@ -29,7 +33,8 @@ class random {
 
   template <class T>
   void shuffle(std::vector<T>& items) {
-    for (auto i = static_cast<index>(items.size()) - 1; i > 0; --i) std::swap(items[i], items[between(0, i)]);
+    for (auto i = static_cast<index>(items.size()) - 1; i > 0; --i)
+      std::swap(items[i], items[between(0, i)]);
   }
 
   array uniform(std::vector<index> shape, double low, double high) {
@@ -48,7 +53,8 @@ class random {
 
   array normal(std::vector<index> shape) {
     array result = uniform(std::move(shape), 0, 1);
-    for (double& value : result.values) value = std::sqrt(-2 * std::log1p(-value)) * std::cos(uniform(0, 2 * M_PI));
+    for (double& value : result.values)
+      value = std::sqrt(-2 * std::log1p(-value)) * std::cos(uniform(0, 2 * M_PI));
     return result;
   }
 

@@ -15,7 +15,8 @@ void for_each_position(const box<Rank>& part, const Visit& visit) {
   dims<Rank> at = part.origin;
   for (int64_t left = product(part.shape); left > 0; --left) {
     visit(at);
-    for (int axis = Rank - 1; axis >= 0 && ++at[axis] == part.origin[axis] + part.shape[axis]; --axis) {
+    for (int axis = Rank - 1; axis >= 0 && ++at[axis] == part.origin[axis] + part.shape[axis];
+         --axis) {
       at[axis] = part.origin[axis];
     }
   }
@@ -63,7 +64,8 @@ void generic_backward(cpu_context& context, const Operator& op, const source<Rea
   for (int64_t index = 0; index < tiles.count(); ++index) {
     const box<Rank> part = tiles[index];
     const Real* next = upstream.read(part.origin, dense_view(scratch, part.shape)).data();
-    for_each_position(part, [&](const dims<Rank>& at) { op.backward(at, *next++, args_then_sums...); });
+    for_each_position(part,
+                      [&](const dims<Rank>& at) { op.backward(at, *next++, args_then_sums...); });
   }
 }
 

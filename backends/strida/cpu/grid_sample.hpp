@@ -7,7 +7,11 @@
 
 #define STRIDA_CPU_KERNELS <strida/cpu/grid_sample/taps.inl>
 #include <strida/cpu/simd/each_instruction_set.inl>
-#define STRIDA_CPU_KERNELS <strida/cpu/grid_sample/gather.inl>
+#define STRIDA_CPU_KERNELS <strida/cpu/grid_sample/interpolate.inl>
+#include <strida/cpu/simd/each_instruction_set.inl>
+#define STRIDA_CPU_KERNELS <strida/cpu/grid_sample/across_points.inl>
+#include <strida/cpu/simd/each_instruction_set.inl>
+#define STRIDA_CPU_KERNELS <strida/cpu/grid_sample/across_channels.inl>
 #include <strida/cpu/simd/each_instruction_set.inl>
 #define STRIDA_CPU_KERNELS <strida/cpu/grid_sample/scatter.inl>
 #include <strida/cpu/simd/each_instruction_set.inl>

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdlib>
 #include <cstring>
+#include <strida/cpu/pointwise/lookahead.hpp>
 #include <strida/cpu/pointwise/tile_io.hpp>
 #include <strida/cpu/simd/simd.hpp>
 #include <strida/expr/backward.hpp>

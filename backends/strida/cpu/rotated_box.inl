@@ -19,7 +19,8 @@ class box_tiles {
       for (int64_t index = task * tiles_per_task; index < end; ++index) {
         const box<3> part = tiles_[index];
         visit(part.origin, [&](int array) {
-          return view<R, 3>({}, scratch_[worker] + array * 5 * tile_boxes, part.shape, {part.shape[2], tile_boxes, 1});
+          return view<R, 3>({}, scratch_[worker] + array * 5 * tile_boxes, part.shape,
+                            {part.shape[2], tile_boxes, 1});
         });
       }
     });
@@ -34,7 +35,8 @@ class box_tiles {
 };
 
 template <class R>
-STRIDA_INLINE void load_boxes(const view<const R, 3>& tile, int64_t first, int64_t count, wide<R> (&box)[5]) {
+STRIDA_INLINE void load_boxes(const view<const R, 3>& tile, int64_t first, int64_t count,
+                              wide<R> (&box)[5]) {
   STRIDA_UNROLL
   for (int field = 0; field < 5; ++field) {
     box[field] = load_up_to<wide<R>>(tile.data() + field * tile.stride(1) + first, count - first);
@@ -44,13 +46,15 @@ STRIDA_INLINE void load_boxes(const view<const R, 3>& tile, int64_t first, int64
 template <class R>
 STRIDA_INLINE void store_boxes(const view<R, 3>& tile, int64_t first, const wide<R> (&box)[5]) {
   STRIDA_UNROLL
-  for (int field = 0; field < 5; ++field) store(tile.data() + field * tile.stride(1) + first, box[field]);
+  for (int field = 0; field < 5; ++field)
+    store(tile.data() + field * tile.stride(1) + first, box[field]);
 }
 
 inline constexpr unsigned any_field_stride = 1U << 1U;
 
 template <class Operator, class R>
-[[gnu::noinline]] void code_tile(Operator op, view<const R, 3> anchors, view<const R, 3> others, view<R, 3> out) {
+[[gnu::noinline]] void code_tile(Operator op, view<const R, 3> anchors, view<const R, 3> others,
+                                 view<R, 3> out) {
   const int64_t count = out.extent(0) * out.extent(2);
   for (int64_t first = 0; first < count; first += lanes<R>) {
     wide<R> anchor[5], other[5], result[5];
@@ -62,8 +66,9 @@ template <class Operator, class R>
 }
 
 template <class Operator, class R>
-[[gnu::noinline]] void code_tile_adjoint(Operator op, view<const R, 3> anchors, view<const R, 3> others,
-                                         view<const R, 3> upstream, view<R, 3> d_anchors, view<R, 3> d_others) {
+[[gnu::noinline]] void code_tile_adjoint(Operator op, view<const R, 3> anchors,
+                                         view<const R, 3> others, view<const R, 3> upstream,
+                                         view<R, 3> d_anchors, view<R, 3> d_others) {
   const int64_t count = anchors.extent(0) * anchors.extent(2);
   for (int64_t first = 0; first < count; first += lanes<R>) {
     wide<R> anchor[5], other[5], g[5], d_anchor[5], d_other[5];
@@ -76,20 +81,23 @@ template <class Operator, class R>
   }
 }
 
-template <std::derived_from<box_coder> Operator, class R, class Out, class Epilogue, class Anchors, class Other>
+template <std::derived_from<box_coder> Operator, class R, class Out, class Epilogue, class Anchors,
+          class Other>
 void forward(context& ctx, const Operator& op, const destination<R, Out, Epilogue>& target,
              Anchors& anchor_node, Other& other_node) {
   const auto out = make_sink(target);
   const auto anchors = make_source<R>(flatten(ctx, anchor_node), out.shape);
   const auto others = make_source<R>(flatten(ctx, other_node), out.shape);
   box_tiles<R>(ctx, out.shape, 3).run([&](const dims<3>& origin, const auto& tile) {
-    code_tile(op, anchors.read(origin, tile(0), any_field_stride), others.read(origin, tile(1), any_field_stride), tile(2));
+    code_tile(op, anchors.read(origin, tile(0), any_field_stride),
+              others.read(origin, tile(1), any_field_stride), tile(2));
     out.write(origin, tile(2));
   });
 }
 
-template <template <class> class Operator, class R, class Upstream, class Targets, class Anchors, class Other>
-requires std::derived_from<Operator<R>, box_coder>
+template <template <class> class Operator, class R, class Upstream, class Targets, class Anchors,
+          class Other>
+  requires std::derived_from<Operator<R>, box_coder>
 void adjoint(context& ctx, const Operator<R>& op, const dims<3>& shape, const Upstream& d_out,
              const Targets& targets, Anchors& anchor_node, Other& other_node) {
   const auto upstream = make_source<R>(d_out, shape);
@@ -98,7 +106,8 @@ void adjoint(context& ctx, const Operator<R>& op, const dims<3>& shape, const Up
   const auto d_anchors = make_sink<R>(item<0>(targets));
   const auto d_others = make_sink<R>(item<1>(targets));
   box_tiles<R>(ctx, shape, 5).run([&](const dims<3>& origin, const auto& tile) {
-    code_tile_adjoint(op, anchors.read(origin, tile(0), any_field_stride), others.read(origin, tile(1), any_field_stride),
+    code_tile_adjoint(op, anchors.read(origin, tile(0), any_field_stride),
+                      others.read(origin, tile(1), any_field_stride),
                       upstream.read(origin, tile(2), any_field_stride), tile(3), tile(4));
     d_anchors.write(origin, tile(3));
     d_others.write(origin, tile(4));

@@ -64,7 +64,10 @@ class team {
  public:
   /// `work` is about the number of elements that all the tasks touch together.
   team(cpu_context& context, int64_t tasks, int64_t work)
-      : context_(context), scope_(context.memory), tasks_(tasks), size_(size_for(context, tasks, work)) {}
+      : context_(context),
+        scope_(context.memory),
+        tasks_(tasks),
+        size_(size_for(context, tasks, work)) {}
 
   static int size_for(const cpu_context& context, int64_t tasks, int64_t work) {
     constexpr int64_t work_worth_a_thread = 1 << 14;
@@ -119,12 +122,14 @@ class team {
         for (int step = 0; step < size_; ++step) {
           const int share = (worker + step) % size_;
           const int64_t end = share_begin(share + 1);
-          for (int64_t task = 0; (task = __atomic_fetch_add(next[share], 1, __ATOMIC_RELAXED)) < end;) {
+          for (int64_t task = 0;
+               (task = __atomic_fetch_add(next[share], 1, __ATOMIC_RELAXED)) < end;) {
             call(body, worker, task);
           }
         }
       } catch (...) {
-        if (!__atomic_exchange_n(&failed, true, __ATOMIC_RELAXED)) failure = std::current_exception();
+        if (!__atomic_exchange_n(&failed, true, __ATOMIC_RELAXED))
+          failure = std::current_exception();
       }
       publish_stores();
     };
@@ -138,10 +143,11 @@ class team {
   int size_;
 };
 
-/// Cuts [0, count) into ranges of `grain` and calls body(begin, end) for each, in parallel. One item
-/// costs about `work`.
+/// Cuts [0, count) into ranges of `grain` and calls body(begin, end) for each, in parallel. One
+/// item costs about `work`.
 template <class Body>
-void for_each_range(cpu_context& context, int64_t count, int64_t grain, int64_t work, const Body& body) {
+void for_each_range(cpu_context& context, int64_t count, int64_t grain, int64_t work,
+                    const Body& body) {
   team(context, ceil_div(count, grain), count * work).run([&](int, int64_t task) {
     body(task * grain, std::min((task + 1) * grain, count));
   });

@@ -13,7 +13,8 @@ class buffer {
 
   buffer() = default;
   buffer(void* data, deleter free) : data_(data), free_(free) {}
-  buffer(buffer&& other) noexcept : data_(std::exchange(other.data_, nullptr)), free_(other.free_) {}
+  buffer(buffer&& other) noexcept
+      : data_(std::exchange(other.data_, nullptr)), free_(other.free_) {}
   buffer& operator=(buffer&& other) noexcept {
     buffer taken(std::move(other));
     std::swap(data_, taken.data_);
@@ -35,8 +36,8 @@ inline constexpr std::size_t cache_line = 64;
 
 inline buffer allocate_host(std::size_t bytes) {
   if (bytes == 0) return {};
-  return {::operator new (bytes, std::align_val_t{cache_line}),
-          [](void* data) { ::operator delete (data, std::align_val_t{cache_line}); }};
+  return {::operator new(bytes, std::align_val_t{cache_line}),
+          [](void* data) { ::operator delete(data, std::align_val_t{cache_line}); }};
 }
 
 }  // namespace strida::detail

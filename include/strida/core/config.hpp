@@ -6,8 +6,17 @@
 #define STRIDA_HOST_DEVICE
 #endif
 
+// Precedes a host/device template that calls a function it is given, which may belong to one side.
+#if defined(__NVCC__)
+#define STRIDA_CALLS_EITHER_SIDE _Pragma("nv_exec_check_disable")
+#else
+#define STRIDA_CALLS_EITHER_SIDE
+#endif
+
 // For the small functions that kernels are made of, where a call would cost more than the body.
 #define STRIDA_INLINE inline __attribute__((always_inline))
+// The same for a lambda; it goes after the parameters.
+#define STRIDA_INLINE_LAMBDA __attribute__((always_inline))
 
 // Unrolls a loop of constant length, so that the arrays it indexes live in registers.
 #if defined(__clang__) || defined(__CUDA_ARCH__)

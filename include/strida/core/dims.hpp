@@ -33,8 +33,8 @@ class dims {
   constexpr dims() = default;
 
   template <std::integral... Integers>
-  requires(sizeof...(Integers) == Rank && Rank > 0) STRIDA_HOST_DEVICE
-      constexpr dims(Integers... values)
+    requires(sizeof...(Integers) == Rank && Rank > 0)
+  STRIDA_HOST_DEVICE constexpr dims(Integers... values)
       : values_{static_cast<std::int64_t>(values)...} {}
 
   STRIDA_HOST_DEVICE constexpr std::int64_t& operator[](int axis) { return values_[axis]; }

@@ -72,7 +72,8 @@ class float16 {
 
   /// Rounds to nearest, ties to even.
   template <class Number>
-  requires std::is_arithmetic_v<Number> STRIDA_HOST_DEVICE float16(Number value) {
+    requires std::is_arithmetic_v<Number>
+  STRIDA_HOST_DEVICE float16(Number value) {
     if constexpr (std::is_same_v<Number, float>) {
       bits_ = Format::encode(value);
     } else {

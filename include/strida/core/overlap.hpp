@@ -37,8 +37,8 @@ struct footprint {
   bool intersects(const footprint& other) const { return begin < other.end && other.begin < end; }
 
   bool identical(const footprint& other) const {
-    return origin == other.origin && element_bytes == other.element_bytes &&
-           steps == other.steps && strides == other.strides;
+    return origin == other.origin && element_bytes == other.element_bytes && steps == other.steps &&
+           strides == other.strides;
   }
 };
 
@@ -53,7 +53,8 @@ bool may_overlap_itself(const view<T, Rank, Space>& array) {
     int64_t inner_reach = 0;
     for (int other = 0; other < Rank; ++other) {
       const int64_t other_step = std::abs(array.stride(other));
-      if (other != axis && other_step <= step) inner_reach += (array.extent(other) - 1) * other_step;
+      if (other != axis && other_step <= step)
+        inner_reach += (array.extent(other) - 1) * other_step;
     }
     if (step <= inner_reach) return true;
   }

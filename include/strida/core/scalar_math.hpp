@@ -2,7 +2,8 @@
 
 // Formulas (the `.inl` files under include/) are written once over a number type. They are compiled
 // here, in `detail::formula`, for scalars on host and device, and again by the CPU backend for each
-// instruction set's vectors. This header gives the scalar side the vocabulary that both sides share.
+// instruction set's vectors. This header gives the scalar side the vocabulary that both sides
+// share.
 
 #include <cmath>
 #include <strida/core/config.hpp>

@@ -32,8 +32,8 @@ class view {
       : data_(data), shape_(shape), strides_(strides) {}
 
   template <std::same_as<value_type> Mutable>
-  requires std::is_const_v<T> STRIDA_HOST_DEVICE constexpr view(
-      const view<Mutable, Rank, Space>& other)
+    requires std::is_const_v<T>
+  STRIDA_HOST_DEVICE constexpr view(const view<Mutable, Rank, Space>& other)
       : data_(other.data()), shape_(other.shape()), strides_(other.strides()) {}
 
   STRIDA_HOST_DEVICE constexpr T* data() const { return data_; }
@@ -180,7 +180,8 @@ view<T, Rank, Space> make_view(T* data, const dims<Rank>& shape,
     const std::int64_t steps = shape[axis] > 1 ? shape[axis] - 1 : 0;
     const std::int64_t limit = steps > 0 ? room / steps : detail::max_elements;
     if (strides[axis] > limit || strides[axis] < -limit) {
-      detail::fail("make_view", "strides", detail::join("a reach below 2^56 over ", shape), strides);
+      detail::fail("make_view", "strides", detail::join("a reach below 2^56 over ", shape),
+                   strides);
     }
     room -= steps * (strides[axis] < 0 ? -strides[axis] : strides[axis]);
   }

@@ -94,8 +94,8 @@ struct reverse_walk {
   Context& context;
   Ledger& ledger;
 
-  /// Passes `upstream`, of the non-empty shape `loop`, to the marks under `node`. Where `Stretched`,
-  /// the node may have been broadcast to that shape.
+  /// Passes `upstream`, of the non-empty shape `loop`, to the marks under `node`. Where
+  /// `Stretched`, the node may have been broadcast to that shape.
   template <bool Stretched, class Node, class Upstream, int Rank>
   void propagate(Node& node, const Upstream& upstream, const dims<Rank>& loop) {
     if constexpr (is_marked<Node>) {

@@ -1,7 +1,8 @@
 #pragma once
 
 // Copies between the host and an executor's memory. A backend whose memory is not the host's
-// provides transfer(context, to, from) for two views of one shape and type, one of them on the host.
+// provides transfer(context, to, from) for two views of one shape and type, one of them on the
+// host.
 
 #include <concepts>
 #include <strida/expr/assign.hpp>

@@ -3,7 +3,8 @@
 // Lowers a tree to calls on a backend's context. A backend provides, as overloads on its context:
 //   evaluate(context, out, flat)                   out = a flat tree, which has no operator in it
 //   forward(context, op, destination, args...)     one operator, with the tree above it fused
-// An operator's arguments arrive as nodes, and its schedule flattens or materialises those it reads.
+// An operator's arguments arrive as nodes, and its schedule flattens or materialises those it
+// reads.
 
 #include <cstddef>
 #include <strida/expr/node.hpp>
@@ -33,7 +34,8 @@ void run_operation(Context& context, Operation& node, const Out& out, const Epil
 
 template <class T, class Function, class... Args, class... Replacements>
 auto with_args(const pointwise<T, Function, Args...>& node, const Replacements&... args) {
-  return pointwise<T, Function, Replacements...>{{}, node.function, make_pack(args...), node.extents};
+  return pointwise<T, Function, Replacements...>{
+      {}, node.function, make_pack(args...), node.extents};
 }
 
 /// The tree without marks, and with each operator evaluated, once, into workspace.
@@ -43,7 +45,8 @@ auto flatten(Context& context, Node& node) {
   if constexpr (is_marked<type>) {
     return node.value;
   } else if constexpr (is_pointwise<type>) {
-    return node.args.apply([&](auto&... args) { return with_args(node, flatten(context, args)...); });
+    return node.args.apply(
+        [&](auto&... args) { return with_args(node, flatten(context, args)...); });
   } else if constexpr (is_operation<type>) {
     using real = typename type::real;
     if (node.evaluated == nullptr) {
@@ -80,9 +83,10 @@ auto materialize(Context& context, Node& node) {
 
 /// Whether only pointwise nodes lie between this node and some operator of rank `Rank`.
 template <class Node, int Rank>
-inline constexpr bool can_fuse = is_operation<Node>&& Node::rank == Rank;
+inline constexpr bool can_fuse = is_operation<Node> && Node::rank == Rank;
 template <class T, class Function, class... Args, int Rank>
-inline constexpr bool can_fuse<pointwise<T, Function, Args...>, Rank> = (can_fuse<Args, Rank> || ...);
+inline constexpr bool can_fuse<pointwise<T, Function, Args...>, Rank> =
+    (can_fuse<Args, Rank> || ...);
 
 template <int Rank, class T, class Function, class... Args>
 constexpr std::size_t first_fusable(const pointwise<T, Function, Args...>*) {
@@ -112,11 +116,10 @@ auto epilogue_of(Context& context, Node& node) {
     return fused_result<typename Node::real, Rank>{{}, node.shape()};
   } else {
     return [&]<std::size_t... Index, class... Args>(
-        indexed_pack<std::index_sequence<Index...>, Args...> & args) {
+               indexed_pack<std::index_sequence<Index...>, Args...>& args) {
       return with_args(
           node, epilogue_of<Rank, Index == fused_arg<Node, Rank>>(context, item<Index>(args))...);
-    }
-    (node.args);
+    }(node.args);
   }
 }
 

@@ -63,42 +63,42 @@ namespace detail::formula {
 namespace detail {
 /// Two operands, not both numbers.
 template <class A, class B>
-concept operand_pair = operand<A> && operand<B> &&(expression<A> || expression<B>);
+concept operand_pair = operand<A> && operand<B> && (expression<A> || expression<B>);
 }  // namespace detail
 
 template <class A, class B>
-requires detail::operand_pair<A, B>
+  requires detail::operand_pair<A, B>
 auto operator+(A&& a, B&& b) {
   return detail::make_pointwise(detail::fn::add{}, std::forward<A>(a), std::forward<B>(b));
 }
 
 template <class A, class B>
-requires detail::operand_pair<A, B>
+  requires detail::operand_pair<A, B>
 auto operator-(A&& a, B&& b) {
   return detail::make_pointwise(detail::fn::subtract{}, std::forward<A>(a), std::forward<B>(b));
 }
 
 template <class A, class B>
-requires detail::operand_pair<A, B>
+  requires detail::operand_pair<A, B>
 auto operator*(A&& a, B&& b) {
   return detail::make_pointwise(detail::fn::multiply{}, std::forward<A>(a), std::forward<B>(b));
 }
 
 template <class A, class B>
-requires detail::operand_pair<A, B>
+  requires detail::operand_pair<A, B>
 auto operator/(A&& a, B&& b) {
   return detail::make_pointwise(detail::fn::divide{}, std::forward<A>(a), std::forward<B>(b));
 }
 
 /// NaN propagates. Tied arguments share the gradient equally.
 template <class A, class B>
-requires detail::operand_pair<A, B>
+  requires detail::operand_pair<A, B>
 auto minimum(A&& a, B&& b) {
   return detail::make_pointwise(detail::fn::minimum{}, std::forward<A>(a), std::forward<B>(b));
 }
 
 template <class A, class B>
-requires detail::operand_pair<A, B>
+  requires detail::operand_pair<A, B>
 auto maximum(A&& a, B&& b) {
   return detail::make_pointwise(detail::fn::maximum{}, std::forward<A>(a), std::forward<B>(b));
 }

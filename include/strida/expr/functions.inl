@@ -110,7 +110,8 @@ STRIDA_FORMULA R compute(fn::partial<fn::relu, 0>, R g, R x) {
 
 template <class R>
 STRIDA_FORMULA R compute(fn::sigmoid, R x) {
-  return 1.0F / (1.0F + exp(-x));
+  const R e = exp(-abs(x));  // never overflows
+  return (x < R{} ? e : splat<R>(1)) / (1.0F + e);
 }
 template <class R>
 STRIDA_FORMULA R compute(fn::partial<fn::sigmoid, 0>, R g, R x) {

@@ -1,7 +1,7 @@
 #pragma once
 
-// The nodes of an expression tree. Each has a `value_type`, a `space`, a `rank` and a `shape()`, and
-// holds its children by value. A view of const elements is the ordinary leaf.
+// The nodes of an expression tree. Each has a `value_type`, a `space`, a `rank` and a `shape()`,
+// and holds its children by value. A view of const elements is the ordinary leaf.
 
 #include <algorithm>
 #include <concepts>
@@ -122,8 +122,8 @@ inline constexpr int mark_count<operation<T, Real, Rank, Operator, Args...>> =
     (mark_count<Args> + ...);
 
 template <class T>
-concept number = std::is_arithmetic_v<std::remove_cvref_t<T>> ||
-    narrow_float<std::remove_cvref_t<T>>;
+concept number =
+    std::is_arithmetic_v<std::remove_cvref_t<T>> || narrow_float<std::remove_cvref_t<T>>;
 
 /// A view, a tensor or a lazy expression.
 template <class T>

@@ -83,15 +83,13 @@ auto to_term(const Node& node, operand_list& list) {
     return constant_term<Real>{convert<Real>(node.value)};
   } else if constexpr (is_pointwise<Node>) {
     return [&]<std::size_t... Index, class... Args>(
-        const indexed_pack<std::index_sequence<Index...>, Args...>& args) {
+               const indexed_pack<std::index_sequence<Index...>, Args...>& args) {
       return [&]<class... Terms>(const Terms&... terms) {
         return call_term<value_type, decltype(node.function), Terms...>{node.function,
                                                                         make_pack(terms...)};
-      }
-      (to_term<Slot + inputs_before<Index, Args...>(), compute_t<value_type>>(item<Index>(args),
-                                                                              list)...);
-    }
-    (node.args);
+      }(to_term<Slot + inputs_before<Index, Args...>(), compute_t<value_type>>(item<Index>(args),
+                                                                               list)...);
+    }(node.args);
   } else {
     if constexpr (is_view<Node>) {
       list.operands[Slot] = operand_of(node, list.loop_rank);

@@ -118,7 +118,8 @@ struct ps_roi_pool_op {
   /// Clamps again as an integer, so that memory stays safe under -ffast-math.
   template <class Real>
   STRIDA_HOST_DEVICE static int32_t to_edge(Real edge, Real limit) {
-    return clamped(static_cast<int32_t>(clamped(edge, Real{}, limit)), 0, static_cast<int32_t>(limit));
+    return clamped(static_cast<int32_t>(clamped(edge, Real{}, limit)), 0,
+                   static_cast<int32_t>(limit));
   }
 };
 
@@ -147,17 +148,19 @@ auto ps_roi_pool(Input&& input, Rois&& rois, const ps_roi_pool_options& options)
     detail::fail(op::name, "input", detail::join("H and W of at most ", op::max_extent), in);
   }
   if (in[1] % detail::product(bins) != 0) {
-    detail::fail(op::name, "input",
-                 detail::join("a multiple of ", detail::product(bins), " channels for ", bins, " bins"),
-                 in);
+    detail::fail(
+        op::name, "input",
+        detail::join("a multiple of ", detail::product(bins), " channels for ", bins, " bins"), in);
   }
   if (!detail::is_finite(options.spatial_scale) || options.spatial_scale < 0x1p-60 ||
       options.spatial_scale > 0x1p60) {
     detail::fail(op::name, "spatial_scale", "a positive number between 2^-60 and 2^60",
                  options.spatial_scale);
   }
-  if (boxes.shape()[1] != 5) detail::fail(op::name, "rois", "shape (K, 5) or (B, 5, R)", boxes.shape());
-  const dims<4> out{detail::product(boxes.shape()) / 5, in[1] / detail::product(bins), bins[0], bins[1]};
+  if (boxes.shape()[1] != 5)
+    detail::fail(op::name, "rois", "shape (K, 5) or (B, 5, R)", boxes.shape());
+  const dims<4> out{detail::product(boxes.shape()) / 5, in[1] / detail::product(bins), bins[0],
+                    bins[1]};
   return detail::make_operation<detail::value_t<Input>, detail::real_t<Input>>(op{options, in}, out,
                                                                                image, boxes);
 }

@@ -46,7 +46,8 @@ struct output_run {
   int64_t count;
 };
 
-/// Output o covers the coordinates o * stride - padding + k * dilation, for k below the kernel size.
+/// Output o covers the coordinates o * stride - padding + k * dilation, for k below the kernel
+/// size.
 struct window_axis {
   int64_t kernel;
   int64_t stride;
@@ -100,7 +101,8 @@ struct pool_window {
       }
       const int64_t padded = input[i + 1] + 2 * options.padding[i];
       if (span > padded) {
-        fail(name, "kernel_size", join("a window within the padded extent ", padded, " of axis ", i + 1),
+        fail(name, "kernel_size",
+             join("a window within the padded extent ", padded, " of axis ", i + 1),
              join("one that spans ", span));
       }
       shape[i + 1] = (padded - span) / stride[i] + 1;
@@ -122,6 +124,7 @@ struct pool_window {
   }
 
   /// Calls visit(key) for each output whose window holds `site`, in ascending order.
+  STRIDA_CALLS_EITHER_SIDE
   template <class Visit>
   STRIDA_HOST_DEVICE void for_each_output(const dims<4>& site, Visit visit) const {
     const output_run d = axes[0].outputs_of(site[1]);
@@ -129,8 +132,8 @@ struct pool_window {
     const output_run w = axes[2].outputs_of(site[3]);
     for (int64_t i = 0; i < d.count; ++i) {
       for (int64_t j = 0; j < h.count; ++j) {
-        const int64_t line =
-            site_key({site[0], d.first + i * axes[0].step, h.first + j * axes[1].step, w.first}, shape);
+        const int64_t line = site_key(
+            {site[0], d.first + i * axes[0].step, h.first + j * axes[1].step, w.first}, shape);
         for (int64_t k = 0; k < w.count; ++k) visit(line + k * axes[2].step);
       }
     }
@@ -207,17 +210,19 @@ auto make_pool_map(Executor& ex, const sparse_sites<typename Executor::space>& s
       ex, [&](auto& context) { return link_sites(context, inputs, window); }));
 }
 
-/// Pools `values` (nnz, C) to (map.output().size(), C). Absent sites are ignored, so negative values
-/// survive, and NaN propagates.
+/// Pools `values` (nnz, C) to (map.output().size(), C). Absent sites are ignored, so negative
+/// values survive, and NaN propagates.
 template <detail::expression Values, class Space>
 auto sparse_max_pool3d(Values&& values, const pool_map<Space>& map,
                        const sparse_max_pool3d_options& options = {}) {
   using op = detail::sparse_max_pool3d_op;
   const auto& links = detail::sparse_access::storage(map);
-  const auto node = detail::site_values<Space>(op::name, std::forward<Values>(values), links.input_count);
+  const auto node =
+      detail::site_values<Space>(op::name, std::forward<Values>(values), links.input_count);
   detail::check_choice(op::name, "ties", options.ties, {"all", "first"});
   return detail::make_operation<detail::value_t<Values>, detail::real_t<Values>>(
-      op{options, links.inputs_of, links.outputs_of}, dims<2>{map.output().size(), node.shape()[1]}, node);
+      op{options, links.inputs_of, links.outputs_of}, dims<2>{map.output().size(), node.shape()[1]},
+      node);
 }
 
 // An expression borrows its map, so a temporary one would be freed too early.

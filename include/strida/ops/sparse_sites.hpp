@@ -38,7 +38,8 @@ inline int key_bits(const char* operation, const char* argument, const dims<4>& 
   std::uint64_t cells = 1;
   for (int axis = 0; axis < 4; ++axis) {
     const auto extent = static_cast<std::uint64_t>(shape[axis] > 0 ? shape[axis] : 1);
-    if (cells > (std::uint64_t{1} << 63U) / extent) fail(operation, argument, "at most 2^63 cells", shape);
+    if (cells > (std::uint64_t{1} << 63U) / extent)
+      fail(operation, argument, "at most 2^63 cells", shape);
     cells *= extent;
   }
   return cells > 1 ? 64 - __builtin_clzll(cells - 1) : 0;
@@ -131,7 +132,8 @@ auto make_sites(Executor& ex, const Coordinates& coordinates, const dims<4>& sha
   detail::check_space<Executor, decltype(sites)>();
   detail::key_bits("make_sites", "shape", shape);
   if (sites.extent(1) != 4) {
-    detail::fail("make_sites", "coordinates", "shape (nnz, 4); permute a (4, nnz) array", sites.shape());
+    detail::fail("make_sites", "coordinates", "shape (nnz, 4); permute a (4, nnz) array",
+                 sites.shape());
   }
   if (sites.extent(0) > detail::max_sites) {
     detail::fail("make_sites", "coordinates", "fewer than 2^31 sites", sites.extent(0));
@@ -146,8 +148,9 @@ auto find_sites(Executor& ex, const Dense& dense) {
   auto node = detail::to_node(dense);
   static_assert(node.rank == 5, "strida::find_sites: the input must be (N, D, H, W, C)");
   detail::check_space<Executor, decltype(node)>();
-  return sparse_sites(detail::executor_access::run(
-      ex, [&](auto& context) { return nonzero_sites(context, detail::materialize(context, node)); }));
+  return sparse_sites(detail::executor_access::run(ex, [&](auto& context) {
+    return nonzero_sites(context, detail::materialize(context, node));
+  }));
 }
 
 /// The values (nnz, C) of `dense` (N, D, H, W, C) at `sites`.
@@ -159,10 +162,12 @@ auto to_sparse(Dense&& dense, const sparse_sites<Space>& sites) {
                 "strida::to_sparse: the sites lie in another memory space");
   const dims<5> in = node.shape();
   if (dims<4>{in[0], in[1], in[2], in[3]} != sites.shape()) {
-    detail::fail("to_sparse", "dense", detail::join("the sites' shape ", sites.shape(), " and channels"), in);
+    detail::fail("to_sparse", "dense",
+                 detail::join("the sites' shape ", sites.shape(), " and channels"), in);
   }
   return detail::make_operation<detail::value_t<Dense>, detail::real_t<Dense>>(
-      detail::to_sparse_op{detail::sparse_access::storage(sites)}, dims<2>{sites.size(), in[4]}, node);
+      detail::to_sparse_op{detail::sparse_access::storage(sites)}, dims<2>{sites.size(), in[4]},
+      node);
 }
 
 namespace detail {
@@ -184,7 +189,8 @@ auto site_values(const char* operation, Values&& values, int64_t sites) {
 /// (N, D, H, W, C), with `values` (nnz, C) at `sites` and zero elsewhere.
 template <detail::expression Values, class Space>
 auto to_dense(Values&& values, const sparse_sites<Space>& sites) {
-  const auto node = detail::site_values<Space>("to_dense", std::forward<Values>(values), sites.size());
+  const auto node =
+      detail::site_values<Space>("to_dense", std::forward<Values>(values), sites.size());
   const dims<4>& grid = sites.shape();
   return detail::make_operation<detail::value_t<Values>, detail::real_t<Values>>(
       detail::to_dense_op{detail::sparse_access::storage(sites)},

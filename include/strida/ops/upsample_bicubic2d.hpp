@@ -42,7 +42,9 @@ struct bicubic_axis {
     }
   }
 
-  STRIDA_HOST_DEVICE bool copies() const { return inputs == outputs && (ratio == 1 || inputs == 1); }
+  STRIDA_HOST_DEVICE bool copies() const {
+    return inputs == outputs && (ratio == 1 || inputs == 1);
+  }
 
   /// Taps past an edge are merged into the edge pixel. Both ends of the range grow with `output`.
   STRIDA_HOST_DEVICE resize_taps<Real> taps(int64_t output) const {

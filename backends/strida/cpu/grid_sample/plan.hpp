@@ -26,21 +26,24 @@ enum class gather_method {
 
 struct gather_plan {
   gather_method method;
+  bool resident;  // whether the planes that a task reads stay in the cache
   int64_t channel_block;
   tiling<2> chunks;  // of the output's rows and columns
 
   gather_plan(const dims<4>& input, const dims<4>& strides, const dims<4>& out, int taps,
               int64_t element_bytes, int64_t real_bytes)
       : method(choose_method(input, strides, out[2] * out[3] * taps * taps, element_bytes)),
+        resident(method == gather_method::packed ||
+                 input[1] * input[2] * input[3] * element_bytes <= l2_tile_bytes / 2),
         channel_block(choose_block(input, element_bytes)),
-        chunks(tiling<2>::of_size({out[2], out[3]},
-                                  std::clamp<int64_t>(l1_tile_bytes / real_bytes / channel_block, 32,
-                                                      max_chunk_points))) {}
+        chunks(tiling<2>::of_size(
+            {out[2], out[3]}, std::clamp<int64_t>(l1_tile_bytes / real_bytes / channel_block, 32,
+                                                  max_chunk_points))) {}
 
   /// How many chunks one task takes, when `jobs` independent sets of chunks exist.
   int64_t chunks_per_task(int64_t jobs, int threads) const {
-    if (method != gather_method::packed) return 8;
-    // Every task packs its planes, so a set is split only to occupy idle threads.
+    if (!resident) return 8;
+    // Every task fetches all its planes, so a set is split only to occupy idle threads.
     return ceil_div(chunks.count(), ceil_div(threads, jobs));
   }
 
@@ -51,7 +54,8 @@ struct gather_plan {
     const int64_t pixels = input[2] * input[3];
     if (input[1] < 3) return gather_method::across_points;
     if (strides[1] == 1) return gather_method::across_channels;
-    const bool small = pixels <= max_packed_bytes / (std::min<int64_t>(input[1], 8) * element_bytes);
+    const bool small =
+        pixels <= max_packed_bytes / (std::min<int64_t>(input[1], 8) * element_bytes);
     return small && reads >= pixels ? gather_method::packed : gather_method::across_points;
   }
 

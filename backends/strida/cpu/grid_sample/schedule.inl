@@ -7,20 +7,28 @@ class input_reader {
   input_reader(context& ctx, const team& crew, const gather_plan& plan,
                const view<const T, 4>& input, const source<T, 4>& copier)
       : method_(plan.method),
+        resident_(plan.resident),
         input_(input),
         copier_(copier),
-        packed_(crew.scratch<T>(method_ == gather_method::packed ? input.extent(2) * input.extent(3) * plan.channel_block : 0)),
+        packed_(crew.scratch<T>(method_ == gather_method::packed
+                                    ? input.extent(2) * input.extent(3) * plan.channel_block
+                                    : 0)),
         zeros_(ctx.memory.take<T>(plan.channel_block + lanes<R>)) {
     std::fill_n(zeros_, plan.channel_block + lanes<R>, T(0));
-    // Long runs of channels in an image larger than the cache are worth fetching early.
-    const int64_t run_bytes = plan.channel_block * int64_t{sizeof(T)};
-    if (method_ == gather_method::across_channels && run_bytes >= int64_t{cache_line} && input.size() * int64_t{sizeof(T)} > l2_tile_bytes) {
-      ahead_ = std::max<int64_t>(2048 / run_bytes / 2, 2);
-    }
   }
 
-  const T* zeros() const { return zeros_; }
-  int64_t points_ahead() const { return ahead_; }
+  /// Fetches the block of planes that follows the one at (n, channel), over `points` points.
+  lookahead next_planes(int64_t n, int64_t channel, int64_t channels, int64_t points) const {
+    channel += channels;
+    if (channel == input_.extent(1)) channel = 0, ++n;
+    const bool planar = input_.stride(3) == 1;
+    const int64_t run = input_.extent(2) * input_.stride(2);
+    const bool dense = input_.stride(2) == input_.extent(3) * (planar ? 1 : channels);
+    if (!resident_ || !dense || n == input_.extent(0)) return {};
+    return {&input_(n, channel, 0, 0), planar ? std::min(channels, input_.extent(1) - channel) : 1,
+            run * int64_t{sizeof(T)}, input_.stride(1) * int64_t{sizeof(T)},
+            ceil_div(points, lanes<R>)};
+  }
 
   image_planes<T> planes(int worker, int64_t n, int64_t channel, int64_t channels) const {
     const dims<4> shape{1, channels, input_.extent(2), input_.extent(3)};
@@ -39,16 +47,18 @@ class input_reader {
             {static_cast<int32_t>(shape[3]), static_cast<int32_t>(shape[2])},
             channels,
             part.stride(1),
-            last_readable};
+            last_readable,
+            !resident_,
+            zeros_};
   }
 
  private:
   gather_method method_;
+  bool resident_;
   const view<const T, 4>& input_;
   const source<T, 4>& copier_;
   per_worker<T> packed_;
   T* zeros_;
-  int64_t ahead_ = 0;
 };
 
 /// A (1, C, rows, cols) view of dense planes that lie `pitch` apart.
@@ -74,18 +84,21 @@ void sample(context& ctx, const grid_sample_op<R>& op, const view<const T, 4>& i
     const image_planes<T> image = reader.planes(worker, job.origin[0], job.origin[1], job.shape[1]);
     chunk_taps<R, Taps>& table = *tables[worker];
     R* const tile = tiles[worker];
+    lookahead next =
+        reader.next_planes(job.origin[0], job.origin[1], job.shape[1], out.shape[2] * out.shape[3]);
     for (int64_t index = job.origin[2]; index < job.origin[2] + job.shape[2]; ++index) {
       const box<2> chunk = plan.chunks[index];
       const box<4> part = chunk_box(job.origin[0], job.origin[1], image.channels, chunk);
       const int64_t count = product(chunk.shape);
-      fill_taps<false>(op, corners_in(image, Taps), read_points(grid, job.origin[0], chunk, table.pairs), count, table.groups);
+      fill_taps<false>(op, corners_in(image, Taps),
+                       read_points(grid, job.origin[0], chunk, table.pairs), count, table.groups);
       if (plan.method == gather_method::across_points) {
-        sample_across_points(image, table.groups, count, tile, pitch);
+        sample_across_points(image, table.groups, count, tile, pitch,
+                             next_points(grid, job.origin[0], chunk));
         out.write(part.origin, planar_view(tile, part.shape, pitch));
       } else {
-        with_channel_vector<R>(image.channels, [&]<class V>(V, auto single) {
-          sample_across_channels<V, single>(image, reader.zeros(), reader.points_ahead(), table.groups, count, tile);
-        });
+        if (!plan.resident) next = next_points(grid, job.origin[0], chunk);
+        sample_across_channels(image, table.groups, count, tile, next);
         out.write(part.origin, interleaved_view(tile, part.shape, image.channels));
       }
     }
@@ -100,8 +113,9 @@ void grid_gradient(context& ctx, const grid_sample_op<R>& op, const view<const T
   const dims<4> shape = upstream.shape;
   const gather_plan plan(input.shape(), input.strides(), shape, Taps, sizeof(T), sizeof(R));
   constexpr int64_t max_chunks_per_task = 512;
-  const tiling<2> tasks({shape[0], plan.chunks.count()},
-                        {1, std::min(plan.chunks_per_task(shape[0], ctx.threads), max_chunks_per_task)});
+  const tiling<2> tasks(
+      {shape[0], plan.chunks.count()},
+      {1, std::min(plan.chunks_per_task(shape[0], ctx.threads), max_chunks_per_task)});
   const team crew(ctx, tasks.count(), product(shape) * Taps * 2);
   const input_reader<T, R> reader(ctx, crew, plan, input, copier);
   const int64_t pitch = round_up(product(plan.chunks.tile()), lanes<R>);
@@ -113,25 +127,30 @@ void grid_gradient(context& ctx, const grid_sample_op<R>& op, const view<const T
     const int64_t n = job.origin[0];
     chunk_taps<R, Taps>& table = *tables[worker];
     for (int64_t channel = 0; channel < shape[1]; channel += plan.channel_block) {
-      const image_planes<T> image = reader.planes(worker, n, channel, std::min(plan.channel_block, shape[1] - channel));
+      const image_planes<T> image =
+          reader.planes(worker, n, channel, std::min(plan.channel_block, shape[1] - channel));
+      lookahead next = reader.next_planes(n, channel, image.channels, shape[2] * shape[3]);
       for (int64_t index = 0; index < job.shape[1]; ++index) {
         const box<2> chunk = plan.chunks[job.origin[1] + index];
         const box<4> part = chunk_box(n, channel, image.channels, chunk);
         const int64_t count = product(chunk.shape);
         R* const sum = sums[worker] + 2 * pitch * index;
         if (channel == 0) std::fill_n(sum, 2 * pitch, R{});
-        fill_taps<true>(op, corners_in(image, Taps), read_points(grid, n, chunk, table.pairs), count, table.groups);
+        fill_taps<true>(op, corners_in(image, Taps), read_points(grid, n, chunk, table.pairs),
+                        count, table.groups);
         if (plan.method == gather_method::across_points) {
-          const auto g = upstream.read(part.origin, planar_view(tiles[worker], part.shape, pitch), 1U << 1U);
-          slopes_across_points(image, table.groups, count, g.data(), g.stride(1), sum);
+          const auto g =
+              upstream.read(part.origin, planar_view(tiles[worker], part.shape, pitch), 1U << 1U);
+          slopes_across_points(image, table.groups, count, g.data(), g.stride(1), sum,
+                               next_points(grid, n, chunk));
         } else {
           const R* const g = read_interleaved(upstream, part, tiles[worker]);
-          with_channel_vector<R>(image.channels, [&]<class V>(V, auto single) {
-            slopes_across_channels<V, single>(image, reader.zeros(), reader.points_ahead(), table.groups, count, g, sum);
-          });
+          if (!plan.resident) next = next_chunk(upstream, part);
+          slopes_across_channels(image, table.groups, count, g, sum, next);
         }
         if (channel + image.channels < shape[1]) continue;
-        d_grid.write({n, chunk.origin[0], chunk.origin[1], 0}, dense_view(sum, dims<4>{1, chunk.shape[0], chunk.shape[1], 2}));
+        d_grid.write({n, chunk.origin[0], chunk.origin[1], 0},
+                     dense_view(sum, dims<4>{1, chunk.shape[0], chunk.shape[1], 2}));
       }
     }
   });
@@ -155,7 +174,8 @@ void adjoint(context& ctx, const grid_sample_op<R>& op, const dims<4>& shape, co
              const Targets& targets, Input& input, Grid& grid) {
   const auto upstream = make_source<R>(d_out, shape);
   const auto points = make_source<R>(flatten(ctx, grid), grid.shape());
-  const auto run_generic = [&](const auto& image, const sink<R, 4>* d_input, const sink<R, 4>* d_grid) {
+  const auto run_generic = [&](const auto& image, const sink<R, 4>* d_input,
+                               const sink<R, 4>* d_grid) {
     const auto input_sums = start_sums(ctx, d_input);
     const auto grid_sums = start_sums(ctx, d_grid);
     generic_backward(ctx, op, upstream, image, materialize(ctx, grid), input_sums, grid_sums);
@@ -166,7 +186,8 @@ void adjoint(context& ctx, const grid_sample_op<R>& op, const dims<4>& shape, co
     const auto d_input = make_sink<R>(item<0>(targets));
     const dims<4> size = input.shape();
     if (fits_tuned_sampling(size, {0, 0, 0, std::min<int64_t>(size[1], 512) + lanes<R>})) {
-      with_taps(op.options.mode, [&](auto taps) { input_gradient<taps>(ctx, op, upstream, points, d_input); });
+      with_taps(op.options.mode,
+                [&](auto taps) { input_gradient<taps>(ctx, op, upstream, points, d_input); });
     } else {
       run_generic(materialize(ctx, input), &d_input, nullptr);
     }
@@ -179,7 +200,8 @@ void adjoint(context& ctx, const grid_sample_op<R>& op, const dims<4>& shape, co
     }
     const auto image = materialize(ctx, input);
     const auto d_grid = make_sink<R>(target);
-    if (!fits_tuned_sampling(image.shape(), image.strides())) return run_generic(image, nullptr, &d_grid);
+    if (!fits_tuned_sampling(image.shape(), image.strides()))
+      return run_generic(image, nullptr, &d_grid);
     const auto copier = make_source<typename decltype(image)::value_type>(image, image.shape());
     with_taps(op.options.mode, [&](auto taps) {
       if constexpr (taps > 1) grid_gradient<taps>(ctx, op, image, copier, upstream, points, d_grid);

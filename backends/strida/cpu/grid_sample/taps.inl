@@ -25,6 +25,10 @@ struct image_planes {
   int64_t channels;
   int64_t channel_stride;
   int64_t last_readable;  // the highest offset at which a whole granule of channels may be loaded
+  bool far;               // too large for the cache
+  const T* zeros;         // a cell's worth, for the taps outside the image
+
+  int64_t offset(int64_t x, int64_t y) const { return x * stride[0] + y * stride[1]; }
 
   bool contains(int32_t x, int32_t y) const {
     return static_cast<unsigned>(x) < static_cast<unsigned>(length[0]) &&
@@ -40,7 +44,8 @@ struct corner_layout {
 
 template <class T>
 corner_layout corners_in(const image_planes<T>& image, int taps) {
-  const int64_t span = int64_t{taps - 1} * (std::max(image.stride[0], 0) + std::max(image.stride[1], 0));
+  const int64_t span =
+      int64_t{taps - 1} * (std::max(image.stride[0], 0) + std::max(image.stride[1], 0));
   const int64_t last = std::clamp<int64_t>(image.last_readable - span, irregular, highest<int32_t>);
   return {{image.stride[0], image.stride[1]}, static_cast<int32_t>(last)};
 }
@@ -71,7 +76,8 @@ STRIDA_INLINE void for_each_point_vector(const R* pairs, int64_t count, const Vi
     const R* from = pairs + 2 * first;
     if (first + size > count) [[unlikely]] {
       for (int64_t lane = 0; lane < size; ++lane) {
-        __builtin_memcpy(last + 2 * lane, from + 2 * std::min(lane, count - first - 1), 2 * sizeof(R));
+        __builtin_memcpy(last + 2 * lane, from + 2 * std::min(lane, count - first - 1),
+                         2 * sizeof(R));
       }
       from = last;
     }
@@ -88,28 +94,29 @@ template <bool Slopes, class R, int Taps>
   using words = rebind<std::uint32_t, ints>;
   const sample_axis<R> axes[2] = {op.axes[0], op.axes[1]};
   const corner_layout layout = where;
-  for_each_point_vector(pairs, count, [&](int64_t number, const wide<R>(&coordinate)[2]) {
-    tap_group<R, Taps>& group = groups[number];
-    words corner{};
-    ints outside{};  // by its sign
-    STRIDA_UNROLL
-    for (int axis = 0; axis < 2; ++axis) {
-      const auto taps = taps_of<Taps>(axes[axis], coordinate[axis]);
-      const auto first = as<words>(to_int(taps.index[0]));
-      STRIDA_UNROLL
-      for (int k = 0; k < Taps; ++k) {
-        const auto index = Taps == 4 ? as<words>(to_int(taps.index[k])) : first + unsigned(k);
-        if constexpr (Taps == 4) outside |= index != first + unsigned(k);
-        store_bits(group.index[axis][k], index);
-        if constexpr (Taps > 1) store(group.weight[axis][k], taps.weight[k]);
-        if constexpr (Slopes) store(group.slope[axis][k], taps.slope[k]);
-      }
-      outside |= as<ints>(first | (static_cast<unsigned>(axes[axis].length - Taps) - first));
-      corner += first * static_cast<unsigned>(layout.stride[axis]);
-    }
-    outside |= as<ints>(corner) > layout.last_corner;
-    store_bits(group.corner, outside < 0 ? splat<ints>(irregular) : as<ints>(corner));
-  });
+  for_each_point_vector(
+      pairs, count, [&](int64_t number, const wide<R>(&coordinate)[2]) STRIDA_INLINE_LAMBDA {
+        tap_group<R, Taps>& group = groups[number];
+        words corner{};
+        ints outside{};  // by its sign
+        STRIDA_UNROLL
+        for (int axis = 0; axis < 2; ++axis) {
+          const auto taps = taps_of<Taps>(axes[axis], coordinate[axis]);
+          const auto first = as<words>(to_int(taps.index[0]));
+          STRIDA_UNROLL
+          for (int k = 0; k < Taps; ++k) {
+            const auto index = Taps == 4 ? as<words>(to_int(taps.index[k])) : first + unsigned(k);
+            if constexpr (Taps == 4) outside |= index != first + unsigned(k);
+            store_bits(group.index[axis][k], index);
+            if constexpr (Taps > 1) store(group.weight[axis][k], taps.weight[k]);
+            if constexpr (Slopes) store(group.slope[axis][k], taps.slope[k]);
+          }
+          outside |= as<ints>(first | (static_cast<unsigned>(axes[axis].length - Taps) - first));
+          corner += first * static_cast<unsigned>(layout.stride[axis]);
+        }
+        outside |= as<ints>(corner) > layout.last_corner;
+        store_bits(group.corner, outside < 0 ? splat<ints>(irregular) : as<ints>(corner));
+      });
 }
 
 /// The (x, y) pairs of one chunk of image `n`.
@@ -119,6 +126,15 @@ const R* read_points(const source<R, 4>& grid, int64_t n, const box<2>& chunk, R
       .read({n, chunk.origin[0], chunk.origin[1], 0},
             dense_view(scratch, dims<4>{1, chunk.shape[0], chunk.shape[1], 2}))
       .data();
+}
+
+/// Fetches the chunk that follows `chunk` in a dense grid.
+template <class R>
+lookahead next_points(const source<R, 4>& grid, int64_t n, const box<2>& chunk) {
+  const std::byte* const start = grid.address({n, chunk.origin[0], chunk.origin[1], 0});
+  if (start == nullptr || grid.strides[2] != 2) return {};
+  const int64_t bytes = 2 * product(chunk.shape) * grid.element_bytes();
+  return {start + bytes, 1, bytes, 0, ceil_div(product(chunk.shape), lanes<R>)};
 }
 
 /// A worker's room for one chunk's coordinates and taps.

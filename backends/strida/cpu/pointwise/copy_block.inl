@@ -22,7 +22,8 @@ struct block_copy {
                                         int64_t first_col, int64_t cols) {
     if (cols - first_col < 8 && rows - first_row > cols - first_col) {
       return scalars({to.data, to.col_stride, to.row_stride},
-                     {from.data, from.col_stride, from.row_stride}, first_col, cols, first_row, rows);
+                     {from.data, from.col_stride, from.row_stride}, first_col, cols, first_row,
+                     rows);
     }
     for (int64_t row = first_row; row < rows; ++row) {
       for (int64_t col = first_col; col < cols; ++col) {
@@ -42,15 +43,18 @@ struct block_copy {
         store_bits(at(to, row, 0), load_bits<granule<U>>(at(from, row, 0)));
       }
     }
+    for (int64_t i = row; stream && i < rows; ++i) {
+      fetch_partial_lines(at(to, i, 0), cols * size, whole_lines(at(to, i, 0), cols * size));
+    }
     for (; row < rows; ++row) {
       std::byte* const target = at(to, row, 0);
       const std::byte* const origin = at(from, row, 0);
       const int64_t bytes = cols * size;
       const line_range lines = stream ? whole_lines(target, bytes) : line_range{bytes, bytes};
-      copy_bytes(target, origin, lines.begin);
       for (int64_t offset = lines.begin; offset < lines.end; offset += vector_bytes) {
         stream_bits(target + offset, load_bits<wide<U>>(origin + offset));
       }
+      copy_bytes(target, origin, lines.begin);
       copy_bytes(target + lines.end, origin + lines.end, bytes - lines.end);
     }
   }
@@ -67,7 +71,8 @@ struct block_copy {
     for (int64_t row = 0; row < rows; ++row) {
       const auto value = splat<wide<U>>(load_bits<U>(at(from, row, 0)));
       std::byte* const target = at(to, row, 0);
-      for (int64_t col = 0; col + width < cols; col += width) store_bits(target + col * size, value);
+      for (int64_t col = 0; col + width < cols; col += width)
+        store_bits(target + col * size, value);
       store_bits(target + (cols - width) * size, value);
     }
   }

@@ -48,13 +48,15 @@ STRIDA_INLINE auto value_of(const call_term<T, Function, Terms...>& term, const 
 }
 
 template <class Out, class Formula>
-void run_formula(const void* erased, const kernel_rows* blocks, int64_t rows, int64_t cols, bool stream) {
+void run_formula(const void* erased, const kernel_rows* blocks, int64_t rows, int64_t cols,
+                 bool stream) {
   constexpr int width = vector_bytes / std::max(Formula::widest, sizeof(compute_t<Out>));
   const Formula formula = *static_cast<const Formula*>(erased);
   for (int64_t row = 0; row < rows; ++row) {
     const std::byte* inputs[Formula::inputs + 1];
     STRIDA_UNROLL
-    for (int i = 0; i < Formula::inputs; ++i) inputs[i] = blocks[i + 1].data + row * blocks[i + 1].pitch;
+    for (int i = 0; i < Formula::inputs; ++i)
+      inputs[i] = blocks[i + 1].data + row * blocks[i + 1].pitch;
     Out* const out = reinterpret_cast<Out*>(blocks[0].data + row * blocks[0].pitch);
     const line_range lines = stream ? whole_lines(out, cols) : line_range{cols, cols};
     // Three stretches: up to the first whole cache line, the whole lines, and the rest.
@@ -62,7 +64,8 @@ void run_formula(const void* erased, const kernel_rows* blocks, int64_t rows, in
       const bool streams = index == lines.begin;
       const int64_t end = index < lines.begin ? lines.begin : streams ? lines.end : cols;
       for (; index + width <= end; index += width) {
-        const auto value = to_stored<Out>(value_of(formula, cursor<width, false>{inputs, index, 0}));
+        const auto value =
+            to_stored<Out>(value_of(formula, cursor<width, false>{inputs, index, 0}));
         streams ? stream_bits(out + index, value) : store_bits(out + index, value);
       }
       if (index < end) {

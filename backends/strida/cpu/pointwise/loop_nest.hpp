@@ -29,8 +29,8 @@ struct kernel_rows {
 };
 
 /// Computes blocks[0] from the other blocks.
-using block_kernel = void (*)(const void* formula, const kernel_rows* blocks, int64_t rows, int64_t cols,
-                              bool stream);
+using block_kernel = void (*)(const void* formula, const kernel_rows* blocks, int64_t rows,
+                              int64_t cols, bool stream);
 
 /// The code that one expression needs, for one instruction set.
 struct loop_code {
@@ -49,7 +49,8 @@ struct loop_body {
 
 class loop_nest {
  public:
-  /// Runs `body` over `part`. `out`, and `fused` if the body has a slot for it, already point there.
+  /// Runs `body` over `part`. `out`, and `fused` if the body has a slot for it, already point
+  /// there.
   template <int Rank>
   loop_nest(const loop_body& body, box<Rank> part, const strided_operand& out,
             const strided_operand* fused, bool stream)
@@ -65,7 +66,8 @@ class loop_nest {
       const bool placed = i == 0 || i - 1 == body.fused_slot;
       const strided_operand& from = i == 0 ? out : placed ? *fused : body.inputs[i - 1];
       int64_t offset = 0;
-      for (int axis = 0; axis < rank && !placed; ++axis) offset += origin[axis] * from.strides[axis];
+      for (int axis = 0; axis < rank && !placed; ++axis)
+        offset += origin[axis] * from.strides[axis];
       for (int to = 0; to < axes; ++to) {
         // Walk the output forwards.
         const bool reversed = out.strides[order[to]] < 0;
@@ -203,7 +205,8 @@ class loop_nest {
     const int64_t cols = std::min(block_cols_, extents_[rank_ - 1] - position[rank_ - 1]);
     const auto block_of = [&](int i) {
       int64_t offset = 0;
-      for (int axis = 0; axis < rank_; ++axis) offset += position[axis] * operands_[i].strides[axis];
+      for (int axis = 0; axis < rank_; ++axis)
+        offset += position[axis] * operands_[i].strides[axis];
       return block{const_cast<std::byte*>(operands_[i].data) + offset * operands_[i].element_bytes,
                    row_stride(i), col_stride(i)};
     };

@@ -72,7 +72,8 @@ auto make_sink(const gradient_target<Out>& target) {
   using result = fused_result<Real, Out::rank>;
   const result gradient{{}, target.out.shape()};
   const auto sum = gradient + target.out;
-  return compiled_sink<Real, Out, result, std::remove_const_t<decltype(sum)>>(target.out, gradient, sum, target.accumulate);
+  return compiled_sink<Real, Out, result, std::remove_const_t<decltype(sum)>>(
+      target.out, gradient, sum, target.accumulate);
 }
 
 struct discarding_sink {
@@ -98,15 +99,16 @@ void sum_into(context& ctx, const gradient_target<Out>& target, const Flat& flat
     double* const scratch = ctx.memory.take<double>(product(tiles.tile()));
     const auto spread = sums.broadcast(loop);
     const auto values = make_source<double>(flat, loop);
-      for (int64_t index = 0; index < tiles.count(); ++index) {
-        const box<Rank> part = tiles[index];
-        const double* row = values.read(part.origin, dense_view(scratch, part.shape)).data();
-        const int64_t cols = part.shape[Rank - 1];
-        for (int64_t first = 0; first < product(part.shape); first += cols, row += cols) {
-          double* const sum = &spread[part.origin] + dot(unravel(first, part.shape), spread.strides());
-          for (int64_t col = 0; col < cols; ++col) sum[col * spread.stride(Rank - 1)] += row[col];
-        }
+    for (int64_t index = 0; index < tiles.count(); ++index) {
+      const box<Rank> part = tiles[index];
+      const double* row = values.read(part.origin, dense_view(scratch, part.shape)).data();
+      const int64_t cols = part.shape[Rank - 1];
+      for (int64_t first = 0; first < product(part.shape); first += cols, row += cols) {
+        double* const sum =
+            &spread[part.origin] + dot(unravel(first, part.shape), spread.strides());
+        for (int64_t col = 0; col < cols; ++col) sum[col * spread.stride(Rank - 1)] += row[col];
       }
+    }
   }
   if (target.accumulate) return evaluate(ctx, target.out, target.out + sums);
   evaluate(ctx, target.out, to_node(sums));

@@ -23,8 +23,15 @@ template <class T, int Rank>
 struct source {
   loop_body body;
   dims<Rank> shape;
-  dims<Rank> strides;  ///< of the array behind it, or zeros for an expression
+  dims<Rank> strides;         ///< of the array behind it, or zeros for an expression
   const T* memory = nullptr;  ///< that array, if its elements are T
+
+  /// Where the only array behind it has `origin`, whatever its type, or null. For prefetching.
+  const std::byte* address(const dims<Rank>& origin) const {
+    if (body.input_count != 1 || strides == dims<Rank>{}) return nullptr;
+    return body.inputs[0].data + dot(origin, strides) * element_bytes();
+  }
+  int64_t element_bytes() const { return body.input_count == 1 ? body.inputs[0].element_bytes : 0; }
 
   /// Fills `tile` with the box of its shape at `origin`.
   void fill(const dims<Rank>& origin, const view<T, Rank>& tile) const {
@@ -67,9 +74,9 @@ struct sink {
     loop.run(0, loop.blocks());
   }
 
-  /// Whether tiles reach the output unchanged and through the cache. A kernel may then save the
-  /// copy and compute into `at(origin)`.
-  bool takes_direct_stores() const { return body.code->kernel == nullptr && !stream; }
+  /// Whether tiles reach the output unchanged. A kernel may then save the copy and compute into
+  /// `at(origin)`.
+  bool stores_unchanged() const { return body.code->kernel == nullptr; }
 
   Real* at(const dims<Rank>& origin) const {
     return reinterpret_cast<Real*>(const_cast<std::byte*>(out.data)) + dot(origin, strides);
@@ -79,7 +86,8 @@ struct sink {
 /// Calls compute(box, dense tile) for tiles of `out`, in parallel, and delivers them. An element
 /// costs about `work`.
 template <class R, int Rank, class Compute>
-void produce_tiles(cpu_context& context, const sink<R, Rank>& out, int64_t work, const Compute& compute) {
+void produce_tiles(cpu_context& context, const sink<R, Rank>& out, int64_t work,
+                   const Compute& compute) {
   if (product(out.shape) == 0) return;
   constexpr int64_t per_task = 8;
   const auto tiles = tiling<Rank>::of_size(out.shape, l1_tile_bytes / sizeof(R));

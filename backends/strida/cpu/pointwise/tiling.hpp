@@ -12,7 +12,7 @@ namespace strida::detail::STRIDA_CPU {
 inline constexpr int64_t l1_tile_bytes = 16 << 10;
 inline constexpr int64_t l2_tile_bytes = 384 << 10;
 /// An output this large would not stay in the last-level cache, so it is stored past it.
-inline constexpr int64_t streaming_bytes = 16 << 20;
+inline constexpr int64_t streaming_bytes = 20 << 20;
 
 template <int Rank>
 struct box {

@@ -16,8 +16,8 @@ int64_t checked_roi_image(const ps_roi_pool_op& op, const Rois& rois, int64_t ro
 /// The rois grouped by image, in their given order within each, with all their bins' edges.
 struct roi_table {
   int64_t count;
-  int64_t* begin;     ///< image n has the slots [begin[n], begin[n + 1])
-  int64_t* roi;       ///< by slot
+  int64_t* begin;      ///< image n has the slots [begin[n], begin[n + 1])
+  int64_t* roi;        ///< by slot
   bin_range* bins[2];  ///< [axis][bin * count + slot]
 
   template <class Rois>

@@ -4,20 +4,23 @@
 /// The sum of one bin. With `Vectors`, rows are contiguous, and a whole vector
 /// may be loaded from any of their elements.
 template <bool Vectors, class R, class T>
-STRIDA_INLINE R bin_sum(const T* plane, int64_t row_stride, int64_t col_stride, bin_range rows, bin_range cols) {
+STRIDA_INLINE R bin_sum(const T* plane, int64_t row_stride, int64_t col_stride, bin_range rows,
+                        bin_range cols) {
   if constexpr (Vectors) {
     using V = wide<R>;
     V total{};
     for (int64_t col = cols.begin; col < cols.end; col += lanes<R>) {
       V sum{};
-      for (int64_t row = rows.begin; row < rows.end; ++row) sum += load<V>(plane + row * row_stride + col);
+      for (int64_t row = rows.begin; row < rows.end; ++row)
+        sum += load<V>(plane + row * row_stride + col);
       total += keep(first_lanes<V>(cols.end - col), sum);
     }
     return sum_lanes(total);
   } else {
     R total = 0;
     for (int64_t row = rows.begin; row < rows.end; ++row) {
-      for (int64_t col = cols.begin; col < cols.end; ++col) total += convert<R>(plane[row * row_stride + col * col_stride]);
+      for (int64_t col = cols.begin; col < cols.end; ++col)
+        total += convert<R>(plane[row * row_stride + col * col_stride]);
     }
     return total;
   }
@@ -37,21 +40,25 @@ template <bool Vectors, class R, class T>
   const int64_t col_stride = strides[3];
   const int64_t share = round_up(ceil_div(next_bytes, count), cache_line);
   for (int64_t slot = 0; slot < count; ++slot) {
-    if (slot * share < next_bytes) prefetch_bytes(reinterpret_cast<const char*>(next) + slot * share, share);
+    if (slot * share < next_bytes)
+      prefetch_bytes(reinterpret_cast<const char*>(next) + slot * share, share);
     out[slot * pitch] = bin_sum<Vectors, R>(plane, row_stride, col_stride, rows[slot], cols[slot]) /
                         bin_area<R>(rows[slot], cols[slot]);
   }
 }
 
 template <class T, class R>
-void pool_rois(context& ctx, const roi_table& table, const view<const T, 4>& input, const sink<R, 4>& out) {
+void pool_rois(context& ctx, const roi_table& table, const view<const T, 4>& input,
+               const sink<R, 4>& out) {
   const int64_t bins = out.shape[2] * out.shape[3];
   const int64_t most_slots = std::max<int64_t>(l2_tile_bytes / 4 / int64_t{sizeof(R)} / bins, 1);
   int64_t busiest = 1;
-  for (int64_t n = 0; n < input.extent(0); ++n) busiest = std::max(busiest, table.begin[n + 1] - table.begin[n]);
+  for (int64_t n = 0; n < input.extent(0); ++n)
+    busiest = std::max(busiest, table.begin[n + 1] - table.begin[n]);
   const int64_t jobs = input.extent(0) * out.shape[1];
-  const tiling<3> tasks({input.extent(0), out.shape[1], busiest},
-                        {1, 1, std::min(most_slots, ceil_div(busiest, ceil_div(ctx.threads, jobs)))});
+  const tiling<3> tasks(
+      {input.extent(0), out.shape[1], busiest},
+      {1, 1, std::min(most_slots, ceil_div(busiest, ceil_div(ctx.threads, jobs)))});
   const team crew(ctx, tasks.count(), 16 * product(out.shape));
   const auto tiles = crew.scratch<R>(tasks.tile()[2] * bins);
   const T* const last = input.data() + reach_of(input).high;
@@ -65,7 +72,8 @@ void pool_rois(context& ctx, const roi_table& table, const view<const T, 4>& inp
     const int64_t count = std::min(job.shape[2], table.begin[n + 1] - first);
     if (count <= 0) return;
     // Fetching a whole plane in order beats missing the cache, unless the bins are few.
-    const bool fetches = dense_planes && plane_bytes <= std::min(l2_tile_bytes / 2, count * 8 * int64_t{cache_line});
+    const bool fetches =
+        dense_planes && plane_bytes <= std::min(l2_tile_bytes / 2, count * 8 * int64_t{cache_line});
     for (int64_t bin = 0; bin < bins; ++bin) {
       const int64_t channel = job.origin[1] * bins + bin;
       const T* const plane = &input(n, channel, 0, 0);
@@ -80,7 +88,8 @@ void pool_rois(context& ctx, const roi_table& table, const view<const T, 4>& inp
     for (int64_t begin = 0, end = 0; begin < count; begin = end) {
       while (end < count && roi[end] - roi[begin] == end - begin) ++end;
       out.write({roi[begin], job.origin[1], 0, 0},
-                dense_view(tiles[worker] + begin * bins, dims<4>{end - begin, 1, out.shape[2], out.shape[3]}));
+                dense_view(tiles[worker] + begin * bins,
+                           dims<4>{end - begin, 1, out.shape[2], out.shape[3]}));
     }
   });
 }
@@ -99,7 +108,8 @@ STRIDA_INLINE void spread(R* plane, int64_t width, bin_range rows, bin_range col
 }
 
 template <class T, class R>
-void spread_rois(context& ctx, const roi_table& table, const view<const T, 4>& upstream, const sink<R, 4>& d_input) {
+void spread_rois(context& ctx, const roi_table& table, const view<const T, 4>& upstream,
+                 const sink<R, 4>& d_input) {
   const dims<4> shape = d_input.shape;
   const int64_t pixels = shape[2] * shape[3];
   const int64_t bins = upstream.extent(2) * upstream.extent(3);
@@ -113,7 +123,8 @@ void spread_rois(context& ctx, const roi_table& table, const view<const T, 4>& u
     const box<2> job = tasks[task];
     const int64_t n = job.origin[0];
     for (int64_t done = 0; done < job.shape[1]; done += block) {
-      const auto planes = dense_view(scratch[worker], dims<4>{1, std::min(block, job.shape[1] - done), shape[2], shape[3]});
+      const auto planes = dense_view(
+          scratch[worker], dims<4>{1, std::min(block, job.shape[1] - done), shape[2], shape[3]});
       std::fill_n(planes.data(), planes.size() + lanes<R>, R{});
       for (int64_t c = 0; c < planes.extent(1); ++c) {
         const int64_t channel = job.origin[1] + done + c;
@@ -124,7 +135,8 @@ void spread_rois(context& ctx, const roi_table& table, const view<const T, 4>& u
         const bin_range* const cols = table.col_bins(j);
         const int64_t end = table.begin[n + 1];
         for (int64_t slot = table.begin[n]; slot < end; ++slot) {
-          const R value = convert<R>(g[table.roi[slot] * upstream.stride(0)]) / bin_area<R>(rows[slot], cols[slot]);
+          const R value = convert<R>(g[table.roi[slot] * upstream.stride(0)]) /
+                          bin_area<R>(rows[slot], cols[slot]);
           spread(planes.data() + c * pixels, shape[3], rows[slot], cols[slot], value);
         }
       }

@@ -65,7 +65,8 @@ band_matrix<Real> transposed(cpu_context& context, const band_matrix<Real>& matr
       ++first;
     }
     rows[input] = {first, 0, weight};
-    for (int64_t output = first; output < matrix.outputs && matrix.rows[output].first <= input; ++output) {
+    for (int64_t output = first; output < matrix.outputs && matrix.rows[output].first <= input;
+         ++output) {
       *weight++ = matrix.rows[output].weight[input - matrix.rows[output].first];
       ++rows[input].count;
     }

@@ -7,74 +7,131 @@ struct lines {
   int64_t pitch;
 };
 
-/// `Vectors` vectors of one output line. `Taps` is the row's count, or 0 for any.
-template <int Vectors, int Taps, class R>
-STRIDA_INLINE void filter_vectors(const R* weight, int64_t count, const R* from, int64_t pitch, R* to) {
+/// The input lines of one output line. `Taps` is their number, or 0 for any.
+template <class R, int Taps>
+struct line_filter {
   using V = wide<R>;
-  V sum[Vectors] = {};
-  const auto add = [&](int64_t k) {
-    const V w = splat<V>(weight[k]);
-    STRIDA_UNROLL
-    for (int i = 0; i < Vectors; ++i) sum[i] += w * load<V>(from + k * pitch + i * lanes<R>);
-  };
-  if constexpr (Taps > 0) {
-    STRIDA_UNROLL
-    for (int k = 0; k < Taps; ++k) add(k);
-  } else {
-    for (int64_t k = 0; k < count; ++k) add(k);
-  }
-  STRIDA_UNROLL
-  for (int i = 0; i < Vectors; ++i) store(to + i * lanes<R>, sum[i]);
-}
+  const R* from;
+  int64_t pitch;
+  const R* weights;
+  int64_t count;
+  V weight[Taps > 0 ? Taps : 1];
 
-template <int Taps, class R>
-STRIDA_INLINE void filter_line(const R* weights, int64_t count, const R* from, int64_t pitch, R* to,
-                               int64_t length) {
-  constexpr int64_t width = lanes<R>;
-  // A copy of the weights cannot alias the output, so it stays in registers.
-  R copy[Taps + 1];
-  STRIDA_UNROLL
-  for (int k = 0; k < Taps; ++k) copy[k] = weights[k];
-  const R* const weight = Taps > 0 ? copy : weights;
-  int64_t i = 0;
-  for (; i + 4 * width <= length; i += 4 * width) {
-    filter_vectors<4, Taps>(weight, count, from + i, pitch, to + i);
+  STRIDA_INLINE line_filter(const R* first, int64_t line_pitch,
+                            const typename band_matrix<R>::row& row)
+      : from(first), pitch(line_pitch), weights(row.weight), count(row.count) {
+    STRIDA_UNROLL
+    for (int k = 0; k < Taps; ++k) weight[k] = splat<V>(weights[k]);
   }
-  for (; i < length; i += width) {
-    const int64_t at = std::min(i, length - width);
-    filter_vectors<1, Taps>(weight, count, from + at, pitch, to + at);
-  }
-}
 
-/// Output lines [first, first + count) of `matrix`, each `length` long. `in` starts at input line
+  template <int Vectors, bool Stream = false>
+  STRIDA_INLINE void vectors(R* to, int64_t at) const {
+    V sum[Vectors];
+    STRIDA_UNROLL
+    for (int i = 0; i < Vectors; ++i) {
+      sum[i] = Taps > 0 ? weight[0] * load<V>(from + at + i * lanes<R>) : V{};
+      STRIDA_UNROLL
+      for (int k = 1; k < Taps; ++k)
+        sum[i] += weight[k] * load<V>(from + k * pitch + at + i * lanes<R>);
+    }
+    for (int64_t k = 0; Taps == 0 && k < count; ++k) {
+      STRIDA_UNROLL
+      for (int i = 0; i < Vectors; ++i)
+        sum[i] += weights[k] * load<V>(from + k * pitch + at + i * lanes<R>);
+    }
+    STRIDA_UNROLL
+    for (int i = 0; i < Vectors; ++i) {
+      Stream ? stream_bits(to + at + i * lanes<R>, sum[i]) : store(to + at + i * lanes<R>, sum[i]);
+    }
+  }
+
+  /// The same sums as `vectors`, for any short stretch.
+  [[gnu::noinline]] static void stretch(const R* from, int64_t pitch, const R* weights,
+                                        int64_t count, R* to, int64_t at, int64_t end) {
+    for (; at < end; at += lanes<R>) {
+      V sum{};
+      for (int64_t k = 0; k < count; ++k)
+        sum += weights[k] * load_up_to<V>(from + k * pitch + at, end - at);
+      store_up_to(to + at, sum, end - at);
+    }
+  }
+
+  STRIDA_INLINE void run(R* to, int64_t length, bool stream, lookahead& next) const {
+    constexpr int64_t width = lanes<R>;
+    constexpr int line_vectors = cache_line / vector_bytes;
+    int64_t at = 0;
+    if (const line_range whole = stream ? whole_lines(to, length) : line_range{};
+        whole.begin < whole.end) {
+      fetch_partial_lines(to, length, whole);
+      for (at = whole.begin; at < whole.end; at += line_vectors * width) {
+        next.step();
+        vectors<line_vectors, true>(to, at);
+      }
+      if (whole.begin > 0)
+        line_filter<R, 0>::stretch(from, pitch, weights, count, to, 0, whole.begin);
+      if (at < length) line_filter<R, 0>::stretch(from, pitch, weights, count, to, at, length);
+      return;
+    }
+    if (length < width)
+      return line_filter<R, 0>::stretch(from, pitch, weights, count, to, 0, length);
+    for (; at + 4 * width <= length; at += 4 * width) {
+      next.step();
+      // Stores retire in order, so a line that is not yet in the cache holds up all the later ones.
+      prefetch_bytes(to + at + 2048 / sizeof(R), 4 * vector_bytes);
+      vectors<4>(to, at);
+    }
+    for (; at < length; at += width) vectors<1>(to, std::min(at, length - width));
+  }
+};
+
+/// Output lines [first, first + count) of a matrix, read from `in`, which starts at input line
 /// `first_read`.
 template <class R>
-[[gnu::noinline]] void filter(const band_matrix<R>& matrix, int64_t first, int64_t count,
-                              lines<const R> in, int64_t first_read, lines<R> out, int64_t length) {
-  constexpr int strip = resample_plan::strip_rows;
-  const auto for_each_line = [&](const auto& run) {
-    const auto* row = matrix.rows + first;
-    for (R* to = out.data; count > 0; --count, ++row, to += out.pitch) {
-      run(row->weight, row->count, in.data + (row->count > 0 ? row->first - first_read : 0) * in.pitch, to);
+struct filter_job {
+  const band_matrix<R>& matrix;
+  int64_t first;
+  int64_t count;
+  lines<const R> in;
+  int64_t first_read;
+  lines<R> out;
+
+  /// Calls run(line_filter, output line). Cubic enlargement has 4 taps, and the adjoint of a
+  /// doubling, or a halving with antialiasing, has 8.
+  template <class Run>
+  STRIDA_INLINE void for_each_line(int64_t pitch, const Run& run) const {
+    const auto* const end = matrix.rows + first + count;
+    const R* const data = in.data;
+    const int64_t offset = first_read;
+    const int64_t out_pitch = out.pitch;
+    R* to = out.data;
+    for (const auto* row = matrix.rows + first; row != end; ++row, to += out_pitch) {
+      if (row->count == 4) {
+        run(line_filter<R, 4>(data + (row->first - offset) * pitch, pitch, *row), to);
+      } else if (row->count == 8) {
+        run(line_filter<R, 8>(data + (row->first - offset) * pitch, pitch, *row), to);
+      } else {
+        run(line_filter<R, 0>(data + (row->count > 0 ? row->first - offset : 0) * pitch, pitch,
+                              *row),
+            to);
+      }
     }
-  };
-  if (length == strip && in.pitch == strip) {
-    for_each_line([&](const R* weight, int64_t taps, const R* from, R* to) {
-      if (taps == 4) return filter_vectors<strip / lanes<R>, 4>(weight, taps, from, strip, to);
-      if (taps == 8) return filter_vectors<strip / lanes<R>, 8>(weight, taps, from, strip, to);
-      filter_vectors<strip / lanes<R>, 0>(weight, taps, from, strip, to);
-    });
-  } else if (length >= lanes<R>) {
-    for_each_line([&](const R* weight, int64_t taps, const R* from, R* to) {
-      if (taps == 4) return filter_line<4>(weight, taps, from, in.pitch, to, length);
-      if (taps == 8) return filter_line<8>(weight, taps, from, in.pitch, to, length);
-      filter_line<0>(weight, taps, from, in.pitch, to, length);
+  }
+};
+
+template <class R>
+[[gnu::noinline]] void filter(const filter_job<R>& job, int64_t length, bool stream,
+                              lookahead& ahead) {
+  constexpr int strip = resample_plan::strip_rows;
+  lookahead next = ahead;
+  if (length == strip && job.in.pitch == strip) {
+    job.for_each_line(strip, [&](const auto& line, R* to) STRIDA_INLINE_LAMBDA {
+      next.step();
+      line.template vectors<strip / lanes<R>>(to, 0);
     });
   } else {
-    for_each_line([&](const R* weight, int64_t taps, const R* from, R* to) {
-      wide<R> sum{};
-      for (int64_t k = 0; k < taps; ++k) sum += weight[k] * load_first<wide<R>>(from + k * in.pitch, length);
-      store_first(to, sum, length);
+    job.for_each_line(job.in.pitch, [&](const auto& line, R* to) STRIDA_INLINE_LAMBDA {
+      line.run(to, length, stream, next);
     });
   }
+  ahead = next;
 }

@@ -11,39 +11,48 @@ class tile_resampler {
         in_(in),
         out_(out),
         input_(crew.scratch<R>(plan.rows_read * plan.cols_read * plan.channels)),
-        between_(crew.scratch<R>(plan.vertical_first ? strip * padded(plan.cols_read * plan.channels)
-                                                     : plan.rows_read * padded(plan.cols * plan.channels))),
+        between_(crew.scratch<R>(plan.vertical_first
+                                     ? strip * padded(plan.cols_read * plan.channels)
+                                     : plan.rows_read * padded(plan.cols * plan.channels))),
         output_(crew.scratch<R>(std::max(strip * plan.cols * plan.channels, tile_elements))),
-        columns_in_(crew.scratch<R>(strip * plan.cols_read * std::min<int64_t>(plan.channels, lanes<R>))),
+        columns_in_(
+            crew.scratch<R>(strip * plan.cols_read * std::min<int64_t>(plan.channels, lanes<R>))),
         columns_out_(crew.scratch<R>(strip * piece * lanes<R>)) {}
 
-  void run(int worker, const box<4>& part) const {
-    const int64_t channels = part.shape[1];
-    const auto rows = vertical_.reads(part.origin[2], part.shape[2]);
-    const auto cols = horizontal_.reads(part.origin[3], part.shape[3]);
-    const auto input = in_.read({part.origin[0], part.origin[1], rows.first, cols.first},
-                                interleaved_view(input_[worker], {1, channels, rows.count, cols.count}, channels),
-                                1U << 2U);
+  /// Computes `part`, and meanwhile fetches the input of `next_part`.
+  void run(int worker, const box<4>& part, const box<4>& next_part) const {
+    const box<4> read = input_box(part);
+    const auto input = in_.read(
+        read.origin, interleaved_view(input_[worker], read.shape, read.shape[1]), 1U << 2U);
     const lines<const R> from{input.data(), input.stride(2)};
-    const int64_t length = (plan_.vertical_first ? cols.count : part.shape[3]) * channels;
+    const int64_t length = (plan_.vertical_first ? read.shape[3] : part.shape[3]) * part.shape[1];
     const lines<R> between{between_[worker], padded(length)};
+    tile_state tile{worker, part, read,
+                    fetch(input_box(next_part),
+                          product(part.shape) +
+                              length * (plan_.vertical_first ? part.shape[2] : read.shape[2]))};
     if (plan_.vertical_first) {
-      emit(worker, part, strip, [&](int64_t row, int64_t count, lines<R> to) {
-        filter(vertical_, row, count, from, rows.first, between, length);
-        filter_columns(worker, part, {between.data, between.pitch}, count, to);
+      emit(tile, strip, false, [&](int64_t row, int64_t count, lines<R> to, bool) {
+        filter<R>({vertical_, row, count, from, read.origin[2], between}, length, false, tile.next);
+        filter_columns(tile, {between.data, between.pitch}, count, to);
       });
-    } else {
-      int64_t filtered = 0;
-      emit(worker, part, std::max<int64_t>(tile_elements / length, 1), [&](int64_t row, int64_t count, lines<R> to) {
-        const auto needed = vertical_.reads(row, count);
-        for (; filtered < needed.first + needed.count - rows.first; filtered += strip) {
-          filter_columns(worker, part, {from.data + filtered * from.pitch, from.pitch},
-                         std::min(strip, rows.count - filtered),
-                         {between.data + filtered * between.pitch, between.pitch});
-        }
-        filter(vertical_, row, count, {between.data, between.pitch}, rows.first, to, length);
-      });
+      return;
     }
+    // Rows are filtered only just before the vertical pass needs them, while they are in the cache.
+    const int64_t step = part.shape[1] >= lanes<R> ? 1 : strip;
+    int64_t filtered = 0;
+    emit(tile, std::max<int64_t>(tile_elements / length, 1), true,
+         [&](int64_t row, int64_t count, lines<R> to, bool stream) {
+           const auto needed = vertical_.reads(row, count);
+           filtered = std::max(filtered, (needed.first - read.origin[2]) / step * step);
+           for (; filtered < needed.first + needed.count - read.origin[2]; filtered += step) {
+             filter_columns(tile, {from.data + filtered * from.pitch, from.pitch},
+                            std::min(step, read.shape[2] - filtered),
+                            {between.data + filtered * between.pitch, between.pitch});
+           }
+           filter<R>({vertical_, row, count, {between.data, between.pitch}, read.origin[2], to},
+                     length, stream, tile.next);
+         });
   }
 
  private:
@@ -57,46 +66,105 @@ class tile_resampler {
     return (ceil_div(length, line) | 1) * line;
   }
 
-  /// Calls compute(first row, rows, where to put them) over a tile, and delivers the results.
+  struct tile_state {
+    int worker;
+    box<4> part;
+    box<4> read;
+    lookahead next;
+  };
+
+  box<4> input_box(const box<4>& part) const {
+    const auto rows = vertical_.reads(part.origin[2], part.shape[2]);
+    const auto cols = horizontal_.reads(part.origin[3], part.shape[3]);
+    return {{part.origin[0], part.origin[1], rows.first, cols.first},
+            {1, part.shape[1], rows.count, cols.count}};
+  }
+
+  /// Spreads the fetching of `read` over a tile whose two passes compute `elements` together.
+  lookahead fetch(const box<4>& read, int64_t elements) const {
+    const int64_t size = in_.element_bytes();
+    const int64_t run = read.shape[3] * read.shape[1];
+    if (in_.address(read.origin) == nullptr || in_.strides[3] != read.shape[1] ||
+        run * read.shape[2] * size > l2_tile_bytes)
+      return {};
+    const int64_t steps = ceil_div(elements, 4 * lanes<R>);
+    if (in_.strides[2] == run)
+      return {in_.address(read.origin), 1, read.shape[2] * run * size, 0, steps};
+    return {in_.address(read.origin), read.shape[2], run * size, in_.strides[2] * size, steps};
+  }
+
+  /// Calls compute(first row, rows, where to put them, whether to stream) over a tile, and delivers
+  /// the results.
   template <class Compute>
-  void emit(int worker, const box<4>& part, int64_t step, const Compute& compute) const {
+  void emit(const tile_state& tile, int64_t step, bool can_stream, const Compute& compute) const {
+    const box<4>& part = tile.part;
     const int64_t channels = part.shape[1];
-    const bool direct = out_.takes_direct_stores() && out_.strides[3] == channels && (channels == 1 || out_.strides[1] == 1);
+    // Streaming leaves a row's partial cache lines to ordinary stores, so those must be few.
+    const int64_t row_bytes = part.shape[3] * channels * int64_t{sizeof(R)};
+    const auto ends = reinterpret_cast<std::uintptr_t>(out_.out.data) |
+                      dot(part.origin, out_.strides) * sizeof(R) | row_bytes |
+                      out_.strides[2] * sizeof(R);
+    const bool streams_well = can_stream && (ends % cache_line == 0 || row_bytes > 2048);
+    const bool direct = out_.stores_unchanged() && (streams_well || !out_.stream) &&
+                        out_.strides[3] == channels && (channels == 1 || out_.strides[1] == 1);
     for (int64_t done = 0; done < part.shape[2]; done += step) {
       const dims<4> origin{part.origin[0], part.origin[1], part.origin[2] + done, part.origin[3]};
       const dims<4> shape{1, channels, std::min(step, part.shape[2] - done), part.shape[3]};
-      compute(origin[2], shape[2], direct ? lines<R>{out_.at(origin), out_.strides[2]} : lines<R>{output_[worker], shape[3] * channels});
-      if (!direct) out_.write(origin, interleaved_view(output_[worker], shape, channels));
+      if (direct) {
+        compute(origin[2], shape[2], lines<R>{out_.at(origin), out_.strides[2]}, out_.stream);
+      } else {
+        compute(origin[2], shape[2], lines<R>{output_[tile.worker], shape[3] * channels}, false);
+        out_.write(origin, interleaved_view(output_[tile.worker], shape, channels));
+      }
     }
   }
 
   /// The horizontal pass over at most a strip of rows.
-  void filter_columns(int worker, const box<4>& part, lines<const R> from, int64_t rows, lines<R> to) const {
-    const int64_t channels = part.shape[1];
-    const int64_t first = part.origin[3];
-    const auto cols = horizontal_.reads(first, part.shape[3]);
+  void filter_columns(tile_state& tile, lines<const R> from, int64_t rows, lines<R> to) const {
+    const int64_t channels = tile.part.shape[1];
+    const int64_t first = tile.part.origin[3];
+    const int64_t cols = tile.part.shape[3];
+    const int64_t first_read = tile.read.origin[3];
     if (channels >= lanes<R>) {
       for (int64_t row = 0; row < rows; ++row) {
-        filter(horizontal_, first, part.shape[3], {from.data + row * from.pitch, channels}, cols.first,
-               {to.data + row * to.pitch, channels}, channels);
+        filter<R>({horizontal_,
+                   first,
+                   cols,
+                   {from.data + row * from.pitch, channels},
+                   first_read,
+                   {to.data + row * to.pitch, channels}},
+                  channels, false, tile.next);
       }
       return;
     }
     // Too few channels to fill a vector: transpose the strip, so that lanes run down its rows.
-    const int64_t length = rows * channels;
-    transpose(columns_in_[worker], rows, from.data, from.pitch, cols.count * channels, rows);
-    for (int64_t done = 0; done < part.shape[3]; done += piece) {
-      const int64_t count = std::min(piece, part.shape[3] - done);
-      filter(horizontal_, first + done, count, {columns_in_[worker], length}, cols.first,
-             {columns_out_[worker], length}, length);
-      transpose(to.data + done * channels, to.pitch, columns_out_[worker], rows, rows, count * channels);
+    // A short strip is filled up with zeros, since whole vectors are much quicker.
+    const int64_t height = channels == 1 && rows > strip / 4
+                               ? strip
+                               : std::max<int64_t>(rows, ceil_div(lanes<R>, channels));
+    const int64_t length = height * channels;
+    R* const columns_in = columns_in_[tile.worker];
+    R* const columns_out = columns_out_[tile.worker];
+    if (rows < height) std::fill_n(columns_in, tile.read.shape[3] * length, R{});
+    transpose(columns_in, height, from.data, from.pitch, tile.read.shape[3] * channels, rows);
+    for (int64_t done = 0; done < cols; done += piece) {
+      const int64_t count = std::min(piece, cols - done);
+      filter<R>({horizontal_,
+                 first + done,
+                 count,
+                 {columns_in, length},
+                 first_read,
+                 {columns_out, length}},
+                length, false, tile.next);
+      transpose(to.data + done * channels, to.pitch, columns_out, height, rows, count * channels);
     }
   }
 
-  static void transpose(R* to, int64_t to_pitch, const R* from, int64_t from_pitch, int64_t rows, int64_t cols) {
-    block_copy<unsigned_of<sizeof(R)>>::run({reinterpret_cast<std::byte*>(to), to_pitch, 1},
-                                            {reinterpret_cast<std::byte*>(const_cast<R*>(from)), 1, from_pitch},
-                                            rows, cols, false);
+  static void transpose(R* to, int64_t to_pitch, const R* from, int64_t from_pitch, int64_t rows,
+                        int64_t cols) {
+    block_copy<unsigned_of<sizeof(R)>>::run(
+        {reinterpret_cast<std::byte*>(to), to_pitch, 1},
+        {reinterpret_cast<std::byte*>(const_cast<R*>(from)), 1, from_pitch}, rows, cols, false);
   }
 
   const resample_plan& plan_;
@@ -117,11 +185,12 @@ void resample(context& ctx, const band_matrix<R>& vertical, const band_matrix<R>
   const resample_plan plan(vertical, horizontal, in, out);
   const tiling<4> tiles(out.shape, {1, plan.channels, plan.rows, plan.cols});
   const int64_t per_task = ceil_div(l1_tile_bytes, product(tiles.tile()));
-  const team crew(ctx, ceil_div(tiles.count(), per_task), 2 * (product(out.shape) + product(in.shape)));
+  const team crew(ctx, ceil_div(tiles.count(), per_task),
+                  2 * (product(out.shape) + product(in.shape)));
   const tile_resampler<R> resampler(crew, plan, vertical, horizontal, in, out);
   crew.run([&](int worker, int64_t task) {
     for (int64_t i = task * per_task; i < std::min((task + 1) * per_task, tiles.count()); ++i) {
-      resampler.run(worker, tiles[i]);
+      resampler.run(worker, tiles[i], tiles[std::min(i + 1, tiles.count() - 1)]);
     }
   });
 }
@@ -130,8 +199,12 @@ void resample(context& ctx, const band_matrix<R>& vertical, const band_matrix<R>
 template <class R>
 void copy_tiles(context& ctx, const source<R, 4>& in, const sink<R, 4>& out) {
   const bool interleaved = channels_last(out.shape, out.strides);
-  const auto arrange = [&](const dims<4>& d) { return interleaved ? dims<4>{d[0], d[2], d[3], d[1]} : d; };
-  const auto restore = [&](const dims<4>& d) { return interleaved ? dims<4>{d[0], d[3], d[1], d[2]} : d; };
+  const auto arrange = [&](const dims<4>& d) {
+    return interleaved ? dims<4>{d[0], d[2], d[3], d[1]} : d;
+  };
+  const auto restore = [&](const dims<4>& d) {
+    return interleaved ? dims<4>{d[0], d[3], d[1], d[2]} : d;
+  };
   const auto tiles = tiling<4>::of_size(arrange(out.shape), 4 * l1_tile_bytes / sizeof(R));
   const team crew(ctx, tiles.count(), product(out.shape));
   const auto scratch = crew.scratch<R>(product(tiles.tile()));

@@ -1,6 +1,7 @@
 // Compiles the file that STRIDA_CPU_KERNELS names once for each instruction set, in that set's
 // namespace. Every function in it, lambdas too, gets the set's target: a generic function that is
-// only inlined into a targeted one passes vectors wrongly at -O0.
+// only inlined into a targeted one passes vectors wrongly at -O0. GCC gives no target to a lambda
+// that captures nothing, so such a lambda must not take or return vectors.
 
 #undef STRIDA_FORMULA
 #define STRIDA_FORMULA STRIDA_INLINE

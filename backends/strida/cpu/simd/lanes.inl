@@ -18,7 +18,7 @@ template <class T>
 using granule = vec<T, granule_lanes<T>>;
 
 template <class V, class T, int Lanes>
-inline constexpr bool is_vec = std::is_same_v<lane_t<V>, T>&& lanes_of<V> == Lanes;
+inline constexpr bool is_vec = std::is_same_v<lane_t<V>, T> && lanes_of<V> == Lanes;
 
 template <class To, class From>
 STRIDA_INLINE To as(From bits) {
@@ -126,6 +126,12 @@ STRIDA_INLINE V rounded(V value) {
   return value;
 }
 
+/// Keeps an offset scalar. GCC would load several as a vector, and then extract them one by one.
+STRIDA_INLINE int64_t in_register(int64_t value) {
+  asm("" : "+r"(value));
+  return value;
+}
+
 template <class V>
 STRIDA_INLINE V rint(V x) {
 #if STRIDA_CPU_AVX2
@@ -168,18 +174,21 @@ STRIDA_INLINE rebind<int32_t, V> to_int(V x) {
   return __builtin_convertvector(x, rebind<int32_t, V>);
 }
 
-// A shuffle pattern gives, for each lane of a granule of `size` lanes, its source among the 2 * size
-// lanes of the same granule of two vectors.
+// A shuffle pattern gives, for each lane of a granule of `size` lanes, its source among the 2 *
+// size lanes of the same granule of two vectors.
 template <int Half>
 struct zip {
-  static constexpr int source(int lane, int size) { return lane % 2 * size + (Half * size + lane) / 2; }
+  static constexpr int source(int lane, int size) {
+    return lane % 2 * size + (Half * size + lane) / 2;
+  }
 };
 template <int Parity>
 struct unzip {
   static constexpr int source(int lane, int) { return 2 * lane + Parity; }
 };
-struct swap_halves {
-  static constexpr int source(int lane, int size) { return (lane + size / 2) % size; }
+template <int Lane>
+struct repeat {
+  static constexpr int source(int, int) { return Lane; }
 };
 
 template <class Pattern, class V>
@@ -242,6 +251,31 @@ STRIDA_INLINE void transpose_granules(V (&rows)[Size]) {
   }
 }
 
+template <class V>
+STRIDA_INLINE V add_pairs(V a, V b) {
+  return shuffle<unzip<0>>(a, b) + shuffle<unzip<1>>(a, b);
+}
+
+/// Lane i of each granule of the result is the sum of that granule of rows[i].
+template <class V, int Size>
+STRIDA_INLINE V sum_granules(const V (&rows)[Size]) {
+  if constexpr (Size == 2) {
+    return add_pairs(rows[0], rows[1]);
+  } else {
+    return add_pairs(add_pairs(rows[0], rows[1]), add_pairs(rows[2], rows[3]));
+  }
+}
+
+/// Calls visit(std::integral_constant<int, i>) for each i below Count.
+template <class Visit, int... Index>
+STRIDA_INLINE void unrolled(const Visit& visit, std::integer_sequence<int, Index...>) {
+  (visit(std::integral_constant<int, Index>{}), ...);
+}
+template <int Count, class Visit>
+STRIDA_INLINE void unrolled(const Visit& visit) {
+  unrolled(visit, std::make_integer_sequence<int, Count>{});
+}
+
 /// Adds a vector's granules together.
 template <class V>
 STRIDA_INLINE granule<lane_t<V>> fold_granules(V value) {
@@ -257,7 +291,7 @@ STRIDA_INLINE lane_t<V> sum_lanes(V value) {
   auto sum = fold_granules(value);
   STRIDA_UNROLL
   for (int round = 0; round < __builtin_ctz(lanes_of<decltype(sum)>); ++round) {
-    sum = shuffle<unzip<0>>(sum, sum) + shuffle<unzip<1>>(sum, sum);
+    sum = add_pairs(sum, sum);
   }
   return sum[0];
 }

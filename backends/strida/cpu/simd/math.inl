@@ -81,8 +81,10 @@ STRIDA_INLINE V tan(V x) {
     r = rounded(r + n * 0x1.2afp-18F);
     r = rounded(r - n * 0x1.0b48p-34F) + n * 0x1.ee59dap-50F;
     const V square = r * r;
-    const V t = r * square * polynomial(square, 0.333331525F, 0.133389369F, 0.0533996373F,
-                                        0.0244724471F, 0.00305090635F, 0.00942689832F) + r;
+    const V t = r * square *
+                    polynomial(square, 0.333331525F, 0.133389369F, 0.0533996373F, 0.0244724471F,
+                               0.00305090635F, 0.00942689832F) +
+                r;
     const V result = as<mask_t<V>>(as<words>(shifted) << 31) < 0 ? -1.0F / t : t;
     const auto far = abs(x) > 1600.0F;
     if (sign_bits(far) != 0) [[unlikely]] {
@@ -100,9 +102,10 @@ STRIDA_INLINE V atan(V x) {
     const auto steep = abs(x) > 1.0F;
     const V r = steep ? 1.0F / abs(x) : abs(x);
     const V square = r * r;
-    const V angle =
-        r * square * polynomial(square, -0.333331525F, 0.199937731F, -0.142110556F, 0.106660046F,
-                                -0.0755221471F, 0.0432118624F, -0.0163679291F, 0.00292069232F) + r;
+    const V angle = r * square *
+                        polynomial(square, -0.333331525F, 0.199937731F, -0.142110556F, 0.106660046F,
+                                   -0.0755221471F, 0.0432118624F, -0.0163679291F, 0.00292069232F) +
+                    r;
     return flip_sign(steep ? 1.57079633F - angle : angle, sign_of(x));
   } else {
     return each_lane(x, [](double lane) { return std::atan(lane); });

@@ -183,7 +183,8 @@ STRIDA_INLINE void store_up_to(T* to, V value, int64_t count) {
 template <class V>
 STRIDA_INLINE void stream_bits(void* to, V value) {
 #if STRIDA_CPU_AVX2
-  if constexpr (sizeof(V) == 32) return _mm256_stream_ps(static_cast<float*>(to), as<__m256>(value));
+  if constexpr (sizeof(V) == 32)
+    return _mm256_stream_ps(static_cast<float*>(to), as<__m256>(value));
 #endif
 #if STRIDA_CPU_X86
   if constexpr (sizeof(V) == 16) return _mm_stream_ps(static_cast<float*>(to), as<__m128>(value));
@@ -205,6 +206,13 @@ STRIDA_INLINE line_range whole_lines(const T* data, int64_t count) {
   // A line or two between partial ones is quicker through the cache.
   if (head % sizeof(T) != 0 || count - begin < 3 * line) return {count, count};
   return {begin, begin + (count - begin) / line * line};
+}
+
+/// Starts reading the partial lines at the ends, which take ordinary stores after the whole ones.
+template <class T>
+STRIDA_INLINE void fetch_partial_lines(const T* data, int64_t count, line_range whole) {
+  if (whole.begin > 0) __builtin_prefetch(data);
+  if (whole.end < count) __builtin_prefetch(data + whole.end);
 }
 
 STRIDA_INLINE void prefetch_bytes(const void* from, int64_t bytes) {

@@ -32,9 +32,9 @@ template <class T, class V>
 using rebind = vec<T, lanes_of<V>>;
 
 template <std::size_t Bytes>
-using unsigned_of = std::conditional_t<
-    Bytes <= 2, std::conditional_t<Bytes == 1, std::uint8_t, std::uint16_t>,
-    std::conditional_t<Bytes == 4, std::uint32_t, std::uint64_t>>;
+using unsigned_of =
+    std::conditional_t<Bytes <= 2, std::conditional_t<Bytes == 1, std::uint8_t, std::uint16_t>,
+                       std::conditional_t<Bytes == 4, std::uint32_t, std::uint64_t>>;
 
 /// What comparing two V gives: all ones in the lanes where the comparison holds.
 template <class V>

@@ -3,23 +3,27 @@
 template <class R, class T>
 STRIDA_INLINE void copy_channels(R* to, const T* from, int64_t stride, int64_t count) {
   int64_t c = 0;
-  for (; stride == 1 && c + lanes<R> <= count; c += lanes<R>) store(to + c, load<wide<R>>(from + c));
+  for (; stride == 1 && c + lanes<R> <= count; c += lanes<R>)
+    store(to + c, load<wide<R>>(from + c));
   for (; c < count; ++c) to[c] = convert<R>(from[c * stride]);
 }
 
 template <class T, class R>
-void gather_sites(context& ctx, const site_list& sites, const view<const T, 5>& dense, const sink<R, 2>& out) {
+void gather_sites(context& ctx, const site_list& sites, const view<const T, 5>& dense,
+                  const sink<R, 2>& out) {
   produce_tiles(ctx, out, 2, [&](const box<2>& part, R* tile) {
     for (int64_t row = 0; row < part.shape[0]; ++row) {
       const dims<4> at = sites.site(part.origin[0] + row);
-      copy_channels(tile + row * part.shape[1], &dense(at[0], at[1], at[2], at[3], part.origin[1]), dense.stride(4), part.shape[1]);
+      copy_channels(tile + row * part.shape[1], &dense(at[0], at[1], at[2], at[3], part.origin[1]),
+                    dense.stride(4), part.shape[1]);
     }
   });
 }
 
 /// A tile's cells have consecutive keys, so its sites are one run of the sorted list.
 template <class T, class R>
-void scatter_sites(context& ctx, const site_list& sites, const view<const T, 2>& values, const sink<R, 5>& out) {
+void scatter_sites(context& ctx, const site_list& sites, const view<const T, 2>& values,
+                   const sink<R, 5>& out) {
   produce_tiles(ctx, out, 1, [&](const box<5>& part, R* tile) {
     const dims<5>& at = part.origin;
     const int64_t channels = part.shape[4];
@@ -28,27 +32,34 @@ void scatter_sites(context& ctx, const site_list& sites, const view<const T, 2>&
     std::fill_n(tile, product(part.shape), R{});
     for (int64_t i = std::lower_bound(sites.keys, sites.keys + sites.count, first) - sites.keys;
          i < sites.count && sites.keys[i] < end; ++i) {
-      copy_channels(tile + (sites.keys[i] - first) * channels, &values(sites.rows[i], at[4]), values.stride(1), channels);
+      copy_channels(tile + (sites.keys[i] - first) * channels, &values(sites.rows[i], at[4]),
+                    values.stride(1), channels);
     }
   });
 }
 
 template <class R, class Out, class Epilogue, class Dense>
-void forward(context& ctx, const to_sparse_op& op, const destination<R, Out, Epilogue>& target, Dense& dense) {
+void forward(context& ctx, const to_sparse_op& op, const destination<R, Out, Epilogue>& target,
+             Dense& dense) {
   gather_sites(ctx, op.sites, materialize(ctx, dense), make_sink(target));
 }
 
 template <class Upstream, class Targets, class Dense>
-void adjoint(context& ctx, const to_sparse_op& op, const dims<2>& shape, const Upstream& d_out, const Targets& targets, Dense&) {
-  scatter_sites(ctx, op.sites, materialize(ctx, d_out, shape), make_sink<real_t<Dense&>>(item<0>(targets)));
+void adjoint(context& ctx, const to_sparse_op& op, const dims<2>& shape, const Upstream& d_out,
+             const Targets& targets, Dense&) {
+  scatter_sites(ctx, op.sites, materialize(ctx, d_out, shape),
+                make_sink<real_t<Dense&>>(item<0>(targets)));
 }
 
 template <class R, class Out, class Epilogue, class Values>
-void forward(context& ctx, const to_dense_op& op, const destination<R, Out, Epilogue>& target, Values& values) {
+void forward(context& ctx, const to_dense_op& op, const destination<R, Out, Epilogue>& target,
+             Values& values) {
   scatter_sites(ctx, op.sites, materialize(ctx, values), make_sink(target));
 }
 
 template <class Upstream, class Targets, class Values>
-void adjoint(context& ctx, const to_dense_op& op, const dims<5>& shape, const Upstream& d_out, const Targets& targets, Values&) {
-  gather_sites(ctx, op.sites, materialize(ctx, d_out, shape), make_sink<real_t<Values&>>(item<0>(targets)));
+void adjoint(context& ctx, const to_dense_op& op, const dims<5>& shape, const Upstream& d_out,
+             const Targets& targets, Values&) {
+  gather_sites(ctx, op.sites, materialize(ctx, d_out, shape),
+               make_sink<real_t<Values&>>(item<0>(targets)));
 }

@@ -40,7 +40,8 @@ struct keyed_row {
 };
 
 template <class Coordinates>
-site_storage<host_space> index_sites(cpu_context& context, const Coordinates& coordinates, const dims<4>& shape) {
+site_storage<host_space> index_sites(cpu_context& context, const Coordinates& coordinates,
+                                     const dims<4>& shape) {
   const int64_t count = coordinates.extent(0);
   auto sites = allocate_sites(shape, count);
   int64_t* const keys = sites.keys.data();
@@ -61,9 +62,11 @@ site_storage<host_space> index_sites(cpu_context& context, const Coordinates& co
 
   auto* const items = context.memory.take<keyed_row>(2 * count);
   for (int64_t row = 0; row < count; ++row) items[row] = {keys[row], static_cast<int32_t>(row), 0};
-  const keyed_row* const sorted = radix_sort(context, items, items + count, count, key_bits("make_sites", "shape", shape));
+  const keyed_row* const sorted =
+      radix_sort(context, items, items + count, count, key_bits("make_sites", "shape", shape));
   for (int64_t i = 0; i < count; ++i) {
-    if (i > 0 && sorted[i].key == sorted[i - 1].key) fail_site_repeated(unravel(sorted[i].key, shape));
+    if (i > 0 && sorted[i].key == sorted[i - 1].key)
+      fail_site_repeated(unravel(sorted[i].key, shape));
     keys[i] = sorted[i].key;
     sites.rows.data()[i] = sorted[i].row;
   }
@@ -84,12 +87,14 @@ site_storage<host_space> nonzero_sites(cpu_context& context, const Dense& dense)
       }
     }
   };
-  const output_slots slots(context, dense.size() > 0 ? product(shape) : 0, [&](int64_t begin, int64_t end) {
-    int64_t found = 0;
-    for_each_nonzero(begin, end, [&](int64_t) { ++found; });
-    return found;
-  });
-  if (slots.total() > max_sites) fail("find_sites", "dense", "fewer than 2^31 sites", slots.total());
+  const output_slots slots(context, dense.size() > 0 ? product(shape) : 0,
+                           [&](int64_t begin, int64_t end) {
+                             int64_t found = 0;
+                             for_each_nonzero(begin, end, [&](int64_t) { ++found; });
+                             return found;
+                           });
+  if (slots.total() > max_sites)
+    fail("find_sites", "dense", "fewer than 2^31 sites", slots.total());
   auto sites = allocate_sites(shape, slots.total());
   slots.fill([&](int64_t begin, int64_t end, int64_t row) {
     sorted_site_writer writer(sites);
@@ -99,7 +104,8 @@ site_storage<host_space> nonzero_sites(cpu_context& context, const Dense& dense)
 }
 
 /// Lists every (output, input) pair in the order of the inputs' sites, and sorts stably by output.
-inline pool_storage<host_space> link_sites(cpu_context& context, const site_list& inputs, const pool_window& window) {
+inline pool_storage<host_space> link_sites(cpu_context& context, const site_list& inputs,
+                                           const pool_window& window) {
   pool_storage<host_space> map;
   map.input_count = inputs.count;
   map.outputs_of.begin = host_tensor<int32_t>(dims<1>{inputs.count + 1});
@@ -124,19 +130,24 @@ inline pool_storage<host_space> link_sites(cpu_context& context, const site_list
     for (int64_t i = begin; i < end; ++i) {
       const int32_t row = inputs.rows[i];
       int32_t pair = pair_begin[row];
-      local.for_each_output(inputs.site(row), [&](int64_t key) { items[slot++] = {key, row, pair++}; });
+      local.for_each_output(inputs.site(row), [&](int64_t key) {
+        items[slot++] = {key, row, pair++};
+      });
     }
   });
   const keyed_row* const sorted = radix_sort(context, items, items + pairs, pairs, window.bits);
 
-  const auto starts_output = [sorted](int64_t i) { return i == 0 || sorted[i].key != sorted[i - 1].key; };
+  const auto starts_output = [sorted](int64_t i) {
+    return i == 0 || sorted[i].key != sorted[i - 1].key;
+  };
   const output_slots output_rows(context, pairs, [&](int64_t begin, int64_t end) {
     int64_t found = 0;
     for (int64_t i = begin; i < end; ++i) found += starts_output(i) ? 1 : 0;
     return found;
   });
   auto outputs = allocate_sites(window.shape, output_rows.total());
-  map.inputs_of = {host_tensor<int32_t>(dims<1>{output_rows.total() + 1}), host_tensor<int32_t>(dims<1>{pairs})};
+  map.inputs_of = {host_tensor<int32_t>(dims<1>{output_rows.total() + 1}),
+                   host_tensor<int32_t>(dims<1>{pairs})};
   map.outputs_of.rows = host_tensor<int32_t>(dims<1>{pairs});
   map.inputs_of.begin(output_rows.total()) = static_cast<int32_t>(pairs);
   output_rows.fill([&](int64_t begin, int64_t end, int64_t first_row) {

@@ -20,7 +20,9 @@ Item* radix_sort(cpu_context& context, Item* items, Item* spare, int64_t count, 
   const workspace::scope scope(context.memory);
   auto* const cursors = context.memory.take<int32_t>(parts * buckets);
   for (int shift = 0; shift < bits; shift += digit_bits) {
-    const auto digit = [shift, buckets](const Item& item) { return item.key >> shift & (buckets - 1); };
+    const auto digit = [shift, buckets](const Item& item) {
+      return item.key >> shift & (buckets - 1);
+    };
     for_each_range(context, count, grain, 1, [&, digit, items](int64_t begin, int64_t end) {
       int32_t* const counts = cursors + begin / grain * buckets;
       std::fill_n(counts, buckets, 0);
@@ -28,7 +30,8 @@ Item* radix_sort(cpu_context& context, Item* items, Item* spare, int64_t count, 
     });
     int32_t next = 0;
     for (int64_t bucket = 0; bucket < buckets; ++bucket) {
-      for (int64_t part = 0; part < parts; ++part) next += std::exchange(cursors[part * buckets + bucket], next);
+      for (int64_t part = 0; part < parts; ++part)
+        next += std::exchange(cursors[part * buckets + bucket], next);
     }
     for_each_range(context, count, grain, 1, [&, digit, items, spare](int64_t begin, int64_t end) {
       int32_t* const cursor = cursors + begin / grain * buckets;
@@ -47,9 +50,14 @@ class output_slots {
   /// count_in(begin, end) is the number of results of a range of items.
   template <class Count>
   output_slots(cpu_context& context, int64_t items, const Count& count_in)
-      : context_(context), items_(items), first_(context.memory.take<int64_t>(ceil_div(items, grain))) {
-    for_each_range(context, items, grain, 4, [&](int64_t begin, int64_t end) { first_[begin / grain] = count_in(begin, end); });
-    for (int64_t part = 0; part < ceil_div(items, grain); ++part) total_ += std::exchange(first_[part], total_);
+      : context_(context),
+        items_(items),
+        first_(context.memory.take<int64_t>(ceil_div(items, grain))) {
+    for_each_range(context, items, grain, 4, [&](int64_t begin, int64_t end) {
+      first_[begin / grain] = count_in(begin, end);
+    });
+    for (int64_t part = 0; part < ceil_div(items, grain); ++part)
+      total_ += std::exchange(first_[part], total_);
   }
 
   int64_t total() const { return total_; }
@@ -57,7 +65,8 @@ class output_slots {
   /// Calls write(begin, end, number of the range's first result) for the same ranges.
   template <class Write>
   void fill(const Write& write) const {
-    for_each_range(context_, items_, grain, 4, [&](int64_t begin, int64_t end) { write(begin, end, first_[begin / grain]); });
+    for_each_range(context_, items_, grain, 4,
+                   [&](int64_t begin, int64_t end) { write(begin, end, first_[begin / grain]); });
   }
 
  private:

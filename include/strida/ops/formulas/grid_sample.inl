@@ -1,7 +1,8 @@
 // From a grid coordinate g to the pixels that it reads along one axis.
 //   u = (g + 1) (L - 1) / 2 with aligned corners, else ((g + 1) L - 1) / 2
 
-/// An index outside [0, L) reads zero. Indices are whole and bounded, and weights finite, for any g.
+/// An index outside [0, L) reads zero. Indices are whole and bounded, and weights finite, for any
+/// g.
 template <class R, int Taps>
 struct axis_taps {
   R index[Taps];

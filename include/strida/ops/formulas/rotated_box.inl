@@ -90,8 +90,8 @@ STRIDA_FORMULA void code_boxes_adjoint(const rotated_box_decode_op<lane_t<R>>& o
     const R d_size = (g[axis + 2] - g[axis]) * 0.5F * exp(lesser(cap, log_ratio));  // by a.size
     d_deltas[axis] = d_centre * a.size * op.inverse_weight[axis];
     d_deltas[axis + 2] = log_ratio > cap ? R{} : d_size * a.size * op.inverse_weight[axis + 2];
-    side_adjoint(anchor, axis, d_centre,
-                 d_centre * deltas[axis] * op.inverse_weight[axis] + d_size, d_anchor);
+    side_adjoint(anchor, axis, d_centre, d_centre * deltas[axis] * op.inverse_weight[axis] + d_size,
+                 d_anchor);
   }
   const R t_anchor = tangent_of(anchor);
   const R t_box = t_anchor + deltas[4] * op.inverse_weight[4];

@@ -1,0 +1,131 @@
+// Kernels for any strides, in which a vector holds one channel of several points.
+
+/// One element for each lane.
+template <class V, class T>
+STRIDA_INLINE V gather(const T* data, const int32_t* offsets) {
+  rebind<stored_lane_t<T>, V> stored;
+  STRIDA_UNROLL
+  for (int lane = 0; lane < lanes_of<V>; ++lane) {
+    stored[lane] = load_bits<stored_lane_t<T>>(data + offsets[lane]);
+  }
+  return from_stored<V, T>(stored);
+}
+
+/// Two neighbouring elements for each lane, with one load a pair.
+template <class R, class T>
+STRIDA_INLINE void gather_pairs(const T* data, const int64_t (&offsets)[lanes<R>],
+                                wide<R> (&value)[2]) {
+  constexpr int pairs = granule_lanes<R> / 2;
+  wide<R> halves[2];
+  STRIDA_UNROLL
+  for (int side = 0; side < 2; ++side) {
+    const auto offset = [&](int pair) {
+      return offsets[(pair / pairs * 2 + side) * pairs + pair % pairs];
+    };
+    if constexpr (sizeof(T) == 8) {
+      granule<R> parts[granules];
+      STRIDA_UNROLL
+      for (int part = 0; part < granules; ++part)
+        parts[part] = load<granule<R>>(data + offset(part));
+      halves[side] = join_granules<R>(parts);
+    } else {
+      using word = std::conditional_t<sizeof(T) == 4, double, std::uint32_t>;
+      const auto words = [&]<int... Pair>(std::integer_sequence<int, Pair...>) {
+        return vec<word, sizeof...(Pair)>{load_bits<word>(data + offset(Pair))...};
+      }(std::make_integer_sequence<int, lanes<R> / 2>{});
+      halves[side] = from_stored<wide<R>, T>(as<rebind<stored_lane_t<T>, wide<R>>>(words));
+    }
+  }
+  value[0] = shuffle<unzip<0>>(halves[0], halves[1]);
+  value[1] = shuffle<unzip<1>>(halves[0], halves[1]);
+}
+
+/// Calls visit(channel, values) with each channel's values at the taps of one group.
+template <class T, class R, int Taps, class Visit>
+STRIDA_INLINE void for_each_plane(const image_planes<T>& image, const tap_group<R, Taps>& group,
+                                  const Visit& visit) {
+  using V = wide<R>;
+  using ints = typename tap_group<R, Taps>::ints;
+  using words = rebind<std::uint32_t, ints>;
+  V value[Taps][Taps];
+  if constexpr (Taps > 1) {
+    if (image.stride[0] == 1 && all_regular(group)) {
+      int64_t corners[lanes<R>];
+      STRIDA_UNROLL
+      for (int lane = 0; lane < lanes<R>; ++lane) corners[lane] = in_register(group.corner[lane]);
+      // The next rows of points most often read the rows below these. A slanted warp changes rows
+      // too often for the processor's own prefetcher.
+      const int64_t below = corners[0] + (Taps + 1) * int64_t{image.stride[1]};
+      for (int64_t channel = 0; channel < image.channels; ++channel) {
+        __builtin_prefetch(image.data + channel * image.channel_stride + below);
+        STRIDA_UNROLL
+        for (int tap = 0; tap < Taps * Taps; tap += 2) {
+          V pair[2];
+          gather_pairs<R>(image.data + channel * image.channel_stride +
+                              tap / Taps * image.stride[1] + tap % Taps,
+                          corners, pair);
+          value[tap / Taps][tap % Taps] = pair[0];
+          value[tap / Taps][tap % Taps + 1] = pair[1];
+        }
+        visit(channel, value);
+      }
+      return;
+    }
+  }
+  int32_t offsets[Taps * Taps][lanes<R>];
+  mask_t<V> inside[Taps * Taps];
+  unsigned any_inside = 0;
+  for (int tap = 0; tap < Taps * Taps; ++tap) {
+    const auto x = load_bits<words>(group.index[0][tap % Taps]);
+    const auto y = load_bits<words>(group.index[1][tap / Taps]);
+    const ints contained = (x < unsigned(image.length[0])) & (y < unsigned(image.length[1]));
+    store_bits(offsets[tap],
+               keep(contained, x * unsigned(image.stride[0]) + y * unsigned(image.stride[1])));
+    inside[tap] = __builtin_convertvector(contained, mask_t<V>);
+    any_inside |= sign_bits(contained);
+  }
+  for (int64_t channel = 0; channel < image.channels; ++channel) {
+    const T* const plane = image.data + channel * image.channel_stride;
+    for (int tap = 0; tap < Taps * Taps; ++tap) {
+      value[tap / Taps][tap % Taps] =
+          any_inside != 0 ? keep(inside[tap], gather<V>(plane, offsets[tap])) : V{};
+    }
+    visit(channel, value);
+  }
+}
+
+/// Writes out[channel][point], in whole vectors, with `pitch` between channels.
+template <class T, class R, int Taps>
+[[gnu::noinline]] void sample_across_points(image_planes<T> image, const tap_group<R, Taps>* groups,
+                                            int64_t count, R* out, int64_t pitch, lookahead next) {
+  using V = wide<R>;
+  for (int64_t first = 0; first < count; first += lanes<R>, ++groups) {
+    next.step();
+    V weight[2][Taps];
+    load_factors(groups->weight, -1, weight);
+    for_each_plane(image, *groups,
+                   [&](int64_t channel, const V(&value)[Taps][Taps]) STRIDA_INLINE_LAMBDA {
+                     store(out + channel * pitch + first, interpolate(weight[0], weight[1], value));
+                   });
+  }
+}
+
+/// Adds each point's gradient by (x, y) to `sums`, given upstream[channel][point].
+template <class T, class R, int Taps>
+[[gnu::noinline]] void slopes_across_points(image_planes<T> image, const tap_group<R, Taps>* groups,
+                                            int64_t count, const R* upstream, int64_t pitch,
+                                            R* sums, lookahead next) {
+  using V = wide<R>;
+  for (int64_t first = 0; first < count; first += lanes<R>, ++groups) {
+    next.step();
+    V total[Taps][Taps] = {};
+    for_each_plane(image, *groups,
+                   [&](int64_t channel, const V(&value)[Taps][Taps]) STRIDA_INLINE_LAMBDA {
+                     const V g = load_up_to<V>(upstream + channel * pitch + first, count - first);
+                     STRIDA_UNROLL
+                     for (int tap = 0; tap < Taps * Taps; ++tap)
+                       total[tap / Taps][tap % Taps] += g * value[tap / Taps][tap % Taps];
+                   });
+    add_slopes(*groups, total, sums + 2 * first);
+  }
+}

@@ -1,0 +1,55 @@
+#pragma once
+
+// What the examples share: the command line, error reporting and timing.
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <exception>
+#include <filesystem>
+#include <functional>
+#include <string>
+
+namespace example {
+
+struct arguments {
+  std::filesystem::path folder;  ///< for the pictures
+  std::filesystem::path input;   ///< empty: use generated input
+  int floats_per_point = 4;
+
+  std::filesystem::path output(const std::string& name) const {
+    return folder /
+           ((input.empty() ? "generated" : input.filename().string()) + "-" + name + ".png");
+  }
+};
+
+inline int run(int argc, char** argv, const char* title, void (*body)(const arguments&)) {
+  if (argc < 2 || argc > 4) {
+    std::fprintf(stderr, "usage: %s OUTPUT_FOLDER [FILE [FLOATS_PER_POINT]]\n", argv[0]);
+    return 2;
+  }
+  const char* const source = argc > 2 ? argv[2] : "generated input";
+  try {
+    std::printf("%s: %s\n", title, source);
+    body({argv[1], argc > 2 ? argv[2] : "", argc > 3 ? std::stoi(argv[3]) : 4});
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "error: %s: %s\n", source, error.what());
+    return 1;
+  }
+}
+
+/// Prints the least time of a few calls.
+inline void timed(const std::string& label, const std::function<void()>& call, int repeats = 5) {
+  double least = 1e300;
+  for (int repeat = 0; repeat < repeats; ++repeat) {
+    const auto start = std::chrono::steady_clock::now();
+    call();
+    least = std::min(
+        least, std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+                   .count());
+  }
+  std::printf("  %-52s %9.3f ms\n", label.c_str(), least);
+}
+
+}  // namespace example

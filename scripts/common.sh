@@ -1,0 +1,31 @@
+# Shared by the scripts in this folder; source it from bash.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# Installs the Debian or Ubuntu packages that are missing, and says which.
+need() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian or Ubuntu; assuming that the equivalents of these are installed: $*"
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing from the system's packages: ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# configure NAME [CMAKE_OPTION...] prepares build/NAME.
+configure() {
+  need g++ cmake ninja-build
+  cmake -S "$root" -B "$root/build/$1" -G Ninja --log-level=WARNING "${@:2}" >/dev/null
+}
+
+# build NAME [TARGET...] builds in build/NAME.
+build() {
+  ninja -C "$root/build/$1" -j "$(nproc)" "${@:2}"
+}

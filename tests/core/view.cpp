@@ -1,0 +1,81 @@
+#include <cstdint>
+#include <numeric>
+#include <sstream>
+#include <type_traits>
+#include <vector>
+
+#include "support/checks.hpp"
+
+namespace test {
+namespace {
+
+using strida::dims;
+
+template <class Printable>
+std::string text_of(const Printable& value) {
+  std::ostringstream stream;
+  stream << value;
+  return stream.str();
+}
+
+struct counting {
+  std::vector<int> memory = std::vector<int>(24);
+  strida::view<int, 3> v = strida::make_view(memory.data(), {2, std::size_t{3}, short{4}});
+  counting() { std::iota(memory.begin(), memory.end(), 0); }
+};
+
+static_assert(std::is_trivially_copyable_v<strida::view<float, 4>>);
+static_assert(std::is_convertible_v<strida::view<float, 4>, strida::view<const float, 4>>);
+static_assert(!std::is_convertible_v<strida::view<const float, 4>, strida::view<float, 4>>);
+static_assert(!std::is_copy_constructible_v<strida::tensor<float, 1>>);
+
+TEST_CASE_FIXTURE(counting, "view: slice, select, permute, flip and broadcast") {
+  CHECK(v.strides() == dims<3>{12, 4, 1});
+  CHECK(v(1, 2, 3) == 23);
+  CHECK(text_of(v.select(0, 1).slice(1, 1, 4, 2)) == "[[13, 15],\n [17, 19],\n [21, 23]]");
+  CHECK(text_of(v.permute({2, 0, 1}).select(0, 3).flip(1)) == "[[11, 7, 3],\n [23, 19, 15]]");
+  CHECK(text_of(v.select(0, 0).select(1, 1).broadcast({2, 3})) == "[[1, 5, 9],\n [1, 5, 9]]");
+  CHECK(v.select(0, 1).select(0, 1).select(0, 1)() == 17);
+  CHECK(text_of(v.slice(1, 3, 3)) == "[]");
+  CHECK(text_of(strida::make_view(memory.data() + 5, {3}, {-2})) == "[5, 3, 1]");
+}
+
+TEST_CASE_FIXTURE(counting, "view: reshape never copies") {
+  CHECK(v.reshape({4, 1, 6}).strides() == dims<3>{6, 6, 1});
+  CHECK(v.slice(2, 0, 2).reshape({3, 2, 2}).strides() == dims<3>{8, 4, 1});
+  CHECK(v.slice(2, 0, 4, 2).reshape({12}).stride(0) == 2);
+  CHECK(v.permute({2, 0, 1}).reshape({2, 2, 6}).strides() == dims<3>{2, 1, 4});
+  CHECK(v.slice(0, 0, 0).reshape({5, 0}).size() == 0);
+  check_error([&] { return v.slice(2, 0, 3).reshape({18}); }, {"reshape", "no copy", "(12, 4, 1)"});
+  check_error([&] { return v.permute({1, 0, 2}).reshape({2, 12}); }, {"no copy"});
+  check_error([&] { return v.reshape({5, 5}); }, {"24 elements", "(5, 5)"});
+}
+
+TEST_CASE_FIXTURE(counting, "view: bad arguments") {
+  check_error([&] { return v.slice(3, 0, 1); }, {"slice", "axis", "got 3"});
+  check_error([&] { return v.slice(1, 2, 4); }, {"range", "<= 3", "(2, 4)"});
+  check_error([&] { return v.slice(1, 0, 2, 0); }, {"step"});
+  check_error([&] { return v.select(0, 2); }, {"select", "index", "got 2"});
+  check_error([&] { return v.permute({0, 1, 1}); }, {"permute", "(0, 1, 1)"});
+  check_error([&] { return v.broadcast({2, 6, 4}); }, {"broadcast", "(2, 3, 4)", "(2, 6, 4)"});
+  check_error([&] { strida::make_view(v.data(), {2, -1}); }, {"make_view", "negative", "(2, -1)"});
+  check_error([&] { strida::make_view(v.data(), {1LL << 40, 1LL << 40}); }, {"at most"});
+  check_error([&] { strida::make_view(v.data(), {1 << 20}, {1LL << 50}); }, {"strides", "reach"});
+  check_error([] { strida::make_view(static_cast<int*>(nullptr), {1}); }, {"null pointer"});
+}
+
+TEST_CASE("tensor: aligned, movable and printable") {
+  executor ex;
+  auto first = strida::empty<strida::half>(ex, {2, 1001});
+  CHECK(reinterpret_cast<std::uintptr_t>(first.data()) % 64 == 0);
+  strida::assign(ex, first, 0.5);
+  first(1, 1000) = 3;
+  const auto second = std::move(first);
+  CHECK(first.size() == 0);  // NOLINT(bugprone-use-after-move): the state is specified.
+  CHECK(text_of(second.shape()) == "(2, 1001)");
+  CHECK(text_of(second) ==
+        "[[0.5, 0.5, 0.5, ..., 0.5, 0.5, 0.5],\n [0.5, 0.5, 0.5, ..., 0.5, 0.5, 3]]");
+}
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,131 @@
+#include <sys/mman.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <new>
+#include <thread>
+#include <vector>
+
+#include "support/checks.hpp"
+
+namespace {
+std::atomic<int> allocations;
+}
+
+void* operator new(std::size_t bytes, std::align_val_t alignment) {
+  ++allocations;
+  void* memory = nullptr;
+  if (posix_memalign(&memory, static_cast<std::size_t>(alignment), bytes) != 0)
+    throw std::bad_alloc();
+  return memory;
+}
+void operator delete(void* memory, std::align_val_t) noexcept { std::free(memory); }
+
+namespace test {
+namespace {
+
+using strida::cpu::instruction_set;
+
+TEST_CASE("executor: options") {
+  CHECK(executor({.threads = 3}).threads() == 3);
+  CHECK(executor({.instructions = instruction_set::baseline}).instructions() ==
+        instruction_set::baseline);
+  CHECK(executor().instructions() == (strida::cpu::supports(instruction_set::avx2)
+                                          ? instruction_set::avx2
+                                          : instruction_set::baseline));
+  check_error([] { executor({.threads = -1}); }, {"executor", "threads", "got -1"});
+  check_error([] { executor({.instructions = instruction_set{9}}); }, {"best, baseline, avx2"});
+}
+
+TEST_CASE("executor: a user's parallel_for runs one image on every thread") {
+  int most_workers = 0;
+  executor ex({.threads = 4, .parallel_for = [&](int count, const std::function<void(int)>& body) {
+                 most_workers = std::max(most_workers, count);
+                 std::vector<std::jthread> threads;
+                 threads.reserve(count);
+                 for (int i = 0; i < count; ++i) threads.emplace_back(body, i);
+               }});
+  const placed<float, 4> image(ex, array({1, 3, 200, 200}, 2));
+  const placed<float, 4> grid(ex, array({1, 200, 200, 2}));
+  most_workers = 0;
+  const auto out = strida::eval(ex, strida::grid_sample(image.view, grid.view));
+  CHECK(most_workers == 4);
+  CHECK(std::count(out.data(), out.data() + out.size(), 2.0F) == out.size());
+}
+
+TEST_CASE("executor: a warm call reuses its workspace") {
+  executor ex;
+  const placed<float, 4> image(ex, array({2, 16, 40, 40}, 1));
+  const placed<float, 4> grid(ex, array({2, 30, 30, 2}));
+  const placed<float, 4> out(ex, blank({2, 16, 30, 30}));
+  const auto run = [&] {
+    strida::assign(ex, out.view, strida::grid_sample(image.view + 1, grid.view));
+  };
+  const int before = allocations;
+  run();
+  const int warm = allocations;
+  CHECK(warm > before);
+  run();
+  CHECK(allocations == warm);
+  CHECK(ex.workspace_capacity() > 0);
+  ex.release_workspace();
+  CHECK(ex.workspace_capacity() == 0);
+  run();
+  check_close(out.read(), array({2, 16, 30, 30}, 2));
+}
+
+TEST_CASE("executor: outputs large enough to be streamed, at an odd address") {
+  for_each_executor([](executor& ex) {
+    const index side = 2401;
+    std::vector<float> from(side * side);
+    for (std::size_t i = 0; i < from.size(); ++i) from[i] = static_cast<float>(i % 1009);
+    std::vector<float> to(from.size() + 2, -1);
+    const auto x = strida::make_view(from.data(), {side, side});
+    const auto y = strida::make_view(to.data() + 1, {side, side});
+    const auto count_wrong = [&](const auto& expected) {
+      index wrong = to.front() != -1 || to.back() != -1;
+      for (index i = 0; i < side * side; ++i)
+        wrong += std::abs(y.data()[i] - expected(i / side, i % side)) > 1e-3;
+      return wrong;
+    };
+    strida::assign(ex, y, x * 2);
+    CHECK(count_wrong([&](index i, index j) { return 2 * x(i, j); }) == 0);
+    strida::assign(ex, y, x.permute({1, 0}));
+    CHECK(count_wrong([&](index i, index j) { return x(j, i); }) == 0);
+    // Stretching one row downwards repeats it.
+    strida::assign(
+        ex, y.reshape({1, 1, side, side}),
+        strida::upsample_bicubic2d(x.select(0, 0).reshape({1, 1, 1, side}), {{side, side}}));
+    CHECK(count_wrong([&](index, index j) { return x(0, j); }) == 0);
+  });
+}
+
+TEST_CASE("executor: offsets past 2^31") {
+  constexpr std::int64_t far = std::int64_t{1} << 31;
+  constexpr std::size_t bytes = (far + 1024) * sizeof(float);
+  auto* const memory = static_cast<float*>(mmap(
+      nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+  REQUIRE(memory != MAP_FAILED);
+  const auto image = strida::make_view(memory, {1, 1, 2, 2}, {0, 0, far, 1});
+  const auto d_image = strida::make_view(memory + 8, {1, 1, 2, 2}, {0, 0, far, 1});
+  for_each_executor([&](executor& ex) {
+    strida::assign(ex, image, placed<float, 4>(ex, array({1, 1, 2, 2}, {1, 2, 3, 4})).view);
+    const placed<float, 4> grid(ex, array({1, 1, 1, 2}));
+    const placed<float, 4> d_grid(ex, blank({1, 1, 1, 2}));
+    const auto sampled = strida::grid_sample(strida::with_grad(image, d_image),
+                                             strida::with_grad(grid.view, d_grid.view));
+    check_values(values_of(ex, sampled), {2.5});
+    strida::backward(ex, sampled, 1, strida::aliasing::assume_disjoint);
+    check_values(values_of(ex, d_image), {0.25, 0.25, 0.25, 0.25});
+    check_values(d_grid.read(), {1, 2});
+    check_values(values_of(ex, strida::upsample_bicubic2d(image, {{1, 1}})), {2.5}, {1e-6});
+    const placed<float, 2> roi(ex, array({1, 5}, {0, 0, 0, 1, 1}));
+    check_values(values_of(ex, strida::ps_roi_pool(image, roi.view,
+                                                   {{1, 1}, 1, strida::roi_convention::rfcn})),
+                 {2.5});
+  });
+  munmap(memory, bytes);
+}
+
+}  // namespace
+}  // namespace test
