@@ -4,12 +4,16 @@ project(strida VERSION 0.1.0 LANGUAGES CXX
 
 option(STRIDA_OPENMP "Link OpenMP, if found, through strida::cpu" ON)
 
-add_library(strida_cpu INTERFACE)
-add_library(strida::cpu ALIAS strida_cpu)
-target_compile_features(strida_cpu INTERFACE cxx_std_20)
-target_include_directories(strida_cpu INTERFACE
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/backends>)
+# The GPU targets add only the headers: nvcc and hipcc bring their own runtime, CUB and rocPRIM.
+foreach(backend cpu cuda hip)
+  add_library(strida_${backend} INTERFACE)
+  add_library(strida::${backend} ALIAS strida_${backend})
+  target_compile_features(strida_${backend} INTERFACE cxx_std_20)
+  target_include_directories(strida_${backend} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/backends>)
+endforeach()
+
 if(STRIDA_OPENMP)
   find_package(OpenMP COMPONENTS CXX)
   if(OpenMP_CXX_FOUND)

@@ -10,6 +10,13 @@ namespace bench {
 
 using executor = strida::cpu::executor;
 
+/// Multiplies the batch of the cases that would otherwise fit in a GPU's cache.
+inline constexpr int batch_scale = 1;
+inline constexpr int calls_per_timing = 1;
+
+inline constexpr bool has_atomics = false;
+inline void use_atomics(executor&) {}
+
 /// The yardstick: memcpy, split evenly over the executor's threads.
 inline void plain_copy(executor& ex, void* to, const void* from, std::size_t bytes) {
   const int threads = ex.threads();

@@ -38,7 +38,9 @@ inline float uniform(float low, float high) {
 template <class T, int Rank>
 tensor<T, Rank> random(executor& ex, const strida::dims<Rank>& shape, float low = 0,
                        float high = 1) {
-  return generate<T>(ex, shape, [=](std::int64_t) { return uniform(low, high); });
+  std::vector<float> block(65521);
+  for (float& value : block) value = uniform(low, high);
+  return generate<T>(ex, shape, [&](std::int64_t i) { return block[i % 65521]; });
 }
 
 /// Random (N, C, H, W) data in either memory layout.
@@ -64,10 +66,11 @@ inline double seconds_of(executor& ex, const std::function<void()>& call) {
   double least = 1e9;
   for (int repeat = 0; repeat < 3; ++repeat) {
     const auto start = std::chrono::steady_clock::now();
-    call();
+    for (int i = 0; i < calls_per_timing; ++i) call();
     ex.synchronize();
     least = std::min(
-        least, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+        least, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() /
+                   calls_per_timing);
   }
   return least;
 }
@@ -103,13 +106,20 @@ inline void add(const std::string& name,
       ->Unit(benchmark::kMillisecond);
 }
 
-/// Registers run(type, state, executor, backward) for both passes, in float, half and bfloat16.
+/// Registers run(type, state, executor, backward) for both passes, in float, half and bfloat16. If
+/// the backward pass `scatters`, a GPU runs it with atomics too.
 template <class Run>
-void add_passes(const std::string& name, Run run) {
+void add_passes(const std::string& name, Run run, bool scatters = false) {
   const auto add_type = [&](auto type, const std::string& type_name) {
     for (const bool backward : {false, true}) {
-      add(name + "/" + type_name + (backward ? "/backward" : "/forward"),
+      add(strida::detail::join(name, "/", type_name, backward ? "/backward" : "/forward"),
           [=](benchmark::State& state, executor& ex) { run(type, state, ex, backward); });
+    }
+    if (has_atomics && scatters) {
+      add(name + "/" + type_name + "/backward_atomics", [=](benchmark::State& state, executor& ex) {
+        use_atomics(ex);
+        run(type, state, ex, true);
+      });
     }
   };
   add_type(float{}, "float");

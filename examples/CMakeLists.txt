@@ -1,7 +1,12 @@
+if(NOT STRIDA_BACKEND STREQUAL cpu)
+  strida_executable(gpu_graph gpu_graph.cpp)
+  return()
+endif()
+
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
 
 foreach(name warp_photo recover_warp rfcn_head pool_scan)
-  add_executable(${name} ${name}.cpp)
-  target_link_libraries(${name} PRIVATE strida::cpu PkgConfig::stb)
+  strida_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE PkgConfig::stb)
 endforeach()

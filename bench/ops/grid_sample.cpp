@@ -27,6 +27,7 @@ float smooth_warp(const sampling& job, std::int64_t i) {
 template <class T>
 void run(benchmark::State& state, executor& ex, const sampling& job, bool nhwc, bool backward) {
   const strida::dims<4> points{job.input[0], job.rows, job.cols, 2};
+  state.SetLabel(strida::detail::join(job.input, ", ", points));
   const images<T> x(ex, job.input, nhwc);
   const images<T> y(ex, {job.input[0], job.input[1], job.rows, job.cols}, nhwc);
   const auto grid = generate<float>(ex, points, [&](std::int64_t i) {
@@ -50,13 +51,15 @@ const bool registered = [] {
   for (const sampling& job : {sampling{"C128", {24, 128, 64, 176}, 24, 176, false},
                               {"C64", {24, 64, 64, 176}, 24, 176, false},
                               {"C37_odd", {24, 37, 61, 173}, 23, 171, false},
-                              {"C4", {24, 4, 64, 176}, 24, 176, false},
-                              {"1080p", {1, 3, 1080, 1920}, 1080, 1920, true}}) {
+                              {"C4", {24 * batch_scale, 4, 64, 176}, 24, 176, false},
+                              {"1080p", {batch_scale, 3, 1080, 1920}, 1080, 1920, true}}) {
     for (const bool nhwc : {false, true}) {
-      add_passes(std::string("grid_sample/") + job.name + (nhwc ? "/NHWC" : "/NCHW"),
-                 [=]<class T>(T, benchmark::State& state, executor& ex, bool backward) {
-                   run<T>(state, ex, job, nhwc, backward);
-                 });
+      add_passes(
+          std::string("grid_sample/") + job.name + (nhwc ? "/NHWC" : "/NCHW"),
+          [=]<class T>(T, benchmark::State& state, executor& ex, bool backward) {
+            run<T>(state, ex, job, nhwc, backward);
+          },
+          true);
     }
   }
   return true;

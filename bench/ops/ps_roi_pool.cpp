@@ -32,10 +32,12 @@ void run(benchmark::State& state, executor& ex, bool nhwc, bool backward) {
 
 const bool registered = [] {
   for (const bool nhwc : {false, true}) {
-    add_passes(nhwc ? "ps_roi_pool/512_rois/NHWC" : "ps_roi_pool/512_rois/NCHW",
-               [=]<class T>(T, benchmark::State& state, executor& ex, bool backward) {
-                 run<T>(state, ex, nhwc, backward);
-               });
+    add_passes(
+        nhwc ? "ps_roi_pool/512_rois/NHWC" : "ps_roi_pool/512_rois/NCHW",
+        [=]<class T>(T, benchmark::State& state, executor& ex, bool backward) {
+          run<T>(state, ex, nhwc, backward);
+        },
+        true);
   }
   return true;
 }();

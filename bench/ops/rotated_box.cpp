@@ -6,7 +6,7 @@ namespace {
 /// A million boxes or deltas as (1, 5, N), stored field by field or box by box.
 template <class T>
 struct boxes {
-  static constexpr std::int64_t count = 1'000'000;
+  static constexpr std::int64_t count = std::int64_t{1'000'000} * batch_scale;
   tensor<T, 3> memory;
   strida::view<T, 3, executor::space> view;
 
@@ -23,6 +23,7 @@ struct boxes {
 
 template <class T>
 void run(benchmark::State& state, executor& ex, bool decodes, bool by_box, bool backward) {
+  state.SetLabel(std::to_string(boxes<T>::count));
   const boxes<T> anchors(ex, by_box, false);
   const boxes<T> other(ex, by_box, decodes);
   const boxes<T> y(ex, by_box, true);

@@ -10,7 +10,9 @@ struct resizing {
 };
 
 template <class T>
-void run(benchmark::State& state, executor& ex, const resizing& job, bool nhwc, bool backward) {
+void run(benchmark::State& state, executor& ex, resizing job, bool nhwc, bool backward) {
+  job.input[0] *= batch_scale;
+  state.SetLabel(strida::detail::join(job.input, ", ", job.size));
   const images<T> x(ex, job.input, nhwc);
   const images<T> dx(ex, job.input, nhwc);
   const images<T> y(ex, {job.input[0], job.input[1], job.size[0], job.size[1]}, nhwc);

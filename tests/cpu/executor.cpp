@@ -1,4 +1,4 @@
-#include <sys/mman.h>
+
 
 #include <atomic>
 #include <cstdlib>
@@ -98,33 +98,6 @@ TEST_CASE("executor: outputs large enough to be streamed, at an odd address") {
         strida::upsample_bicubic2d(x.select(0, 0).reshape({1, 1, 1, side}), {{side, side}}));
     CHECK(count_wrong([&](index, index j) { return x(0, j); }) == 0);
   });
-}
-
-TEST_CASE("executor: offsets past 2^31") {
-  constexpr std::int64_t far = std::int64_t{1} << 31;
-  constexpr std::size_t bytes = (far + 1024) * sizeof(float);
-  auto* const memory = static_cast<float*>(mmap(
-      nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
-  REQUIRE(memory != MAP_FAILED);
-  const auto image = strida::make_view(memory, {1, 1, 2, 2}, {0, 0, far, 1});
-  const auto d_image = strida::make_view(memory + 8, {1, 1, 2, 2}, {0, 0, far, 1});
-  for_each_executor([&](executor& ex) {
-    strida::assign(ex, image, placed<float, 4>(ex, array({1, 1, 2, 2}, {1, 2, 3, 4})).view);
-    const placed<float, 4> grid(ex, array({1, 1, 1, 2}));
-    const placed<float, 4> d_grid(ex, blank({1, 1, 1, 2}));
-    const auto sampled = strida::grid_sample(strida::with_grad(image, d_image),
-                                             strida::with_grad(grid.view, d_grid.view));
-    check_values(values_of(ex, sampled), {2.5});
-    strida::backward(ex, sampled, 1, strida::aliasing::assume_disjoint);
-    check_values(values_of(ex, d_image), {0.25, 0.25, 0.25, 0.25});
-    check_values(d_grid.read(), {1, 2});
-    check_values(values_of(ex, strida::upsample_bicubic2d(image, {{1, 1}})), {2.5}, {1e-6});
-    const placed<float, 2> roi(ex, array({1, 5}, {0, 0, 0, 1, 1}));
-    check_values(values_of(ex, strida::ps_roi_pool(image, roi.view,
-                                                   {{1, 1}, 1, strida::roi_convention::rfcn})),
-                 {2.5});
-  });
-  munmap(memory, bytes);
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ void misuse(strida::cpu::executor& ex, strida::view<float, 4> a,
   strida::assign(ex, fixed, a);
 #elif MISUSE == 5  // marked with with_grad
   strida::backward(ex, a * 2, a);
-#elif MISUSE == 6  // required|convention
+#elif MISUSE == 6  // option with no default
   strida::ps_roi_pool(a, a.reshape({1, 5}), {.output_size = {7, 7}, .spatial_scale = 0.5});
 #endif
 }

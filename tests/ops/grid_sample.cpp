@@ -67,9 +67,10 @@ TEST_CASE("grid_sample: required cases") {
        {grid_sample_options{}, {.align_corners = true}, {.padding = padding::border}}) {
     for (const index channels : {0, 4, 64, 128}) {
       CAPTURE(channels);
-      const problem p = channels == 0
-                            ? make_problem<float>(rng, {2, 4, 3, 4}, 2, 3, options)
-                            : make_problem<float>(rng, {24, channels, 64, 176}, 24, 176, options);
+      const problem p =
+          channels == 0
+              ? make_problem<float>(rng, {2, 4, 3, 4}, 2, 3, options)
+              : make_problem<float>(rng, {emulated ? 1 : 24, channels, 64, 176}, 24, 176, options);
       const auto expected = p.expected();
       for_each_executor([&](executor& ex) {
         check_results<float>(

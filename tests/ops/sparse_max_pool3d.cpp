@@ -26,7 +26,10 @@ template <class Index = std::int32_t>
 auto sites_at(executor& ex, const array& coordinates, const site& shape,
               const arrangement& arrange = layout::row_major) {
   const placed<Index, 2> placed_coordinates(ex, coordinates, arrange(coordinates.shape));
-  return strida::make_sites(ex, placed_coordinates.view, {shape[0], shape[1], shape[2], shape[3]});
+  auto sites =
+      strida::make_sites(ex, placed_coordinates.view, {shape[0], shape[1], shape[2], shape[3]});
+  ex.synchronize();
+  return sites;
 }
 
 template <class T, class Map>
@@ -189,6 +192,51 @@ TEST_CASE("sparse_max_pool3d: negatives, ties and NaN") {
                  {0, 0, 1, 0});
     check_values(pool({0, 1, 2}, {1, NAN, 2}, {}).out, {NAN});
     check_values(pool({0, 1, 2}, {1, NAN, 2}, {}).d_input, {0, 1, 0});
+  });
+}
+
+TEST_CASE("sparse_max_pool3d: reserved sites and maps, with room to spare and with too little") {
+  const site shape{2, 5, 6, 7};
+  constexpr index rows = 40;
+  for_each_executor([&](executor& ex) {
+    random rng(5);
+    auto sites = strida::reserve_sites(ex, {2, 5, 6, 7}, rows);
+    for (const index capacity : {90, 7}) {
+      auto map = strida::reserve_pool_map(ex, sites, options_of(cube(3, 2, 1)), capacity);
+      for (const index attempts : {index{rows}, index{0}, index{5}}) {
+        array coordinates = random_sites(rng, shape, attempts);
+        const index used = coordinates.shape[0];
+        auto windows = reference::find_windows(coordinates, shape, cube(3, 2, 1));
+        const bool overflows = std::ssize(windows) > capacity;
+        while (std::ssize(windows) > capacity) windows.erase(std::prev(windows.end()));
+        coordinates.shape[0] = rows;
+        coordinates.values.resize(4 * rows, 99);  // outside the grid, but never read
+        const placed<std::int32_t, 2> given(ex, coordinates);
+        const placed<std::int32_t, 1> count(ex, array({1}, static_cast<double>(used)));
+        strida::update_sites(ex, sites, given.view, count.view);
+        strida::update_pool_map(ex, map, sites);
+
+        check_values(values_of(ex, map.output().count()), {static_cast<double>(windows.size())});
+        check_values(values_of(ex, map.output().overflow()), {overflows ? 1.0 : 0.0});
+        std::vector<double> expected_sites = reference::coordinates_of(windows).values;
+        expected_sites.resize(4 * capacity, -1);
+        check_values(values_of(ex, map.output().coordinates()), expected_sites);
+        array values = rng.multiples({rows, 3}, -2, 2, 0.5);
+        const array d_out = rng.multiples({capacity, 3}, -2, 2, 1);
+        const auto expected = reference::sparse_max_pool3d(values, windows, d_out, false, false);
+        const auto got = run<float>(ex, map, values, d_out);
+        check_close(got.out, expected.out);
+        check_close(got.d_input, expected.d_input);
+
+        const placed<float, 2> x(ex, values);
+        std::fill(values.values.begin() + 3 * used, values.values.end(), 0);
+        check_close(values_of(ex, strida::to_sparse(strida::to_dense(x.view, sites), sites)),
+                    values);
+      }
+    }
+    auto exact = strida::make_pool_map(ex, sites, {.kernel_size = 2});
+    check_error([&] { strida::update_pool_map(ex, exact, sites); },
+                {"update_pool_map", "reserve_pool_map"});
   });
 }
 

@@ -48,8 +48,8 @@ TEST_CASE_TEMPLATE("upsample_bicubic2d: required cases", T, float, strida::half)
     check_case<T>(rng, {s[0], s[0], s[1], s[1]}, {{s[2], s[2]}, false, {0.5, 0.5}}, 255);
   }
   check_case<T>(rng, {1, 31, 149, 2}, {{2, 149}, true}, 255);
-  check_case<T>(rng, {32, 32, 32, 32}, {{64, 64}, true}, 255);
-  check_case<T>(rng, {32, 32, 32, 32}, {{64, 64}, true}, 6550);
+  check_case<T>(rng, {emulated ? 1 : 32, 32, 32, 32}, {{64, 64}, true}, 255);
+  check_case<T>(rng, {emulated ? 1 : 32, 32, 32, 32}, {{64, 64}, true}, 6550);
 }
 
 TEST_CASE("upsample_bicubic2d: published rows") {

@@ -39,7 +39,7 @@ struct array {
   index offset(Indices... indices) const {
     index result = 0;
     std::size_t axis = 0;
-    for (const index at : {static_cast<index>(indices)...}) result = result * shape[axis++] + at;
+    ((result = result * shape[axis++] + static_cast<index>(indices)), ...);
     return result;
   }
 };

@@ -77,21 +77,25 @@ struct grid_sample_result {
 inline grid_sample_result grid_sample(const array& input, const array& grid, const array& d_out,
                                       const sampling& how) {
   grid_sample_result result{array(d_out.shape), array(input.shape), array(grid.shape)};
-  for_each_index(
-      {grid.shape[0], grid.shape[1], grid.shape[2], 1}, [&](index n, index i, index j, index) {
-        const auto columns = how.taps(grid(n, i, j, 0), input.shape[3]);
-        for (const tap& y : how.taps(grid(n, i, j, 1), input.shape[2])) {
-          for (const tap& x : columns) {
-            for (index c = 0; c < input.shape[1]; ++c) {
-              const double value = input(n, c, y.pixel, x.pixel);
-              result.out(n, c, i, j) += y.weight * x.weight * value;
-              result.d_input(n, c, y.pixel, x.pixel) += y.weight * x.weight * d_out(n, c, i, j);
-              result.d_grid(n, i, j, 0) += y.weight * x.slope * value * d_out(n, c, i, j);
-              result.d_grid(n, i, j, 1) += y.slope * x.weight * value * d_out(n, c, i, j);
-            }
-          }
-        }
-      });
+  for (index n = 0; n < grid.shape[0]; ++n) {
+    std::vector<std::vector<tap>> taps;  // x, then y, for each point
+    for_each_index({1, grid.shape[1], grid.shape[2], 2}, [&](index, index i, index j, index axis) {
+      taps.push_back(how.taps(grid(n, i, j, axis), input.shape[3 - axis]));
+    });
+    for_each_index({1, input.shape[1], grid.shape[1], grid.shape[2]},
+                   [&](index, index c, index i, index j) {
+                     const double g = d_out(n, c, i, j);
+                     for (const tap& y : taps[2 * (i * grid.shape[2] + j) + 1]) {
+                       for (const tap& x : taps[2 * (i * grid.shape[2] + j)]) {
+                         const double value = input(n, c, y.pixel, x.pixel);
+                         result.out(n, c, i, j) += y.weight * x.weight * value;
+                         result.d_input(n, c, y.pixel, x.pixel) += y.weight * x.weight * g;
+                         result.d_grid(n, i, j, 0) += y.weight * x.slope * value * g;
+                         result.d_grid(n, i, j, 1) += y.slope * x.weight * value * g;
+                       }
+                     }
+                   });
+  }
   return result;
 }
 

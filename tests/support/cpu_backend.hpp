@@ -11,6 +11,9 @@ namespace test {
 
 using executor = strida::cpu::executor;
 
+/// The emulator is slow, so it takes the largest required cases with fewer images or outputs.
+inline constexpr bool emulated = false;
+
 /// Runs `body` on each instruction set that this processor has.
 inline void for_each_executor(const std::function<void(executor&)>& body) {
   using strida::cpu::instruction_set;

@@ -2,9 +2,16 @@
 #include <doctest/doctest.h>
 #include <malloc.h>
 
+#include <cstdio>
 #include <limits>
 
+#include "skip.hpp"
+
 int main(int argc, char** argv) {
+  if (test::has_device != nullptr && !test::has_device()) {
+    std::puts("skipped: there is no device");
+    return test::skipped_exit_code;
+  }
   // Keep freed memory: faulting in fresh pages for every large array would take most of the time.
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, std::numeric_limits<int>::max());

@@ -3,12 +3,15 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <type_traits>
 #include <vector>
 
 #include STRIDA_TEST_BACKEND
 #include "layout.hpp"
 
 namespace test {
+
+inline constexpr bool on_device = !std::is_same_v<executor::space, strida::host_space>;
 
 /// What lies between and around an array's elements, and in an output before it is written.
 inline constexpr double filler = 104;

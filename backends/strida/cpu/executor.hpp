@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <strida/core/print.hpp>
+#include <strida/core/status.hpp>
 #include <strida/cpu/pointwise.hpp>
 #include <strida/expr/backward.hpp>
 #include <strida/expr/copy.hpp>

@@ -5,15 +5,15 @@
 #include <strida/cpu/grid_sample/plan.hpp>
 #include <strida/ops/grid_sample.hpp>
 
-#define STRIDA_CPU_KERNELS <strida/cpu/grid_sample/taps.inl>
+#define STRIDA_CPU_KERNELS "strida/cpu/grid_sample/taps.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>
-#define STRIDA_CPU_KERNELS <strida/cpu/grid_sample/interpolate.inl>
+#define STRIDA_CPU_KERNELS "strida/cpu/grid_sample/interpolate.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>
-#define STRIDA_CPU_KERNELS <strida/cpu/grid_sample/across_points.inl>
+#define STRIDA_CPU_KERNELS "strida/cpu/grid_sample/across_points.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>
-#define STRIDA_CPU_KERNELS <strida/cpu/grid_sample/across_channels.inl>
+#define STRIDA_CPU_KERNELS "strida/cpu/grid_sample/across_channels.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>
-#define STRIDA_CPU_KERNELS <strida/cpu/grid_sample/scatter.inl>
+#define STRIDA_CPU_KERNELS "strida/cpu/grid_sample/scatter.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>
-#define STRIDA_CPU_KERNELS <strida/cpu/grid_sample/schedule.inl>
+#define STRIDA_CPU_KERNELS "strida/cpu/grid_sample/schedule.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>

@@ -13,11 +13,11 @@
 #include <strida/expr/backward.hpp>
 #include <strida/expr/program.hpp>
 
-#define STRIDA_CPU_KERNELS <strida/expr/functions.inl>
+#define STRIDA_CPU_KERNELS "strida/expr/functions.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>
-#define STRIDA_CPU_KERNELS <strida/cpu/pointwise/copy_block.inl>
+#define STRIDA_CPU_KERNELS "strida/cpu/pointwise/copy_block.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>
-#define STRIDA_CPU_KERNELS <strida/cpu/pointwise/kernel.inl>
+#define STRIDA_CPU_KERNELS "strida/cpu/pointwise/kernel.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>
-#define STRIDA_CPU_KERNELS <strida/cpu/pointwise/schedule.inl>
+#define STRIDA_CPU_KERNELS "strida/cpu/pointwise/schedule.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>

@@ -7,7 +7,7 @@
 #include <strida/cpu/resample/band_matrix.hpp>
 #include <strida/cpu/resample/plan.hpp>
 
-#define STRIDA_CPU_KERNELS <strida/cpu/resample/filter.inl>
+#define STRIDA_CPU_KERNELS "strida/cpu/resample/filter.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>
-#define STRIDA_CPU_KERNELS <strida/cpu/resample/schedule.inl>
+#define STRIDA_CPU_KERNELS "strida/cpu/resample/schedule.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>

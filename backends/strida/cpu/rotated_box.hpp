@@ -4,5 +4,5 @@
 #include <strida/cpu/executor.hpp>
 #include <strida/ops/rotated_box.hpp>
 
-#define STRIDA_CPU_KERNELS <strida/cpu/rotated_box.inl>
+#define STRIDA_CPU_KERNELS "strida/cpu/rotated_box.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>

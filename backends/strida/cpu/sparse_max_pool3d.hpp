@@ -4,7 +4,7 @@
 #include <strida/cpu/sparse/sites.hpp>
 #include <strida/ops/sparse_max_pool3d.hpp>
 
-#define STRIDA_CPU_KERNELS <strida/cpu/sparse/convert.inl>
+#define STRIDA_CPU_KERNELS "strida/cpu/sparse/convert.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>
-#define STRIDA_CPU_KERNELS <strida/cpu/sparse/max_pool.inl>
+#define STRIDA_CPU_KERNELS "strida/cpu/sparse/max_pool.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>

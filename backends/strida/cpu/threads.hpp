@@ -44,12 +44,9 @@ struct cpu_context {
   workspace& memory;
   int threads;
   const cpu::parallel_for& parallel_for;
-};
 
-template <class T, int Rank>
-tensor<T, Rank> host_tensor(const dims<Rank>& shape) {
-  return {allocate_host(static_cast<std::size_t>(product(shape)) * sizeof(T)), shape};
-}
+  static buffer allocate(std::size_t bytes) { return allocate_host(bytes); }
+};
 
 /// One scratch array for each worker, on cache lines of its own.
 template <class T>

@@ -2,7 +2,9 @@
 
 #if defined(__CUDACC__) || defined(__HIP__)
 #define STRIDA_HOST_DEVICE __attribute__((host)) __attribute__((device))
+#define STRIDA_DEVICE __attribute__((device))
 #else
+#define STRIDA_DEVICE
 #define STRIDA_HOST_DEVICE
 #endif
 
@@ -25,4 +27,10 @@
 #define STRIDA_UNROLL _Pragma("nv_diag_suppress 1675") _Pragma("GCC unroll 16")
 #else
 #define STRIDA_UNROLL _Pragma("GCC unroll 16")
+#endif
+
+#if defined(__clang__) || defined(__CUDA_ARCH__)
+#define STRIDA_NO_UNROLL _Pragma("unroll 1")
+#else
+#define STRIDA_NO_UNROLL
 #endif

@@ -8,7 +8,9 @@ namespace strida::detail {
 
 /// An executor befriends this class and gives it two private members:
 ///   allocate(bytes)  returns a `buffer` in its space;
-///   run(work)        calls work(context), then releases the workspace that the call took.
+///   run(work)        calls work(context), then releases the workspace that the call took. It may
+///                    first call work with a context that only measures, so work must be
+///                    repeatable.
 /// Schedules are overloads on the context's type, found by argument-dependent lookup.
 struct executor_access {
   template <class Executor>

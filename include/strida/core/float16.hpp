@@ -27,6 +27,13 @@ STRIDA_HOST_DEVICE inline float narrow_to_odd(double value) {
 /// IEEE binary16: 5 exponent bits, 10 fraction bits.
 struct half_format {
   STRIDA_HOST_DEVICE static std::uint16_t encode(float value) {
+#if defined(__CUDA_ARCH__)
+    std::uint16_t code;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(code) : "f"(value));
+    return code;
+#elif defined(__HIP_DEVICE_COMPILE__)
+    return bit_cast<std::uint16_t>(static_cast<_Float16>(value));
+#else
     const auto bits = bit_cast<std::uint32_t>(value);
     const std::uint32_t magnitude = bits & 0x7fffffffU;
     std::uint32_t code = 0;
@@ -39,15 +46,24 @@ struct half_format {
       code = (magnitude - 0x38000000U + 0xfffU + ((magnitude >> 13U) & 1U)) >> 13U;
     }
     return static_cast<std::uint16_t>(code | ((bits >> 16U) & 0x8000U));
+#endif
   }
 
   STRIDA_HOST_DEVICE static float decode(std::uint16_t code) {
+#if defined(__CUDA_ARCH__)
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(code));
+    return value;
+#elif defined(__HIP_DEVICE_COMPILE__)
+    return bit_cast<_Float16>(code);
+#else
     const std::uint32_t magnitude = code & 0x7fffU;
     const std::uint32_t rebias = magnitude >= 0x7c00U ? 0x70000000U : 0x38000000U;
     const std::uint32_t bits =
         magnitude < 0x400U ? bit_cast<std::uint32_t>(static_cast<float>(magnitude) * 0x1p-24F)
                            : (magnitude << 13U) + rebias;
     return bit_cast<float>(bits | ((code & 0x8000U) << 16U));
+#endif
   }
 };
 

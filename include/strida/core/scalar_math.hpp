@@ -21,7 +21,6 @@ using std::floor;
 using std::log;
 using std::rint;
 using std::sqrt;
-using std::tan;
 
 template <class R>
 using lane_t = R;
@@ -41,11 +40,47 @@ STRIDA_FORMULA R greater(R a, R b) {
   return a > b ? a : b;
 }
 
-/// Hides where a value came from, so that no compiler flag can fuse its product into a later sum.
+/// Hides where a value came from, so that the compiler cannot merge the steps before and after.
 template <class R>
-STRIDA_FORMULA R rounded(R value) {
-  volatile R stored = value;
-  return stored;
+STRIDA_FORMULA R opaque(R value) {
+#if defined(__HIP_DEVICE_COMPILE__)
+  asm("" : "+v"(value));
+#elif !defined(__CUDA_ARCH__)
+  asm("" : "+m"(value));
+#endif
+  return value;
+}
+
+// One correctly rounded operation, which no compiler flag can fuse or approximate.
+#if defined(__CUDA_ARCH__)
+STRIDA_FORMULA float exact_product(float a, float b) { return __fmul_rn(a, b); }
+STRIDA_FORMULA double exact_product(double a, double b) { return __dmul_rn(a, b); }
+STRIDA_FORMULA float exact_quotient(float a, float b) { return __fdiv_rn(a, b); }
+STRIDA_FORMULA double exact_quotient(double a, double b) { return __ddiv_rn(a, b); }
+#else
+template <class R>
+STRIDA_FORMULA R exact_product(R a, R b) {
+  return opaque(opaque(a) * b);
+}
+template <class R>
+STRIDA_FORMULA R exact_quotient(R a, R b) {
+  return opaque(a / opaque(b));
+}
+#endif
+
+STRIDA_FORMULA double tan(double x) { return std::tan(x); }
+
+STRIDA_FORMULA float tan(float x) {
+#if defined(__CUDA_ARCH__)
+  // CUDA's tanf keeps an array in local memory for huge arguments; reducing in double does not.
+  const double quarters = x * 0.6366197723675814;
+  const double whole = std::rint(quarters);
+  float sine, cosine;
+  sincospif(static_cast<float>(0.5 * (quarters - whole)), &sine, &cosine);
+  return std::floor(0.5 * whole) == 0.5 * whole ? sine / cosine : -cosine / sine;
+#else
+  return std::tan(x);
+#endif
 }
 
 }  // namespace strida::detail::formula

@@ -74,6 +74,12 @@ inline constexpr bool is_tensor = false;
 template <class T, int Rank, class Space>
 inline constexpr bool is_tensor<tensor<T, Rank, Space>> = true;
 
+/// A tensor for a result that a schedule sizes itself.
+template <class T, class Context, int Rank>
+tensor<T, Rank, typename Context::space> new_tensor(Context& context, const dims<Rank>& shape) {
+  return {context.allocate(static_cast<std::size_t>(product(shape)) * sizeof(T)), shape};
+}
+
 /// A view or a tensor, as a forwarding reference deduces it.
 template <class T>
 concept array = is_view<std::remove_cvref_t<T>> || is_tensor<std::remove_cvref_t<T>>;

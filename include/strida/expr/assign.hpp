@@ -31,7 +31,10 @@ void assign(Executor& ex, Out&& out, Expression&& expression, aliasing policy = 
     detail::check_inputs("assign", "out", detail::footprint(target), node, true);
   }
   if (target.size() == 0) return;
-  detail::executor_access::run(ex, [&](auto& context) { detail::run_tree(context, target, node); });
+  detail::executor_access::run(ex, [&](auto& context) {
+    auto tree = node;
+    detail::run_tree(context, target, tree);
+  });
 }
 
 /// Runs `expression` into a new tensor.

@@ -46,6 +46,14 @@ struct no_gradient {};
 template <class Target>
 inline constexpr bool wanted = !std::same_as<std::remove_cvref_t<Target>, no_gradient>;
 
+/// Stores a flat tree in a gradient, or adds it.
+template <class Context, class View, class Flat>
+void deposit(Context& context, const gradient_target<View>& target, const Flat& flat) {
+  if (target.out.size() == 0) return;
+  if (target.accumulate) return evaluate(context, target.out, target.out + flat);
+  evaluate(context, target.out, flat);
+}
+
 /// The distinct gradient arrays of one call. The first contribution to each overwrites it, and
 /// later ones add, so an input used twice gets the sum.
 template <int Capacity>
@@ -99,7 +107,7 @@ struct reverse_walk {
   template <bool Stretched, class Node, class Upstream, int Rank>
   void propagate(Node& node, const Upstream& upstream, const dims<Rank>& loop) {
     if constexpr (is_marked<Node>) {
-      deposit<Stretched>(ledger.claim(node), upstream, loop);
+      reduce<Stretched>(ledger.claim(node), upstream, loop);
     } else if constexpr (is_pointwise<Node>) {
       through_pointwise<Stretched>(node, node.args, upstream, loop);
     } else {
@@ -108,20 +116,17 @@ struct reverse_walk {
       }
       if constexpr (Stretched) {
         const auto sum = temporary<typename Node::real>(context, node.shape());
-        deposit<true>(gradient_target<decltype(sum)>{sum, false}, upstream, loop);
+        reduce<true>(gradient_target<decltype(sum)>{sum, false}, upstream, loop);
         through_operation(node, node.args, to_node(sum));
       }
     }
   }
 
   template <bool Stretched, class View, class Upstream, int Rank>
-  void deposit(const gradient_target<View>& target, const Upstream& upstream,
-               const dims<Rank>& loop) {
+  void reduce(const gradient_target<View>& target, const Upstream& upstream,
+              const dims<Rank>& loop) {
     if constexpr (Rank == View::rank) {
-      if (loop == target.out.shape()) {
-        if (!target.accumulate) return evaluate(context, target.out, upstream);
-        return evaluate(context, target.out, target.out + upstream);
-      }
+      if (loop == target.out.shape()) return deposit(context, target, upstream);
     }
     if constexpr (Stretched) sum_into(context, target, upstream, loop);
   }
@@ -193,7 +198,7 @@ template <class Context, class Operator, class... Args>
 void validate(Context&, const Operator&, Args&...) {}
 
 template <class Context, class Root, class Upstream, class Ledger>
-void run_backward(Context& context, Root& root, Upstream& upstream, Ledger& ledger) {
+void run_backward(Context& context, Root root, Upstream upstream, Ledger ledger) {
   if (product(root.shape()) > 0) {
     for_each_node(root, [&]<class Node>(Node& node) {
       if constexpr (is_operation<Node>) {

@@ -58,6 +58,16 @@ void with_taps(interpolation mode, const Use& use) {
   use(std::integral_constant<int, 4>{});
 }
 
+template <class Real, class Index>
+struct sample_tap {
+  int number;  // 4 * its row + its column, among the point's taps
+  Index row;
+  Index col;
+  Real weight;
+  Real by_x;  // the weight's derivatives by the grid's coordinates
+  Real by_y;
+};
+
 /// out(n, c, i, j) = sum over taps (y, x) of weight(y) weight(x) input(n, c, y, x), where the taps
 /// and weights come from grid(n, i, j).
 template <class Real>
@@ -66,12 +76,41 @@ struct grid_sample_op {
   grid_sample_options options;
   sample_axis<Real> axes[2];  // x, then y, as in the grid
 
+  /// Calls visit(tap) for each tap of the point (gx, gy) that lies inside the image. `Taps` is the
+  /// mode's number of taps along an axis, or 0 for compact code that serves every mode.
+  STRIDA_CALLS_EITHER_SIDE
+  template <int Taps, class Index, class Visit>
+  STRIDA_HOST_DEVICE STRIDA_INLINE void for_each_tap(Real gx, Real gy, const Visit& visit) const {
+    const auto x = taps_along<Taps>(axes[0], gx);
+    const auto y = taps_along<Taps>(axes[1], gy);
+    const auto visit_tap = [&](int j, int i) {
+      const auto row = static_cast<Index>(pick(y.index, j));
+      const auto col = static_cast<Index>(pick(x.index, i));
+      if (!axes[1].contains(row) || !axes[0].contains(col)) return;
+      visit(sample_tap<Real, Index>{4 * j + i, row, col, pick(y.weight, j) * pick(x.weight, i),
+                                    pick(y.weight, j) * pick(x.slope, i),
+                                    pick(y.slope, j) * pick(x.weight, i)});
+    };
+    if constexpr (Taps > 0) {
+      STRIDA_UNROLL
+      for (int tap = 0; tap < Taps * Taps; ++tap) visit_tap(tap / Taps, tap % Taps);
+    } else {
+      const int count = options.mode == interpolation::bicubic    ? 4
+                        : options.mode == interpolation::bilinear ? 2
+                                                                  : 1;
+      STRIDA_NO_UNROLL
+      for (int tap = 0; tap < count * count; ++tap)
+        visit_tap(tap >> (count / 2), tap & (count - 1));
+    }
+  }
+
   template <class Input, class Grid>
   STRIDA_HOST_DEVICE Real forward(const dims<4>& at, const Input& input, const Grid& grid) const {
     Real sum = 0;
-    for_each_tap(at, grid, [&](const dims<4>& pixel, Real weight, Real, Real) {
-      sum += weight * convert<Real>(input[pixel]);
-    });
+    for_each_tap<0, int64_t>(
+        coordinate(grid, at, 0), coordinate(grid, at, 1), [&](const auto& tap) {
+          sum += tap.weight * convert<Real>(input(at[0], at[1], tap.row, tap.col));
+        });
     return sum;
   }
 
@@ -79,37 +118,45 @@ struct grid_sample_op {
   STRIDA_HOST_DEVICE void backward(const dims<4>& at, Real upstream, const Input& input,
                                    const Grid& grid, InputGradient d_input,
                                    GridGradient d_grid) const {
-    for_each_tap(at, grid, [&](const dims<4>& pixel, Real weight, Real by_x, Real by_y) {
-      d_input.add(pixel, upstream * weight);
-      if (options.mode == interpolation::nearest) return;
-      const Real product = upstream * convert<Real>(input[pixel]);
-      d_grid.add({at[0], at[2], at[3], 0}, product * by_x);
-      d_grid.add({at[0], at[2], at[3], 1}, product * by_y);
-    });
+    for_each_tap<0, int64_t>(coordinate(grid, at, 0), coordinate(grid, at, 1),
+                             [&](const auto& tap) {
+                               const dims<4> pixel{at[0], at[1], tap.row, tap.col};
+                               d_input.add(pixel, upstream * tap.weight);
+                               if (options.mode == interpolation::nearest) return;
+                               const Real product = upstream * convert<Real>(input[pixel]);
+                               d_grid.add({at[0], at[2], at[3], 0}, product * tap.by_x);
+                               d_grid.add({at[0], at[2], at[3], 1}, product * tap.by_y);
+                             });
   }
 
  private:
-  template <class Grid, class Visit>
-  STRIDA_HOST_DEVICE void for_each_tap(const dims<4>& at, const Grid& grid, Visit visit) const {
-    const Real x = convert<Real>(grid(at[0], at[2], at[3], 0));
-    const Real y = convert<Real>(grid(at[0], at[2], at[3], 1));
-    if (options.mode == interpolation::bilinear) return visit_taps<2>(at, x, y, visit);
-    if (options.mode == interpolation::nearest) return visit_taps<1>(at, x, y, visit);
-    visit_taps<4>(at, x, y, visit);
+  template <class Grid>
+  STRIDA_HOST_DEVICE static Real coordinate(const Grid& grid, const dims<4>& at, int axis) {
+    return convert<Real>(grid(at[0], at[2], at[3], axis));
   }
 
-  template <int Taps, class Visit>
-  STRIDA_HOST_DEVICE void visit_taps(const dims<4>& at, Real gx, Real gy, Visit visit) const {
-    const auto x = formula::taps_of<Taps>(axes[0], gx);
-    const auto y = formula::taps_of<Taps>(axes[1], gy);
-    for (int j = 0; j < Taps; ++j) {
-      for (int i = 0; i < Taps; ++i) {
-        const auto row = static_cast<int64_t>(y.index[j]);
-        const auto col = static_cast<int64_t>(x.index[i]);
-        if (!axes[1].contains(row) || !axes[0].contains(col)) continue;
-        visit(dims<4>{at[0], at[1], row, col}, y.weight[j] * x.weight[i], y.weight[j] * x.slope[i],
-              y.slope[j] * x.weight[i]);
-      }
+  /// Selects without indexing, which would move a GPU thread's array out of registers.
+  template <int Size>
+  STRIDA_HOST_DEVICE STRIDA_INLINE static Real pick(const Real (&values)[Size], int index) {
+    Real value = values[0];
+    STRIDA_UNROLL
+    for (int k = 1; k < Size; ++k) value = index == k ? values[k] : value;
+    return value;
+  }
+
+  template <int Taps>
+  STRIDA_HOST_DEVICE STRIDA_INLINE auto taps_along(const sample_axis<Real>& axis, Real g) const {
+    if constexpr (Taps > 0) {
+      return formula::taps_of<Taps>(axis, g);
+    } else {
+      using four = formula::axis_taps<Real, 4>;
+      if (options.mode == interpolation::bicubic) return formula::taps_of<4>(axis, g);
+      if (options.mode == interpolation::nearest)
+        return four{{formula::taps_of<1>(axis, g).index[0]}, {1}, {}};
+      const auto two = formula::taps_of<2>(axis, g);
+      return four{{two.index[0], two.index[1]},
+                  {two.weight[0], two.weight[1]},
+                  {two.slope[0], two.slope[1]}};
     }
   }
 };

@@ -19,6 +19,10 @@ namespace detail {
 /// An option that must be given: leaving it out of a braced list does not compile.
 template <class T>
 struct required {
+  template <bool Given = false>
+  constexpr required() : value() {
+    static_assert(Given, "strida: an option with no default was left out");
+  }
   constexpr required(T given) : value(given) {}
   STRIDA_HOST_DEVICE constexpr operator T() const { return value; }
   T value;
@@ -41,6 +45,13 @@ struct bin_range {
   int32_t end;
   STRIDA_HOST_DEVICE int32_t size() const { return end > begin ? end - begin : 0; }
 };
+
+/// What a bin's sum is divided by: its area, or 1 if it is empty.
+template <class Real>
+STRIDA_HOST_DEVICE STRIDA_INLINE Real bin_area(bin_range rows, bin_range cols) {
+  const int64_t area = int64_t{rows.size()} * cols.size();
+  return static_cast<Real>(area > 0 ? area : 1);
+}
 
 /// Field `field` of roi number `roi`, in either layout: (K, 5) or (B, 5, R).
 template <class Rois>
@@ -77,7 +88,8 @@ struct ps_roi_pool_op {
   /// Each operation is rounded by itself: a fused multiply-add would move some edges.
   template <class Real>
   STRIDA_HOST_DEVICE bin_range bin_between(Real low, Real high, int axis, int64_t index) const {
-    using formula::rounded;
+    using formula::exact_product;
+    using formula::exact_quotient;
     if (low != low || high != high) return {0, 0};
     // Far corners are drawn in, so that their distance stays finite.
     const auto near = [](Real corner) { return clamped(corner, Real{-0x1p60}, Real{0x1p60}); };
@@ -88,25 +100,26 @@ struct ps_roi_pool_op {
     Real begin;
     Real end;
     if (options.convention == roi_convention::torchvision) {
-      low = near(std::round(rounded(low * scale)));
-      const Real size = formula::greater(near(std::round(rounded(high * scale))) - low, Real{1});
-      const Real step = rounded(size / bins);
-      begin = std::floor(rounded(first * step)) + low;
-      end = std::ceil(rounded((first + 1) * step)) + low;
+      low = near(std::round(exact_product(low, scale)));
+      const Real size =
+          formula::greater(near(std::round(exact_product(high, scale))) - low, Real{1});
+      const Real step = exact_quotient(size, bins);
+      begin = std::floor(exact_product(first, step)) + low;
+      end = std::ceil(exact_product(first + 1, step)) + low;
       limit -= 1;
     } else {
       const bool to_even = options.convention == roi_convention::rfcn;
-      low = near(rounded((to_even ? std::rint(low) : std::round(low)) * scale));
-      high = near(rounded(rounded((to_even ? std::rint(high) : std::round(high)) + 1) * scale));
-      const Real step = rounded(formula::greater(high - low, static_cast<Real>(0.1)) / bins);
-      begin = std::floor(rounded(first * step) + low);
-      end = std::ceil(rounded((first + 1) * step) + low);
+      low = near(exact_product(to_even ? std::rint(low) : std::round(low), scale));
+      high = near(exact_product((to_even ? std::rint(high) : std::round(high)) + 1, scale));
+      const Real step = exact_quotient(formula::greater(high - low, static_cast<Real>(0.1)), bins);
+      begin = std::floor(exact_product(first, step) + low);
+      end = std::ceil(exact_product(first + 1, step) + low);
     }
     return {to_edge(begin, limit), to_edge(end, limit)};
   }
 
-  [[noreturn]] void fail_image_index(int64_t roi, double index) const {
-    fail(name, join("roi ", roi), join("a whole image index in [0, ", input[0], ")"), index);
+  [[noreturn]] static void fail_image_index(int64_t roi, double index, int64_t images) {
+    fail(name, join("roi ", roi), join("a whole image index in [0, ", images, ")"), index);
   }
 
  private:

@@ -1,7 +1,9 @@
 #pragma once
 
-// A backend provides link_sites(context, sites, window), which builds a `pool_storage`.
+// A backend provides link_sites(context, sites, window, storage). It fills a reserved
+// `pool_storage`, and sizes any other itself.
 
+#include <algorithm>
 #include <concepts>
 #include <numeric>
 #include <strida/ops/sparse_sites.hpp>
@@ -118,7 +120,18 @@ struct pool_window {
     bits = key_bits(name, "output", shape);
   }
 
+  /// The most windows that can hold one site.
+  int64_t most_outputs() const {
+    int64_t most = 1;
+    for (const window_axis& axis : axes) {
+      most *=
+          std::min(axis.outputs, (axis.kernel - 1) * axis.dilation / axis.stride / axis.step + 1);
+    }
+    return most;
+  }
+
   STRIDA_HOST_DEVICE int64_t output_count(const dims<4>& site) const {
+    if (site[0] < 0) return 0;
     return axes[0].outputs_of(site[1]).count * axes[1].outputs_of(site[2]).count *
            axes[2].outputs_of(site[3]).count;
   }
@@ -127,6 +140,7 @@ struct pool_window {
   STRIDA_CALLS_EITHER_SIDE
   template <class Visit>
   STRIDA_HOST_DEVICE void for_each_output(const dims<4>& site, Visit visit) const {
+    if (site[0] < 0) return;
     const output_run d = axes[0].outputs_of(site[1]);
     const output_run h = axes[1].outputs_of(site[2]);
     const output_run w = axes[2].outputs_of(site[3]);
@@ -154,6 +168,7 @@ struct pool_window {
 };
 
 /// Row r has the neighbours rows[begin[r]] up to rows[begin[r + 1]], in the order of their sites.
+/// An input's list ends early at a row past the last output, which a capacity has cut off.
 struct neighbours {
   const int32_t* begin;
   const int32_t* rows;
@@ -169,9 +184,27 @@ struct neighbour_storage {
 template <class Space>
 struct pool_storage {
   int64_t input_count = 0;
+  dims<4> input_shape;
+  pool_map_options options;
+  bool reserved = false;
   sparse_sites<Space> output;
   neighbour_storage<Space> inputs_of;   // each output
   neighbour_storage<Space> outputs_of;  // each input
+
+  /// `pairs` is the length of both lists of neighbours.
+  template <class Context>
+  void allocate_inputs(Context& context, int64_t pairs) {
+    if (pairs > max_sites) pool_window::fail_too_many_pairs(pairs);
+    outputs_of = {new_tensor<int32_t>(context, dims<1>{input_count + 1}),
+                  new_tensor<int32_t>(context, dims<1>{pairs})};
+    inputs_of.rows = new_tensor<int32_t>(context, dims<1>{pairs});
+  }
+
+  template <class Context>
+  void allocate_outputs(Context& context, const dims<4>& shape, int64_t outputs) {
+    output = sparse_sites(allocate_sites(context, shape, outputs));
+    inputs_of.begin = new_tensor<int32_t>(context, dims<1>{outputs + 1});
+  }
 };
 
 /// out(o, c) = the maximum of values(i, c) over the stored sites i in the window of output o.
@@ -180,6 +213,7 @@ struct sparse_max_pool3d_op {
   sparse_max_pool3d_options options;
   neighbours inputs_of;
   neighbours outputs_of;
+  int64_t outputs;
 };
 
 }  // namespace detail
@@ -201,13 +235,62 @@ class pool_map {
   detail::pool_storage<Space> storage_;
 };
 
+namespace detail {
+
+template <class Space>
+pool_storage<Space> unlinked_map(const sparse_sites<Space>& sites, const pool_map_options& options,
+                                 bool reserved) {
+  return {sites.size(), sites.shape(), options, reserved, {}, {}, {}};
+}
+
+}  // namespace detail
+
+/// On a GPU this waits, to learn the number of outputs.
 template <detail::executor Executor>
 auto make_pool_map(Executor& ex, const sparse_sites<typename Executor::space>& sites,
                    const pool_map_options& options) {
   const detail::pool_window window(sites.shape(), options);
-  const detail::site_list inputs = detail::sparse_access::storage(sites);
-  return pool_map(detail::executor_access::run(
-      ex, [&](auto& context) { return link_sites(context, inputs, window); }));
+  return pool_map(detail::executor_access::run(ex, [&](auto& context) {
+    auto map = detail::unlinked_map(sites, options, false);
+    link_sites(context, detail::site_list(detail::sparse_access::storage(sites)), window, map);
+    return map;
+  }));
+}
+
+/// Links a reserved map to the present contents of `sites`, without allocating or waiting.
+template <detail::executor Executor>
+void update_pool_map(Executor& ex, pool_map<typename Executor::space>& map,
+                     const sparse_sites<typename Executor::space>& sites) {
+  auto& links = detail::sparse_access::storage(map);
+  if (!links.reserved)
+    detail::fail("update_pool_map", "map", "one from reserve_pool_map", "another");
+  if (sites.size() != links.input_count || sites.shape() != links.input_shape) {
+    detail::fail("update_pool_map", "sites",
+                 detail::join(links.input_count, " rows on ", links.input_shape),
+                 detail::join(sites.size(), " on ", sites.shape()));
+  }
+  const detail::pool_window window(sites.shape(), links.options);
+  detail::executor_access::run(ex, [&](auto& context) {
+    link_sites(context, detail::site_list(detail::sparse_access::storage(sites)), window, links);
+  });
+}
+
+/// A map with exactly `capacity` output rows. Rows past `output().count()` pool to zero; outputs
+/// past the capacity are dropped, and set `output().overflow()`.
+template <detail::executor Executor>
+auto reserve_pool_map(Executor& ex, const sparse_sites<typename Executor::space>& sites,
+                      const pool_map_options& options, std::int64_t capacity) {
+  const detail::pool_window window(sites.shape(), options);
+  if (capacity < 0 || capacity > detail::max_sites)
+    detail::fail("reserve_pool_map", "capacity", "a number from 0 to 2^31 - 1", capacity);
+  pool_map map(detail::executor_access::run(ex, [&](auto& context) {
+    auto links = detail::unlinked_map(sites, options, true);
+    links.allocate_inputs(context, sites.size() * window.most_outputs());
+    links.allocate_outputs(context, window.shape, capacity);
+    return links;
+  }));
+  update_pool_map(ex, map, sites);
+  return map;
 }
 
 /// Pools `values` (nnz, C) to (map.output().size(), C). Absent sites are ignored, so negative
@@ -221,8 +304,8 @@ auto sparse_max_pool3d(Values&& values, const pool_map<Space>& map,
       detail::site_values<Space>(op::name, std::forward<Values>(values), links.input_count);
   detail::check_choice(op::name, "ties", options.ties, {"all", "first"});
   return detail::make_operation<detail::value_t<Values>, detail::real_t<Values>>(
-      op{options, links.inputs_of, links.outputs_of}, dims<2>{map.output().size(), node.shape()[1]},
-      node);
+      op{options, links.inputs_of, links.outputs_of, map.output().size()},
+      dims<2>{map.output().size(), node.shape()[1]}, node);
 }
 
 // An expression borrows its map, so a temporary one would be freed too early.

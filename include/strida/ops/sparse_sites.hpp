@@ -1,7 +1,7 @@
 #pragma once
 
 // The sites of a sparse NDHWC tensor, and the conversions to and from a dense one. A backend
-// provides index_sites(context, coordinates, shape) and nonzero_sites(context, dense).
+// provides index_sites(context, coordinates, count, storage) and nonzero_sites(context, dense).
 
 #include <concepts>
 #include <cstdint>
@@ -53,12 +53,56 @@ inline int key_bits(const char* operation, const char* argument, const dims<4>& 
   fail("make_sites", "coordinates", "distinct sites", join(site, " twice"));
 }
 
+/// A row without a site has this key, and coordinates of -1.
+inline constexpr int64_t no_key = highest<int64_t>;
+
 template <class Space>
 struct site_storage {
   dims<4> shape;
   tensor<int64_t, 2, Space> coordinates;  // by row
   tensor<int64_t, 1, Space> keys;         // ascending
   tensor<int32_t, 1, Space> rows;         // of each key
+  tensor<int32_t, 1, Space> status;       // the rows in use, and whether more were needed
+};
+
+template <class Context>
+site_storage<typename Context::space> allocate_sites(Context& context, const dims<4>& shape,
+                                                     int64_t count) {
+  return {shape, new_tensor<int64_t>(context, dims<2>{count, 4}),
+          new_tensor<int64_t>(context, dims<1>{count}),
+          new_tensor<int32_t>(context, dims<1>{count}), new_tensor<int32_t>(context, dims<1>{2})};
+}
+
+/// Fills a `site_storage`, on the host or on a device.
+struct site_writer {
+  dims<4> shape;
+  int64_t capacity;
+  int64_t* coordinates;
+  int64_t* keys;
+  int32_t* rows;
+  int32_t* status;
+
+  template <class Space>
+  site_writer(site_storage<Space>& sites)
+      : shape(sites.shape),
+        capacity(sites.keys.size()),
+        coordinates(sites.coordinates.data()),
+        keys(sites.keys.data()),
+        rows(sites.rows.data()),
+        status(sites.status.data()) {}
+
+  /// For rows that are already in the order of their keys.
+  STRIDA_HOST_DEVICE void write(int64_t row, const dims<4>& site, int64_t key) const {
+    for (int axis = 0; axis < 4; ++axis) coordinates[4 * row + axis] = site[axis];
+    keys[row] = key;
+    rows[row] = static_cast<int32_t>(row);
+  }
+  STRIDA_HOST_DEVICE void write_unused(int64_t row) const { write(row, {-1, -1, -1, -1}, no_key); }
+
+  STRIDA_HOST_DEVICE void write_count(int64_t needed) const {
+    status[0] = static_cast<int32_t>(needed < 0 ? 0 : needed < capacity ? needed : capacity);
+    status[1] = needed > capacity ? 1 : 0;
+  }
 };
 
 /// What kernels see of a `site_storage`.
@@ -86,7 +130,7 @@ struct site_list {
 /// Reads the arrays inside `sparse_sites` and `pool_map`, which are not public.
 struct sparse_access {
   template <class Owner>
-  static const auto& storage(const Owner& owner) {
+  static auto& storage(Owner& owner) {
     return owner.storage_;
   }
 };
@@ -110,36 +154,87 @@ class sparse_sites {
   sparse_sites() = default;
   explicit sparse_sites(detail::site_storage<Space> storage) : storage_(std::move(storage)) {}
 
+  /// The rows: for reserved sites, the capacity.
   std::int64_t size() const { return storage_.keys.size(); }
   /// (N, D, H, W).
   const dims<4>& shape() const { return storage_.shape; }
   /// (size, 4), valid while this object lives.
   view<const std::int64_t, 2, Space> coordinates() const { return storage_.coordinates.view(); }
+  /// In the executor's memory: how many rows hold a site, and 1 if the capacity was too small.
+  view<const std::int32_t, 0, Space> count() const { return storage_.status.view().select(0, 0); }
+  view<const std::int32_t, 0, Space> overflow() const {
+    return storage_.status.view().select(0, 1);
+  }
 
  private:
   friend struct detail::sparse_access;
   detail::site_storage<Space> storage_;
 };
 
+namespace detail {
+
+template <class Executor, class Coordinates>
+auto checked_coordinates(const char* operation, const Coordinates& coordinates) {
+  const auto sites = to_node(coordinates);
+  static_assert(sites.rank == 2, "strida: sparse coordinates must be (nnz, 4)");
+  static_assert(std::signed_integral<typename Coordinates::value_type>,
+                "strida: sparse coordinates must be int32_t or int64_t");
+  check_space<Executor, decltype(sites)>();
+  if (sites.extent(1) != 4)
+    fail(operation, "coordinates", "shape (nnz, 4); permute a (4, nnz) array", sites.shape());
+  return sites;
+}
+
+template <class Executor>
+auto uninitialised_sites(const char* operation, Executor& ex, const dims<4>& shape, int64_t rows) {
+  key_bits(operation, "shape", shape);
+  if (rows < 0 || rows > max_sites) fail(operation, "sites", "a number from 0 to 2^31 - 1", rows);
+  return executor_access::run(ex,
+                              [&](auto& context) { return allocate_sites(context, shape, rows); });
+}
+
+}  // namespace detail
+
 /// Checks and indexes `coordinates`, which is (nnz, 4) in any order of rows, on a grid of `shape`
 /// (N, D, H, W). For a (4, nnz) array, pass its `permute({1, 0})`.
 template <detail::executor Executor, detail::array Coordinates>
 auto make_sites(Executor& ex, const Coordinates& coordinates, const dims<4>& shape) {
-  const auto sites = detail::to_node(coordinates);
-  static_assert(sites.rank == 2, "strida::make_sites: the coordinates must be (nnz, 4)");
-  static_assert(std::signed_integral<typename Coordinates::value_type>,
-                "strida::make_sites: the coordinates must be int32_t or int64_t");
-  detail::check_space<Executor, decltype(sites)>();
-  detail::key_bits("make_sites", "shape", shape);
-  if (sites.extent(1) != 4) {
-    detail::fail("make_sites", "coordinates", "shape (nnz, 4); permute a (4, nnz) array",
-                 sites.shape());
+  const auto given = detail::checked_coordinates<Executor>("make_sites", coordinates);
+  auto sites = detail::uninitialised_sites("make_sites", ex, shape, given.extent(0));
+  detail::executor_access::run(ex,
+                               [&](auto& context) { index_sites(context, given, nullptr, sites); });
+  return sparse_sites(std::move(sites));
+}
+
+/// Room for `capacity` sites, none in use, which `update_sites` fills without allocating or
+/// waiting.
+template <detail::executor Executor>
+auto reserve_sites(Executor& ex, const dims<4>& shape, std::int64_t capacity) {
+  auto sites = detail::uninitialised_sites("reserve_sites", ex, shape, capacity);
+  const view<const std::int64_t, 2, typename Executor::space> none;
+  detail::executor_access::run(ex,
+                               [&](auto& context) { index_sites(context, none, nullptr, sites); });
+  return sparse_sites(std::move(sites));
+}
+
+/// Replaces the sites by the first `count` rows of `coordinates` (capacity, 4). `count` is one
+/// int32_t in the executor's memory.
+template <detail::executor Executor, detail::array Coordinates, detail::array Count>
+void update_sites(Executor& ex, sparse_sites<typename Executor::space>& sites,
+                  const Coordinates& coordinates, const Count& count) {
+  const auto given = detail::checked_coordinates<Executor>("update_sites", coordinates);
+  static_assert(std::same_as<typename Count::value_type, std::int32_t>,
+                "strida::update_sites: the count must be int32_t");
+  detail::check_space<Executor, Count>();
+  if (sites.size() == 0 || given.extent(0) != sites.size()) {
+    detail::fail("update_sites", "coordinates",
+                 detail::join("the ", sites.size(), " reserved rows, and at least 1"),
+                 given.shape());
   }
-  if (sites.extent(0) > detail::max_sites) {
-    detail::fail("make_sites", "coordinates", "fewer than 2^31 sites", sites.extent(0));
-  }
-  return sparse_sites(detail::executor_access::run(
-      ex, [&](auto& context) { return index_sites(context, sites, shape); }));
+  if (count.size() != 1) detail::fail("update_sites", "count", "one element", count.shape());
+  detail::executor_access::run(ex, [&](auto& context) {
+    index_sites(context, given, count.data(), detail::sparse_access::storage(sites));
+  });
 }
 
 /// The sites of `dense` (N, D, H, W, C) at which any channel is not zero, sorted.
@@ -149,7 +244,8 @@ auto find_sites(Executor& ex, const Dense& dense) {
   static_assert(node.rank == 5, "strida::find_sites: the input must be (N, D, H, W, C)");
   detail::check_space<Executor, decltype(node)>();
   return sparse_sites(detail::executor_access::run(ex, [&](auto& context) {
-    return nonzero_sites(context, detail::materialize(context, node));
+    auto tree = node;
+    return nonzero_sites(context, detail::materialize(context, tree));
   }));
 }
 

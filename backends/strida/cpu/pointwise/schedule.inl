@@ -110,6 +110,5 @@ void sum_into(context& ctx, const gradient_target<Out>& target, const Flat& flat
       }
     }
   }
-  if (target.accumulate) return evaluate(ctx, target.out, target.out + sums);
-  evaluate(ctx, target.out, to_node(sums));
+  deposit(ctx, target, to_node(sums));
 }

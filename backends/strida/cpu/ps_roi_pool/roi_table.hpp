@@ -9,7 +9,7 @@ namespace strida::detail::STRIDA_CPU {
 template <class Rois>
 int64_t checked_roi_image(const ps_roi_pool_op& op, const Rois& rois, int64_t roi) {
   const int64_t image = roi_image(rois, roi, op.input[0]);
-  if (image < 0) op.fail_image_index(roi, roi_field(rois, roi, 0));
+  if (image < 0) ps_roi_pool_op::fail_image_index(roi, roi_field(rois, roi, 0), op.input[0]);
   return image;
 }
 

@@ -26,11 +26,6 @@ STRIDA_INLINE R bin_sum(const T* plane, int64_t row_stride, int64_t col_stride, 
   }
 }
 
-template <class R>
-STRIDA_INLINE R bin_area(bin_range rows, bin_range cols) {
-  return static_cast<R>(std::max<int64_t>(int64_t{rows.size()} * cols.size(), 1));
-}
-
 /// Writes the means of `count` bins of a plane, `pitch` apart, and meanwhile fetches `next`.
 template <bool Vectors, class R, class T>
 [[gnu::noinline]] void pool_plane(const T* plane, const dims<4>& strides, const bin_range* rows,

@@ -46,9 +46,9 @@ using stored_lane_t = std::conditional_t<narrow_float<T>, std::uint16_t, T>;
 
 }  // namespace strida::detail::STRIDA_CPU
 
-#define STRIDA_CPU_KERNELS <strida/cpu/simd/lanes.inl>
+#define STRIDA_CPU_KERNELS "strida/cpu/simd/lanes.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>
-#define STRIDA_CPU_KERNELS <strida/cpu/simd/memory.inl>
+#define STRIDA_CPU_KERNELS "strida/cpu/simd/memory.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>
-#define STRIDA_CPU_KERNELS <strida/cpu/simd/math.inl>
+#define STRIDA_CPU_KERNELS "strida/cpu/simd/math.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>

@@ -14,6 +14,10 @@ void gather_sites(context& ctx, const site_list& sites, const view<const T, 5>& 
   produce_tiles(ctx, out, 2, [&](const box<2>& part, R* tile) {
     for (int64_t row = 0; row < part.shape[0]; ++row) {
       const dims<4> at = sites.site(part.origin[0] + row);
+      if (at[0] < 0) {
+        std::fill_n(tile + row * part.shape[1], part.shape[1], R{});
+        continue;
+      }
       copy_channels(tile + row * part.shape[1], &dense(at[0], at[1], at[2], at[3], part.origin[1]),
                     dense.stride(4), part.shape[1]);
     }

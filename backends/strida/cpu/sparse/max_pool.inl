@@ -48,9 +48,11 @@ template <class T, class R>
 [[gnu::noinline]] void pool_rows(sparse_max_pool3d_op op, view<const T, 2> values, box<2> part,
                                  R* out) {
   using V = wide<R>;
-  const V start = splat<V>(op.options.floor_at_zero ? 0 : -infinity<R>);
+
   const int32_t* const begin = op.inputs_of.begin + part.origin[0];
   for (int64_t row = 0; row < part.shape[0]; ++row, out += part.shape[1]) {
+    const V start =
+        splat<V>(op.options.floor_at_zero || begin[row] == begin[row + 1] ? 0 : -infinity<R>);
     for_each_channel_run<V>(
         part.origin[1], part.origin[1] + part.shape[1],
         [&]<class Run>(Run run) STRIDA_INLINE_LAMBDA {
@@ -116,7 +118,8 @@ template <bool FirstOnly, class T, class G, class R>
         part.origin[1], part.origin[1] + part.shape[1],
         [&]<class Run>(Run run) STRIDA_INLINE_LAMBDA {
           V sum[Run::vectors] = {};
-          for (int64_t pair = begin[row]; pair < begin[row + 1]; ++pair) {
+          for (int64_t pair = begin[row];
+               pair < begin[row + 1] && outputs.rows[pair] < maxima.extent(0); ++pair) {
             fetch_ahead(maxima, outputs.rows, pair, begin[part.shape[0]], run.first,
                         Run::vectors * sizeof(V));
             fetch_ahead(upstream, outputs.rows, pair, begin[part.shape[0]], run.first,

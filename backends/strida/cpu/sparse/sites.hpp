@@ -8,27 +8,20 @@
 
 namespace strida::detail::STRIDA_CPU {
 
-inline site_storage<host_space> allocate_sites(const dims<4>& shape, int64_t count) {
-  return {shape, host_tensor<int64_t>(dims<2>{count, 4}), host_tensor<int64_t>(dims<1>{count}),
-          host_tensor<int32_t>(dims<1>{count})};
-}
-
 /// Stores sites that arrive in ascending order of their keys.
 class sorted_site_writer {
  public:
-  explicit sorted_site_writer(site_storage<host_space>& sites) : sites_(sites) {}
+  explicit sorted_site_writer(const site_writer& sites) : sites_(sites) {}
 
   void write(int64_t row, int64_t key) {
     // Most sites share a line with the one before, which saves the divisions.
     site_[3] += key - std::exchange(key_, key);
     if (site_[3] >= sites_.shape[3]) site_ = unravel(key, sites_.shape);
-    for (int axis = 0; axis < 4; ++axis) sites_.coordinates.data()[4 * row + axis] = site_[axis];
-    sites_.keys.data()[row] = key;
-    sites_.rows.data()[row] = static_cast<int32_t>(row);
+    sites_.write(row, site_, key);
   }
 
  private:
-  site_storage<host_space>& sites_;
+  site_writer sites_;
   int64_t key_ = 0;
   dims<4> site_;
 };
@@ -39,38 +32,40 @@ struct keyed_row {
   int32_t pair;  // in a neighbour map, the pair's place in `outputs_of`
 };
 
+/// Checks everything before it writes, so that an error leaves `sites` as it was.
 template <class Coordinates>
-site_storage<host_space> index_sites(cpu_context& context, const Coordinates& coordinates,
-                                     const dims<4>& shape) {
-  const int64_t count = coordinates.extent(0);
-  auto sites = allocate_sites(shape, count);
-  int64_t* const keys = sites.keys.data();
+void index_sites(cpu_context& context, const Coordinates& coordinates, const int32_t* given,
+                 const site_writer& sites) {
+  const dims<4>& shape = sites.shape;
+  const int64_t needed = given != nullptr ? *given : coordinates.extent(0);
+  const int64_t count = std::clamp<int64_t>(needed, 0, sites.capacity);
+  auto* const items = context.memory.take<keyed_row>(2 * count);
   for_each_range(context, count, output_slots::grain, 8, [&](int64_t begin, int64_t end) {
     for (int64_t row = begin; row < end; ++row) {
       const dims<4> site = site_at(coordinates, row);
-      for (int axis = 0; axis < 4; ++axis) sites.coordinates.data()[4 * row + axis] = site[axis];
-      keys[row] = site_inside(site, shape) ? site_key(site, shape) : -1;
-      sites.rows.data()[row] = static_cast<int32_t>(row);
+      items[row] = {site_inside(site, shape) ? site_key(site, shape) : -1,
+                    static_cast<int32_t>(row), 0};
     }
   });
   bool ascending = true;
   for (int64_t row = 0; row < count; ++row) {
-    if (keys[row] < 0) fail_site_outside(site_at(coordinates, row), row, shape);
-    ascending &= row == 0 || keys[row - 1] < keys[row];
+    if (items[row].key < 0) fail_site_outside(site_at(coordinates, row), row, shape);
+    ascending &= row == 0 || items[row - 1].key < items[row].key;
   }
-  if (ascending) return sites;
-
-  auto* const items = context.memory.take<keyed_row>(2 * count);
-  for (int64_t row = 0; row < count; ++row) items[row] = {keys[row], static_cast<int32_t>(row), 0};
-  const keyed_row* const sorted =
-      radix_sort(context, items, items + count, count, key_bits("make_sites", "shape", shape));
-  for (int64_t i = 0; i < count; ++i) {
-    if (i > 0 && sorted[i].key == sorted[i - 1].key)
-      fail_site_repeated(unravel(sorted[i].key, shape));
-    keys[i] = sorted[i].key;
-    sites.rows.data()[i] = sorted[i].row;
+  const keyed_row* const sorted = ascending ? items
+                                            : radix_sort(context, items, items + count, count,
+                                                         key_bits("make_sites", "shape", shape));
+  for (int64_t i = 1; i < count && !ascending; ++i) {
+    if (sorted[i].key == sorted[i - 1].key) fail_site_repeated(unravel(sorted[i].key, shape));
   }
-  return sites;
+  for_each_range(context, count, output_slots::grain, 8, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      sites.write(i, site_at(coordinates, i), sorted[i].key);
+      sites.rows[i] = sorted[i].row;
+    }
+  });
+  for (int64_t row = count; row < sites.capacity; ++row) sites.write_unused(row);
+  sites.write_count(needed);
 }
 
 template <class Dense>
@@ -95,7 +90,8 @@ site_storage<host_space> nonzero_sites(cpu_context& context, const Dense& dense)
                            });
   if (slots.total() > max_sites)
     fail("find_sites", "dense", "fewer than 2^31 sites", slots.total());
-  auto sites = allocate_sites(shape, slots.total());
+  auto sites = allocate_sites(context, shape, slots.total());
+  site_writer(sites).write_count(slots.total());
   slots.fill([&](int64_t begin, int64_t end, int64_t row) {
     sorted_site_writer writer(sites);
     for_each_nonzero(begin, end, [&](int64_t key) { writer.write(row++, key); });
@@ -104,25 +100,23 @@ site_storage<host_space> nonzero_sites(cpu_context& context, const Dense& dense)
 }
 
 /// Lists every (output, input) pair in the order of the inputs' sites, and sorts stably by output.
-inline pool_storage<host_space> link_sites(cpu_context& context, const site_list& inputs,
-                                           const pool_window& window) {
-  pool_storage<host_space> map;
-  map.input_count = inputs.count;
-  map.outputs_of.begin = host_tensor<int32_t>(dims<1>{inputs.count + 1});
-  int32_t* const pair_begin = map.outputs_of.begin.data();
+inline void link_sites(cpu_context& context, const site_list& inputs, const pool_window& window,
+                       pool_storage<host_space>& map) {
+  auto* const pair_counts = context.memory.take<int32_t>(inputs.count);
   const output_slots pair_slots(context, inputs.count, [&](int64_t begin, int64_t end) {
     int64_t pairs = 0;
     for (int64_t i = begin; i < end; ++i) {
       const int64_t count = window.output_count(inputs.site(inputs.rows[i]));
-      pair_begin[inputs.rows[i] + 1] = static_cast<int32_t>(count);
+      pair_counts[inputs.rows[i]] = static_cast<int32_t>(count);
       pairs += count;
     }
     return pairs;
   });
   const int64_t pairs = pair_slots.total();
-  if (pairs > max_sites) pool_window::fail_too_many_pairs(pairs);
+  if (!map.reserved) map.allocate_inputs(context, pairs);
+  int32_t* const pair_begin = map.outputs_of.begin.data();
   pair_begin[0] = 0;
-  std::partial_sum(pair_begin, pair_begin + inputs.count + 1, pair_begin);
+  std::partial_sum(pair_counts, pair_counts + inputs.count, pair_begin + 1);
 
   auto* const items = context.memory.take<keyed_row>(2 * pairs);
   pair_slots.fill([&](int64_t begin, int64_t end, int64_t slot) {
@@ -145,11 +139,13 @@ inline pool_storage<host_space> link_sites(cpu_context& context, const site_list
     for (int64_t i = begin; i < end; ++i) found += starts_output(i) ? 1 : 0;
     return found;
   });
-  auto outputs = allocate_sites(window.shape, output_rows.total());
-  map.inputs_of = {host_tensor<int32_t>(dims<1>{output_rows.total() + 1}),
-                   host_tensor<int32_t>(dims<1>{pairs})};
-  map.outputs_of.rows = host_tensor<int32_t>(dims<1>{pairs});
-  map.inputs_of.begin(output_rows.total()) = static_cast<int32_t>(pairs);
+  if (!map.reserved) map.allocate_outputs(context, window.shape, output_rows.total());
+  const site_writer outputs = sparse_access::storage(map.output);
+  outputs.write_count(output_rows.total());
+  for (int64_t row = output_rows.total(); row <= outputs.capacity; ++row) {
+    map.inputs_of.begin(row) = static_cast<int32_t>(pairs);
+    if (row < outputs.capacity) outputs.write_unused(row);
+  }
   output_rows.fill([&](int64_t begin, int64_t end, int64_t first_row) {
     int32_t starts[output_slots::grain + 1];
     int64_t found = 0;
@@ -160,13 +156,11 @@ inline pool_storage<host_space> link_sites(cpu_context& context, const site_list
       map.outputs_of.rows.data()[sorted[i].pair] = static_cast<int32_t>(first_row + found - 1);
     }
     sorted_site_writer writer(outputs);
-    for (int64_t i = 0; i < found; ++i) {
+    for (int64_t i = 0; i < found && first_row + i <= outputs.capacity; ++i) {
       map.inputs_of.begin.data()[first_row + i] = starts[i];
-      writer.write(first_row + i, sorted[starts[i]].key);
+      if (first_row + i < outputs.capacity) writer.write(first_row + i, sorted[starts[i]].key);
     }
   });
-  map.output = sparse_sites(std::move(outputs));
-  return map;
 }
 
 }  // namespace strida::detail::STRIDA_CPU

@@ -1,0 +1,93 @@
+#pragma once
+
+// The CUDA executor and the pointwise expressions. Compile with nvcc.
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <strida/gpu/entry.hpp>
+#include <strida/gpu/executor.hpp>
+
+namespace strida {
+namespace cuda {
+struct space {};
+}  // namespace cuda
+
+namespace detail::gpu {
+
+struct cuda_runtime {
+  using space = strida::cuda::space;
+  using stream = cudaStream_t;
+  static constexpr const char* name = "cuda::executor";
+
+  static void check(cudaError_t status, const char* call) {
+    if (status == cudaSuccess) return;
+    static_cast<void>(cudaGetLastError());  // The exception reports it; no later call should.
+    fail(name, call, "success",
+         join(cudaGetErrorName(status), " (", cudaGetErrorString(status), ")"));
+  }
+
+  static int device_count() {
+    int count = 0;
+    check(cudaGetDeviceCount(&count), "finding a GPU and its driver");
+    return count;
+  }
+  static int current_device() {
+    int device = 0;
+    check(cudaGetDevice(&device), "cudaGetDevice");
+    return device;
+  }
+  static void set_device(int device) { check(cudaSetDevice(device), "cudaSetDevice"); }
+
+  /// Freeing waits for the work that is queued. It cannot throw; a failure stays as the last error.
+  static buffer allocate(std::size_t bytes) {
+    void* data = nullptr;
+    check(cudaMalloc(&data, bytes), "cudaMalloc");
+    return {data, [](void* memory) { static_cast<void>(cudaFree(memory)); }};
+  }
+  static void zero(stream queue, void* data, std::size_t bytes) {
+    check(cudaMemsetAsync(data, 0, bytes, queue), "cudaMemsetAsync");
+  }
+  static void copy(stream queue, void* to, const void* from, std::size_t bytes) {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, queue), "cudaMemcpyAsync");
+  }
+  static void synchronize(stream queue) {
+    check(cudaStreamSynchronize(queue), "cudaStreamSynchronize");
+  }
+  static bool capturing(stream queue) {
+    cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+    check(cudaStreamIsCapturing(queue, &status), "cudaStreamIsCapturing");
+    return status != cudaStreamCaptureStatusNone;
+  }
+
+  template <class Kernel>
+  static void launch(stream queue, int64_t first_block, unsigned blocks, Kernel kernel) {
+    void* arguments[] = {&kernel, &first_block};
+    check(cudaLaunchKernel(run_kernel<Kernel>, dim3(blocks), dim3(block_threads), arguments, 0,
+                           queue),
+          "cudaLaunchKernel");
+  }
+
+  STRIDA_KERNEL static void barrier() { __syncthreads(); }
+  /// Every lane of the warp takes part.
+  template <class T>
+  STRIDA_KERNEL static T shuffle_xor(T value, int mask) {
+    return __shfl_xor_sync(0xffffffffU, value, mask);
+  }
+  template <class T>
+  STRIDA_KERNEL static void atomic_add(T* address, T value) {
+    atomicAdd(address, value);
+  }
+  STRIDA_KERNEL static int32_t atomic_max(int32_t* address, int32_t value) {
+    return atomicMax(address, value);
+  }
+};
+
+}  // namespace detail::gpu
+
+namespace cuda {
+using executor_options = detail::gpu::executor_options<detail::gpu::cuda_runtime>;
+using executor = detail::gpu::executor<detail::gpu::cuda_runtime>;
+}  // namespace cuda
+
+}  // namespace strida

@@ -1,0 +1,282 @@
+#pragma once
+
+// Kernels read through a `reader` and write through a `writer`. Both evaluate a fused pointwise
+// expression in registers, and move a run in packets of up to 16 bytes where the layout allows.
+
+#include <cstdlib>
+#include <strida/expr/backward.hpp>
+#include <strida/expr/program.hpp>
+#include <strida/gpu/runs.hpp>
+
+namespace strida::detail::gpu {
+
+template <class T>
+using plain_t = std::remove_cvref_t<T>;
+
+template <class T, int Width>
+struct alignas(sizeof(T) * Width < 16 ? sizeof(T) * Width : 16) packet {
+  T elements[Width];
+};
+
+template <class Shape, int Rank>
+class device_array {
+  using index = typename Shape::index;
+  static constexpr int width = Shape::width;
+
+ public:
+  device_array() = default;
+  explicit device_array(const strided_operand& array) : data_(const_cast<std::byte*>(array.data)) {
+    const int64_t alignment = std::min(width * array.element_bytes, 16);
+    packed_ = width > 1 && array.strides[Shape::axis] == 1 &&
+              reinterpret_cast<std::uintptr_t>(data_) % alignment == 0;
+    for (int axis = 0; axis < Rank; ++axis) {
+      strides_[axis] = static_cast<index>(array.strides[axis]);
+      packed_ = packed_ &&
+                (axis == Shape::axis || array.strides[axis] * array.element_bytes % alignment == 0);
+    }
+  }
+
+  template <class T>
+  STRIDA_KERNEL T* address(const registers<index, Rank>& at) const {
+    index offset = 0;
+    STRIDA_UNROLL
+    for (int axis = 0; axis < Rank; ++axis) offset += at[axis] * strides_[axis];
+    return static_cast<T*>(data_) + offset;
+  }
+
+  STRIDA_KERNEL index run_stride() const { return strides_[Shape::axis]; }
+
+  /// `at` is a multiple of the width along the run's axis. Elements past `length` read as zero.
+  template <class T>
+  STRIDA_KERNEL registers<compute_t<T>, width> load(const registers<index, Rank>& at,
+                                                    int length) const {
+    const T* const from = address<T>(at);
+    registers<compute_t<T>, width> run;
+    if (width > 1 && packed_ && length == width) {
+      const packet<T, width> whole = *reinterpret_cast<const packet<T, width>*>(from);
+      STRIDA_UNROLL
+      for (int i = 0; i < width; ++i) run[i] = static_cast<compute_t<T>>(whole.elements[i]);
+    } else {
+      STRIDA_UNROLL
+      for (int i = 0; i < width; ++i)
+        run[i] = i < length ? static_cast<compute_t<T>>(from[i * run_stride()]) : compute_t<T>{};
+    }
+    return run;
+  }
+
+  template <class T, class Real>
+  STRIDA_KERNEL void store(const registers<index, Rank>& at, int length,
+                           const registers<Real, width>& run) const {
+    T* const to = address<T>(at);
+    packet<T, width> whole;
+    STRIDA_UNROLL
+    for (int i = 0; i < width; ++i) whole.elements[i] = convert<T>(run[i]);
+    if (width > 1 && packed_ && length == width) {
+      *reinterpret_cast<packet<T, width>*>(to) = whole;
+    } else {
+      STRIDA_UNROLL
+      for (int i = 0; i < width; ++i) {
+        if (i < length) to[i * run_stride()] = whole.elements[i];
+      }
+    }
+  }
+
+ private:
+  void* data_ = nullptr;
+  index strides_[Rank] = {};
+  bool packed_ = false;
+};
+
+template <class To, class From, int Width>
+STRIDA_KERNEL registers<To, Width> converted(const registers<From, Width>& run) {
+  registers<To, Width> result;
+  STRIDA_UNROLL
+  for (int i = 0; i < Width; ++i) result[i] = static_cast<To>(run[i]);
+  return result;
+}
+
+/// Evaluates a formula on a run. The input in `FusedSlot` is a run that the caller holds.
+template <class Shape, int Rank, class Formula, int FusedSlot = -1>
+class device_formula {
+  using position = registers<typename Shape::index, Rank>;
+  static constexpr int width = Shape::width;
+
+ public:
+  explicit device_formula(const program<Formula>& compiled) : formula_(compiled.formula) {
+    for (int i = 0; i < Formula::inputs; ++i)
+      inputs_[i] = device_array<Shape, Rank>(compiled.operands[i]);
+  }
+
+  template <class Fused = int>
+  STRIDA_KERNEL auto operator()(const position& at, int length, const Fused& fused = 0) const {
+    return value_of(formula_, at, length, fused);
+  }
+
+ private:
+  template <int Slot, class T, class Fused>
+  STRIDA_KERNEL registers<compute_t<T>, width> value_of(input_term<Slot, T>, const position& at,
+                                                        int length, const Fused& fused) const {
+    if constexpr (Slot == FusedSlot) {
+      return fused;
+    } else {
+      return inputs_[Slot].template load<T>(at, length);
+    }
+  }
+
+  template <class Real, class Fused>
+  STRIDA_KERNEL registers<Real, width> value_of(constant_term<Real> term, const position&, int,
+                                                const Fused&) const {
+    registers<Real, width> run;
+    STRIDA_UNROLL
+    for (int i = 0; i < width; ++i) run[i] = term.value;
+    return run;
+  }
+
+  template <class T, class Function, class... Terms, class Fused>
+  STRIDA_KERNEL registers<compute_t<T>, width> value_of(
+      const call_term<T, Function, Terms...>& term, const position& at, int length,
+      const Fused& fused) const {
+    return call<T>(term.function, term.terms, at, length, fused);
+  }
+
+  template <class T, class Function, std::size_t... Index, class... Terms, class Fused>
+  STRIDA_KERNEL registers<compute_t<T>, width> call(
+      const Function& function, const indexed_pack<std::index_sequence<Index...>, Terms...>& terms,
+      const position& at, int length, const Fused& fused) const {
+    return apply<T>(function, value_of(item<Index>(terms), at, length, fused)...);
+  }
+
+  template <class T, class Function, class... Runs>
+  STRIDA_KERNEL static registers<compute_t<T>, width> apply(const Function& function,
+                                                            const Runs&... args) {
+    using real = compute_t<T>;
+    registers<real, width> run;
+    STRIDA_UNROLL
+    for (int i = 0; i < width; ++i) {
+      if constexpr (std::is_same_v<Function, fn::cast>) {
+        run[i] = static_cast<real>(convert<T>(args[i]...));
+      } else {
+        run[i] = formula::compute(function, static_cast<real>(args[i])...);
+      }
+    }
+    return run;
+  }
+
+  Formula formula_;
+  device_array<Shape, Rank> inputs_[Formula::inputs > 0 ? Formula::inputs : 1];
+};
+
+template <class Real, class Flat>
+using formula_t = decltype(compile<Real>(std::declval<Flat>(), 0).formula);
+
+/// A flat tree's values as `Real`, broadcast over `Rank` axes.
+template <class Real, class Shape, int Rank, class Flat>
+class reader {
+ public:
+  reader(const Flat& flat) : formula_(compile<Real>(flat, Rank)) {}
+
+  STRIDA_KERNEL registers<Real, Shape::width> operator()(
+      const registers<typename Shape::index, Rank>& at, int length = Shape::width) const {
+    return converted<Real>(formula_(at, length));
+  }
+
+ private:
+  device_formula<Shape, Rank, formula_t<Real, Flat>> formula_;
+};
+
+/// The same offsets, for single elements.
+template <class Shape>
+using single = run_shape<typename Shape::index, 1, 0>;
+
+/// The slot of the `fused_result` in a flat tree, or a negative number.
+template <class Node>
+inline constexpr int fused_slot_of = -max_inputs - 1;
+template <class Real, int Rank>
+inline constexpr int fused_slot_of<fused_result<Real, Rank>> = 0;
+template <class T, class Function, class... Args>
+inline constexpr int fused_slot_of<pointwise<T, Function, Args...>> = [] {
+  int before = 0;
+  int slot = -max_inputs - 1;
+  ((slot = fused_slot_of<Args> >= 0 ? before + fused_slot_of<Args> : slot,
+    before += input_count<Args>),
+   ...);
+  return slot;
+}();
+
+/// Stores an operator's results at a `destination` or in a `gradient_target`.
+template <class Shape, class Target>
+class writer;
+
+template <class Shape, class Real, class Out, class Epilogue>
+class writer<Shape, destination<Real, Out, Epilogue>> {
+  using stored = typename Out::value_type;
+
+ public:
+  writer(const destination<Real, Out, Epilogue>& target)
+      : out_(operand_of(target.out)), epilogue_(compile<stored>(target.epilogue, Out::rank)) {}
+
+  STRIDA_KERNEL void operator()(const registers<typename Shape::index, Out::rank>& at, int length,
+                                const registers<Real, Shape::width>& run) const {
+    out_.template store<stored>(at, length, epilogue_(at, length, run));
+  }
+
+ private:
+  device_array<Shape, Out::rank> out_;
+  device_formula<Shape, Out::rank, formula_t<stored, Epilogue>, fused_slot_of<Epilogue>> epilogue_;
+};
+
+template <class Shape, class Out>
+class writer<Shape, gradient_target<Out>> {
+  using stored = typename Out::value_type;
+
+ public:
+  writer(const gradient_target<Out>& target)
+      : out_(operand_of(target.out)), adds_(target.accumulate) {}
+
+  template <class Real>
+  STRIDA_KERNEL void operator()(const registers<typename Shape::index, Out::rank>& at, int length,
+                                const registers<Real, Shape::width>& run) const {
+    auto sum = converted<promote_t<Real, stored>>(run);
+    if (adds_)
+      add_scaled(sum, promote_t<Real, stored>{1},
+                 converted<promote_t<Real, stored>>(out_.template load<stored>(at, length)));
+    out_.template store<stored>(at, length, sum);
+  }
+
+ private:
+  device_array<Shape, Out::rank> out_;
+  bool adds_;
+};
+
+template <class Shape>
+class writer<Shape, no_gradient> {
+ public:
+  writer(no_gradient) {}
+  template <class Position, class Run>
+  STRIDA_KERNEL void operator()(const Position&, int, const Run&) const {}
+};
+
+/// Whether 32 bits hold every offset and count of some flat trees, shapes and targets. It is the
+/// reach of the strides that decides, not only the number of elements.
+template <class Part, class... Rest>
+bool fits_narrow(const Part& part, const Rest&... rest) {
+  bool fits = true;
+  if constexpr (requires { part.epilogue; }) {
+    fits = fits_narrow(part.out, part.epilogue);
+  } else if constexpr (requires { part.out; }) {
+    fits = fits_narrow(part.out);
+  } else if constexpr (requires { product(part); }) {
+    fits = product(part) < max_narrow_offset;
+  } else if constexpr (wanted<Part>) {
+    for_each_node(part, [&]<class Node>(const Node& node) {
+      if constexpr (is_view<Node>) {
+        fits = fits && node.size() < max_narrow_offset &&
+               reach_of(node).high - reach_of(node).low < max_narrow_offset;
+      }
+    });
+  }
+  if constexpr (sizeof...(Rest) > 0) fits = fits && fits_narrow(rest...);
+  return fits;
+}
+
+}  // namespace strida::detail::gpu

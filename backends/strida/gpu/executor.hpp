@@ -1,0 +1,204 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <strida/core/print.hpp>
+#include <strida/core/status.hpp>
+#include <strida/expr/copy.hpp>
+#include <strida/gpu/pointwise.hpp>
+#include <utility>
+#include <vector>
+
+namespace strida::detail::gpu {
+
+template <class Gpu>
+struct executor_options {
+  typename Gpu::stream stream = {};  ///< borrowed
+  int device = -1;                   ///< -1: the current device
+  strida::determinism determinism = strida::determinism::exact;
+};
+
+/// Queues work on a borrowed stream. Use one executor from one thread at a time.
+template <class Gpu>
+class executor {
+ public:
+  using space = typename Gpu::space;
+
+  executor() : executor(executor_options<Gpu>{}) {}
+  explicit executor(typename Gpu::stream stream) : executor(executor_options<Gpu>{stream}) {}
+
+  explicit executor(const executor_options<Gpu>& options) : options_(options) {
+    check_choice(Gpu::name, "determinism", options.determinism, {"exact", "atomics"});
+    const int devices = Gpu::device_count();
+    if (options.device < -1 || options.device >= devices) {
+      fail(Gpu::name, "device", join("one of the ", devices, " devices, or -1"), options.device);
+    }
+    if (options.device == -1) options_.device = Gpu::current_device();
+    const on_device guard(options_.device);
+    faults_ = Gpu::allocate(sizeof(fault));
+    Gpu::zero(options_.stream, faults_.data(), sizeof(fault));
+    Gpu::synchronize(options_.stream);
+  }
+
+  int device() const { return options_.device; }
+  typename Gpu::stream stream() const { return options_.stream; }
+  strida::determinism determinism() const { return options_.determinism; }
+
+  /// Later calls go to `stream`. They reuse the workspace, so order them after the earlier ones.
+  void set_stream(typename Gpu::stream stream) { options_.stream = stream; }
+
+  void set_determinism(strida::determinism level) {
+    check_choice(Gpu::name, "determinism", level, {"exact", "atomics"});
+    options_.determinism = level;
+  }
+
+  /// Waits for the stream, and throws the first fault that a kernel has met since the last wait.
+  void synchronize() {
+    const on_device guard(options_.device);
+    const fault found =
+        make_context(nullptr, false).read_back(static_cast<const fault*>(faults_.data()));
+    if (found.claimed == 0) return;
+    Gpu::zero(options_.stream, faults_.data(), sizeof(fault));
+    found.raise(found.details);
+  }
+
+  /// The workspace that the `assign`, `backward` and `update_` calls in calls() need. They are
+  /// checked as usual, but queue nothing.
+  template <class Calls>
+  std::size_t workspace_bytes(Calls&& calls) {
+    std::size_t most = 0;
+    const struct restore {
+      std::size_t*& slot;
+      std::size_t* value;
+      ~restore() { slot = value; }
+    } guard{measured_, std::exchange(measured_, &most)};
+    std::forward<Calls>(calls)();
+    return most;
+  }
+
+  /// Later calls use the caller's memory, aligned to 256 bytes, and throw if it is too small. A
+  /// null pointer returns to the executor's own.
+  void use_workspace(void* memory, std::size_t bytes) {
+    if (const auto offset = reinterpret_cast<std::uintptr_t>(memory) % arena::alignment;
+        offset != 0) {
+      fail(Gpu::name, "workspace", "an address aligned to 256 bytes",
+           join("one ", offset, " bytes past that"));
+    }
+    borrowed_ = memory;
+    borrowed_bytes_ = bytes;
+  }
+
+  std::size_t workspace_capacity() const { return capacity_; }
+
+  /// Also frees the workspace of any graph that was captured without `use_workspace`.
+  void release_workspace() {
+    retired_.clear();
+    owned_ = {};
+    capacity_ = 0;
+    captured_ = false;
+  }
+
+ private:
+  friend struct detail::executor_access;
+
+  class on_device {
+   public:
+    explicit on_device(int device)
+        : previous_(Gpu::current_device()), switches_(previous_ != device) {
+      if (switches_) Gpu::set_device(device);
+    }
+    on_device(const on_device&) = delete;
+    ~on_device() {
+      // This device was current a moment ago. If it has failed since, its next call says so.
+      if (switches_) static_cast<void>(try_call([this] { Gpu::set_device(previous_); }));
+    }
+
+   private:
+    int previous_;
+    bool switches_;
+  };
+
+  context<Gpu> make_context(void* memory, bool measuring) const {
+    return {arena(memory), options_.stream, static_cast<fault*>(faults_.data()),
+            options_.determinism, measuring};
+  }
+
+  buffer allocate(std::size_t bytes) {
+    const on_device guard(options_.device);
+    return make_context(nullptr, false).allocate(bytes);
+  }
+
+  /// Measures first, so that a lack of workspace is found before anything is queued.
+  template <class Work>
+  auto run(Work&& work) {
+    const on_device guard(options_.device);
+    context<Gpu> dry = make_context(nullptr, true);
+    if constexpr (std::is_void_v<decltype(work(dry))>) {
+      work(dry);
+      if (measured_ != nullptr) return void(*measured_ = std::max(*measured_, dry.memory.used()));
+    } else {
+      if (measured_ != nullptr)
+        fail(Gpu::name, "workspace_bytes", "calls that allocate nothing",
+             "one that makes sites or a map");
+      work(dry);
+    }
+    context<Gpu> real = make_context(workspace_of(dry.memory.used()), false);
+    return work(real);
+  }
+
+  void* workspace_of(std::size_t bytes) {
+    if (bytes == 0) return nullptr;
+    if (borrowed_ != nullptr) {
+      if (bytes > borrowed_bytes_)
+        fail(Gpu::name, "workspace", join(bytes, " bytes"), borrowed_bytes_);
+      return borrowed_;
+    }
+    const bool capturing = Gpu::capturing(options_.stream);
+    if (bytes > capacity_) {
+      if (capturing) {
+        fail(Gpu::name, "workspace",
+             join(bytes, " bytes before graph capture (run the call once, or use_workspace)"),
+             capacity_);
+      }
+      // A captured graph still points into the old block.
+      if (std::exchange(captured_, false)) retired_.push_back(std::move(owned_));
+      owned_ = {};
+      capacity_ = 0;
+      owned_ = Gpu::allocate(bytes);
+      capacity_ = bytes;
+    }
+    captured_ = captured_ || capturing;
+    return owned_.data();
+  }
+
+  executor_options<Gpu> options_;
+  buffer faults_;
+  buffer owned_;
+  std::vector<buffer> retired_;
+  std::size_t capacity_ = 0;
+  bool captured_ = false;
+  void* borrowed_ = nullptr;
+  std::size_t borrowed_bytes_ = 0;
+  std::size_t* measured_ = nullptr;
+};
+
+/// Copies a host view to a dense device array, or a device view to a dense host array.
+template <class Gpu, class To, class From>
+void transfer(context<Gpu>& ctx, const To& to, const From& from) {
+  using T = typename To::value_type;
+  const std::size_t bytes = to.size() * sizeof(T);
+  if (from.strides() == to.strides()) return ctx.copy_and_wait(to.data(), from.data(), bytes);
+  if constexpr (std::is_same_v<typename From::space, host_space>) {
+    std::vector<T> dense(ctx.measuring ? 0 : to.size());
+    for (std::size_t i = 0; i < dense.size(); ++i)
+      dense[i] = from[unravel(static_cast<int64_t>(i), from.shape())];
+    ctx.copy_and_wait(to.data(), dense.data(), bytes);
+  } else {
+    const auto dense = temporary<T>(ctx, from.shape());
+    evaluate(ctx, dense, from);
+    ctx.copy_and_wait(to.data(), dense.data(), bytes);
+  }
+}
+
+}  // namespace strida::detail::gpu

@@ -1,0 +1,206 @@
+#pragma once
+
+// Builds sets of sites and neighbour maps from sorted 64-bit keys. Every array has a size that the
+// host knows beforehand, and unused slots carry a key that sorts last, so only the forms that
+// return an exact size ever wait for the device.
+
+#include <cstdint>
+#include <strida/gpu/runs.hpp>
+#include <strida/gpu/sort.hpp>
+#include <strida/ops/sparse_max_pool3d.hpp>
+
+namespace strida::detail::gpu {
+
+using site_items = keyed_values<std::uint64_t>;
+
+inline void raise_site_outside(const int64_t* d) {
+  fail_site_outside({d[0], d[1], d[2], d[3]}, d[4], {d[5], d[6], d[7], d[8]});
+}
+inline void raise_site_repeated(const int64_t* d) { fail_site_repeated({d[0], d[1], d[2], d[3]}); }
+
+/// A site outside the grid is reported, and its row is left unused.
+template <class Gpu, class Coordinates>
+struct key_sites_body {
+  Coordinates coordinates;
+  const int32_t* given;
+  site_writer sites;
+  site_items items;
+  std::uint64_t unused;
+  fault_reporter<Gpu> report;
+
+  STRIDA_KERNEL void operator()(int64_t row) const {
+    const int64_t needed = given != nullptr ? *given : coordinates.extent(0);
+    if (row == sites.capacity) return sites.write_count(needed);
+    items.keys[row] = unused;
+    items.values[row] = static_cast<int32_t>(row);
+    if (row >= needed) return sites.write_unused(row);
+    const dims<4> site = site_at(coordinates, row);
+    const dims<4>& shape = sites.shape;
+    if (!site_inside(site, shape)) {
+      report(site[0], site[1], site[2], site[3], row, shape[0], shape[1], shape[2], shape[3]);
+      return sites.write_unused(row);
+    }
+    items.keys[row] = site_key(site, shape);
+    sites.write(row, site, site_key(site, shape));
+  }
+};
+
+template <class Gpu>
+struct order_sites_body {
+  site_items sorted;
+  site_writer sites;
+  std::uint64_t unused;
+  fault_reporter<Gpu> report;
+
+  STRIDA_KERNEL void operator()(int64_t i) const {
+    const std::uint64_t key = sorted.keys[i];
+    sites.keys[i] = key == unused ? no_key : static_cast<int64_t>(key);
+    sites.rows[i] = sorted.values[i];
+    if (i == 0 || key == unused || key != sorted.keys[i - 1]) return;
+    const dims<4> site = unravel(sites.keys[i], sites.shape);
+    report(site[0], site[1], site[2], site[3]);
+  }
+};
+
+template <class Gpu, class Coordinates>
+void index_sites(context<Gpu>& ctx, const Coordinates& coordinates, const int32_t* given,
+                 const site_writer& sites) {
+  const int bits = key_bits("make_sites", "shape", sites.shape);
+  const std::uint64_t unused = std::uint64_t{1} << bits;
+  const site_items items(ctx, sites.capacity);
+  ctx.for_each_index(sites.capacity + 1,
+                     key_sites_body<Gpu, Coordinates>{coordinates, given, sites, items, unused,
+                                                      ctx.reporter(raise_site_outside)});
+  ctx.for_each_index(sites.capacity,
+                     order_sites_body<Gpu>{sorted(ctx, items, sites.capacity, bits + 1), sites,
+                                           unused, ctx.reporter(raise_site_repeated)});
+}
+
+template <class Dense>
+struct flag_nonzero_body {
+  Dense dense;
+  dims<4> shape;
+  int32_t* flags;
+
+  STRIDA_KERNEL void operator()(int64_t cell) const {
+    const dims<4> site = unravel(cell, shape);
+    int64_t c = 0;
+    while (c < dense.extent(4) &&
+           convert<double>(dense(site[0], site[1], site[2], site[3], c)) == 0)
+      ++c;
+    flags[cell] = c < dense.extent(4) ? 1 : 0;
+  }
+};
+
+struct write_flagged_body {
+  const int32_t* flags;
+  const int32_t* numbers;
+  int64_t cells;
+  site_writer sites;
+
+  STRIDA_KERNEL void operator()(int64_t cell) const {
+    if (cell == cells) return sites.write_count(sites.capacity);
+    if (flags[cell] != 0) sites.write(numbers[cell] - 1, unravel(cell, sites.shape), cell);
+  }
+};
+
+template <class Gpu, class Dense>
+site_storage<typename Gpu::space> nonzero_sites(context<Gpu>& ctx, const Dense& dense) {
+  const dims<4> shape{dense.extent(0), dense.extent(1), dense.extent(2), dense.extent(3)};
+  const int64_t cells = product(shape);
+  if (cells > max_sites)
+    fail("find_sites", "dense", "fewer than 2^31 cells on a GPU", dense.shape());
+  auto* const flags = ctx.memory.template take<int32_t>(cells);
+  ctx.for_each_index(cells, flag_nonzero_body<Dense>{dense, shape, flags});
+  const int32_t* const numbers = running_sums(ctx, flags, cells);
+  auto sites = allocate_sites(ctx, shape, cells > 0 ? ctx.read_back(numbers + cells - 1) : 0);
+  ctx.for_each_index(cells + 1, write_flagged_body{flags, numbers, cells, sites});
+  return sites;
+}
+
+/// Each input has `most` slots, in the order of the sites. An item's value is its slot by row.
+struct list_pairs_body {
+  site_list inputs;
+  pool_window window;
+  int64_t most;
+  site_items items;
+  int32_t* begin;
+
+  STRIDA_KERNEL void operator()(int64_t i) const {
+    begin[i] = static_cast<int32_t>(i * most);
+    if (i == inputs.count) return;
+    const int64_t row = inputs.rows[i];
+    int64_t slot = i * most;
+    window.for_each_output(inputs.site(row), [&](int64_t key) { items.keys[slot++] = key; });
+    for (; slot < (i + 1) * most; ++slot) items.keys[slot] = std::uint64_t{1} << window.bits;
+    for (int64_t k = 0; k < most; ++k)
+      items.values[i * most + k] = static_cast<int32_t>(row * most + k);
+  }
+};
+
+struct flag_outputs_body {
+  const std::uint64_t* keys;
+  std::uint64_t unused;
+  int32_t* flags;
+
+  STRIDA_KERNEL void operator()(int64_t i) const {
+    flags[i] = keys[i] != unused && (i == 0 || keys[i] != keys[i - 1]) ? 1 : 0;
+  }
+};
+
+/// Thread i serves both pair i and output row i.
+struct link_pairs_body {
+  site_items sorted;
+  const int32_t* numbers;  // of each pair's output, from 1
+  int64_t pairs;
+  int32_t most;
+  std::uint64_t unused;
+  site_writer outputs;
+  int32_t* input_begin;
+  int32_t* input_rows;
+  int32_t* output_rows;
+
+  STRIDA_KERNEL void operator()(int64_t i) const {
+    const int64_t needed = pairs > 0 ? numbers[pairs - 1] : 0;
+    if (i == 0) outputs.write_count(needed);
+    if (i >= needed && i <= outputs.capacity) {
+      input_begin[i] = static_cast<int32_t>(
+          first_where(pairs, [&](int64_t k) { return sorted.keys[k] == unused; }));
+      if (i < outputs.capacity) outputs.write_unused(i);
+    }
+    if (i >= pairs) return;
+    const std::uint64_t key = sorted.keys[i];
+    const int32_t row = key == unused ? highest<int32_t> : numbers[i] - 1;
+    input_rows[i] = sorted.values[i] / most;
+    output_rows[sorted.values[i]] = row;
+    if (key == unused || (i > 0 && key == sorted.keys[i - 1]) || row > outputs.capacity) return;
+    input_begin[row] = static_cast<int32_t>(i);
+    if (row < outputs.capacity)
+      outputs.write(row, unravel(static_cast<int64_t>(key), outputs.shape),
+                    static_cast<int64_t>(key));
+  }
+};
+
+template <class Gpu>
+void link_sites(context<Gpu>& ctx, const site_list& inputs, const pool_window& window,
+                pool_storage<typename Gpu::space>& map) {
+  const int64_t most = window.most_outputs();
+  const int64_t pairs = inputs.count * most;
+  const std::uint64_t unused = std::uint64_t{1} << window.bits;
+  if (!map.reserved) map.allocate_inputs(ctx, pairs);
+  const site_items items(ctx, pairs);
+  ctx.for_each_index(inputs.count + 1,
+                     list_pairs_body{inputs, window, most, items, map.outputs_of.begin.data()});
+  const site_items by_output = sorted(ctx, items, pairs, window.bits + 1);
+  ctx.for_each_index(pairs, flag_outputs_body{by_output.keys, unused, items.values});
+  const int32_t* const numbers = running_sums(ctx, items.values, pairs);
+  if (!map.reserved)
+    map.allocate_outputs(ctx, window.shape, pairs > 0 ? ctx.read_back(numbers + pairs - 1) : 0);
+  const site_writer outputs = sparse_access::storage(map.output);
+  ctx.for_each_index(std::max(pairs, outputs.capacity + 1),
+                     link_pairs_body{by_output, numbers, pairs, static_cast<int32_t>(most), unused,
+                                     outputs, map.inputs_of.begin.data(), map.inputs_of.rows.data(),
+                                     map.outputs_of.rows.data()});
+}
+
+}  // namespace strida::detail::gpu

@@ -1,0 +1,93 @@
+#pragma once
+
+// The HIP executor and the pointwise expressions. Compile with hipcc.
+
+#include <hip/hip_runtime.h>
+
+#include <cstddef>
+#include <strida/gpu/entry.hpp>
+#include <strida/gpu/executor.hpp>
+
+namespace strida {
+namespace hip {
+struct space {};
+}  // namespace hip
+
+namespace detail::gpu {
+
+struct hip_runtime {
+  using space = strida::hip::space;
+  using stream = hipStream_t;
+  static constexpr const char* name = "hip::executor";
+
+  static void check(hipError_t status, const char* call) {
+    if (status == hipSuccess) return;
+    static_cast<void>(hipGetLastError());  // The exception reports it; no later call should.
+    fail(name, call, "success",
+         join(hipGetErrorName(status), " (", hipGetErrorString(status), ")"));
+  }
+
+  static int device_count() {
+    int count = 0;
+    check(hipGetDeviceCount(&count), "finding a GPU and its driver");
+    return count;
+  }
+  static int current_device() {
+    int device = 0;
+    check(hipGetDevice(&device), "hipGetDevice");
+    return device;
+  }
+  static void set_device(int device) { check(hipSetDevice(device), "hipSetDevice"); }
+
+  /// Freeing waits for the work that is queued. It cannot throw; a failure stays as the last error.
+  static buffer allocate(std::size_t bytes) {
+    void* data = nullptr;
+    check(hipMalloc(&data, bytes), "hipMalloc");
+    return {data, [](void* memory) { static_cast<void>(hipFree(memory)); }};
+  }
+  static void zero(stream queue, void* data, std::size_t bytes) {
+    check(hipMemsetAsync(data, 0, bytes, queue), "hipMemsetAsync");
+  }
+  static void copy(stream queue, void* to, const void* from, std::size_t bytes) {
+    check(hipMemcpyAsync(to, from, bytes, hipMemcpyDefault, queue), "hipMemcpyAsync");
+  }
+  static void synchronize(stream queue) {
+    check(hipStreamSynchronize(queue), "hipStreamSynchronize");
+  }
+  static bool capturing(stream queue) {
+    hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
+    check(hipStreamIsCapturing(queue, &status), "hipStreamIsCapturing");
+    return status != hipStreamCaptureStatusNone;
+  }
+
+  template <class Kernel>
+  static void launch(stream queue, int64_t first_block, unsigned blocks, Kernel kernel) {
+    void* arguments[] = {&kernel, &first_block};
+    check(hipLaunchKernel(reinterpret_cast<const void*>(run_kernel<Kernel>), dim3(blocks),
+                          dim3(block_threads), arguments, 0, queue),
+          "hipLaunchKernel");
+  }
+
+  STRIDA_KERNEL static void barrier() { __syncthreads(); }
+  /// Every lane of the wavefront takes part.
+  template <class T>
+  STRIDA_KERNEL static T shuffle_xor(T value, int mask) {
+    return __shfl_xor(value, mask);
+  }
+  template <class T>
+  STRIDA_KERNEL static void atomic_add(T* address, T value) {
+    atomicAdd(address, value);
+  }
+  STRIDA_KERNEL static int32_t atomic_max(int32_t* address, int32_t value) {
+    return atomicMax(address, value);
+  }
+};
+
+}  // namespace detail::gpu
+
+namespace hip {
+using executor_options = detail::gpu::executor_options<detail::gpu::hip_runtime>;
+using executor = detail::gpu::executor<detail::gpu::hip_runtime>;
+}  // namespace hip
+
+}  // namespace strida

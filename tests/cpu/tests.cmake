@@ -1,0 +1,38 @@
+# The tests that concern only the CPU backend, or only the compiler.
+
+set(include_roots ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/backends)
+
+strida_tests(core/*.cpp cpu/*.cpp)
+
+strida_test(large/upsample_bicubic2d.cpp)
+set_tests_properties(large/upsample_bicubic2d PROPERTIES LABELS large)
+
+add_library(without_openmp OBJECT mixed/serial.cpp)
+target_include_directories(without_openmp PRIVATE ${include_roots})
+strida_test(mixed/threaded.cpp $<TARGET_OBJECTS:without_openmp>)
+
+set(check_syntax ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only ${include_roots})
+list(TRANSFORM check_syntax PREPEND -I AT 3 4)
+
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+     ${PROJECT_SOURCE_DIR}/include/*.hpp ${PROJECT_SOURCE_DIR}/backends/*.hpp)
+# The vendor layers need their own compilers, whose builds compile them.
+list(FILTER headers EXCLUDE REGEX "/(cuda|hip)[./]|/entry")
+foreach(header IN LISTS headers)
+  add_test(NAME alone/${header} COMMAND ${check_syntax} ${STRIDA_WARNINGS} -xc++
+           -include ${PROJECT_SOURCE_DIR}/${header} /dev/null)
+  set_tests_properties(alone/${header} PROPERTIES LABELS compiles)
+endforeach()
+
+set(misuse ${CMAKE_CURRENT_SOURCE_DIR}/misuse/cases.cpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${misuse})
+file(STRINGS ${misuse} cases REGEX "^#(el)?if MISUSE")
+foreach(case IN LISTS cases)
+  string(REGEX MATCH "== ([0-9]+) *(// (.*))?" match "${case}")
+  add_test(NAME misuse/${CMAKE_MATCH_1} COMMAND ${check_syntax} -DMISUSE=${CMAKE_MATCH_1} ${misuse})
+  set_tests_properties(misuse/${CMAKE_MATCH_1} PROPERTIES LABELS compiles)
+  if(CMAKE_MATCH_1 GREATER 0)
+    set_tests_properties(misuse/${CMAKE_MATCH_1} PROPERTIES
+                         PASS_REGULAR_EXPRESSION "error[^\n]*(${CMAKE_MATCH_3})")
+  endif()
+endforeach()

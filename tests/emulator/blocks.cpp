@@ -1,0 +1,143 @@
+// Threads are fibers. ucontext makes their stacks, and the compiler's own setjmp switches between
+// them, since swapcontext costs a system call. This file is built without sanitizers, which would
+// mistake a switch for unwinding.
+
+#include "blocks.hpp"
+
+#include <ucontext.h>
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <stdexcept>
+#include <vector>
+
+namespace emulator {
+namespace {
+
+constexpr int max_threads = 1024;
+constexpr std::size_t stack_bytes = 256 << 10;
+
+struct resume_point {
+  void* registers[5];
+};
+
+/// Where `expected` threads wait for each other.
+struct meeting {
+  int expected = 0;
+  int arrived = 0;
+  std::uint64_t round = 0;
+};
+
+struct fiber {
+  resume_point point{};
+  std::vector<char> stack;
+  bool finished = true;
+  const meeting* waits_at = nullptr;
+  std::uint64_t waits_in_round = 0;
+  std::uint64_t offered[2] = {};  // to shuffles, by the parity of the round
+};
+
+struct block_state {
+  std::array<fiber, max_threads> fibers;
+  std::array<meeting, max_threads / 32> warps;
+  meeting whole;
+  resume_point scheduler{};
+  const std::function<void(int)>* body = nullptr;
+  int lanes = 0;
+  int current = -1;
+} block;
+
+[[gnu::noinline]] void jump_to(resume_point& to) { __builtin_longjmp(to.registers, 1); }
+
+[[gnu::noinline]] void switch_to(resume_point& from, resume_point& to) {
+  if (__builtin_setjmp(from.registers) == 0) jump_to(to);
+}
+
+void run_fiber() {
+  for (;;) {
+    (*block.body)(block.current);
+    block.fibers[block.current].finished = true;
+    switch_to(block.fibers[block.current].point, block.scheduler);
+  }
+}
+
+[[gnu::noinline]] void start_fiber(fiber& thread) {
+  static ucontext_t context;
+  thread.stack.resize(stack_bytes);
+  getcontext(&context);
+  context.uc_stack = {.ss_sp = thread.stack.data(), .ss_flags = 0, .ss_size = stack_bytes};
+  makecontext(&context, run_fiber, 0);
+  setcontext(&context);
+}
+
+[[gnu::noinline]] void resume(fiber& thread) {
+  if (__builtin_setjmp(block.scheduler.registers) != 0) return;
+  thread.stack.empty() ? start_fiber(thread) : jump_to(thread.point);
+}
+
+fiber& running_thread() {
+  if (block.current >= 0) return block.fibers[block.current];
+  std::fputs("emulator: a kernel that waits for other threads must declare `cooperative`\n",
+             stderr);
+  std::abort();
+}
+
+void wait_at(meeting& place) {
+  fiber& self = running_thread();
+  self.waits_at = &place;
+  self.waits_in_round = place.round;
+  if (++place.arrived == place.expected) {
+    place.arrived = 0;
+    ++place.round;
+  }
+  switch_to(self.point, block.scheduler);
+}
+
+}  // namespace
+
+void run_cooperative_block(const schedule& how, int threads, const std::function<void(int)>& body) {
+  block.body = &body;
+  block.lanes = how.lanes;
+  block.whole = {threads};
+  block.warps.fill({how.lanes});
+  std::vector<int> turns(threads);
+  for (int turn = 0; turn < threads; ++turn) {
+    turns[turn] = static_cast<int>(how.at_turn(turn, threads));
+    fiber& thread = block.fibers[turn];
+    if (!thread.finished) thread.stack.clear();  // left waiting by a deadlock: start it afresh
+    thread.finished = false;
+    thread.waits_at = nullptr;
+  }
+  for (int left = threads; left > 0;) {
+    bool progressed = false;
+    for (const int number : turns) {
+      fiber& thread = block.fibers[number];
+      if (thread.finished ||
+          (thread.waits_at != nullptr && thread.waits_at->round == thread.waits_in_round))
+        continue;
+      block.current = number;
+      resume(thread);
+      progressed = true;
+      left -= thread.finished ? 1 : 0;
+    }
+    block.current = -1;
+    if (!progressed)
+      throw std::logic_error("emulator: not every thread reached a barrier or a shuffle");
+  }
+}
+
+void barrier() { wait_at(block.whole); }
+
+std::uint64_t shuffle_xor(std::uint64_t bits, int mask) {
+  fiber& self = running_thread();
+  const int thread = block.current;
+  meeting& warp = block.warps[thread / block.lanes];
+  const std::uint64_t slot = warp.round % 2;
+  self.offered[slot] = bits;
+  wait_at(warp);
+  // As on the hardware, a lane outside the warp gives the caller its own value back.
+  return mask < block.lanes ? block.fibers[thread ^ mask].offered[slot] : bits;
+}
+
+}  // namespace emulator

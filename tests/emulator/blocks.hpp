@@ -1,0 +1,32 @@
+#pragma once
+
+// Runs a GPU block's threads on the host, one at a time. A thread runs until it must wait for
+// others, so one that does not wait where it should reads what they have not yet written.
+
+#include <cstdint>
+#include <functional>
+
+namespace emulator {
+
+enum class order { ascending, descending, scrambled };
+
+struct schedule {
+  int lanes = 32;  ///< in a warp
+  emulator::order order = order::scrambled;
+
+  /// Which of `count` blocks or threads takes turn number `turn`.
+  std::int64_t at_turn(std::int64_t turn, std::int64_t count) const {
+    constexpr std::int64_t prime = 2654435761;  // larger than any count, so this is a permutation
+    if (order == order::scrambled) return (turn * prime + 11) % count;
+    return order == order::ascending ? turn : count - 1 - turn;
+  }
+};
+
+/// Calls body(thread) for each thread, each on a stack of its own. Throws if they deadlock.
+void run_cooperative_block(const schedule& how, int threads, const std::function<void(int)>& body);
+
+// For the threads of such a block.
+void barrier();
+std::uint64_t shuffle_xor(std::uint64_t bits, int mask);
+
+}  // namespace emulator

@@ -1,0 +1,104 @@
+// Workspaces, graph capture and 64-bit offsets, on any GPU backend.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "reference/sampling.hpp"
+#include "reference/sparse.hpp"
+#include "support/checks.hpp"
+
+namespace test {
+namespace {
+
+template <class T, int Rank>
+void upload(executor& ex, const placed<T, Rank>& to, const array& values) {
+  strida::assign(ex, to.view, placed<T, Rank>(ex, values).view);
+}
+
+TEST_CASE("deployment: a graph of forward and backward replays with other data") {
+  const stream queue;
+  executor ex{queue.handle()};
+  random rng(1);
+  const placed<float, 4> x(ex, blank({2, 5, 8, 9}));
+  const placed<float, 4> dx(ex, blank({2, 5, 8, 9}));
+  const placed<float, 4> grid(ex, blank({2, 6, 7, 2}));
+  const placed<float, 4> y(ex, blank({2, 5, 6, 7}));
+  const auto calls = [&] {
+    const auto warped = strida::grid_sample(strida::with_grad(x.view, dx.view), grid.view);
+    strida::assign(ex, y.view, warped);
+    strida::backward(ex, warped, 1);
+  };
+  check_error([&] { graph(queue, calls); }, {"workspace", "before graph capture"});
+
+  const std::size_t bytes = ex.workspace_bytes(calls);
+  auto workspace = strida::empty<std::byte>(ex, {bytes});
+  ex.use_workspace(workspace.data(), bytes);
+  const graph recorded(queue, calls);
+  check_close(y.read(), blank({2, 5, 6, 7}));
+  for (int frame = 0; frame < 2; ++frame) {
+    const array image = rounded_to<float>(rng.uniform({2, 5, 8, 9}, 0, 1));
+    const array points = rng.multiples({2, 6, 7, 2}, -1, 1, 0x1p-10);
+    upload(ex, x, image);
+    upload(ex, grid, points);
+    recorded.replay();
+    const auto expected =
+        reference::grid_sample(image, points, array({2, 5, 6, 7}, 1), {0, 0, false});
+    check_close(y.read(), expected.out, tolerance_for<float>(1));
+    check_close(dx.read(), expected.d_input, tolerance_for<float>(1));
+  }
+  CHECK(ex.workspace_capacity() == 0);
+
+  ex.use_workspace(workspace.data(), bytes - 1);
+  const strida::status outcome = strida::try_call(calls);
+  CHECK_FALSE(outcome.ok());
+  CHECK(std::string(outcome.message()).find(std::to_string(bytes) + " bytes") != std::string::npos);
+  check_error([&] { ex.use_workspace(workspace.data() + 4, bytes); }, {"aligned to 256"});
+}
+
+TEST_CASE("deployment: a sparse pipeline replays with other sites, after the workspace has grown") {
+  const stream queue;
+  executor ex{queue.handle()};
+  const placed<std::int32_t, 2> coordinates(ex, array({3, 4}));
+  const placed<std::int32_t, 1> count(ex, array({1}));
+  const placed<float, 2> values(ex, array({3, 1}, {5, 7, 6}));
+  const placed<float, 2> pooled(ex, blank({2, 1}));
+  auto sites = strida::reserve_sites(ex, {1, 2, 2, 6}, 3);
+  auto map = strida::reserve_pool_map(ex, sites, {.kernel_size = 2}, 2);
+  const graph recorded(queue, [&] {
+    strida::update_sites(ex, sites, coordinates.view, count.view);
+    strida::update_pool_map(ex, map, sites);
+    strida::assign(ex, pooled.view, strida::sparse_max_pool3d(values.view, map));
+  });
+  check_error(
+      [&] { graph(queue, [&] { strida::update_pool_map(ex, map, sites), ex.synchronize(); }); },
+      {"capture"});
+  strida::reserve_sites(ex, {1, 2, 2, 6}, 100000);
+
+  const auto replay = [&](const std::vector<double>& columns, double used) {
+    upload(ex, coordinates,
+           array({3, 4}, {0, 0, 0, columns[0], 0, 0, 0, columns[1], 0, 0, 0, columns[2]}));
+    upload(ex, count, array({1}, used));
+    recorded.replay();
+    return pooled.read();
+  };
+  check_values(replay({4, 0, 5}, 3), {7, 6});
+  check_values(replay({1, 0, 5}, 2), {7, 0});
+  check_values(values_of(ex, map.output().overflow()), {0});
+  check_values(replay({4, 2, 0}, 3), {6, 7});
+  check_values(values_of(ex, map.output().overflow()), {1});
+  check_error([&] { replay({1, 1, 0}, 2); }, {"(0, 0, 0, 1) twice"});
+  check_values(replay({4, 0, 5}, 3), {7, 6});
+}
+
+TEST_CASE("deployment: strided copies, and a device that does not exist") {
+  executor ex;
+  std::vector<float> host{1, 2, 3, 4, 5, 6};
+  const auto device = strida::copy_to(ex, strida::make_view(host.data(), {2, 3}).permute({1, 0}));
+  const auto back = strida::copy_to_host(ex, device.view().flip(0));
+  CHECK(std::vector(back.data(), back.data() + 6) == std::vector<float>{3, 6, 2, 5, 1, 4});
+  check_error([] { executor({.device = 4096}); }, {"device", "got 4096"});
+}
+
+}  // namespace
+}  // namespace test
