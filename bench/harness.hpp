@@ -3,8 +3,6 @@
 // Times a call beside a plain copy that moves as many bytes, in alternating rounds, so that a busy
 // machine slows both alike. The counter `x_copy` is the median ratio.
 
-#include <benchmark/benchmark.h>
-
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
@@ -14,6 +12,7 @@
 #include <vector>
 
 #include STRIDA_BENCH_BACKEND
+#include "trial.hpp"
 
 namespace bench {
 
@@ -76,34 +75,28 @@ inline double seconds_of(executor& ex, const std::function<void()>& call) {
 }
 
 /// `bytes` counts every array that `call` reads or writes once, so the copy is half as long.
-inline void measure(benchmark::State& state, executor& ex, std::int64_t bytes,
+inline void measure(trial& state, executor& ex, std::int64_t bytes,
                     const std::function<void()>& call) {
   auto from = strida::empty<std::uint8_t>(ex, {bytes / 2});
   auto to = strida::empty<std::uint8_t>(ex, {bytes / 2});
   strida::assign(ex, from, 1);
   std::vector<double> ratios;
-  while (state.KeepRunning()) {
+  while (state.next_round()) {
     const double copy = seconds_of(ex, [&] { plain_copy(ex, to.data(), from.data(), to.size()); });
     const double time = seconds_of(ex, call);
-    state.SetIterationTime(time);
+    state.record_seconds(time);
     ratios.push_back(time / copy);
   }
   std::sort(ratios.begin(), ratios.end());
-  state.counters["x_copy"] = ratios[ratios.size() / 2];
-  state.counters["workspace_MB"] = static_cast<double>(ex.workspace_capacity()) / 1e6;
+  state.set_counter("x_copy", ratios[ratios.size() / 2]);
+  state.set_counter("workspace_MB", static_cast<double>(ex.workspace_capacity()) / 1e6);
 }
 
-inline void add(const std::string& name,
-                const std::function<void(benchmark::State&, executor&)>& run) {
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the registry owns the benchmark.
-  benchmark::RegisterBenchmark(name.c_str(),
-                               [run](benchmark::State& state) {
-                                 executor ex;
-                                 run(state, ex);
-                               })
-      ->UseManualTime()
-      ->Iterations(15)
-      ->Unit(benchmark::kMillisecond);
+inline void add(const std::string& name, const std::function<void(trial&, executor&)>& run) {
+  register_trial(name, [run](trial& state) {
+    executor ex;
+    run(state, ex);
+  });
 }
 
 /// Registers run(type, state, executor, backward) for both passes, in float, half and bfloat16. If
@@ -113,10 +106,10 @@ void add_passes(const std::string& name, Run run, bool scatters = false) {
   const auto add_type = [&](auto type, const std::string& type_name) {
     for (const bool backward : {false, true}) {
       add(strida::detail::join(name, "/", type_name, backward ? "/backward" : "/forward"),
-          [=](benchmark::State& state, executor& ex) { run(type, state, ex, backward); });
+          [=](trial& state, executor& ex) { run(type, state, ex, backward); });
     }
     if (has_atomics && scatters) {
-      add(name + "/" + type_name + "/backward_atomics", [=](benchmark::State& state, executor& ex) {
+      add(name + "/" + type_name + "/backward_atomics", [=](trial& state, executor& ex) {
         use_atomics(ex);
         run(type, state, ex, true);
       });

@@ -1,6 +1,6 @@
 find_package(doctest REQUIRED)
 
-add_library(test_main OBJECT support/main.cpp)
+strida_host_library(test_main support/main.cpp)
 target_link_libraries(test_main PUBLIC doctest::doctest)
 target_include_directories(test_main PUBLIC . ${PROJECT_SOURCE_DIR}/examples)
 
@@ -33,4 +33,19 @@ if(STRIDA_BACKEND STREQUAL emulator)
   include(emulator/tests.cmake)
 elseif(STRIDA_BACKEND STREQUAL cuda)
   strida_tests(gpu/*.cu)
+endif()
+
+# `ctest -C sanitize -L sanitize` runs the small cases under compute-sanitizer.
+if(STRIDA_BACKEND STREQUAL cuda)
+  get_filename_component(toolkit ${CMAKE_CUDA_COMPILER} DIRECTORY)
+  get_property(tests DIRECTORY PROPERTY TESTS)
+  foreach(test IN LISTS tests)
+    string(REPLACE "/" "_" target test_${test})
+    foreach(tool memcheck racecheck)
+      add_test(NAME ${tool}/${test} CONFIGURATIONS sanitize
+               COMMAND ${toolkit}/compute-sanitizer --tool ${tool} --error-exitcode 1 $<TARGET_FILE:${target}>
+                       "--test-case-exclude=*required*,*65?535*,*large*,*many *,*finite differences*,*double*,*bfloat16*")
+      set_tests_properties(${tool}/${test} PROPERTIES LABELS sanitize)
+    endforeach()
+  endforeach()
 endif()

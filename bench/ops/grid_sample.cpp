@@ -25,9 +25,9 @@ float smooth_warp(const sampling& job, std::int64_t i) {
 }
 
 template <class T>
-void run(benchmark::State& state, executor& ex, const sampling& job, bool nhwc, bool backward) {
+void run(trial& state, executor& ex, const sampling& job, bool nhwc, bool backward) {
   const strida::dims<4> points{job.input[0], job.rows, job.cols, 2};
-  state.SetLabel(strida::detail::join(job.input, ", ", points));
+  state.set_label(strida::detail::join(job.input, ", ", points));
   const images<T> x(ex, job.input, nhwc);
   const images<T> y(ex, {job.input[0], job.input[1], job.rows, job.cols}, nhwc);
   const auto grid = generate<float>(ex, points, [&](std::int64_t i) {
@@ -56,7 +56,7 @@ const bool registered = [] {
     for (const bool nhwc : {false, true}) {
       add_passes(
           std::string("grid_sample/") + job.name + (nhwc ? "/NHWC" : "/NCHW"),
-          [=]<class T>(T, benchmark::State& state, executor& ex, bool backward) {
+          [=]<class T>(T, trial& state, executor& ex, bool backward) {
             run<T>(state, ex, job, nhwc, backward);
           },
           true);

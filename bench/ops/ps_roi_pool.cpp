@@ -19,7 +19,7 @@ tensor<float, 2> random_rois(executor& ex) {
 }
 
 template <class T>
-void run(benchmark::State& state, executor& ex, bool nhwc, bool backward) {
+void run(trial& state, executor& ex, bool nhwc, bool backward) {
   const images<T> x(ex, {4, 1078, 84, 84}, nhwc);
   const images<T> dx(ex, x.view.shape(), nhwc);
   const auto rois = random_rois(ex);
@@ -34,7 +34,7 @@ const bool registered = [] {
   for (const bool nhwc : {false, true}) {
     add_passes(
         nhwc ? "ps_roi_pool/512_rois/NHWC" : "ps_roi_pool/512_rois/NCHW",
-        [=]<class T>(T, benchmark::State& state, executor& ex, bool backward) {
+        [=]<class T>(T, trial& state, executor& ex, bool backward) {
           run<T>(state, ex, nhwc, backward);
         },
         true);

@@ -22,8 +22,8 @@ struct boxes {
 };
 
 template <class T>
-void run(benchmark::State& state, executor& ex, bool decodes, bool by_box, bool backward) {
-  state.SetLabel(std::to_string(boxes<T>::count));
+void run(trial& state, executor& ex, bool decodes, bool by_box, bool backward) {
+  state.set_label(std::to_string(boxes<T>::count));
   const boxes<T> anchors(ex, by_box, false);
   const boxes<T> other(ex, by_box, decodes);
   const boxes<T> y(ex, by_box, true);
@@ -44,7 +44,7 @@ const bool registered = [] {
     for (const bool by_box : {false, true}) {
       add_passes(
           std::string(decodes ? "box_decode" : "box_encode") + (by_box ? "/1M/Nx5" : "/1M/5xN"),
-          [=]<class T>(T, benchmark::State& state, executor& ex, bool backward) {
+          [=]<class T>(T, trial& state, executor& ex, bool backward) {
             run<T>(state, ex, decodes, by_box, backward);
           });
     }

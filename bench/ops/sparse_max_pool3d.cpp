@@ -34,7 +34,7 @@ struct tiled_scan {
 };
 
 template <class T>
-void run(benchmark::State& state, executor& ex, int channels, bool backward) {
+void run(trial& state, executor& ex, int channels, bool backward) {
   const tiled_scan scan(ex, false);
   const auto map = scan.map(ex);
   ex.release_workspace();
@@ -48,16 +48,15 @@ void run(benchmark::State& state, executor& ex, int channels, bool backward) {
 
 const bool registered = [] {
   for (const bool shuffled : {false, true}) {
-    add(shuffled ? "sparse_map/shuffled" : "sparse_map/sorted",
-        [=](benchmark::State& state, executor& ex) {
-          const tiled_scan scan(ex, shuffled);
-          while (state.KeepRunning()) state.SetIterationTime(seconds_of(ex, [&] { scan.map(ex); }));
-          state.SetItemsProcessed(state.iterations() * scan.coordinates.extent(0));
-        });
+    add(shuffled ? "sparse_map/shuffled" : "sparse_map/sorted", [=](trial& state, executor& ex) {
+      const tiled_scan scan(ex, shuffled);
+      while (state.next_round()) state.record_seconds(seconds_of(ex, [&] { scan.map(ex); }));
+      state.set_items_per_round(scan.coordinates.extent(0));
+    });
   }
   for (const int channels : {64, 37}) {
     add_passes("sparse_pool/C" + std::to_string(channels),
-               [=]<class T>(T, benchmark::State& state, executor& ex, bool backward) {
+               [=]<class T>(T, trial& state, executor& ex, bool backward) {
                  run<T>(state, ex, channels, backward);
                });
   }

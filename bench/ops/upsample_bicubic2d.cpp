@@ -10,9 +10,9 @@ struct resizing {
 };
 
 template <class T>
-void run(benchmark::State& state, executor& ex, resizing job, bool nhwc, bool backward) {
+void run(trial& state, executor& ex, resizing job, bool nhwc, bool backward) {
   job.input[0] *= batch_scale;
-  state.SetLabel(strida::detail::join(job.input, ", ", job.size));
+  state.set_label(strida::detail::join(job.input, ", ", job.size));
   const images<T> x(ex, job.input, nhwc);
   const images<T> dx(ex, job.input, nhwc);
   const images<T> y(ex, {job.input[0], job.input[1], job.size[0], job.size[1]}, nhwc);
@@ -29,7 +29,7 @@ const bool registered = [] {
                               {"7x21x93x75_odd", {7, 21, 93, 75}, {217, 171}}}) {
     for (const bool nhwc : {false, true}) {
       add_passes(std::string("bicubic/") + job.name + (nhwc ? "/NHWC" : "/NCHW"),
-                 [=]<class T>(T, benchmark::State& state, executor& ex, bool backward) {
+                 [=]<class T>(T, trial& state, executor& ex, bool backward) {
                    run<T>(state, ex, job, nhwc, backward);
                  });
     }

@@ -36,14 +36,14 @@ TEST_CASE("emulator: the tiled resize fails once its barriers are removed") {
 }
 
 struct divergent_kernel {
-  static constexpr bool cooperative [[maybe_unused]] = true;
+  static constexpr bool cooperative = true;
   void operator()(std::int64_t, int thread) const {
     if (thread != 7) runtime::barrier();
   }
 };
 
 struct wide_shuffle_kernel {
-  static constexpr bool cooperative [[maybe_unused]] = true;
+  static constexpr bool cooperative = true;
   float* out;
   void operator()(std::int64_t, int thread) const {
     out[thread] = runtime::shuffle_xor(static_cast<float>(thread), 32);

@@ -94,7 +94,7 @@ struct runtime {
           static_assert(sizeof memory <= 48 << 10);
           std::memset(&memory, 0xff, sizeof memory);
           run_cooperative_block(how, threads, [&](int thread) { kernel(block, thread, memory); });
-        } else if constexpr (requires { Kernel::cooperative; }) {
+        } else if constexpr (strida::detail::gpu::cooperative<Kernel>) {
           run_cooperative_block(how, threads, [&](int thread) { kernel(block, thread); });
         } else {
           for (const int thread : thread_order) kernel(block, thread);

@@ -208,7 +208,7 @@ TEST_CASE("sparse_max_pool3d: reserved sites and maps, with room to spare and wi
         const index used = coordinates.shape[0];
         auto windows = reference::find_windows(coordinates, shape, cube(3, 2, 1));
         const bool overflows = std::ssize(windows) > capacity;
-        while (std::ssize(windows) > capacity) windows.erase(std::prev(windows.end()));
+        while (std::ssize(windows) > capacity) windows.pop_back();
         coordinates.shape[0] = rows;
         coordinates.values.resize(4 * rows, 99);  // outside the grid, but never read
         const placed<std::int32_t, 2> given(ex, coordinates);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <map>
+#include <tuple>
 #include <vector>
 
 #include "array.hpp"
@@ -24,12 +24,16 @@ struct window {
   }
 };
 
-/// For each output site in order, the rows of the input sites in its window, by coordinate.
-using windows = std::map<site, std::map<site, index>>;
+/// An output site, and the rows of the input sites in its window, by coordinate.
+struct found_window {
+  site out;
+  std::vector<index> rows;
+};
+using windows = std::vector<found_window>;
 
 inline windows find_windows(const array& coordinates, const site& shape, const window& how) {
   const site out_shape = how.output_shape(shape);
-  windows found;
+  std::vector<std::tuple<site, site, index>> pairs;
   for_each_index({coordinates.shape[0], how.kernel[0], how.kernel[1], how.kernel[2]},
                  [&](index row, auto... offsets) {
                    site in;
@@ -42,8 +46,14 @@ inline windows find_windows(const array& coordinates, const site& shape, const w
                      if (start < 0 || start % how.stride[i] != 0 || out[i + 1] >= out_shape[i + 1])
                        return;
                    }
-                   found[out][in] = row;
+                   pairs.emplace_back(out, in, row);
                  });
+  std::sort(pairs.begin(), pairs.end());
+  windows found;
+  for (const auto& [out, in, row] : pairs) {
+    if (found.empty() || found.back().out != out) found.push_back({out, {}});
+    found.back().rows.push_back(row);
+  }
   return found;
 }
 
@@ -62,9 +72,9 @@ inline unary_result sparse_max_pool3d(const array& values, const windows& found,
   for (const auto& [out, members] : found) {
     for (index c = 0; c < values.shape[1]; ++c) {
       double most = floor_at_zero ? 0 : -INFINITY;
-      for (const auto& [in, row] : members) most = std::max(most, values(row, c));
+      for (const index row : members) most = std::max(most, values(row, c));
       result.out(o, c) = most;
-      for (const auto& [in, row] : members) {
+      for (const index row : members) {
         if (values(row, c) != most) continue;
         result.d_input(row, c) += d_out(o, c);
         if (first_only) break;

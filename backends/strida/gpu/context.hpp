@@ -88,6 +88,8 @@ struct each_index_kernel {
 /// A kernel whose threads meet at barriers or shuffles declares `cooperative`, and one that needs
 /// shared memory names its layout `shared` and takes it as a last argument.
 template <class Kernel>
+concept cooperative = Kernel::cooperative;
+template <class Kernel>
 concept uses_shared = requires { typename Kernel::shared; };
 
 template <class Gpu>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <strida/ops/checks.hpp>
 #include <strida/ops/cubic.hpp>
 #include <utility>
@@ -49,7 +50,8 @@ struct bicubic_axis {
   /// Taps past an edge are merged into the edge pixel. Both ends of the range grow with `output`.
   STRIDA_HOST_DEVICE resize_taps<Real> taps(int64_t output) const {
     if (copies()) return {output, 1, {1, 0, 0, 0}};
-    const Real u = ratio * (static_cast<Real>(output) + centre) - centre;
+    // Fused on every backend, so that all of them, and both passes, find the same taps.
+    const Real u = std::fma(ratio, static_cast<Real>(output) + centre, -centre);
     const Real whole = formula::floor(u);
     Real weight[4];
     formula::cubic_weights(u - whole, weight);

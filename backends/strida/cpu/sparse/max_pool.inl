@@ -4,7 +4,7 @@
 template <class Node>
 auto channel_rows(context& ctx, Node& node, const dims<2>& shape) {
   const auto values = materialize(ctx, node, shape);
-  if (values.stride(1) == 1 || shape[1] == 1) return values;
+  if (values.stride(1) == 1 || shape[1] == 1 || shape[0] == 0) return values;
   const auto copy = temporary<typename decltype(values)::value_type>(ctx, shape);
   evaluate(ctx, copy, values);
   return to_node(copy);

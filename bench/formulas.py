@@ -1,0 +1,54 @@
+"""The box coder as plain PyTorch, which is what its users would otherwise run."""
+
+import torch
+from torch import Tensor
+
+
+def _centre_and_size(boxes: Tensor) -> tuple[Tensor, Tensor]:
+    size = (boxes[:, 2:4] - boxes[:, 0:2]).clamp(min=1)
+    return boxes[:, 0:2] + size / 2, size
+
+
+def _tangent(boxes: Tensor) -> Tensor:
+    return torch.deg2rad(boxes[:, 4:5]).tan()
+
+
+def box_encode(anchors: Tensor, boxes: Tensor) -> Tensor:
+    anchor_centre, anchor_size = _centre_and_size(anchors)
+    centre, size = _centre_and_size(boxes)
+    shift = (centre - anchor_centre) / anchor_size
+    return torch.cat([shift, (size / anchor_size).log(), _tangent(boxes) - _tangent(anchors)], 1)
+
+
+def box_decode(anchors: Tensor, deltas: Tensor) -> Tensor:
+    anchor_centre, anchor_size = _centre_and_size(anchors)
+    centre = anchor_centre + deltas[:, 0:2] * anchor_size
+    half = anchor_size * deltas[:, 2:4].exp() / 2
+    angle = torch.rad2deg((_tangent(anchors) + deltas[:, 4:5]).atan())
+    return torch.cat([centre - half, centre + half, angle], 1)
+
+
+def random_boxes(count: int) -> Tensor:
+    """(1, 5, count), like the C++ benchmark's."""
+    low = torch.tensor([0.0, 0, 110, 110, -80]).view(1, 5, 1)
+    return low + torch.rand(1, 5, count) * torch.tensor([100.0, 100, 90, 90, 160]).view(1, 5, 1)
+
+
+def random_rois(images: int = 4, each: int = 128, side: int = 1344) -> Tensor:
+    """(images * each, 5), 32 to 532 pixels a side, like the C++ benchmark's."""
+    size = 32 + 500 * torch.rand(images * each, 2)
+    corner = (side - size) * torch.rand(images * each, 2)
+    image = torch.arange(images).repeat_interleave(each).unsqueeze(1)
+    return torch.cat([image, corner, corner + size], 1)
+
+
+def smooth_warp(batch: int, rows: int, cols: int) -> Tensor:
+    """A turn of about three degrees with a ripple, like the C++ benchmark's."""
+    y, x = torch.meshgrid(
+        (2 * torch.arange(rows) + 1) / rows - 1,
+        (2 * torch.arange(cols) + 1) / cols - 1,
+        indexing="ij",
+    )
+    across = 0.97 * x - 0.03 * y + 0.01 * (9 * y).sin()
+    down = 0.97 * y + 0.09 * x + 0.01 * (7 * x).sin()
+    return torch.stack([across, down], -1).expand(batch, -1, -1, -1).contiguous()
