@@ -1,8 +1,14 @@
 cmake_minimum_required(VERSION 3.22)
-project(strida VERSION 0.1.0 LANGUAGES CXX
+
+file(STRINGS include/strida/version.hpp version REGEX "^#define STRIDA_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version "${version}")
+list(JOIN version . version)
+project(strida VERSION ${version} LANGUAGES CXX
         DESCRIPTION "Header-only vision and LiDAR tensor operators")
 
 option(STRIDA_OPENMP "Link OpenMP, if found, through strida::cpu" ON)
+option(STRIDA_INSTALL "Install the headers and the package files" ${PROJECT_IS_TOP_LEVEL})
+include(GNUInstallDirs)
 
 # The GPU targets add only the headers: nvcc and hipcc bring their own runtime, CUB and rocPRIM.
 foreach(backend cpu cuda hip)
@@ -10,7 +16,12 @@ foreach(backend cpu cuda hip)
   add_library(strida::${backend} ALIAS strida_${backend})
   target_include_directories(strida_${backend} INTERFACE
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/backends>)
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/backends>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  set_target_properties(strida_${backend} PROPERTIES EXPORT_NAME ${backend})
+  if(STRIDA_INSTALL)
+    install(TARGETS strida_${backend} EXPORT strida)
+  endif()
 endforeach()
 target_compile_features(strida_cpu INTERFACE cxx_std_20)
 target_compile_features(strida_hip INTERFACE cxx_std_20)
@@ -20,10 +31,13 @@ target_compile_options(strida_cuda INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-std=c++
 if(STRIDA_OPENMP)
   find_package(OpenMP COMPONENTS CXX)
   if(OpenMP_CXX_FOUND)
-    target_link_libraries(strida_cpu INTERFACE OpenMP::OpenMP_CXX)
+    target_link_libraries(strida_cpu INTERFACE $<BUILD_INTERFACE:OpenMP::OpenMP_CXX>)
   endif()
 endif()
 
+if(STRIDA_INSTALL)
+  include(cmake/install.cmake)
+endif()
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/development.cmake)
 endif()

@@ -1,6 +1,8 @@
 # Shared by the scripts in this folder; source it from bash.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+hip_packages=(hipcc libamdhip64-dev rocm-device-libs librocprim-dev)
+interop_packages=(libdlpack-dev libeigen3-dev libopencv-core-dev)
 
 # Installs the Debian or Ubuntu packages that are missing, and says which.
 need() {

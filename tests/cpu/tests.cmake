@@ -7,17 +7,20 @@ strida_tests(core/*.cpp cpu/*.cpp)
 strida_test(large/upsample_bicubic2d.cpp)
 set_tests_properties(large/upsample_bicubic2d PROPERTIES LABELS large)
 
-add_library(without_openmp OBJECT mixed/serial.cpp)
+add_library(without_openmp OBJECT package/serial.cpp)
 target_include_directories(without_openmp PRIVATE ${include_roots})
-strida_test(mixed/threaded.cpp $<TARGET_OBJECTS:without_openmp>)
+strida_executable(test_mixed_openmp package/main.cpp $<TARGET_OBJECTS:without_openmp>)
+add_test(NAME cpu/mixed_openmp COMMAND test_mixed_openmp)
+
+include(interop/tests.cmake)
 
 set(check_syntax ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only ${include_roots})
 list(TRANSFORM check_syntax PREPEND -I AT 3 4)
 
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      ${PROJECT_SOURCE_DIR}/include/*.hpp ${PROJECT_SOURCE_DIR}/backends/*.hpp)
-# The vendor layers need their own compilers, whose builds compile them.
-list(FILTER headers EXCLUDE REGEX "/(cuda|hip)[./]|/entry")
+# The vendor layers and the optional headers need other libraries, and their tests include them first.
+list(FILTER headers EXCLUDE REGEX "/(cuda|hip)[./]|/entry|/interop/")
 foreach(header IN LISTS headers)
   add_test(NAME alone/${header} COMMAND ${check_syntax} ${STRIDA_WARNINGS} -xc++
            -include ${PROJECT_SOURCE_DIR}/${header} /dev/null)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <strida/version.hpp>
+
 #if defined(__CUDACC__) || defined(__HIP__)
 #define STRIDA_HOST_DEVICE __attribute__((host)) __attribute__((device))
 #define STRIDA_DEVICE __attribute__((device))

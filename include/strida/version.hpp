@@ -1,0 +1,10 @@
+#pragma once
+
+// CMake reads the project's version from these three lines.
+#define STRIDA_VERSION_MAJOR 0
+#define STRIDA_VERSION_MINOR 1
+#define STRIDA_VERSION_PATCH 0
+
+/// One number to compare: 10203 is version 1.2.3.
+#define STRIDA_VERSION \
+  (STRIDA_VERSION_MAJOR * 10000 + STRIDA_VERSION_MINOR * 100 + STRIDA_VERSION_PATCH)

@@ -1,0 +1,17 @@
+#include <strida/interop/opencv.hpp>
+
+#include <doctest/doctest.h>
+
+TEST_CASE("OpenCV: a region of a matrix goes in and comes back") {
+  cv::Mat whole(5, 7, CV_32FC3);
+  const auto region = strida::from_opencv<float>(whole(cv::Rect(2, 1, 4, 3)));
+  CHECK(region.shape() == strida::dims<3>{3, 4, 3});
+  CHECK(&region(2, 3, 1) == &whole.at<cv::Vec3f>(3, 5)[1]);
+  const cv::Mat back = strida::to_opencv(region);
+  CHECK(back.type() == CV_32FC3);
+  CHECK(&back.at<cv::Vec3f>(2, 3) == &whole.at<cv::Vec3f>(3, 5));
+  CHECK_THROWS_WITH(strida::from_opencv<strida::half>(whole),
+                    "strida::from_opencv: matrix: expected CV_16F, got CV_32F");
+  CHECK_THROWS_AS(strida::to_opencv(region.flip(1)), strida::error);
+  CHECK(strida::from_opencv<std::uint8_t>(cv::Mat()).size() == 0);
+}
