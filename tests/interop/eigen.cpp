@@ -2,6 +2,8 @@
 
 #include <doctest/doctest.h>
 
+#include <utility>
+
 TEST_CASE("Eigen: matrices and blocks go in and come back") {
   Eigen::MatrixXf matrix = Eigen::MatrixXf::Random(4, 5);
   CHECK(&strida::from_eigen(matrix)(3, 1) == &matrix(3, 1));
