@@ -5,6 +5,9 @@ target_link_libraries(bench_trial PUBLIC benchmark::benchmark_main)
 
 # One executable for each operator, so that tuning one rebuilds little.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ops/*.cpp)
+if(NOT STRIDA_BACKEND STREQUAL cpu)
+  list(REMOVE_ITEM sources ops/tiny.cpp) # On a GPU it would time only launches.
+endif()
 foreach(source IN LISTS sources)
   get_filename_component(name ${source} NAME_WE)
   strida_executable(bench_${name} ${source})

@@ -216,6 +216,14 @@ struct sparse_max_pool3d_op {
   int64_t outputs;
 };
 
+template <class Space, class Values>
+auto pool_over(Values&& values, int64_t inputs, const sparse_max_pool3d_op& op) {
+  const auto node = site_values<Space>(op.name, std::forward<Values>(values), inputs);
+  check_choice(op.name, "ties", op.options.ties, {"all", "first"});
+  return make_operation<value_t<Values>, real_t<Values>>(op, dims<2>{op.outputs, node.shape()[1]},
+                                                         node);
+}
+
 }  // namespace detail
 
 /// Which input sites lie in which output's window. Built once, it serves forward and backward for
@@ -298,14 +306,10 @@ auto reserve_pool_map(Executor& ex, const sparse_sites<typename Executor::space>
 template <detail::expression Values, class Space>
 auto sparse_max_pool3d(Values&& values, const pool_map<Space>& map,
                        const sparse_max_pool3d_options& options = {}) {
-  using op = detail::sparse_max_pool3d_op;
   const auto& links = detail::sparse_access::storage(map);
-  const auto node =
-      detail::site_values<Space>(op::name, std::forward<Values>(values), links.input_count);
-  detail::check_choice(op::name, "ties", options.ties, {"all", "first"});
-  return detail::make_operation<detail::value_t<Values>, detail::real_t<Values>>(
-      op{options, links.inputs_of, links.outputs_of, map.output().size()},
-      dims<2>{map.output().size(), node.shape()[1]}, node);
+  return detail::pool_over<Space>(
+      std::forward<Values>(values), links.input_count,
+      {options, links.inputs_of, links.outputs_of, map.output().size()});
 }
 
 // An expression borrows its map, so a temporary one would be freed too early.

@@ -1,0 +1,125 @@
+#pragma once
+
+// What the extension's files share. They are compiled once for the CPU, and once by nvcc for CUDA.
+// Arrays arrive through DLPack or the buffer protocol, and Python allocates every result.
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#if defined(__CUDACC__)
+#include <strida/cuda.hpp>
+#else
+#include <strida/cpu.hpp>
+#endif
+
+namespace binding {
+
+namespace nb = nanobind;
+
+#if defined(__CUDACC__)
+using executor = strida::cuda::executor;
+using device = nb::device::cuda;
+#else
+using executor = strida::cpu::executor;
+using device = nb::device::cpu;
+#endif
+
+using input = nb::ndarray<nb::ro, device>;
+using output = nb::ndarray<device>;
+using gradient = std::optional<output>;
+
+/// (threads, 0) on the CPU, and (device, stream) on CUDA.
+using place = std::pair<int, std::uintptr_t>;
+
+/// The calling thread's executor for `where`, which keeps its workspace from call to call.
+executor& executor_at(place where);
+
+template <class T>
+constexpr nb::dlpack::dtype dtype_of() {
+  using code = nb::dlpack::dtype_code;
+  const code kind = std::is_same_v<T, strida::bfloat16> ? code::Bfloat
+                    : std::is_integral_v<T>             ? code::Int
+                                                        : code::Float;
+  return {static_cast<std::uint8_t>(kind), 8 * sizeof(T), 1};
+}
+
+inline std::string name_of(nb::dlpack::dtype type) {
+  constexpr const char* kinds[] = {"int", "uint", "float", "handle", "bfloat", "complex", "bool"};
+  return strida::detail::join(type.code < std::size(kinds) ? kinds[type.code] : "other", type.bits);
+}
+
+/// Checks arrays on behalf of one operator.
+struct arguments {
+  const char* operation;
+
+  template <class T, int Rank, class Array>
+  auto view(const char* name, const Array& array) const {
+    if (array.ndim() != Rank)
+      strida::detail::fail(operation, name, strida::detail::join(Rank, " axes"), array.ndim());
+    if (array.dtype() != dtype_of<T>())
+      strida::detail::fail(operation, name, name_of(dtype_of<T>()), name_of(array.dtype()));
+    strida::dims<Rank> shape;
+    strida::dims<Rank> strides;
+    for (int axis = 0; axis < Rank; ++axis) {
+      shape[axis] = array.shape(axis);
+      strides[axis] = array.stride(axis);
+    }
+    using element = std::conditional_t<std::is_same_v<Array, input>, const T, T>;
+    return strida::make_view<executor::space>(static_cast<element*>(array.data()), shape, strides);
+  }
+
+  /// Calls use(T{}) with the array's floating type.
+  template <class Use>
+  void with_type(const char* name, const input& array, const Use& use) const {
+    if (array.dtype() == dtype_of<float>()) return use(float{});
+    if (array.dtype() == dtype_of<double>()) return use(double{});
+    if (array.dtype() == dtype_of<strida::half>()) return use(strida::half{});
+    if (array.dtype() == dtype_of<strida::bfloat16>()) return use(strida::bfloat16{});
+    strida::detail::fail(operation, name, "float16, bfloat16, float32 or float64",
+                         name_of(array.dtype()));
+  }
+
+  /// Calls use(T{}, G{}), where coordinates have the data's type, or float with 16-bit data.
+  template <class Use>
+  void with_types(const input& data, const input& coordinates, const Use& use) const {
+    with_type("input", data, [&]<class T>(T) {
+      if constexpr (sizeof(T) == 2) {
+        if (coordinates.dtype() == dtype_of<float>()) return use(T{}, float{});
+      }
+      use(T{}, T{});
+    });
+  }
+};
+
+/// Marks an input whose values a linear operator's backward pass never reads, so that Python need
+/// not keep them. One element of `d_out` stands in for them all.
+template <class Gradient, class Upstream>
+auto unread_input(const Gradient& d_input, const Upstream& d_out) {
+  const Upstream stand_in({}, d_out.data(), d_input.shape(), {});
+  return strida::with_grad(stand_in, d_input);
+}
+
+/// Defines a function that runs without the GIL, and refuses an array that it would have to copy.
+template <class... Parameters>
+void define(nb::module_& module, const char* name, void (*function)(Parameters...)) {
+  module.def(name, function,
+             (static_cast<void>(sizeof(Parameters)), nb::arg().noconvert().none())...,
+             nb::call_guard<nb::gil_scoped_release>());
+}
+
+void define_grid_sample(nb::module_& module);
+void define_resize(nb::module_& module);
+void define_detection(nb::module_& module);
+void define_sparse(nb::module_& module);
+
+}  // namespace binding

@@ -1,0 +1,1 @@
+"""Vision and LiDAR tensor operators. Import `strida.torch` or `strida.numpy`."""
