@@ -26,7 +26,8 @@ const bool registered = [] {
   for (const resizing& job : {resizing{"32x32x32x32", {32, 32, 32, 32}, {64, 64}},
                               {"8x64x64x64", {8, 64, 64, 64}, {128, 128}},
                               {"1080p", {1, 3, 1080, 1920}, {2160, 3840}},
-                              {"7x21x93x75_odd", {7, 21, 93, 75}, {217, 171}}}) {
+                              {"7x21x93x75_odd", {7, 21, 93, 75}, {217, 171}},
+                              {"1080p_to_224", {1, 3, 1080, 1920}, {224, 224}}}) {
     for (const bool nhwc : {false, true}) {
       add_passes(std::string("bicubic/") + job.name + (nhwc ? "/NHWC" : "/NCHW"),
                  [=]<class T>(T, trial& state, executor& ex, bool backward) {

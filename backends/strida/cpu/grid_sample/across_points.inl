@@ -1,14 +1,14 @@
 // Kernels for any strides, in which a vector holds one channel of several points.
 
 /// One element for each lane.
-template <class V, class T>
-STRIDA_INLINE V gather(const T* data, const int32_t* offsets) {
-  rebind<stored_lane_t<T>, V> stored;
-  STRIDA_UNROLL
-  for (int lane = 0; lane < lanes_of<V>; ++lane) {
-    stored[lane] = load_bits<stored_lane_t<T>>(data + offsets[lane]);
-  }
-  return from_stored<V, T>(stored);
+template <class V, class T, class Offset, int... Lane>
+STRIDA_INLINE V gather(const T* data, const Offset* offsets, std::integer_sequence<int, Lane...>) {
+  return from_stored<V, T>(
+      rebind<stored_lane_t<T>, V>{load_bits<stored_lane_t<T>>(data + offsets[Lane])...});
+}
+template <class V, class T, class Offset>
+STRIDA_INLINE V gather(const T* data, const Offset* offsets) {
+  return gather<V>(data, offsets, std::make_integer_sequence<int, lanes_of<V>>{});
 }
 
 /// Two neighbouring elements for each lane, with one load a pair.
@@ -48,29 +48,30 @@ STRIDA_INLINE void for_each_plane(const image_planes<T>& image, const tap_group<
   using ints = typename tap_group<R, Taps>::ints;
   using words = rebind<std::uint32_t, ints>;
   V value[Taps][Taps];
-  if constexpr (Taps > 1) {
-    if (image.stride[0] == 1 && all_regular(group)) {
-      int64_t corners[lanes<R>];
-      STRIDA_UNROLL
-      for (int lane = 0; lane < lanes<R>; ++lane) corners[lane] = in_register(group.corner[lane]);
-      // The next rows of points most often read the rows below these. A slanted warp changes rows
-      // too often for the processor's own prefetcher.
-      const int64_t below = corners[0] + (Taps + 1) * int64_t{image.stride[1]};
-      for (int64_t channel = 0; channel < image.channels; ++channel) {
-        __builtin_prefetch(image.data + channel * image.channel_stride + below);
+  if ((Taps == 1 || image.stride[0] == 1) && all_regular(group)) {
+    int64_t corners[lanes<R>];
+    STRIDA_UNROLL
+    for (int lane = 0; lane < lanes<R>; ++lane) corners[lane] = in_register(group.corner[lane]);
+    // The next rows of points most often read the rows below these. A slanted warp changes rows too
+    // often for the processor's own prefetcher.
+    const int64_t below = corners[0] + (image.far ? (Taps + 1) * int64_t{image.stride[1]} : 0);
+    for (int64_t channel = 0; channel < image.channels; ++channel) {
+      const T* const plane = image.data + channel * image.channel_stride;
+      __builtin_prefetch(plane + below);
+      if constexpr (Taps == 1) {
+        value[0][0] = gather<V>(plane, corners);
+      } else {
         STRIDA_UNROLL
         for (int tap = 0; tap < Taps * Taps; tap += 2) {
           V pair[2];
-          gather_pairs<R>(image.data + channel * image.channel_stride +
-                              tap / Taps * image.stride[1] + tap % Taps,
-                          corners, pair);
+          gather_pairs<R>(plane + tap / Taps * image.stride[1] + tap % Taps, corners, pair);
           value[tap / Taps][tap % Taps] = pair[0];
           value[tap / Taps][tap % Taps + 1] = pair[1];
         }
-        visit(channel, value);
       }
-      return;
+      visit(channel, value);
     }
+    return;
   }
   int32_t offsets[Taps * Taps][lanes<R>];
   mask_t<V> inside[Taps * Taps];

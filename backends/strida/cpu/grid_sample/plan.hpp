@@ -56,7 +56,8 @@ struct gather_plan {
     if (strides[1] == 1) return gather_method::across_channels;
     const bool small =
         pixels <= max_packed_bytes / (std::min<int64_t>(input[1], 8) * element_bytes);
-    return small && reads >= pixels ? gather_method::packed : gather_method::across_points;
+    // A tap read from separate planes costs about as much as packing four pixels.
+    return small && 4 * reads >= pixels ? gather_method::packed : gather_method::across_points;
   }
 
   int64_t choose_block(const dims<4>& input, int64_t element_bytes) const {

@@ -124,8 +124,9 @@ template <class R>
   constexpr int strip = resample_plan::strip_rows;
   lookahead next = ahead;
   if (length == strip && job.in.pitch == strip) {
+    // A step for each four vectors, as in longer lines, but kept out of this short loop.
+    for (int64_t done = 0; done < job.count * strip; done += 4 * lanes<R>) next.step();
     job.for_each_line(strip, [&](const auto& line, R* to) STRIDA_INLINE_LAMBDA {
-      next.step();
       line.template vectors<strip / lanes<R>>(to, 0);
     });
   } else {

@@ -87,6 +87,8 @@ class tile_resampler {
     if (in_.address(read.origin) == nullptr || in_.strides[3] != read.shape[1] ||
         run * read.shape[2] * size > l2_tile_bytes)
       return {};
+    // A strong shrink has too little arithmetic to hide the fetching behind, and skips rows.
+    if (run * read.shape[2] > 3 * elements) return {};
     const int64_t steps = ceil_div(elements, 4 * lanes<R>);
     if (in_.strides[2] == run)
       return {in_.address(read.origin), 1, read.shape[2] * run * size, 0, steps};
