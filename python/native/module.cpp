@@ -12,9 +12,12 @@ executor& executor_at(place where) {
                                                where.first};
   executor& ex = executors.try_emplace(where, options).first->second;
   // An idle stream costs no wait, so this is when an earlier call's bad roi is reported.
-  if (!strida::detail::gpu::cuda_runtime::capturing(ex.stream()) &&
-      cudaStreamQuery(ex.stream()) == cudaSuccess)
-    ex.synchronize();
+  if (strida::detail::gpu::cuda_runtime::capturing(ex.stream())) return ex;
+  if (cudaStreamQuery(ex.stream()) == cudaErrorNotReady) {
+    static_cast<void>(cudaGetLastError());  // It is no failure, so PyTorch must not find it.
+  } else {
+    ex.synchronize();  // This also reports a stream that has failed.
+  }
   return ex;
 #else
   return executors.try_emplace(where, strida::cpu::executor_options{.threads = where.first})
