@@ -17,3 +17,16 @@ foreach(source IN LISTS sources)
   set_target_properties(bench_${name} PROPERTIES
                         CUDA_COMPILER_LAUNCHER ${PROJECT_SOURCE_DIR}/cmake/check-registers)
 endforeach()
+
+if(STRIDA_BACKEND STREQUAL cpu)
+  add_subdirectory(libraries)
+
+  # Whole pipelines, which peers.py calls through ctypes.
+  add_library(pipelines MODULE EXCLUDE_FROM_ALL pipelines.cpp)
+  target_include_directories(pipelines PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+  target_link_libraries(pipelines PRIVATE strida::cpu)
+
+  # scripts/compile-times compiles these itself. They are listed for the linter.
+  add_library(compile_times OBJECT EXCLUDE_FROM_ALL compile/operator.cpp compile/long_expression.cpp)
+  target_link_libraries(compile_times PRIVATE strida::cpu)
+endif()

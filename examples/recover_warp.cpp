@@ -3,7 +3,7 @@
 
 #include <array>
 #include <cmath>
-#include <numeric>
+
 #include <strida/cpu.hpp>
 
 #include "support/picture.hpp"
@@ -11,19 +11,13 @@
 
 namespace {
 
-/// Three rows of (x, y): where the x axis, the y axis and the origin go.
+/// Two rows of three, as `affine_grid` takes them.
 using affine = std::array<float, 6>;
-constexpr affine identity{1, 0, 0, 1, 0, 0};
-constexpr affine hidden{0.90F, 0.12F, -0.07F, 0.93F, 0.05F, -0.04F};
 
-auto row(affine& map, int index) { return strida::make_view(map.data(), {3, 2}).select(0, index); }
+constexpr affine identity{1, 0, 0, 0, 1, 0};
+constexpr affine hidden{0.90F, -0.07F, 0.05F, 0.12F, 0.93F, -0.04F};
 
-/// The centres of `count` pixels, between -1 and 1.
-strida::tensor<float, 1> centres(strida::cpu::executor& ex, int count) {
-  auto result = strida::empty<float>(ex, {count});
-  for (int i = 0; i < count; ++i) result(i) = static_cast<float>((2.0 * i + 1) / count - 1);
-  return result;
-}
+auto matrix(affine& map) { return strida::make_view(map.data(), {1, 2, 3}); }
 
 /// Adam, with a step that shrinks to zero.
 class optimiser {
@@ -54,41 +48,32 @@ void recover(const example::arguments& arguments) {
   const int height = std::max(300 * photo.height / longest, 1);
   const auto image =
       strida::eval(ex, strida::upsample_bicubic2d(photo.view() / 255.0, {.size = {height, width}}));
-  const auto xs = centres(ex, width);
-  const auto ys = centres(ex, height);
 
   affine gradient{};
   const auto warp = [&](affine& map) {
-    const auto part = [&](int index) {
-      return strida::with_grad(row(map, index), row(gradient, index));
-    };
-    const auto grid = xs.view().reshape({1, 1, width, 1}) * part(0) +
-                      ys.view().reshape({1, height, 1, 1}) * part(1) + part(2);
-    return strida::grid_sample(image, grid, {.padding = strida::padding::border});
+    const auto theta = strida::with_grad(matrix(map), matrix(gradient));
+    return strida::grid_sample(image, strida::affine_grid(theta, {height, width}),
+                               {.padding = strida::padding::border});
   };
-
   affine truth = hidden;
   affine found = identity;
   const auto target = strida::eval(ex, warp(truth));
-  auto residual = strida::eval(ex, warp(found) - target);
-  const auto error = [&] {
-    return std::sqrt(std::inner_product(residual.data(), residual.data() + residual.size(),
-                                        residual.data(), 0.0) /
-                     static_cast<double>(residual.size()));
-  };
-  const double error_before = error();
+
+  // The expression borrows `found`, so it is built once and sees each step's values.
+  const auto loss = strida::mean(strida::abs(warp(found) - target));
+  auto error = strida::eval(ex, loss);
+  const float error_before = error();
   optimiser adam;
   example::timed(
       std::to_string(optimiser::steps) + " steps, forward and backward",
       [&] {
         for (int step = 0; step < optimiser::steps; ++step) {
-          strida::backward(ex, warp(found), residual);  // the gradient of half the squared error
+          strida::value_and_grad(ex, error, loss);
           adam.step(found, gradient);
-          strida::assign(ex, residual, warp(found) - target);
         }
       },
       1);
-  std::printf("  root-mean-square error %.4f before, %.4f after\n", error_before, error());
+  std::printf("  mean absolute error %.4f before, %.4f after\n", error_before, error());
   for (const affine* map : {&truth, &found}) {
     std::printf("  %s", map == &truth ? "hidden" : "found ");
     for (const float value : *map) std::printf(" %7.3f", value);

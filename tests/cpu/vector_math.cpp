@@ -19,7 +19,8 @@ std::vector<float> sweep() {
 
 double error_in_ulps(float got, double exact) {
   const auto nearest = static_cast<float>(exact);
-  if (got == nearest || (std::isnan(got) && std::isnan(exact))) return 0;
+  if (std::isnan(got) && std::isnan(exact)) return 0;
+  if (got == nearest) return std::signbit(got) == std::signbit(nearest) ? 0 : INFINITY;
   if (!std::isfinite(got) || !std::isfinite(exact)) return INFINITY;
   return std::abs(got - exact) / std::ldexp(1.0, std::max(std::ilogb(exact), -126) - 23);
 }
@@ -32,6 +33,7 @@ void check_ulps(const Make& make, double (*exact)(double), double limit) {
     double worst = 0;
     for (std::size_t i = 0; i < inputs.size(); ++i)
       worst = std::max(worst, error_in_ulps(got(i), exact(inputs[i])));
+
     CHECK(worst <= limit);
   });
 }
@@ -42,6 +44,55 @@ TEST_CASE("vector math: the errors that the docs state") {
   check_ulps([](auto x) { return strida::sqrt(x); }, [](double x) { return std::sqrt(x); }, 0.5);
   check_ulps([](auto x) { return strida::sigmoid(x); },
              [](double x) { return 1 / (1 + std::exp(-x)); }, 3);
+  check_ulps([](auto x) { return strida::sin(x); }, [](double x) { return std::sin(x); }, 2.5);
+  check_ulps([](auto x) { return strida::cos(x); }, [](double x) { return std::cos(x); }, 2.5);
+  check_ulps([](auto x) { return strida::tan(x); }, [](double x) { return std::tan(x); }, 4);
+  check_ulps([](auto x) { return strida::asin(x); }, [](double x) { return std::asin(x); }, 4);
+  check_ulps([](auto x) { return strida::acos(x); }, [](double x) { return std::acos(x); }, 4);
+  check_ulps([](auto x) { return strida::atan(x); }, [](double x) { return std::atan(x); }, 2);
+  check_ulps([](auto x) { return strida::tanh(x); }, [](double x) { return std::tanh(x); }, 2);
+}
+
+TEST_CASE("vector math: functions of two arguments") {
+  std::vector<float> xs{0.0F,
+                        -0.0F,
+                        1,
+                        -1,
+                        2,
+                        -2,
+                        3,
+                        -3,
+                        0.5,
+                        -0.5,
+                        INFINITY,
+                        -INFINITY,
+                        NAN,
+                        0x1p24F,
+                        0x1.000002p0F,
+                        0x1.fffffep-1F};
+  const std::vector<float> all = sweep();
+  for (std::size_t i = 0; i < all.size(); i += 5003) xs.push_back(all[i]);
+  random rng(1);
+  for (int i = 0; i < 400; ++i) xs.push_back(static_cast<float>(rng.uniform(0.5, 2)));
+  for (int i = 0; i < 400; ++i) xs.push_back(static_cast<float>(rng.uniform(-250, 250)));
+  const auto across = strida::make_view(xs.data(), {xs.size()});
+  const auto down = strida::unsqueeze(across, 1);
+  for_each_executor([&](executor& ex) {
+    const auto powers = strida::eval(ex, strida::pow(down, across));
+    const auto angles = strida::eval(ex, strida::atan2(down, across));
+    double worst_power = 0;
+    double worst_angle = 0;
+    for (std::size_t i = 0; i < xs.size(); ++i) {
+      for (std::size_t j = 0; j < xs.size(); ++j) {
+        worst_power =
+            std::max(worst_power, error_in_ulps(powers(i, j), std::pow(double{xs[i]}, xs[j])));
+        worst_angle =
+            std::max(worst_angle, error_in_ulps(angles(i, j), std::atan2(double{xs[i]}, xs[j])));
+      }
+    }
+    CHECK(worst_power <= 2);
+    CHECK(worst_angle <= 3);
+  });
 }
 
 TEST_CASE("vector math: the box coder's tangent and arctangent over all angles") {
@@ -53,10 +104,12 @@ TEST_CASE("vector math: the box coder's tangent and arctangent over all angles")
     const auto degrees = strida::eval(ex, strida::rotated_box_decode(zeros, angles));
     double worst = 0;
     for (std::size_t i = 0; i < inputs.size(); ++i) {
-      const float radians = inputs[i] * static_cast<float>(M_PI / 180);
-      worst = std::max(worst, error_in_ulps(tangents(0, 4, i), std::tan(double{radians})));
-      worst = std::max(worst,
-                       error_in_ulps(degrees(0, 4, i), std::atan(double{inputs[i]}) * 180 / M_PI));
+      // The coder adds the angle to that of its anchor, which turns -0 into 0.
+      const float input = inputs[i] + 0.0F;
+      const float radians = input * static_cast<float>(M_PI / 180);
+      worst = std::max(worst, error_in_ulps(tangents(0, 4, i), std::tan(double{radians}) + 0.0));
+      worst =
+          std::max(worst, error_in_ulps(degrees(0, 4, i), std::atan(double{input}) * 180 / M_PI));
     }
     CHECK(worst <= 4);
   });

@@ -2,18 +2,13 @@
 
 #include <cmath>
 
-#include "reference/sampling.hpp"
+#include "reference/expressions.hpp"
 #include "support/checks.hpp"
 
 namespace test {
 namespace {
 
 constexpr reference::sampling bilinear{0, 0, false};
-
-array scaled(array x, double factor, double offset = 0) {
-  for (double& value : x.values) value = value * factor + offset;
-  return x;
-}
 
 TEST_CASE("composition: a normalisation on top of an operator is rounded once") {
   for_each_executor([](executor& ex) {
@@ -23,13 +18,9 @@ TEST_CASE("composition: a normalisation on top of an operator is rounded once") 
       const array image = rounded_to<strida::half>(rng.uniform({2, channels, 9, 11}, 100, 110));
       const array grid = rng.multiples({2, 30, 21, 2}, -0.8, 0.8, 0x1p-10);
       const array mean = rounded_to<float>(rng.uniform({channels, 1, 1}, 100, 110));
-      array expected =
-          reference::grid_sample(image, grid, array({2, channels, 30, 21}), bilinear).out;
-      reference::for_each_index(expected.shape, [&](index n, index c, index i, index j) {
-        expected(n, c, i, j) = (expected(n, c, i, j) - mean.values[c]) * 2;
-      });
+      const array expected = (reference::grid_sample(image, grid) - mean) * 2;
       const placed<strida::half, 4> x(ex, image, rng);
-      const placed<float, 4> half_grid(ex, scaled(grid, 0.5), rng);
+      const placed<float, 4> half_grid(ex, grid * 0.5, rng);
       const placed<float, 3> m(ex, mean, rng);
       const placed<strida::half, 4> out(ex, blank(expected.shape), rng);
       strida::assign(ex, out.view, (strida::grid_sample(x.view, half_grid.view * 2) - m.view) * 2);
@@ -78,7 +69,7 @@ TEST_CASE("composition: accumulation, and an upstream gradient with all strides 
                                             strida::with_grad(g.view, dg.view));
     strida::backward(ex, warped, three.view.broadcast({1, 5, 4, 9}));
     strida::backward(ex, warped, 3);
-    check_close(dx.read(), scaled(expected.d_input, 2, 1), tolerance_for<float>(10));
+    check_close(dx.read(), expected.d_input * 2 + 1, tolerance_for<float>(10));
     check_close(dg.read(), expected.d_grid, tolerance_for<float>(50));
   });
 }

@@ -2,23 +2,11 @@
 #include <cmath>
 #include <cstdint>
 
+#include "reference/expressions.hpp"
 #include "support/checks.hpp"
 
 namespace test {
 namespace {
-
-/// Element `at` of a row-major array of `shape`, read from `x` broadcast to that shape.
-index broadcast_index(const array& x, const std::vector<index>& shape, index at) {
-  index result = 0;
-  index step = 1;
-  for (std::size_t back = 1; back <= x.shape.size(); ++back) {
-    const index extent = shape[shape.size() - back];
-    result += x.shape[x.shape.size() - back] == 1 ? 0 : at % extent * step;
-    step *= x.shape[x.shape.size() - back];
-    at /= extent;
-  }
-  return result;
-}
 
 std::vector<index> random_shape(random& rng) {
   std::vector<index> shape{rng.between(1, 3), rng.among({1, 2, 3, 4, 8, 21}), rng.between(1, 9),
@@ -41,11 +29,7 @@ TEST_CASE_TEMPLATE("pointwise: broadcasting over random strides", T, STRIDA_FLOA
       const array a = operand(4);
       const array b = operand(4);
       const array c = operand(2);
-      array expected(shape);
-      for (index i = 0; i < std::ssize(expected.values); ++i) {
-        const auto at = [&](const array& x) { return x.values[broadcast_index(x, shape, i)]; };
-        expected.values[i] = at(a) * at(b) + 1 / (1 + std::exp(-at(c))) - 0.5;
-      }
+      const array expected = broadcast(a * b + sigmoid(c) - 0.5, shape);
       const placed<T, 4> pa(ex, a, rng);
       const placed<T, 4> pb(ex, b, rng);
       const placed<T, 2> pc(ex, c, rng);

@@ -65,9 +65,8 @@ inline void check_error(const std::function<void()>& call,
   FAIL("nothing was thrown; expected ", std::string(*parts.begin()));
 }
 
-/// Holds `gradient` to central differences of `loss` in every element of `x`.
-inline void check_finite_differences(const std::function<double(const array&)>& loss, array x,
-                                     const array& gradient) {
+/// Central differences of `loss` in every element of `x`.
+inline array finite_differences(const std::function<double(const array&)>& loss, array x) {
   constexpr double step = 1e-6;
   array estimate(x.shape);
   for (std::size_t i = 0; i < x.values.size(); ++i) {
@@ -78,7 +77,18 @@ inline void check_finite_differences(const std::function<double(const array&)>& 
     estimate.values[i] = (above - loss(x)) / (2 * step);
     x.values[i] = centre;
   }
-  check_close(gradient, estimate, {1e-6, 1e-6});
+  return estimate;
+}
+
+inline void check_finite_differences(const std::function<double(const array&)>& loss,
+                                     const array& x, const array& gradient) {
+  check_close(gradient, finite_differences(loss, x), {1e-6, 1e-6});
+}
+
+inline double largest(const array& x) {
+  double size = 0;
+  for (const double value : x.values) size = std::max(size, std::abs(value));
+  return size;
 }
 
 /// <A x, y> = <x, transpose(A) y>, for an A that is linear, or linear near x.

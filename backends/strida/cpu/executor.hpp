@@ -4,11 +4,7 @@
 // <strida/cpu.hpp> includes them all.
 
 #include <cstddef>
-#include <strida/core/print.hpp>
-#include <strida/core/status.hpp>
-#include <strida/cpu/pointwise.hpp>
-#include <strida/expr/backward.hpp>
-#include <strida/expr/copy.hpp>
+#include <strida/cpu/reduce.hpp>
 #include <utility>
 
 namespace strida::cpu {

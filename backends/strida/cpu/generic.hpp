@@ -1,8 +1,6 @@
 #pragma once
 
-// Schedules for any operator whose functor gives one output element at a time:
-//   forward(at, args...)                        returns it;
-//   backward(at, upstream, args..., sums...)    calls sums.add(position, value) for each argument.
+// Schedules for any operator whose functor gives one output element at a time.
 
 #include <algorithm>
 #include <strida/cpu/pointwise.hpp>
@@ -22,51 +20,44 @@ void for_each_position(const box<Rank>& part, const Visit& visit) {
   }
 }
 
-template <class Operator, class Real, int Rank, class... Views>
+template <class Operator, class Real, int Rank, class... Inputs>
 void generic_forward(cpu_context& context, const Operator& op, const sink<Real, Rank>& out,
-                     const Views&... args) {
+                     const Inputs&... inputs) {
   produce_tiles(context, out, 8, [&](const box<Rank>& part, Real* tile) {
-    for_each_position(part, [&](const dims<Rank>& at) { *tile++ = op.forward(at, args...); });
+    for_each_position(part, [&](const dims<Rank>& at) { *tile++ = op.forward(at, inputs...); });
   });
 }
 
 /// A gradient being summed in workspace.
 template <class Real, int Rank>
 struct gradient_sums {
+  static constexpr bool wanted = true;
   view<Real, Rank> sums;
-  void add(const dims<Rank>& position, Real value) const {
-    if (sums.data() != nullptr) sums[position] += value;
-  }
+
+  void add(const dims<Rank>& position, Real value) const { sums[position] += value; }
 };
 
-/// Sums for `out`, or ones that ignore what is added if that gradient is not wanted.
-template <class Real, int Rank>
-gradient_sums<Real, Rank> start_sums(cpu_context& context, const sink<Real, Rank>* out) {
-  if (out == nullptr) return {};
-  const auto sums = temporary<Real>(context, out->shape);
-  std::fill_n(sums.data(), sums.size(), Real{});
-  return {sums};
-}
-
-template <class Real, int Rank>
-void finish_sums(cpu_context& context, const gradient_sums<Real, Rank>& gradient,
-                 const sink<Real, Rank>* out) {
-  if (out == nullptr || gradient.sums.size() == 0) return;
-  team(context, 1, 0).run([&](int, int64_t) { out->write({}, gradient.sums); });
-}
-
-/// Runs on one thread, since nothing says which elements of a gradient an output touches.
+/// A task takes all the outputs that may add to the same elements, in order.
 template <class Operator, class Real, int Rank, class... Arguments>
 void generic_backward(cpu_context& context, const Operator& op, const source<Real, Rank>& upstream,
-                      const Arguments&... args_then_sums) {
-  const auto tiles = tiling<Rank>::of_size(upstream.shape, l1_tile_bytes / sizeof(Real));
-  Real* const scratch = context.memory.take<Real>(product(tiles.tile()));
-  for (int64_t index = 0; index < tiles.count(); ++index) {
-    const box<Rank> part = tiles[index];
-    const Real* next = upstream.read(part.origin, dense_view(scratch, part.shape)).data();
-    for_each_position(part,
-                      [&](const dims<Rank>& at) { op.backward(at, *next++, args_then_sums...); });
-  }
+                      const Arguments&... inputs_then_sums) {
+  dims<Rank> share = upstream.shape;
+  for (int axis = 0; axis < std::min(independent_axes<Operator>(), Rank); ++axis) share[axis] = 1;
+  const tiling<Rank> tasks(upstream.shape, share);
+  const auto tiles = tiling<Rank>::of_size(share, l1_tile_bytes / sizeof(Real));
+  const team crew(context, tasks.count(), 8 * product(upstream.shape));
+  const auto scratch = crew.scratch<Real>(product(tiles.tile()));
+  crew.run([&](int worker, int64_t task) {
+    for (int64_t index = 0; index < tiles.count(); ++index) {
+      const box<Rank> part = tiles[index].moved_by(tasks[task].origin);
+      const Real* next = upstream.read(part.origin, dense_view(scratch[worker], part.shape)).data();
+      for_each_position(
+          part, [&](const dims<Rank>& at) { op.backward(at, *next++, inputs_then_sums...); });
+    }
+  });
 }
 
 }  // namespace strida::detail::STRIDA_CPU
+
+#define STRIDA_CPU_KERNELS "strida/cpu/generic.inl"
+#include <strida/cpu/simd/each_instruction_set.inl>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <strida/cpu/executor.hpp>
-#include <strida/cpu/generic.hpp>
+
 #include <strida/cpu/grid_sample/plan.hpp>
 #include <strida/ops/grid_sample.hpp>
 

@@ -8,12 +8,14 @@
 #include <cstdlib>
 #include <cstring>
 #include <strida/cpu/pointwise/lookahead.hpp>
+#include <strida/cpu/pointwise/one_row.hpp>
 #include <strida/cpu/pointwise/tile_io.hpp>
 #include <strida/cpu/simd/simd.hpp>
-#include <strida/expr/backward.hpp>
-#include <strida/expr/program.hpp>
+#include <strida/expr.hpp>
 
-#define STRIDA_CPU_KERNELS "strida/expr/functions.inl"
+#define STRIDA_CPU_KERNELS "strida/expr/formulas/arithmetic.inl"
+#include <strida/cpu/simd/each_instruction_set.inl>
+#define STRIDA_CPU_KERNELS "strida/expr/formulas/elementary.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>
 #define STRIDA_CPU_KERNELS "strida/cpu/pointwise/copy_block.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>

@@ -4,8 +4,7 @@
 // expression in registers, and move a run in packets of up to 16 bytes where the layout allows.
 
 #include <cstdlib>
-#include <strida/expr/backward.hpp>
-#include <strida/expr/program.hpp>
+#include <strida/expr.hpp>
 #include <strida/gpu/runs.hpp>
 
 namespace strida::detail::gpu {
@@ -133,32 +132,28 @@ class device_formula {
   }
 
   template <class T, class Function, class... Terms, class Fused>
-  STRIDA_KERNEL registers<compute_t<T>, width> value_of(
+  STRIDA_KERNEL registers<typename call_term<T, Function, Terms...>::real, width> value_of(
       const call_term<T, Function, Terms...>& term, const position& at, int length,
       const Fused& fused) const {
-    return call<T>(term.function, term.terms, at, length, fused);
+    return call<fn::is_users<Function>>(term, at, length, fused,
+                                        std::index_sequence_for<Terms...>{});
   }
 
-  template <class T, class Function, std::size_t... Index, class... Terms, class Fused>
-  STRIDA_KERNEL registers<compute_t<T>, width> call(
-      const Function& function, const indexed_pack<std::index_sequence<Index...>, Terms...>& terms,
-      const position& at, int length, const Fused& fused) const {
-    return apply<T>(function, value_of(item<Index>(terms), at, length, fused)...);
+  template <bool Guarded, class Term, class Fused, std::size_t... Index>
+  STRIDA_KERNEL registers<typename Term::real, width> call(const Term& term, const position& at,
+                                                           int length, const Fused& fused,
+                                                           std::index_sequence<Index...>) const {
+    return apply(term, Guarded ? length : width,
+                 value_of(item<Index>(term.terms), at, length, fused)...);
   }
 
-  template <class T, class Function, class... Runs>
-  STRIDA_KERNEL static registers<compute_t<T>, width> apply(const Function& function,
-                                                            const Runs&... args) {
-    using real = compute_t<T>;
-    registers<real, width> run;
+  /// A user's functor sees no element past the end, where it might divide by zero.
+  template <class Term, class... Runs>
+  STRIDA_KERNEL static registers<typename Term::real, width> apply(const Term& term, int length,
+                                                                   const Runs&... args) {
+    registers<typename Term::real, width> run;
     STRIDA_UNROLL
-    for (int i = 0; i < width; ++i) {
-      if constexpr (std::is_same_v<Function, fn::cast>) {
-        run[i] = static_cast<real>(convert<T>(args[i]...));
-      } else {
-        run[i] = formula::compute(function, static_cast<real>(args[i])...);
-      }
-    }
+    for (int i = 0; i < width; ++i) run[i] = i < length ? term.on_scalars(args[i]...) : 0;
     return run;
   }
 
@@ -167,7 +162,7 @@ class device_formula {
 };
 
 template <class Real, class Flat>
-using formula_t = decltype(compile<Real>(std::declval<Flat>(), 0).formula);
+using formula_t = decltype(formula_of<Real>(std::declval<Flat>()));
 
 /// A flat tree's values as `Real`, broadcast over `Rank` axes.
 template <class Real, class Shape, int Rank, class Flat>
@@ -187,21 +182,6 @@ class reader {
 /// The same offsets, for single elements.
 template <class Shape>
 using single = run_shape<typename Shape::index, 1, 0>;
-
-/// The slot of the `fused_result` in a flat tree, or a negative number.
-template <class Node>
-inline constexpr int fused_slot_of = -max_inputs - 1;
-template <class Real, int Rank>
-inline constexpr int fused_slot_of<fused_result<Real, Rank>> = 0;
-template <class T, class Function, class... Args>
-inline constexpr int fused_slot_of<pointwise<T, Function, Args...>> = [] {
-  int before = 0;
-  int slot = -max_inputs - 1;
-  ((slot = fused_slot_of<Args> >= 0 ? before + fused_slot_of<Args> : slot,
-    before += input_count<Args>),
-   ...);
-  return slot;
-}();
 
 /// Stores an operator's results at a `destination` or in a `gradient_target`.
 template <class Shape, class Target>

@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <strida/core/print.hpp>
-#include <strida/core/status.hpp>
-#include <strida/expr/copy.hpp>
-#include <strida/gpu/pointwise.hpp>
+#include <strida/gpu/generic.hpp>
+#include <strida/gpu/reduce.hpp>
 #include <utility>
 #include <vector>
 

@@ -122,10 +122,7 @@ void adjoint(context<Gpu>& ctx, const grid_sample_op<Real>& op, const dims<4>& s
     }
   }
   if constexpr (wanted<decltype(item<1>(targets))>) {
-    if (op.options.mode == interpolation::nearest) {
-      if (!item<1>(targets).accumulate) evaluate(ctx, item<1>(targets).out, to_node(0.0));
-      return;
-    }
+    if (op.options.mode == interpolation::nearest) return start_at_zero(ctx, item<1>(targets));
     grid_gradient(ctx, op, shape, materialize(ctx, input), points, d_out, item<1>(targets));
   }
 }

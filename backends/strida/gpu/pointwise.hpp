@@ -70,69 +70,6 @@ void evaluate(context<Gpu>& ctx, const Out& out, const Flat& flat) {
   }
 }
 
-/// Thread (element, part) adds up every `parts`th of the values that belong to one element.
-template <int Rank, class Flat>
-struct partial_sums_body {
-  reader<double, run_shape<int64_t, 1, 0>, Rank, Flat> values;
-  dims<Rank> kept;
-  dims<Rank> summed;
-  int64_t parts;
-  double* sums;  // [part][element]
-
-  STRIDA_KERNEL void operator()(int64_t index) const {
-    const dims<Rank> element = unravel(index % product(kept), kept);
-    double sum = 0;
-    for (int64_t term = index / product(kept); term < product(summed); term += parts) {
-      const dims<Rank> offset = unravel(term, summed);
-      registers<int64_t, Rank> at;
-      STRIDA_UNROLL
-      for (int axis = 0; axis < Rank; ++axis) at[axis] = element[axis] + offset[axis];
-      sum += values(at)[0];
-    }
-    sums[index] = sum;
-  }
-};
-
-/// Adds sums[index + step], sums[index + 2 step], ... to sums[index].
-struct fold_sums_body {
-  double* sums;
-  int64_t step;
-  int64_t count;
-
-  STRIDA_KERNEL void operator()(int64_t index) const {
-    double sum = 0;
-    for (int64_t i = index; i < count; i += step) sum += sums[i];
-    sums[index] = sum;
-  }
-};
-
-/// Sums `flat`, of shape `loop`, over the axes along which the target was broadcast: in double, and
-/// in an order that only the shapes decide.
-template <class Gpu, class Out, class Flat, int Rank>
-void sum_into(context<Gpu>& ctx, const gradient_target<Out>& target, const Flat& flat,
-              const dims<Rank>& loop) {
-  if constexpr (Rank > 0) {
-    constexpr int64_t busy_threads = 1 << 16;
-    constexpr int64_t fold = 64;
-    const int64_t elements = target.out.size();
-    dims<Rank> kept;
-    dims<Rank> summed;
-    for (int axis = 0; axis < Rank; ++axis) {
-      kept[axis] = axis < Rank - Out::rank ? 1 : target.out.extent(axis - Rank + Out::rank);
-      summed[axis] = loop[axis] / kept[axis];
-    }
-    int64_t parts = std::min(product(summed), ceil_div(busy_threads, elements));
-    auto* const sums = ctx.memory.template take<double>(parts * elements);
-    ctx.for_each_index(parts * elements,
-                       partial_sums_body<Rank, Flat>{flat, kept, summed, parts, sums});
-    for (; parts > 1; parts = ceil_div(parts, fold)) {
-      const int64_t step = ceil_div(parts, fold) * elements;
-      ctx.for_each_index(step, fold_sums_body{sums, step, parts * elements});
-    }
-    deposit(ctx, target, dense_view<typename Gpu::space, const double>(sums, target.out.shape()));
-  }
-}
-
 /// Calls scatter(sums) with an array of `Real` that it adds to with atomics, and that ends up in
 /// the target: the target itself if its type is `Real`.
 template <class Real, class Gpu, class Out, class Scatter>
@@ -140,7 +77,7 @@ void with_atomic_sums(context<Gpu>& ctx, const gradient_target<Out>& target,
                       const Scatter& scatter) {
   if (target.out.size() == 0) return;
   if constexpr (std::is_same_v<typename Out::value_type, Real>) {
-    if (!target.accumulate) evaluate(ctx, target.out, to_node(0.0));
+    start_at_zero(ctx, target);
     scatter(target.out);
   } else {
     const auto sums = dense_view<typename Gpu::space>(

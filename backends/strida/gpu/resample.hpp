@@ -205,11 +205,12 @@ void resample(context<Gpu>& ctx, const Axis& rows, const Axis& cols, const Input
                                           static_cast<int32_t>(shape[2]),
                                           static_cast<int32_t>(shape[3])});
   }
-  with_run_shape<packet_width<typename Input::value_type>, 1>(fits, [&]<class Shape>(Shape) {
-    for_each_run<Shape>(
-        ctx, shape, target.out.strides(),
-        resample_body<Real, Shape, table, Input, Target>{row_table, col_table, input, target});
-  });
+  with_run_shape<packet_width<typename decltype(target.out)::value_type>, 1>(
+      fits, [&]<class Shape>(Shape) {
+        for_each_run<Shape>(
+            ctx, shape, target.out.strides(),
+            resample_body<Real, Shape, table, Input, Target>{row_table, col_table, input, target});
+      });
 }
 
 }  // namespace strida::detail::gpu

@@ -40,6 +40,9 @@ class dims {
   STRIDA_HOST_DEVICE constexpr std::int64_t& operator[](int axis) { return values_[axis]; }
   STRIDA_HOST_DEVICE constexpr std::int64_t operator[](int axis) const { return values_[axis]; }
 
+  std::int64_t* data() { return values_; }
+  const std::int64_t* data() const { return values_; }
+
   STRIDA_HOST_DEVICE friend constexpr bool operator==(const dims& a, const dims& b) {
     for (int axis = 0; axis < Rank; ++axis) {
       if (a[axis] != b[axis]) return false;
@@ -110,19 +113,30 @@ STRIDA_HOST_DEVICE constexpr dims<Rank> row_major(const dims<Rank>& shape) {
 /// Keeps every count and offset, in bytes too, clear of 64-bit overflow.
 inline constexpr int64_t max_elements = int64_t{1} << 56;
 
-/// Refuses negative extents, and non-zero extents whose product passes `limit`.
 template <int Rank>
-void check_shape(std::string_view operation, std::string_view argument, const dims<Rank>& shape,
-                 int64_t limit = max_elements) {
-  int64_t count = 1;
+[[noreturn, gnu::cold, gnu::noinline]] void fail_shape(std::string_view operation,
+                                                       std::string_view argument,
+                                                       const dims<Rank>& shape, int64_t limit) {
   for (int axis = 0; axis < Rank; ++axis) {
     if (shape[axis] < 0) fail(operation, argument, "no negative extent", shape);
-    if (shape[axis] == 0) continue;
-    if (count > limit / shape[axis]) {
-      fail(operation, argument, join("at most ", limit, " elements"), shape);
-    }
-    count *= shape[axis];
   }
+  fail(operation, argument, join("at most ", limit, " elements"), shape);
+}
+
+/// Refuses negative extents, and non-zero extents whose product passes `limit`.
+template <int Rank>
+STRIDA_INLINE void check_shape(std::string_view operation, std::string_view argument,
+                               const dims<Rank>& shape, int64_t limit = max_elements) {
+  int64_t count = 1;
+  for (int axis = 0; axis < Rank; ++axis) {
+    if (shape[axis] == 0) continue;
+    if (shape[axis] < 0 || __builtin_mul_overflow(count, shape[axis], &count) || count > limit)
+      fail_shape(operation, argument, shape, limit);
+  }
+}
+
+inline void check_axis(const char* operation, int axis, int rank) {
+  if (axis < 0 || axis >= rank) fail(operation, "axis", join("0 <= axis < ", rank), axis);
 }
 
 /// Whether NumPy's rule stretches `from` to exactly `to`.

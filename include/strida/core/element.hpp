@@ -24,7 +24,7 @@ template <class T>
 concept floating = narrow_float<T> || one_of<T, float, double>;
 
 template <class T>
-concept element = floating<T> || one_of<T, std::uint8_t, std::uint16_t, int, long, long long>;
+concept element = floating<T> || one_of<T, bool, std::uint8_t, std::uint16_t, int, long, long long>;
 
 /// The type in which values stored as T are computed.
 template <class T>
@@ -35,6 +35,8 @@ template <class A, class B>
 constexpr auto promote() {
   if constexpr (floating<A> != floating<B>) {
     return std::conditional_t<floating<A>, A, B>{};
+  } else if constexpr (std::same_as<A, bool>) {
+    return B{};
   } else if constexpr (narrow_float<A> && narrow_float<B> && !std::same_as<A, B>) {
     return float{};
   } else {
@@ -53,14 +55,15 @@ inline constexpr T highest = std::numeric_limits<T>::max();
 template <class T>
 inline constexpr T infinity = std::numeric_limits<T>::infinity();
 
-/// Rounds to nearest, ties to even. Integer results saturate, and NaN becomes 0.
+/// Rounds to nearest, ties to even. Integer results saturate, and NaN becomes 0. Anything but
+/// zero is true.
 template <class To, class From>
 STRIDA_HOST_DEVICE STRIDA_INLINE To convert(From value) {
   if constexpr (std::same_as<To, From>) {
     return value;
   } else if constexpr (narrow_float<From>) {
     return convert<To>(static_cast<float>(value));
-  } else if constexpr (floating<To>) {
+  } else if constexpr (floating<To> || std::same_as<To, bool>) {
     return static_cast<To>(value);
   } else {
     using wide = std::conditional_t<floating<From>, From, int64_t>;

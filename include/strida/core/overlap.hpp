@@ -8,10 +8,33 @@
 
 namespace strida::detail {
 
-/// The addresses that a view spans, with enough of its layout to recognise it again.
-struct footprint {
+struct address_range {
   std::uintptr_t begin = 0;
   std::uintptr_t end = 0;
+
+  address_range() = default;
+
+  template <class T, int Rank, class Space>
+  explicit address_range(const view<T, Rank, Space>& array) {
+    if (array.size() == 0) return;
+    const reach offsets = reach_of(array);
+    const auto address = reinterpret_cast<std::uintptr_t>(array.data());
+    begin = address + static_cast<std::uintptr_t>(offsets.low) * sizeof(T);
+    end = address + static_cast<std::uintptr_t>(offsets.high + 1) * sizeof(T);
+  }
+
+  bool intersects(const address_range& other) const {
+    return begin < other.end && other.begin < end;
+  }
+};
+
+template <class A, class B>
+bool intersect(const A& a, const B& b) {
+  return address_range(a).intersects(address_range(b));
+}
+
+/// The addresses that a view spans, with enough of its layout to recognise it again.
+struct footprint : address_range {
   const void* origin = nullptr;
   std::size_t element_bytes = 0;
   // Counted from the innermost axis, and zero where the extent is 1, as broadcasting aligns them.
@@ -22,19 +45,13 @@ struct footprint {
 
   template <class T, int Rank, class Space>
   explicit footprint(const view<T, Rank, Space>& array)
-      : origin(array.data()), element_bytes(sizeof(T)) {
+      : address_range(array), origin(array.data()), element_bytes(sizeof(T)) {
     if (array.size() == 0) return;
-    const reach offsets = reach_of(array);
-    const auto address = reinterpret_cast<std::uintptr_t>(origin);
-    begin = address + static_cast<std::uintptr_t>(offsets.low) * sizeof(T);
-    end = address + static_cast<std::uintptr_t>(offsets.high + 1) * sizeof(T);
     for (int axis = 0; axis < Rank; ++axis) {
       steps[Rank - 1 - axis] = array.extent(axis) - 1;
       strides[Rank - 1 - axis] = array.extent(axis) > 1 ? array.stride(axis) : 0;
     }
   }
-
-  bool intersects(const footprint& other) const { return begin < other.end && other.begin < end; }
 
   bool identical(const footprint& other) const {
     return origin == other.origin && element_bytes == other.element_bytes && steps == other.steps &&

@@ -15,15 +15,27 @@
 namespace strida::detail::formula {
 
 using std::abs;
+using std::acos;
+using std::asin;
 using std::atan;
+using std::atan2;
+using std::cos;
 using std::exp;
 using std::floor;
 using std::log;
+using std::pow;
 using std::rint;
+using std::sin;
 using std::sqrt;
+using std::tanh;
 
 template <class R>
 using lane_t = R;
+
+/// R, or its unsigned form if it is an integer.
+template <class R>
+using modular_t =
+    typename std::conditional_t<floating<R>, std::type_identity<R>, std::make_unsigned<R>>::type;
 
 template <class R, class Number>
 STRIDA_FORMULA R splat(Number value) {

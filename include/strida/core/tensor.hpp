@@ -98,9 +98,11 @@ auto borrow(Array&& source) {
 template <array Array>
 auto borrow_writable(Array&& target) {
   auto result = borrow(std::forward<Array>(target));
-  static_assert(!std::is_const_v<typename decltype(result)::element_type>,
-                "strida: an output cannot be const");
-  return result;
+  using type = decltype(result);
+  static_assert(!std::is_const_v<typename type::element_type>, "strida: an output cannot be const");
+  // The cast does nothing, except to keep the assertion the only error.
+  return view<typename type::value_type, type::rank, typename type::space>(
+      {}, const_cast<typename type::value_type*>(result.data()), result.shape(), result.strides());
 }
 
 }  // namespace detail

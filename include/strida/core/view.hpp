@@ -14,6 +14,12 @@ struct host_space {};
 namespace detail {
 /// Marks a view that the library built from arguments it has already checked.
 struct unchecked_t {};
+
+template <int Rank>
+[[gnu::noinline]] void check_needs_no_memory(const dims<Rank>& shape) {
+  if (product(shape) > 0)
+    fail("make_view", "data", join("memory for shape ", shape), "a null pointer");
+}
 }  // namespace detail
 
 /// A borrowed array: a pointer, extents, and signed strides in elements.
@@ -56,7 +62,7 @@ class view {
   /// Every `step`th element of [begin, end) along `axis`.
   [[nodiscard]] view slice(int axis, std::int64_t begin, std::int64_t end,
                            std::int64_t step = 1) const {
-    check_axis("slice", axis);
+    detail::check_axis("slice", axis, Rank);
     if (begin < 0 || begin > end || end > shape_[axis]) {
       detail::fail("slice", "range", detail::join("0 <= begin <= end <= ", shape_[axis]),
                    dims<2>{begin, end});
@@ -71,7 +77,7 @@ class view {
 
   /// The view at `index` along `axis`, without that axis.
   [[nodiscard]] auto select(int axis, std::int64_t index) const {
-    check_axis("select", axis);
+    detail::check_axis("select", axis, Rank);
     if (index < 0 || index >= shape_[axis]) {
       detail::fail("select", "index", detail::join("0 <= index < ", shape_[axis]), index);
     }
@@ -101,7 +107,7 @@ class view {
   }
 
   [[nodiscard]] view flip(int axis) const {
-    check_axis("flip", axis);
+    detail::check_axis("flip", axis, Rank);
     view result = *this;
     if (size() > 0) result.data_ += (shape_[axis] - 1) * strides_[axis];
     result.strides_[axis] = -strides_[axis];
@@ -159,12 +165,6 @@ class view {
   }
 
  private:
-  static void check_axis(const char* operation, int axis) {
-    if (axis < 0 || axis >= Rank) {
-      detail::fail(operation, "axis", detail::join("0 <= axis < ", Rank), axis);
-    }
-  }
-
   T* data_ = nullptr;
   dims<Rank> shape_;
   dims<Rank> strides_;
@@ -185,16 +185,15 @@ view<T, Rank, Space> make_view(T* data, const dims<Rank>& shape,
     }
     room -= steps * (strides[axis] < 0 ? -strides[axis] : strides[axis]);
   }
-  if (data == nullptr && detail::product(shape) > 0) {
-    detail::fail("make_view", "data", detail::join("memory for shape ", shape), "a null pointer");
-  }
+  if (data == nullptr) detail::check_needs_no_memory(shape);
   return {{}, data, shape, strides};
 }
 
 template <class Space = host_space, class T, int Rank>
 view<T, Rank, Space> make_view(T* data, const dims<Rank>& shape) {
   detail::check_shape("make_view", "shape", shape);
-  return make_view<Space>(data, shape, detail::row_major(shape));
+  if (data == nullptr) detail::check_needs_no_memory(shape);
+  return {{}, data, shape, detail::row_major(shape)};
 }
 
 template <class Space = host_space, class T, int Rank>
@@ -218,6 +217,15 @@ inline constexpr bool is_view<view<T, Rank, Space>> = true;
 template <class Space = host_space, class T, int Rank>
 constexpr view<T, Rank, Space> dense_view(T* data, const dims<Rank>& shape) {
   return {{}, data, shape, row_major(shape)};
+}
+
+template <class T, int Rank, class Space>
+constexpr bool is_row_major(const view<T, Rank, Space>& array) {
+  int64_t step = 1;
+  for (int axis = Rank - 1; axis >= 0; step *= array.extent(axis--)) {
+    if (array.extent(axis) != 1 && array.stride(axis) != step) return array.size() == 0;
+  }
+  return true;
 }
 
 /// The lowest and the highest offset that a non-empty view reaches.

@@ -32,17 +32,17 @@ void check_writable(const char* operation, const char* argument, const Out& out,
 
 /// Refuses an input under `node` that overlaps `out`. Where `in_place`, the identical view may be
 /// read pointwise, since each element is then read before it is written.
-template <class Node>
-void check_inputs(const char* operation, const char* argument, const footprint& out,
-                  const Node& node, bool in_place) {
+template <class Out, class Node>
+void check_inputs(const char* operation, const char* argument, const Out& out, const Node& node,
+                  bool in_place) {
   if constexpr (is_view<Node>) {
-    const footprint input(node);
-    if (out.intersects(input) && !(in_place && out.identical(input))) {
+    if (intersect(out, node)) [[unlikely]] {
+      if (in_place && footprint(out).identical(footprint(node))) return;
       fail_overlap(operation, argument, join("an input of ", describe(node)));
     }
   } else if constexpr (is_marked<Node>) {
     check_inputs(operation, argument, out, node.value, in_place);
-  } else if constexpr (is_pointwise<Node> || is_operation<Node>) {
+  } else if constexpr (branch<Node>) {
     node.args.apply([&](const auto&... args) {
       (check_inputs(operation, argument, out, args, in_place && is_pointwise<Node>), ...);
     });

@@ -8,9 +8,26 @@ namespace strida {
 namespace detail {
 
 template <class Executor, class... Nodes>
-constexpr void check_space() {
-  static_assert((one_of<typename Nodes::space, any_space, typename Executor::space> && ...),
-                "strida: this memory is not in the executor's space; use copy_to");
+constexpr bool check_space() {
+  constexpr bool reachable =
+      (one_of<typename Nodes::space, any_space, typename Executor::space> && ...);
+  static_assert(reachable, "strida: this memory is not in the executor's space; use copy_to");
+  return reachable;
+}
+
+/// Runs work(context), which reads and writes `Nodes`.
+template <class... Nodes, class Executor, class Work>
+void run_on(Executor& ex, const Work& work) {
+  if constexpr (check_space<Executor, Nodes...>()) executor_access::run(ex, work);
+}
+
+template <class Out, class Node>
+void check_assignment(const char* operation, const Out& out, const Node& node, aliasing policy,
+                      bool in_place) {
+  if (!broadcasts_to(node.shape(), out.shape()))
+    fail(operation, "out", join("shape ", node.shape()), out.shape());
+  check_writable(operation, "out", out, policy);
+  if (policy == aliasing::check) check_inputs(operation, "out", out, node, in_place);
 }
 
 }  // namespace detail
@@ -19,22 +36,17 @@ constexpr void check_space() {
 template <detail::executor Executor, detail::array Out, detail::operand Expression>
 void assign(Executor& ex, Out&& out, Expression&& expression, aliasing policy = aliasing::check) {
   const auto target = detail::borrow_writable(std::forward<Out>(out));
-  auto node = detail::to_node(std::forward<Expression>(expression));
-  detail::check_space<Executor, decltype(target), decltype(node)>();
-  static_assert(decltype(node)::rank <= decltype(target)::rank,
-                "strida: the output has fewer axes than the expression");
-  if (!detail::broadcasts_to(node.shape(), target.shape())) {
-    detail::fail("assign", "out", detail::join("shape ", node.shape()), target.shape());
+  const auto node = detail::to_node(std::forward<Expression>(expression));
+  constexpr bool fits = decltype(node)::rank <= decltype(target)::rank;
+  static_assert(fits, "strida: the output has fewer axes than the expression");
+  if constexpr (fits) {
+    detail::check_assignment("assign", target, node, policy, true);
+    if (target.size() == 0) return;
+    detail::run_on<decltype(target), decltype(node)>(ex, [&](auto& context) {
+      auto tree = node;
+      detail::run_tree(context, target, tree);
+    });
   }
-  detail::check_writable("assign", "out", target, policy);
-  if (policy == aliasing::check) {
-    detail::check_inputs("assign", "out", detail::footprint(target), node, true);
-  }
-  if (target.size() == 0) return;
-  detail::executor_access::run(ex, [&](auto& context) {
-    auto tree = node;
-    detail::run_tree(context, target, tree);
-  });
 }
 
 /// Runs `expression` into a new tensor.

@@ -3,11 +3,13 @@
 // Lowers a tree to calls on a backend's context. A backend provides, as overloads on its context:
 //   evaluate(context, out, flat)                   out = a flat tree, which has no operator in it
 //   forward(context, op, destination, args...)     one operator, with the tree above it fused
+//   reduce_into(context, reducer, target, flat, shape)    see reducers.hpp
+//   validate(context, op, args...)                 optional: refuses bad values before any write
 // An operator's arguments arrive as nodes, and its schedule flattens or materialises those it
 // reads.
 
 #include <cstddef>
-#include <strida/expr/node.hpp>
+#include <strida/expr/rewrite.hpp>
 
 namespace strida::detail {
 
@@ -20,23 +22,56 @@ struct destination {
   Epilogue epilogue;
 };
 
+template <class Real, class Out, class Epilogue>
+destination<Real, Out, Epilogue> make_destination(const Out& out, const Epilogue& epilogue) {
+  return {out, epilogue};
+}
+
+template <class Out>
+auto plain_destination(const Out& out) {
+  using real = typename Out::value_type;
+  return make_destination<real>(out, fused_result<real, Out::rank>{{}, out.shape()});
+}
+
+/// The base of operators that need no schedule, being made of the other calls. They have
+///   lower(context, destination, args...), or flat(context, args...) for a flat tree, or both;
+///   pull_back<Index>(context, upstream, args...), the flat gradient of argument `Index`.
+struct composite {};
+
+template <class Operator>
+concept is_composite = std::is_base_of_v<composite, Operator>;
+
 template <class T, class Context, int Rank>
 auto temporary(Context& context, const dims<Rank>& shape) {
   return dense_view<typename Context::space>(context.memory.template take<T>(product(shape)),
                                              shape);
 }
 
-template <class Context, class Operation, class Out, class Epilogue>
-void run_operation(Context& context, Operation& node, const Out& out, const Epilogue& epilogue) {
-  const destination<typename Operation::real, Out, Epilogue> target{out, epilogue};
-  node.args.apply([&](auto&... args) { forward(context, node.op, target, args...); });
+template <class Context, class Operator, class... Args>
+void validate(Context&, const Operator&, Args&...) {}
+
+template <class Context, class Root>
+void validate_tree(Context& context, Root& root) {
+  for_each_node(root, [&]<class Node>(Node& node) {
+    if constexpr (is_operation<Node>) {
+      node.args.apply([&](auto&... args) { validate(context, node.op, args...); });
+    }
+  });
 }
 
-template <class T, class Function, class... Args, class... Replacements>
-auto with_args(const pointwise<T, Function, Args...>& node, const Replacements&... args) {
-  return pointwise<T, Function, Replacements...>{
-      {}, node.function, make_pack(args...), node.extents};
+template <class Context, class Operation, class Destination>
+void run_operation(Context& context, Operation& node, const Destination& target) {
+  node.args.apply([&](auto&... args) {
+    if constexpr (is_composite<decltype(node.op)>) {
+      node.op.lower(context, target, args...);
+    } else {
+      forward(context, node.op, target, args...);
+    }
+  });
 }
+
+template <class Operator>
+concept flattens_in_place = Operator::has_flat_form;
 
 /// The tree without marks, and with each operator evaluated, once, into workspace.
 template <class Context, class Node>
@@ -46,56 +81,49 @@ auto flatten(Context& context, Node& node) {
     return node.value;
   } else if constexpr (is_pointwise<type>) {
     return node.args.apply(
-        [&](auto&... args) { return with_args(node, flatten(context, args)...); });
-  } else if constexpr (is_operation<type>) {
+        [&](auto&... args) { return with_args(node, node.shape(), flatten(context, args)...); });
+  } else if constexpr (is_viewed<type>) {
+    return remap(flatten(context, item<0>(node.args)), node.map);
+  } else if constexpr (!is_operation<type>) {
+    return node;
+  } else if constexpr (flattens_in_place<decltype(node.op)>) {
+    return node.args.apply([&](auto&... args) { return node.op.flat(context, args...); });
+  } else {
     using real = typename type::real;
     if (node.evaluated == nullptr) {
       const auto values = temporary<real>(context, node.shape());
-      if (values.size() > 0) {
-        run_operation(context, node, values, fused_result<real, type::rank>{{}, node.shape()});
-      }
+      if (values.size() > 0) run_operation(context, node, plain_destination(values));
       node.evaluated = values.data();
     }
     return dense_view<typename Context::space, const real>(node.evaluated, node.shape());
-  } else {
-    return node;
   }
 }
 
-/// The node's values, stretched to `shape`, as a view: its own memory if it has any.
-template <class Context, class Node, int Rank>
-auto materialize(Context& context, Node& node, const dims<Rank>& shape) {
-  const auto flat = flatten(context, node);
-  if constexpr (is_view<std::remove_const_t<decltype(flat)>>) {
-    return flat.broadcast(shape);
+/// How much is saved if an operator of rank `Rank`, with only pointwise nodes above it, owns the
+/// loop. A reduction or a ramp is most often broadcast, so it yields to the other operators.
+template <class Node, int Rank>
+inline constexpr int claim_to_loop = 0;
+template <class T, class Real, int Rank, class Operator, class... Args>
+inline constexpr int claim_to_loop<operation<T, Real, Rank, Operator, Args...>, Rank> = [] {
+  if constexpr (requires { Operator::claim_to_loop; }) {
+    return Operator::claim_to_loop;
   } else {
-    using stored = compute_t<typename Node::value_type>;
-    const auto values = temporary<stored>(context, flat.shape());
-    if (values.size() > 0) evaluate(context, values, flat);
-    return to_node(values).broadcast(shape);
+    return 2;
   }
+}();
+template <class T, int NodeRank, class Function, class... Args, int Rank>
+inline constexpr int claim_to_loop<pointwise<T, NodeRank, Function, Args...>, Rank> =
+    std::max({claim_to_loop<Args, Rank>...});
+
+template <int Rank, class Indices, class... Args>
+constexpr std::size_t strongest_claim(const indexed_pack<Indices, Args...>*) {
+  constexpr int claims[] = {claim_to_loop<Args, Rank>...};
+  return std::max_element(claims, claims + sizeof...(Args)) - claims;
 }
 
-template <class Context, class Node>
-auto materialize(Context& context, Node& node) {
-  return materialize(context, node, node.shape());
-}
-
-/// Whether only pointwise nodes lie between this node and some operator of rank `Rank`.
 template <class Node, int Rank>
-inline constexpr bool can_fuse = is_operation<Node> && Node::rank == Rank;
-template <class T, class Function, class... Args, int Rank>
-inline constexpr bool can_fuse<pointwise<T, Function, Args...>, Rank> =
-    (can_fuse<Args, Rank> || ...);
-
-template <int Rank, class T, class Function, class... Args>
-constexpr std::size_t first_fusable(const pointwise<T, Function, Args...>*) {
-  std::size_t index = 0;
-  static_cast<void>(((can_fuse<Args, Rank> || (++index, false)) || ...));
-  return index;
-}
-template <class Node, int Rank>
-inline constexpr std::size_t fused_arg = first_fusable<Rank>(static_cast<const Node*>(nullptr));
+inline constexpr std::size_t fused_arg =
+    strongest_claim<Rank>(static_cast<const decltype(Node::args)*>(nullptr));
 
 /// The operator that will own the loop.
 template <int Rank, class Node>
@@ -118,7 +146,8 @@ auto epilogue_of(Context& context, Node& node) {
     return [&]<std::size_t... Index, class... Args>(
                indexed_pack<std::index_sequence<Index...>, Args...>& args) {
       return with_args(
-          node, epilogue_of<Rank, Index == fused_arg<Node, Rank>>(context, item<Index>(args))...);
+          node, node.shape(),
+          epilogue_of<Rank, Index == fused_arg<Node, Rank>>(context, item<Index>(args))...);
     }(node.args);
   }
 }
@@ -126,13 +155,53 @@ auto epilogue_of(Context& context, Node& node) {
 /// out = node, for a non-empty `out`.
 template <class Context, class Out, class Node>
 void run_tree(Context& context, const Out& out, Node& node) {
-  if constexpr (can_fuse<Node, Out::rank>) {
+  if constexpr (claim_to_loop<Node, Out::rank> > 0) {
     auto& owner = loop_owner<Out::rank>(node);
-    if (owner.shape() == out.shape()) {
-      return run_operation(context, owner, out, epilogue_of<Out::rank>(context, node));
+    if (owner.shape() == out.shape() && owner.evaluated == nullptr) {
+      using real = typename std::remove_reference_t<decltype(owner)>::real;
+      return run_operation(context, owner,
+                           make_destination<real>(out, epilogue_of<Out::rank>(context, node)));
     }
   }
   evaluate(context, out, flatten(context, node));
+}
+
+/// The node's values, stretched to `shape`, as a view: its own memory if it has any.
+template <class Context, class Node, int Rank>
+auto materialize(Context& context, Node& node, const dims<Rank>& shape) {
+  if constexpr (is_view<decltype(flatten(context, node))>) {
+    return flatten(context, node).broadcast(shape);
+  } else {
+    const auto values = temporary<compute_t<typename Node::value_type>>(context, node.shape());
+    if (values.size() > 0) run_tree(context, values, node);
+    return to_node(values).broadcast(shape);
+  }
+}
+
+template <class Context, class Node>
+auto materialize(Context& context, Node& node) {
+  return materialize(context, node, node.shape());
+}
+
+/// The flat tree that an operator reads as its argument number `Index`.
+template <class Operator, int Index, class Context, class Node>
+auto prepare_argument(Context& context, Node& node) {
+  if constexpr (fuses_argument<Operator>(Index)) {
+    return flatten(context, node);
+  } else {
+    return materialize(context, node);
+  }
+}
+
+/// Calls use(flat trees...) with an operator's prepared arguments.
+template <class Operator, class Context, class Use, class... Nodes>
+void with_arguments(Context& context, const Use& use, Nodes&... nodes) {
+  [&]<int... Index>(std::integer_sequence<int, Index...>) {
+    // Braces keep the order.
+    const pack<decltype(prepare_argument<Operator, Index>(context, nodes))...> prepared{
+        {prepare_argument<Operator, Index>(context, nodes)}...};
+    prepared.apply(use);
+  }(std::make_integer_sequence<int, sizeof...(Nodes)>{});
 }
 
 }  // namespace strida::detail

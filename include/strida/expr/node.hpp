@@ -1,16 +1,26 @@
 #pragma once
 
 // The nodes of an expression tree. Each has a `value_type`, a `space`, a `rank` and a `shape()`,
-// and holds its children by value. A view of const elements is the ordinary leaf.
+// and holds its children by value, in `args`. A view of const elements is the ordinary leaf.
 
 #include <algorithm>
 #include <concepts>
 #include <strida/core/element.hpp>
 #include <strida/core/tensor.hpp>
+#include <strida/expr/axis_map.hpp>
 #include <strida/expr/pack.hpp>
 #include <type_traits>
 
+namespace strida {
+
+/// Not public. It is here so that a node's arithmetic operators are looked up in this namespace.
+struct detail_node_base {};
+
+}  // namespace strida
+
 namespace strida::detail {
+
+using node_base = detail_node_base;
 
 /// The space of a node that reads no memory.
 struct any_space {};
@@ -29,39 +39,38 @@ struct common_space<First, Rest...> {
 template <class... Nodes>
 using common_space_t = typename common_space<typename Nodes::space...>::type;
 
-/// Puts `strida` among the namespaces in which a node's arithmetic operators are looked up.
-template <class Anchor = host_space>
-struct node_base {};
-
 /// A number. It is weakly typed: `x * 0.5` has the type of x.
 template <class T>
-struct scalar : node_base<> {
+struct scalar : node_base {
   using value_type = T;
   using space = any_space;
   static constexpr int rank = 0;
   static dims<0> shape() { return {}; }
+
   T value;
 };
 
 /// A view that wants its gradient.
 template <class Value, class Gradient>
-struct marked : node_base<> {
+struct marked : node_base {
   using value_type = typename Value::value_type;
   using space = common_space_t<Value, Gradient>;
   static constexpr int rank = Value::rank;
   const dims<rank>& shape() const { return value.shape(); }
+
   Value value;
   Gradient gradient;
   bool accumulate;
 };
 
 /// Applies `Function` element by element to broadcast arguments, and gives values of type T.
-template <class T, class Function, class... Args>
-struct pointwise : node_base<> {
+template <class T, int Rank, class Function, class... Args>
+struct pointwise : node_base {
   using value_type = T;
   using space = common_space_t<Args...>;
-  static constexpr int rank = std::max({Args::rank...});
+  static constexpr int rank = Rank;
   const dims<rank>& shape() const { return extents; }
+
   Function function;
   pack<Args...> args;
   dims<rank> extents;
@@ -69,12 +78,13 @@ struct pointwise : node_base<> {
 
 /// An operator applied to its arguments. It computes in `Real` and gives values of type T.
 template <class T, class Real, int Rank, class Operator, class... Args>
-struct operation : node_base<> {
+struct operation : node_base {
   using value_type = T;
   using real = Real;
   using space = common_space_t<Args...>;
   static constexpr int rank = Rank;
   const dims<rank>& shape() const { return extents; }
+
   Operator op;
   pack<Args...> args;
   dims<rank> extents;
@@ -82,13 +92,26 @@ struct operation : node_base<> {
   Real* evaluated = nullptr;
 };
 
+/// A view of a mark or of an operator. Views of other nodes are pushed down to their leaves.
+template <class Arg, int Rank>
+struct viewed : node_base {
+  using value_type = typename Arg::value_type;
+  using space = typename Arg::space;
+  static constexpr int rank = Rank;
+  const dims<rank>& shape() const { return map.shape; }
+
+  pack<Arg> args;
+  axis_map<Rank, Arg::rank> map;
+};
+
 /// Stands for an operator's output in the pointwise tree that is fused on top of it.
 template <class Real, int Rank>
-struct fused_result : node_base<> {
+struct fused_result : node_base {
   using value_type = Real;
   using space = any_space;
   static constexpr int rank = Rank;
   const dims<rank>& shape() const { return extents; }
+
   dims<rank> extents;
 };
 
@@ -104,22 +127,44 @@ inline constexpr bool is_marked<marked<Value, Gradient>> = true;
 
 template <class Node>
 inline constexpr bool is_pointwise = false;
-template <class T, class Function, class... Args>
-inline constexpr bool is_pointwise<pointwise<T, Function, Args...>> = true;
+template <class T, int Rank, class Function, class... Args>
+inline constexpr bool is_pointwise<pointwise<T, Rank, Function, Args...>> = true;
 
 template <class Node>
 inline constexpr bool is_operation = false;
 template <class T, class Real, int Rank, class Operator, class... Args>
 inline constexpr bool is_operation<operation<T, Real, Rank, Operator, Args...>> = true;
 
+template <class Node>
+inline constexpr bool is_viewed = false;
+template <class Arg, int Rank>
+inline constexpr bool is_viewed<viewed<Arg, Rank>> = true;
+
+template <class Node>
+inline constexpr bool is_fused_result = false;
+template <class Real, int Rank>
+inline constexpr bool is_fused_result<fused_result<Real, Rank>> = true;
+
+template <class Node>
+concept branch = requires(Node& node) { node.args; };
+
 /// How many `with_grad` leaves a tree has.
 template <class Node>
 inline constexpr int mark_count = is_marked<Node> ? 1 : 0;
-template <class T, class Function, class... Args>
-inline constexpr int mark_count<pointwise<T, Function, Args...>> = (mark_count<Args> + ...);
-template <class T, class Real, int Rank, class Operator, class... Args>
-inline constexpr int mark_count<operation<T, Real, Rank, Operator, Args...>> =
-    (mark_count<Args> + ...);
+template <branch Node>
+inline constexpr int mark_count<Node> = mark_count<decltype(Node::args)>;
+template <class Indices, class... Args>
+inline constexpr int mark_count<indexed_pack<Indices, Args...>> = (0 + ... + mark_count<Args>);
+
+/// Whether a gradient flows from this node to some mark. It stops at booleans and integers.
+template <class Node>
+inline constexpr bool carries_gradient = is_marked<Node>;
+template <branch Node>
+inline constexpr bool carries_gradient<Node> =
+    floating<typename Node::value_type> && carries_gradient<decltype(Node::args)>;
+template <class Indices, class... Args>
+inline constexpr bool carries_gradient<indexed_pack<Indices, Args...>> =
+    (carries_gradient<Args> || ...);
 
 template <class T>
 concept number =
@@ -127,7 +172,7 @@ concept number =
 
 /// A view, a tensor or a lazy expression.
 template <class T>
-concept expression = array<T> || std::is_base_of_v<node_base<>, std::remove_cvref_t<T>>;
+concept expression = array<T> || std::is_base_of_v<node_base, std::remove_cvref_t<T>>;
 
 template <class T>
 concept operand = expression<T> || number<T>;
@@ -140,8 +185,8 @@ auto to_node(Operand&& source) {
     return scalar<stored>{{}, static_cast<stored>(source)};
   } else if constexpr (array<type>) {
     static_assert(element<typename type::value_type>,
-                  "strida: elements must be float, double, half, bfloat16, uint8_t, uint16_t, "
-                  "int32_t or int64_t");
+                  "strida: elements must be float, double, half, bfloat16, bool, uint8_t, "
+                  "uint16_t, int32_t or int64_t");
     return view<const typename type::value_type, type::rank, typename type::space>(
         borrow(std::forward<Operand>(source)));
   } else {
@@ -155,22 +200,56 @@ using node_t = decltype(to_node(std::declval<Operand>()));
 template <class Operand>
 using value_t = typename node_t<Operand>::value_type;
 
+template <class Operand>
+inline constexpr int rank_of = std::remove_cvref_t<Operand>::rank;
+
+/// The operand's node. If its rank is wrong, which the caller asserts, an empty view of the right
+/// rank takes its place, so that the assertion is the only error.
+template <int Rank, expression Operand>
+auto to_node_of_rank(Operand&& source) {
+  if constexpr (rank_of<Operand> == Rank) {
+    return to_node(std::forward<Operand>(source));
+  } else {
+    return view<const value_t<Operand>, Rank, typename node_t<Operand>::space>();
+  }
+}
+
+template <class... Operands>
+inline constexpr bool any_double = (std::same_as<value_t<Operands>, double> || ...);
+
 /// The type that an operator over these operands computes in.
 template <class... Operands>
-using real_t = std::conditional_t<(std::same_as<value_t<Operands>, double> || ...), double, float>;
+using real_t = std::conditional_t<any_double<Operands...>, double, float>;
 
+template <class T, class Real, class Operator, int Rank, class... Args>
+auto make_typed_operation(const Operator& op, const dims<Rank>& shape, const Args&... args) {
+  check_shape(op.name, "result", shape);
+  return operation<T, Real, Rank, Operator, Args...>{{}, op, make_pack(args...), shape};
+}
+
+/// For the operators that take only floating arguments.
 template <class T, class Real, class Operator, int Rank, class... Args>
 auto make_operation(const Operator& op, const dims<Rank>& shape, const Args&... args) {
   static_assert((floating<typename Args::value_type> && ...),
                 "strida: operators take float, double, half or bfloat16; use cast<float>");
-  check_shape(Operator::name, "result", shape);
-  return operation<T, Real, Rank, Operator, Args...>{{}, op, make_pack(args...), shape};
+  return make_typed_operation<T, Real>(op, shape, args...);
+}
+
+/// Whether an operator computes an expression given as this argument where it reads it. Any other
+/// argument is read many times over, and is evaluated into workspace first.
+template <class Operator>
+constexpr bool fuses_argument([[maybe_unused]] int index) {
+  if constexpr (requires { Operator::fuses(index); }) {
+    return Operator::fuses(index);
+  } else {
+    return false;
+  }
 }
 
 /// Calls visit(node) on every node of a tree, children first.
 template <class Node, class Visit>
 void for_each_node(Node& node, const Visit& visit) {
-  if constexpr (requires { node.args; }) {
+  if constexpr (branch<Node>) {
     node.args.apply([&](auto&... args) { (for_each_node(args, visit), ...); });
   }
   visit(node);

@@ -4,75 +4,88 @@
 
 #include <strida/expr/node.hpp>
 #include <string>
+#include <utility>
 
 namespace strida::detail {
 
-/// The promoted type of the arguments that are not numbers, or void if all are.
+/// The promoted type of the arguments that are not numbers, or bool, the weakest, if all are.
 template <class... Args>
 struct strong_type {
-  using type = void;
+  using type = bool;
 };
 template <class First, class... Rest>
 struct strong_type<First, Rest...> {
-  static auto pick() {
-    using others = typename strong_type<Rest...>::type;
-    if constexpr (is_scalar<First>) {
-      return std::type_identity<others>{};
-    } else if constexpr (std::is_void_v<others>) {
-      return std::type_identity<typename First::value_type>{};
-    } else {
-      return std::type_identity<promote_t<typename First::value_type, others>>{};
-    }
-  }
-  using type = typename decltype(pick())::type;
+  using type = promote_t<std::conditional_t<is_scalar<First>, bool, typename First::value_type>,
+                         typename strong_type<Rest...>::type>;
 };
 
-/// Numbers do not widen a result, except that a fraction makes integers float.
+/// Numbers do not widen a result, except that a fraction makes integers float, and a whole number
+/// makes booleans int64_t.
 template <class... Args>
-auto result_type() {
+auto common_type() {
   using strong = typename strong_type<Args...>::type;
-  if constexpr (std::is_void_v<strong>) {
-    return double{};
-  } else if constexpr (!floating<strong> && (floating<typename Args::value_type> || ...)) {
+  if constexpr (!floating<strong> && (floating<typename Args::value_type> || ...)) {
     return float{};
+  } else if constexpr (std::same_as<strong, bool> && (is_scalar<Args> || ...)) {
+    return int64_t{};
   } else {
     return strong{};
   }
 }
 
-template <int Rank, class... Shapes>
-dims<Rank> broadcast_shapes(const char* operation, const Shapes&... shapes) {
-  dims<Rank> common;
-  for (int axis = 0; axis < Rank; ++axis) common[axis] = 1;
+template <class... Operands>
+using common_t = decltype(common_type<node_t<Operands>...>());
+
+template <class T>
+using at_least_float_t = std::conditional_t<floating<T>, T, float>;
+
+template <int... Ranks>
+[[noreturn, gnu::cold, gnu::noinline]] void fail_broadcast(const char* operation,
+                                                           const dims<Ranks>&... shapes) {
+  std::string got;
+  ((got += join(got.empty() ? "" : " and ", shapes)), ...);
+  fail(operation, "operands", "shapes that broadcast together", got);
+}
+
+template <int... Ranks>
+auto broadcast_shapes(const char* operation, const dims<Ranks>&... shapes) {
+  constexpr int rank = std::max({Ranks...});
+  dims<rank> common;
+  for (int axis = 0; axis < rank; ++axis) common[axis] = 1;
   const auto stretch = [&]<int From>(const dims<From>& shape) {
     for (int axis = 0; axis < From; ++axis) {
-      if (shape[axis] != 1) common[axis + Rank - From] = shape[axis];
+      if (shape[axis] != 1) common[axis + rank - From] = shape[axis];
     }
   };
   (stretch(shapes), ...);
-  if (!(broadcasts_to(shapes, common) && ...)) {
-    std::string got;
-    ((got += join(got.empty() ? "" : " and ", shapes)), ...);
-    fail(operation, "operands", "shapes that broadcast together", got);
-  }
+  if (!(broadcasts_to(shapes, common) && ...)) fail_broadcast(operation, shapes...);
   if (!(same_shape(shapes, common) || ...)) check_shape(operation, "result", common);
   return common;
 }
 
 template <class T, class Function, class... Args>
 auto make_typed_pointwise(const Function& function, const Args&... args) {
-  using node = pointwise<T, Function, Args...>;
-  return node{{},
-              function,
-              make_pack(args...),
-              broadcast_shapes<node::rank>(Function::name, args.shape()...)};
+  return pointwise<T, std::max({Args::rank...}), Function, Args...>{
+      {}, function, make_pack(args...), broadcast_shapes(Function::name, args.shape()...)};
 }
 
+/// For a function whose result has the operands' type. Booleans count as int64_t.
 template <class Function, class... Operands>
-auto make_pointwise(const Function& function, Operands&&... operands) {
-  using result = decltype(result_type<node_t<Operands>...>());
-  static_assert(floating<result>, "strida: arithmetic needs a floating operand; use cast<float>");
-  return make_typed_pointwise<result>(function, to_node(std::forward<Operands>(operands))...);
+auto make_arithmetic(const Function& function, Operands&&... operands) {
+  using common = common_t<Operands...>;
+  return make_typed_pointwise<std::conditional_t<std::same_as<common, bool>, int64_t, common>>(
+      function, to_node(std::forward<Operands>(operands))...);
 }
+
+/// For a function that gives floats for integers.
+template <class Function, class... Operands>
+auto make_floating(const Function& function, Operands&&... operands) {
+  return make_typed_pointwise<at_least_float_t<common_t<Operands...>>>(
+      function, to_node(std::forward<Operands>(operands))...);
+}
+
+/// Two operands, not both numbers.
+template <class A, class B>
+concept operand_pair = operand<A> && operand<B> && (expression<A> || expression<B>);
 
 }  // namespace strida::detail

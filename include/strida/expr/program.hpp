@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <strida/expr/node.hpp>
+#include <strida/expr/tags.hpp>
 
 namespace strida::detail {
 
@@ -48,18 +49,31 @@ struct constant_term {
 
 template <class T, class Function, class... Terms>
 struct call_term {
-  using real = compute_t<T>;
+  using work = typename fn::work_type<T, Function>::type;
+  using real = std::conditional_t<fn::is_users<Function>, compute_t<T>, work>;
   static constexpr int inputs = (Terms::inputs + ...);
   static constexpr std::size_t element_sizes = (Terms::element_sizes | ...);
-  static constexpr std::size_t widest = std::max({sizeof(real), Terms::widest...});
+  static constexpr std::size_t widest = std::max({sizeof(real), sizeof(work), Terms::widest...});
+
   Function function;
   pack<Terms...> terms;
+
+  template <class... Values>
+  STRIDA_HOST_DEVICE STRIDA_INLINE real on_scalars(Values... values) const {
+    if constexpr (std::is_same_v<Function, fn::cast>) {
+      return static_cast<real>(convert<T>(values...));
+    } else if constexpr (fn::is_users<Function>) {
+      return static_cast<real>(function.on_scalars(static_cast<work>(values)...));
+    } else {
+      return formula::compute(function, static_cast<work>(values)...);
+    }
+  }
 };
 
 template <class Node>
 inline constexpr int input_count = is_scalar<Node> ? 0 : 1;
-template <class T, class Function, class... Args>
-inline constexpr int input_count<pointwise<T, Function, Args...>> = (input_count<Args> + ...);
+template <class T, int Rank, class Function, class... Args>
+inline constexpr int input_count<pointwise<T, Rank, Function, Args...>> = (input_count<Args> + ...);
 
 template <std::size_t Count, class... Args>
 constexpr int inputs_before() {
@@ -69,57 +83,72 @@ constexpr int inputs_before() {
   return sum;
 }
 
-struct operand_list {
-  strided_operand* operands;
-  int loop_rank;
-  int fused_slot = -1;
-};
+inline constexpr int max_inputs = 127;
 
-/// The term for `node`, whose operands go to the slots from `Slot` on. Numbers become `Real`.
+/// The slot of the `fused_result` in a flat tree, or a negative number.
+template <class Node>
+inline constexpr int fused_slot_of = is_fused_result<Node> ? 0 : -max_inputs - 1;
+template <class T, int Rank, class Function, class... Args>
+inline constexpr int fused_slot_of<pointwise<T, Rank, Function, Args...>> = [] {
+  int before = 0;
+  int slot = -max_inputs - 1;
+  ((slot = fused_slot_of<Args> >= 0 ? before + fused_slot_of<Args> : slot,
+    before += input_count<Args>),
+   ...);
+  return slot;
+}();
+
+/// The term for `node`, whose operands are in the slots from `Slot` on. Numbers become `Real`.
 template <int Slot, class Real, class Node>
-auto to_term(const Node& node, operand_list& list) {
+STRIDA_INLINE auto to_term(const Node& node) {
   using value_type = typename Node::value_type;
   if constexpr (is_scalar<Node>) {
     return constant_term<Real>{convert<Real>(node.value)};
   } else if constexpr (is_pointwise<Node>) {
+    using function = decltype(node.function);
+    using work = typename fn::work_type<value_type, function>::type;
     return [&]<std::size_t... Index, class... Args>(
                const indexed_pack<std::index_sequence<Index...>, Args...>& args) {
-      return [&]<class... Terms>(const Terms&... terms) {
-        return call_term<value_type, decltype(node.function), Terms...>{node.function,
-                                                                        make_pack(terms...)};
-      }(to_term<Slot + inputs_before<Index, Args...>(), compute_t<value_type>>(item<Index>(args),
-                                                                               list)...);
+      return call_term<value_type, function,
+                       decltype(to_term<Slot + inputs_before<Index, Args...>(), work>(
+                           item<Index>(args)))...>{
+          node.function,
+          {{to_term<Slot + inputs_before<Index, Args...>(), work>(item<Index>(args))}...}};
     }(node.args);
   } else {
-    if constexpr (is_view<Node>) {
-      list.operands[Slot] = operand_of(node, list.loop_rank);
-    } else {
-      list.operands[Slot] = {nullptr, sizeof(value_type), {}};
-      list.fused_slot = Slot;
-    }
     return input_term<Slot, value_type>{};
   }
 }
 
-inline constexpr int max_inputs = 127;
-
 template <class Formula>
 struct program {
   static_assert(Formula::inputs <= max_inputs, "strida: an expression reads at most 127 arrays");
+
+  template <class Flat>
+  program(const Formula& terms, const Flat& flat, int loop_rank)
+      : formula(terms), fused_slot(fused_slot_of<Flat>) {
+    strided_operand* next = operands;
+    for_each_node(flat, [&]<class Node>(const Node& node) {
+      if constexpr (is_view<Node>) *next++ = operand_of(node, loop_rank);
+      if constexpr (is_fused_result<Node>)
+        *next++ = {nullptr, sizeof(typename Node::value_type), {}};
+    });
+  }
+
   Formula formula;
   strided_operand operands[std::max(Formula::inputs, 1)];
-  int fused_slot;  // the operand that an operator's tile supplies, or -1
+  int fused_slot;  // the operand that an operator's tile supplies, or a negative number
 };
 
-/// The program that gives elements of type `Out` in a loop of `loop_rank` axes.
+/// The formula that gives elements of type `Out`. A lone number is true unless it is zero.
+template <class Out, class Flat>
+STRIDA_INLINE auto formula_of(const Flat& flat) {
+  return to_term<0, std::conditional_t<std::same_as<Out, bool>, double, compute_t<Out>>>(flat);
+}
+
 template <class Out, class Flat>
 auto compile(const Flat& flat, int loop_rank) {
-  using formula = decltype(to_term<0, compute_t<Out>>(flat, std::declval<operand_list&>()));
-  program<formula> result;
-  operand_list list{result.operands, loop_rank};
-  result.formula = to_term<0, compute_t<Out>>(flat, list);
-  result.fused_slot = list.fused_slot;
-  return result;
+  return program(formula_of<Out>(flat), flat, loop_rank);
 }
 
 }  // namespace strida::detail

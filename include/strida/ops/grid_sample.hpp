@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <strida/ops/affine_grid.hpp>
 #include <strida/ops/checks.hpp>
 #include <strida/ops/cubic.hpp>
 #include <type_traits>
@@ -73,6 +74,9 @@ struct sample_tap {
 template <class Real>
 struct grid_sample_op {
   static constexpr const char* name = "grid_sample";
+  static constexpr int independent_axes = 1;
+  static constexpr bool fuses_upstream = true;
+  static constexpr bool fuses(int argument) { return argument == 1; }
   grid_sample_options options;
   sample_axis<Real> axes[2];  // x, then y, as in the grid
 
@@ -169,10 +173,10 @@ template <detail::expression Input, detail::expression Grid>
 auto grid_sample(Input&& input, Grid&& grid, const grid_sample_options& options = {}) {
   using real = detail::real_t<Input, Grid>;
   using op = detail::grid_sample_op<real>;
-  const auto image = detail::to_node(std::forward<Input>(input));
-  const auto points = detail::to_node(std::forward<Grid>(grid));
-  static_assert(image.rank == 4, "strida::grid_sample: the input must be (N, C, H, W)");
-  static_assert(points.rank == 4, "strida::grid_sample: the grid must be (N, Ho, Wo, 2)");
+  const auto image = detail::to_node_of_rank<4>(std::forward<Input>(input));
+  const auto points = detail::to_node_of_rank<4>(std::forward<Grid>(grid));
+  static_assert(detail::rank_of<Input> == 4, "strida::grid_sample: the input must be (N, C, H, W)");
+  static_assert(detail::rank_of<Grid> == 4, "strida::grid_sample: the grid must be (N, Ho, Wo, 2)");
   const dims<4> in = image.shape();
   const dims<4> at = points.shape();
   detail::check_choice(op::name, "mode", options.mode, {"bilinear", "nearest", "bicubic"});

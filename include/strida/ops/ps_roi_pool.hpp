@@ -143,10 +143,11 @@ struct ps_roi_pool_op {
 template <detail::expression Input, detail::expression Rois>
 auto ps_roi_pool(Input&& input, Rois&& rois, const ps_roi_pool_options& options) {
   using op = detail::ps_roi_pool_op;
-  const auto image = detail::to_node(std::forward<Input>(input));
-  const auto boxes = detail::to_node(std::forward<Rois>(rois));
-  static_assert(image.rank == 4, "strida::ps_roi_pool: the input must be (N, C, H, W)");
-  static_assert(boxes.rank == 2 || boxes.rank == 3,
+  const auto image = detail::to_node_of_rank<4>(std::forward<Input>(input));
+  const auto boxes =
+      detail::to_node_of_rank < detail::rank_of<Rois> == 3 ? 3 : 2 > (std::forward<Rois>(rois));
+  static_assert(detail::rank_of<Input> == 4, "strida::ps_roi_pool: the input must be (N, C, H, W)");
+  static_assert(detail::rank_of<Rois> == 2 || detail::rank_of<Rois> == 3,
                 "strida::ps_roi_pool: the rois must be (K, 5) or (B, 5, R)");
   static_assert(detail::mark_count<detail::node_t<Rois>> == 0,
                 "strida::ps_roi_pool: the rois have no gradient");

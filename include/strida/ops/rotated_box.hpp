@@ -20,7 +20,10 @@ namespace detail {
 
 inline constexpr double radians_per_degree = 0.017453292519943295;
 
-struct box_coder {};
+struct box_coder {
+  static constexpr bool fuses_upstream = true;
+  static constexpr bool fuses(int) { return true; }
+};
 
 template <class Real>
 struct rotated_box_encode_op : box_coder {
@@ -51,7 +54,6 @@ inline void check_box_weights(const char* operation, const float (&weight)[5]) {
 template <class Real, class Operator, class Anchors, class Other>
 auto make_box_coder(const Operator& op, const Anchors& anchors, const Other& other,
                     const char* other_name) {
-  static_assert(Anchors::rank == 3 && Other::rank == 3, "strida: boxes must be (B, 5, N)");
   if (anchors.shape()[1] != 5) fail(Operator::name, "anchors", "shape (B, 5, N)", anchors.shape());
   if (other.shape() != anchors.shape()) {
     fail(Operator::name, other_name, join("the anchors' shape ", anchors.shape()), other.shape());
@@ -67,18 +69,23 @@ auto make_box_coder(const Operator& op, const Anchors& anchors, const Other& oth
 template <detail::expression Anchors, detail::expression Boxes>
 auto rotated_box_encode(Anchors&& anchors, Boxes&& boxes,
                         const rotated_box_encode_options& options = {}) {
+  static_assert(detail::rank_of<Anchors> == 3 && detail::rank_of<Boxes> == 3,
+                "strida: boxes must be (B, 5, N)");
   using real = detail::real_t<Anchors, Boxes>;
   detail::rotated_box_encode_op<real> op{};
   detail::check_box_weights(op.name, options.weight);
   for (int i = 0; i < 5; ++i) op.weight[i] = options.weight[i];
-  return detail::make_box_coder<real>(op, detail::to_node(std::forward<Anchors>(anchors)),
-                                      detail::to_node(std::forward<Boxes>(boxes)), "boxes");
+  return detail::make_box_coder<real>(
+      op, detail::to_node_of_rank<3>(std::forward<Anchors>(anchors)),
+      detail::to_node_of_rank<3>(std::forward<Boxes>(boxes)), "boxes");
 }
 
 /// The boxes that `deltas` make of `anchors`: the inverse of `rotated_box_encode`.
 template <detail::expression Anchors, detail::expression Deltas>
 auto rotated_box_decode(Anchors&& anchors, Deltas&& deltas,
                         const rotated_box_decode_options& options = {}) {
+  static_assert(detail::rank_of<Anchors> == 3 && detail::rank_of<Deltas> == 3,
+                "strida: boxes must be (B, 5, N)");
   using real = detail::real_t<Anchors, Deltas>;
   detail::rotated_box_decode_op<real> op{{}, options, {}, static_cast<real>(options.max_log_ratio)};
   detail::check_box_weights(op.name, options.weight);
@@ -86,8 +93,9 @@ auto rotated_box_decode(Anchors&& anchors, Deltas&& deltas,
     detail::fail(op.name, "max_log_ratio", "a number or infinity", options.max_log_ratio);
   }
   for (int i = 0; i < 5; ++i) op.inverse_weight[i] = real{1} / options.weight[i];
-  return detail::make_box_coder<real>(op, detail::to_node(std::forward<Anchors>(anchors)),
-                                      detail::to_node(std::forward<Deltas>(deltas)), "deltas");
+  return detail::make_box_coder<real>(
+      op, detail::to_node_of_rank<3>(std::forward<Anchors>(anchors)),
+      detail::to_node_of_rank<3>(std::forward<Deltas>(deltas)), "deltas");
 }
 
 }  // namespace strida

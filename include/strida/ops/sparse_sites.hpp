@@ -252,8 +252,9 @@ auto find_sites(Executor& ex, const Dense& dense) {
 /// The values (nnz, C) of `dense` (N, D, H, W, C) at `sites`.
 template <detail::expression Dense, class Space>
 auto to_sparse(Dense&& dense, const sparse_sites<Space>& sites) {
-  const auto node = detail::to_node(std::forward<Dense>(dense));
-  static_assert(node.rank == 5, "strida::to_sparse: the input must be (N, D, H, W, C)");
+  const auto node = detail::to_node_of_rank<5>(std::forward<Dense>(dense));
+  static_assert(detail::rank_of<Dense> == 5,
+                "strida::to_sparse: the input must be (N, D, H, W, C)");
   static_assert(std::same_as<typename decltype(node)::space, Space>,
                 "strida::to_sparse: the sites lie in another memory space");
   const dims<5> in = node.shape();
@@ -270,8 +271,8 @@ namespace detail {
 
 template <class Space, class Values>
 auto site_values(const char* operation, Values&& values, int64_t sites) {
-  auto node = to_node(std::forward<Values>(values));
-  static_assert(node.rank == 2, "strida: sparse values must be (nnz, C)");
+  auto node = to_node_of_rank<2>(std::forward<Values>(values));
+  static_assert(rank_of<Values> == 2, "strida: sparse values must be (nnz, C)");
   static_assert(std::same_as<typename decltype(node)::space, Space>,
                 "strida: the sites lie in another memory space");
   if (node.shape()[0] != sites) {

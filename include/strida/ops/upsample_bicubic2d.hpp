@@ -78,6 +78,9 @@ struct bicubic_axis {
 template <class Real>
 struct upsample_bicubic2d_op {
   static constexpr const char* name = "upsample_bicubic2d";
+  static constexpr bool fuses_upstream = true;
+  static constexpr bool is_linear = true;
+  static constexpr bool fuses(int) { return true; }
   upsample_bicubic2d_options options;
   bicubic_axis<Real> rows;
   bicubic_axis<Real> cols;
@@ -90,8 +93,9 @@ template <detail::expression Input>
 auto upsample_bicubic2d(Input&& input, const upsample_bicubic2d_options& options) {
   using real = detail::real_t<Input>;
   using op = detail::upsample_bicubic2d_op<real>;
-  const auto image = detail::to_node(std::forward<Input>(input));
-  static_assert(image.rank == 4, "strida::upsample_bicubic2d: the input must be (N, C, H, W)");
+  const auto image = detail::to_node_of_rank<4>(std::forward<Input>(input));
+  static_assert(detail::rank_of<Input> == 4,
+                "strida::upsample_bicubic2d: the input must be (N, C, H, W)");
   const dims<4> in = image.shape();
   detail::check_has_pixels(op::name, in);
   detail::check_at_least(op::name, "size", options.size, 1);

@@ -162,7 +162,7 @@ void forward(context& ctx, const grid_sample_op<R>& op, const destination<R, Out
   const auto image = materialize(ctx, input);
   const auto out = make_sink(target);
   if (!fits_tuned_sampling(image.shape(), image.strides())) {
-    return generic_forward(ctx, op, out, image, materialize(ctx, grid));
+    return generic_forward(ctx, op, out, image, read_elements<R>(flatten(ctx, grid)));
   }
   const auto copier = make_source<typename decltype(image)::value_type>(image, image.shape());
   const auto points = make_source<R>(flatten(ctx, grid), grid.shape());
@@ -174,13 +174,9 @@ void adjoint(context& ctx, const grid_sample_op<R>& op, const dims<4>& shape, co
              const Targets& targets, Input& input, Grid& grid) {
   const auto upstream = make_source<R>(d_out, shape);
   const auto points = make_source<R>(flatten(ctx, grid), grid.shape());
-  const auto run_generic = [&](const auto& image, const sink<R, 4>* d_input,
-                               const sink<R, 4>* d_grid) {
-    const auto input_sums = start_sums(ctx, d_input);
-    const auto grid_sums = start_sums(ctx, d_grid);
-    generic_backward(ctx, op, upstream, image, materialize(ctx, grid), input_sums, grid_sums);
-    finish_sums(ctx, input_sums, d_input);
-    finish_sums(ctx, grid_sums, d_grid);
+  const auto run_generic = [&](const auto& image, const auto& d_input, const auto& d_grid) {
+    const auto coordinates = read_elements<R>(flatten(ctx, grid));
+    sum_gradients(ctx, op, upstream, make_pack(d_input, d_grid), image, coordinates);
   };
   if constexpr (wanted<decltype(item<0>(targets))>) {
     const auto d_input = make_sink<R>(item<0>(targets));
@@ -189,19 +185,16 @@ void adjoint(context& ctx, const grid_sample_op<R>& op, const dims<4>& shape, co
       with_taps(op.options.mode,
                 [&](auto taps) { input_gradient<taps>(ctx, op, upstream, points, d_input); });
     } else {
-      run_generic(materialize(ctx, input), &d_input, nullptr);
+      run_generic(materialize(ctx, input), item<0>(targets), no_gradient{});
     }
   }
   if constexpr (wanted<decltype(item<1>(targets))>) {
     const auto& target = item<1>(targets);
-    if (op.options.mode == interpolation::nearest) {
-      if (!target.accumulate) evaluate(ctx, target.out, to_node(0.0));
-      return;
-    }
+    if (op.options.mode == interpolation::nearest) return start_at_zero(ctx, target);
     const auto image = materialize(ctx, input);
     const auto d_grid = make_sink<R>(target);
     if (!fits_tuned_sampling(image.shape(), image.strides()))
-      return run_generic(image, nullptr, &d_grid);
+      return run_generic(image, no_gradient{}, target);
     const auto copier = make_source<typename decltype(image)::value_type>(image, image.shape());
     with_taps(op.options.mode, [&](auto taps) {
       if constexpr (taps > 1) grid_gradient<taps>(ctx, op, image, copier, upstream, points, d_grid);

@@ -8,8 +8,11 @@ struct block_copy {
 
   static void run(block to, block from, int64_t rows, int64_t cols, bool stream) {
     if (to.col_stride != 1) return scalars(to, from, 0, rows, 0, cols);
+    if (from.row_stride == 0 && to.row_stride == cols && rows >= 2 * width && cols < 2 * width)
+      return repeat_row(to, from, rows, cols);
     if (from.col_stride == 1) return whole_rows(to, from, rows, cols, stream);
     if (from.col_stride == 0 && cols >= width) return fill_rows(to, from, rows, cols);
+    if (from.col_stride == 0 && to.row_stride == cols) return fill_short_rows(to, from, rows, cols);
     if (from.row_stride == 1 && from.col_stride > 0) return transpose(to, from, rows, cols);
     scalars(to, from, 0, rows, 0, cols);
   }
@@ -77,11 +80,41 @@ struct block_copy {
     }
   }
 
+  /// Each vector spills into the next rows, which are written after it.
+  static void fill_short_rows(block to, block from, int64_t rows, int64_t cols) {
+    int64_t row = 0;
+    for (const int64_t end = rows - ceil_div(width, cols) + 1; row < end; ++row) {
+      const U value = load_bits<U>(at(from, row, 0));
+      cols <= side ? store_bits(at(to, row, 0), splat<granule<U>>(value))
+                   : store_bits(at(to, row, 0), splat<wide<U>>(value));
+    }
+    scalars(to, from, row, rows, 0, cols);
+  }
+
+  /// One short row, over and over. `width` rows are a whole number of vectors.
+  static void repeat_row(block to, block from, int64_t rows, int64_t cols) {
+    scalars(to, from, 0, width, 0, cols);
+    const int64_t whole = rows / width * width;
+    for (int64_t col = 0; col < cols; ++col) {
+      const auto value = load_bits<wide<U>>(to.data + col * vector_bytes);
+      for (int64_t row = width; row < whole; row += width)
+        store_bits(at(to, row, 0) + col * vector_bytes, value);
+    }
+    scalars(to, from, whole, rows, 0, cols);
+  }
+
   // `from` is contiguous along the rows and `to` along the columns. The last step along each axis
   // overlaps the one before, so only a block narrower than a granule has a scalar remainder.
   static void transpose(block to, block from, int64_t rows, int64_t cols) {
     to.col_stride = from.row_stride = 1;
-    if (rows >= width && cols >= side && (cols < width || cols <= rows)) {
+    if (rows >= 64 && cols >= 64 && from.col_stride >= 8 * to.row_stride) {
+      // Distant columns may share a cache set, so each is read to its end before the next.
+      for (int64_t col = 0; col < cols; col += side) {
+        for (int64_t row = 0; row < rows; row += width) {
+          scatter_granules(to, from, std::min(row, rows - width), std::min(col, cols - side), side);
+        }
+      }
+    } else if (rows >= width && cols >= side && (cols < width || cols <= rows)) {
       for (int64_t row = 0; row < rows; row += width) {
         for (int64_t col = 0; col < cols; col += side) {
           scatter_granules(to, from, std::min(row, rows - width), std::min(col, cols - side), side);

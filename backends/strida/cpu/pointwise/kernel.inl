@@ -16,6 +16,8 @@ STRIDA_INLINE auto value_of(input_term<Slot, T>, const cursor<Lanes, Partial>& a
   if constexpr (Partial) {
     return load_first<V>(data, at.count);
   } else {
+    // The processor's own prefetcher stops at each page, and falls behind a long formula.
+    __builtin_prefetch(reinterpret_cast<const char*>(data) + 512);
     return load<V>(data);
   }
 }
@@ -27,29 +29,40 @@ STRIDA_INLINE auto value_of(constant_term<Real> term, const Cursor&) {
 
 template <class T, class Function, class... Terms, class Cursor>
 STRIDA_INLINE auto value_of(const call_term<T, Function, Terms...>& term, const Cursor& at)
-    -> vec<compute_t<T>, Cursor::width>;
+    -> vec<typename call_term<T, Function, Terms...>::real, Cursor::width>;
 
-template <class V, class Function, std::size_t... Index, class... Terms, class Cursor>
-STRIDA_INLINE V call(const Function& function,
-                     const indexed_pack<std::index_sequence<Index...>, Terms...>& terms,
-                     const Cursor& at) {
-  return compute(function, __builtin_convertvector(value_of(item<Index>(terms), at), V)...);
+/// A user's functor sees no lane past the end, where it might divide by zero.
+template <class V, class Term, class... Values>
+STRIDA_INLINE V call_on_lanes(const Term& term, int64_t count, Values... values) {
+  V result{};
+  for (int lane = 0; lane < count; ++lane) result[lane] = term.on_scalars(values[lane]...);
+  return result;
+}
+
+template <class T, class Function, class... Terms, std::size_t... Index, int Lanes, bool Partial>
+STRIDA_INLINE auto call(const call_term<T, Function, Terms...>& term,
+                        const cursor<Lanes, Partial>& at, std::index_sequence<Index...>) {
+  using V = vec<typename call_term<T, Function, Terms...>::real, Lanes>;
+  if constexpr (std::is_same_v<Function, fn::cast>) {
+    return from_stored<V, T>(to_stored<T>(value_of(item<0>(term.terms), at)));
+  } else if constexpr (fn::is_users<Function>) {
+    return call_on_lanes<V>(term, Partial ? at.count : Lanes,
+                            value_of(item<Index>(term.terms), at)...);
+  } else {
+    return compute(term.function,
+                   __builtin_convertvector(value_of(item<Index>(term.terms), at), V)...);
+  }
 }
 
 template <class T, class Function, class... Terms, class Cursor>
 STRIDA_INLINE auto value_of(const call_term<T, Function, Terms...>& term, const Cursor& at)
-    -> vec<compute_t<T>, Cursor::width> {
-  using V = vec<compute_t<T>, Cursor::width>;
-  if constexpr (std::is_same_v<Function, fn::cast>) {
-    return from_stored<V, T>(to_stored<T>(value_of(item<0>(term.terms), at)));
-  } else {
-    return call<V>(term.function, term.terms, at);
-  }
+    -> vec<typename call_term<T, Function, Terms...>::real, Cursor::width> {
+  return call(term, at, std::index_sequence_for<Terms...>{});
 }
 
 template <class Out, class Formula>
-void run_formula(const void* erased, const kernel_rows* blocks, int64_t rows, int64_t cols,
-                 bool stream) {
+[[gnu::noinline]] void run_formula(const void* erased, const kernel_rows* blocks, int64_t rows,
+                                   int64_t cols, bool stream) {
   constexpr int width = vector_bytes / std::max(Formula::widest, sizeof(compute_t<Out>));
   const Formula formula = *static_cast<const Formula*>(erased);
   for (int64_t row = 0; row < rows; ++row) {

@@ -97,6 +97,7 @@ class loop_nest {
       rest /= steps;
     }
     for (int64_t index = first_block; index < end_block; ++index) {
+      if (transposes_ && stream_) fetch_next_block(position);
       run_block(position, stage, staged_from);
       for (int axis = rank_ - 1; axis >= 0; --axis) {
         position[axis] += step(axis);
@@ -111,7 +112,7 @@ class loop_nest {
   static constexpr int64_t max_staged_block = 2048;  // elements
   static constexpr int64_t max_direct_block = 16384;
   static constexpr int64_t short_row = 16;  // shorter rows are joined before a kernel sees them
-  static constexpr int64_t transposed_rows = 32;
+  static constexpr int64_t transposed_rows = 64;
 
   /// The axes longer than 1, with the output's smallest stride last.
   static int order_axes(const strided_operand& out, int rank, const int64_t* extents, int* order) {
@@ -169,6 +170,7 @@ class loop_nest {
                 rank_ - 2);
     }
     const int64_t rows = extents_[rank_ - 2];
+    transposes_ = transposed >= 0;
     joins_rows_ = cols < short_row && rows > 1;
 
     int staged = 0;
@@ -180,7 +182,7 @@ class loop_nest {
     int64_t size = max_direct_block;
     if (staged > 0) {
       stage_pitch_ = stage_bytes / staged / int64_t{cache_line} * int64_t{cache_line};
-      size = std::min(max_staged_block, stage_pitch_ / widest);
+      size = std::min((transposes_ ? 2 : 1) * max_staged_block, stage_pitch_ / widest);
     }
     const int64_t least_rows = transposed >= 0 ? std::min(rows, transposed_rows) : 1;
     block_cols_ = std::min(cols, std::max(size / least_rows / short_row, int64_t{1}) * short_row);
@@ -200,25 +202,41 @@ class loop_nest {
     return body_.code->copiers[__builtin_ctz(operands_[i].element_bytes)];
   }
 
+  /// A transposed input is read in short pieces, each from another page, which the processor does
+  /// not foresee.
+  void fetch_next_block(const int64_t* position) const {
+    const int64_t cols =
+        std::min(block_cols_, extents_[rank_ - 1] - position[rank_ - 1] - block_cols_);
+    for (int i = 1; i < count_; ++i) {
+      const int64_t size = operands_[i].element_bytes;
+      if (row_stride(i) != 1 || col_stride(i) * size < 4096) continue;
+      const std::byte* const first = block_at(i, position).data;
+      for (int64_t col = block_cols_; col < block_cols_ + cols; ++col) {
+        for (int64_t offset = 0; offset < block_rows_ * size; offset += cache_line)
+          __builtin_prefetch(first + col * col_stride(i) * size + offset, 0, 2);
+      }
+    }
+  }
+
+  block block_at(int i, const int64_t* position) const {
+    int64_t offset = 0;
+    for (int axis = 0; axis < rank_; ++axis) offset += position[axis] * operands_[i].strides[axis];
+    return {const_cast<std::byte*>(operands_[i].data) + offset * operands_[i].element_bytes,
+            row_stride(i), col_stride(i)};
+  }
+
   void run_block(const int64_t* position, std::byte* stage, const std::byte** staged_from) const {
     const int64_t rows = std::min(block_rows_, extents_[rank_ - 2] - position[rank_ - 2]);
     const int64_t cols = std::min(block_cols_, extents_[rank_ - 1] - position[rank_ - 1]);
-    const auto block_of = [&](int i) {
-      int64_t offset = 0;
-      for (int axis = 0; axis < rank_; ++axis)
-        offset += position[axis] * operands_[i].strides[axis];
-      return block{const_cast<std::byte*>(operands_[i].data) + offset * operands_[i].element_bytes,
-                   row_stride(i), col_stride(i)};
-    };
-    const block out = block_of(0);
+    const block out = block_at(0, position);
     const bool copies = body_.code->kernel == nullptr;
     // Only contiguous rows can be streamed, so a streamed copy of anything else is staged first.
     if (copies && !(stream_ && needs_stage(1) && !needs_stage(0))) {
-      return copier(0)(out, block_of(1), rows, cols, stream_);
+      return copier(0)(out, block_at(1, position), rows, cols, stream_);
     }
     kernel_rows blocks[max_inputs + 1];
     for (int i = 0; i < count_; ++i) {
-      block rows_of = block_of(i);
+      block rows_of = block_at(i, position);
       if (needs_stage(i)) {
         const bool rows_repeat = i > 0 && row_stride(i) == 0 && !joins_rows_;
         const block staged{stage, rows_repeat ? 0 : cols, 1};
@@ -243,6 +261,7 @@ class loop_nest {
   int count_;  // of operands; the output is the first
   bool stream_;
   bool joins_rows_ = false;
+  bool transposes_ = false;
   int rank_ = 0;
   int64_t block_rows_ = 1;
   int64_t block_cols_ = 1;

@@ -12,6 +12,12 @@ bool streams_to(const Out& out, const loop_body& body) {
 template <class Out, class Flat>
 void evaluate(context& ctx, const Out& out, const Flat& flat) {
   using stored = typename Out::value_type;
+  if constexpr (is_pointwise<Flat>) {
+    if (one_row<input_count<Flat> + 1> row; out.size() <= one_row_elements && row.list(out, flat)) {
+      auto formula = formula_of<stored>(flat);
+      return run_formula<stored, decltype(formula)>(&formula, row.blocks, 1, out.size(), false);
+    }
+  }
   const auto compiled = compile<stored>(flat, Out::rank);
   const loop_body body = body_of<stored>(compiled);
   run_in_parallel(ctx, loop_nest(body, box<Out::rank>{{}, out.shape()}, operand_of(out), nullptr,
@@ -84,31 +90,4 @@ struct discarding_sink {
 template <class Real>
 discarding_sink make_sink(no_gradient) {
   return {};
-}
-
-/// Sums `flat`, of shape `loop`, over the axes along which the target was broadcast. The sums are
-/// kept in double and made in row-major order.
-template <class Out, class Flat, int Rank>
-void sum_into(context& ctx, const gradient_target<Out>& target, const Flat& flat,
-              const dims<Rank>& loop) {
-  const workspace::scope scope(ctx.memory);
-  const auto sums = temporary<double>(ctx, target.out.shape());
-  std::fill_n(sums.data(), sums.size(), 0.0);
-  if constexpr (Rank > 0) {
-    const auto tiles = tiling<Rank>::of_size(loop, l1_tile_bytes / sizeof(double));
-    double* const scratch = ctx.memory.take<double>(product(tiles.tile()));
-    const auto spread = sums.broadcast(loop);
-    const auto values = make_source<double>(flat, loop);
-    for (int64_t index = 0; index < tiles.count(); ++index) {
-      const box<Rank> part = tiles[index];
-      const double* row = values.read(part.origin, dense_view(scratch, part.shape)).data();
-      const int64_t cols = part.shape[Rank - 1];
-      for (int64_t first = 0; first < product(part.shape); first += cols, row += cols) {
-        double* const sum =
-            &spread[part.origin] + dot(unravel(first, part.shape), spread.strides());
-        for (int64_t col = 0; col < cols; ++col) sum[col * spread.stride(Rank - 1)] += row[col];
-      }
-    }
-  }
-  deposit(ctx, target, to_node(sums));
 }

@@ -18,6 +18,12 @@ template <int Rank>
 struct box {
   dims<Rank> origin;
   dims<Rank> shape;
+
+  box moved_by(const dims<Rank>& offset) const {
+    box moved = *this;
+    for (int axis = 0; axis < Rank; ++axis) moved.origin[axis] += offset[axis];
+    return moved;
+  }
 };
 
 /// Covers a non-empty shape with boxes of at most `tile`, numbered in row-major order.

@@ -128,8 +128,14 @@ STRIDA_INLINE rebind<stored_lane_t<T>, V> to_stored(V value) {
     return __builtin_convertvector(value, result);
   } else if constexpr (narrow_float<T> && std::is_same_v<from, float>) {
     return encode(T{}, value);
-  } else if constexpr (!floating<T> && sizeof(T) < 4 && floating<from>) {
-    return narrow<T>(to_int(rint(lesser(greater(value, V{}), splat<V>(highest<T>)))));
+  } else if constexpr (std::is_same_v<T, bool>) {
+    return narrow<std::uint8_t>(to_int(value != V{}) & 1);
+  } else if constexpr (!floating<T> && sizeof(T) < 4) {
+    V clamped = lesser(greater(value, V{}), splat<V>(highest<T>));
+    if constexpr (floating<from>) clamped = rint(clamped);
+    return narrow<T>(to_int(clamped));
+  } else if constexpr (!floating<T> && !floating<from> && sizeof(T) >= sizeof(from)) {
+    return __builtin_convertvector(value, result);
   } else {
     T elements[lanes_of<V>];
     for (int lane = 0; lane < lanes_of<V>; ++lane) elements[lane] = convert<T, from>(value[lane]);

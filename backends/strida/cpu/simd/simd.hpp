@@ -42,7 +42,11 @@ using mask_t = rebind<std::make_signed_t<unsigned_of<sizeof(lane_t<V>)>>, V>;
 
 /// The lane type that holds a T as it lies in memory.
 template <class T>
-using stored_lane_t = std::conditional_t<narrow_float<T>, std::uint16_t, T>;
+using stored_lane_t = std::conditional_t<(sizeof(T) < 4), unsigned_of<sizeof(T)>, T>;
+
+/// V, or its unsigned form if its lanes are integers.
+template <class V>
+using modular_t = rebind<formula::modular_t<lane_t<V>>, V>;
 
 }  // namespace strida::detail::STRIDA_CPU
 
@@ -51,4 +55,6 @@ using stored_lane_t = std::conditional_t<narrow_float<T>, std::uint16_t, T>;
 #define STRIDA_CPU_KERNELS "strida/cpu/simd/memory.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>
 #define STRIDA_CPU_KERNELS "strida/cpu/simd/math.inl"
+#include <strida/cpu/simd/each_instruction_set.inl>
+#define STRIDA_CPU_KERNELS "strida/cpu/simd/trigonometry.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>

@@ -1,0 +1,101 @@
+#pragma once
+
+// Schedules for any operator whose functor gives one output element at a time: one to a thread.
+
+#include <strida/gpu/scattered_sums.hpp>
+#include <utility>
+
+namespace strida::detail::gpu {
+
+using one_element = run_shape<int64_t, 1, 0>;
+
+template <int Rank>
+STRIDA_KERNEL dims<Rank> position_of(const registers<int64_t, Rank>& at) {
+  dims<Rank> position;
+  STRIDA_UNROLL
+  for (int axis = 0; axis < Rank; ++axis) position[axis] = at[axis];
+  return position;
+}
+
+template <class Operator, class Target, class Inputs>
+struct generic_forward_body;
+
+template <class Operator, class Target, std::size_t... Index, class... Inputs>
+struct generic_forward_body<Operator, Target,
+                            indexed_pack<std::index_sequence<Index...>, Inputs...>> {
+  Operator op;
+  pack<Inputs...> inputs;
+  writer<one_element, Target> out;
+
+  STRIDA_KERNEL void operator()(const registers<int64_t, Target::rank>& at, int) const {
+    out(at, 1,
+        registers<typename Target::real, 1>{op.forward(position_of(at), item<Index>(inputs)...)});
+  }
+};
+
+template <class Operator, int Rank, class Upstream, class Arguments>
+struct generic_backward_body;
+
+template <class Operator, int Rank, class Upstream, std::size_t... Index, class... Arguments>
+struct generic_backward_body<Operator, Rank, Upstream,
+                             indexed_pack<std::index_sequence<Index...>, Arguments...>> {
+  Operator op;
+  reader<typename Operator::real, one_element, Rank, Upstream> upstream;
+  pack<Arguments...> inputs_then_sums;
+
+  STRIDA_KERNEL void operator()(const registers<int64_t, Rank>& at, int) const {
+    op.backward(position_of(at), upstream(at)[0], item<Index>(inputs_then_sums)...);
+  }
+};
+
+template <class Gpu, is_elementwise Operator, class Real, class Out, class Epilogue, class... Args>
+void forward(context<Gpu>& ctx, const Operator& op, const destination<Real, Out, Epilogue>& target,
+             Args&... args) {
+  const auto run = [&](const auto&... flat) {
+    auto inputs = make_pack(read_elements<Real>(flat)...);
+    for_each_run<one_element>(
+        ctx, target.out.shape(), target.out.strides(),
+        generic_forward_body<Operator, destination<Real, Out, Epilogue>, decltype(inputs)>{
+            op, inputs, target});
+  };
+  with_arguments<Operator>(ctx, run, args...);
+}
+
+/// Runs an operator's own `backward` on `inputs`, and delivers the sums.
+template <class Gpu, class Operator, int Rank, class Upstream, std::size_t... Index,
+          class... Targets, class... Inputs>
+void sum_gradients(context<Gpu>& ctx, const Operator& op, const dims<Rank>& shape,
+                   const Upstream& upstream,
+                   const indexed_pack<std::index_sequence<Index...>, Targets...>& targets,
+                   const Inputs&... inputs) {
+  using real = typename Operator::real;
+  auto sums = make_pack(start_sums<real, Inputs::rank>(ctx, item<Index>(targets))...);
+  // Both passes run the same kernel, so they see the same terms.
+  const auto run_pass = [&] {
+    auto arguments = make_pack(inputs..., item<Index>(sums)...);
+    for_each_run<one_element>(ctx, shape, row_major(shape),
+                              generic_backward_body<Operator, Rank, Upstream, decltype(arguments)>{
+                                  op, upstream, arguments});
+  };
+  run_pass();
+  if (ctx.determinism == determinism::exact) {
+    const auto start_adding = []<class Sums>(Sums& gradient) {
+      if constexpr (Sums::wanted) gradient.pass = scatter_pass::add;
+    };
+    (start_adding(item<Index>(sums)), ...);
+    run_pass();
+  }
+  (deliver_sums(ctx, item<Index>(sums), item<Index>(targets)), ...);
+}
+
+template <class Gpu, is_elementwise Operator, int Rank, class Upstream, class Targets,
+          class... Args>
+void adjoint(context<Gpu>& ctx, const Operator& op, const dims<Rank>& shape, const Upstream& d_out,
+             const Targets& targets, Args&... args) {
+  const auto run = [&](const auto&... flat) {
+    sum_gradients(ctx, op, shape, d_out, targets, read_elements<typename Operator::real>(flat)...);
+  };
+  with_arguments<Operator>(ctx, run, args...);
+}
+
+}  // namespace strida::detail::gpu

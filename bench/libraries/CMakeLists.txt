@@ -1,0 +1,15 @@
+# Not part of the default build: the two libraries are slow to compile.
+find_path(eigen_include Eigen/Core PATH_SUFFIXES eigen3)
+if(NOT eigen_include)
+  return()
+endif()
+
+add_library(other_libraries OBJECT EXCLUDE_FROM_ALL eigen.cpp xtensor.cpp by_hand.cpp)
+target_include_directories(other_libraries SYSTEM PRIVATE ${eigen_include})
+target_compile_options(other_libraries PRIVATE -O3 -march=native -DNDEBUG)
+target_link_libraries(other_libraries PRIVATE strida::cpu)
+
+add_executable(beside_libraries EXCLUDE_FROM_ALL main.cpp)
+target_include_directories(beside_libraries PRIVATE ..)
+target_compile_definitions(beside_libraries PRIVATE STRIDA_BENCH_BACKEND="cpu_backend.hpp")
+target_link_libraries(beside_libraries PRIVATE other_libraries strida::cpu)

@@ -1,0 +1,138 @@
+#pragma once
+
+// Operators that are defined one output element at a time, and so run on the backends' generic
+// schedules. docs/custom-operators.md describes the functor.
+
+#include <strida/expr/flatten.hpp>
+#include <strida/expr/program.hpp>
+#include <utility>
+
+namespace strida {
+namespace detail {
+
+/// The base of operators with forward(at, inputs...), which returns one element, and
+/// backward(at, upstream, inputs..., gradients...), which adds to the inputs' gradients.
+struct elementwise {
+  static constexpr bool fuses_upstream = true;
+};
+
+template <class Operator>
+concept is_elementwise = std::is_base_of_v<elementwise, Operator>;
+
+/// Outputs that differ along this many leading axes never add to the same element of a gradient.
+template <class Operator>
+constexpr int independent_axes() {
+  if constexpr (requires { Operator::independent_axes; }) {
+    return Operator::independent_axes;
+  } else {
+    return 0;
+  }
+}
+
+/// An input, as such an operator sees it: a flat tree that is computed where it is read.
+template <class Real, class Flat>
+class element_reader {
+ public:
+  using value_type = Real;
+  static constexpr int rank = Flat::rank;
+
+  explicit element_reader(const Flat& flat)
+      : program_(compile<Real>(flat, rank)), shape_(flat.shape()) {}
+
+  STRIDA_HOST_DEVICE const dims<rank>& shape() const { return shape_; }
+  STRIDA_HOST_DEVICE int64_t extent(int axis) const { return shape_[axis]; }
+
+  STRIDA_HOST_DEVICE STRIDA_INLINE Real operator[](const dims<rank>& at) const {
+    return static_cast<Real>(value_of(program_.formula, at));
+  }
+
+  template <std::integral... Indices>
+  STRIDA_HOST_DEVICE STRIDA_INLINE Real operator()(Indices... indices) const {
+    static_assert(sizeof...(Indices) == rank, "strida: give one index for each axis");
+    return (*this)[dims<rank>{indices...}];
+  }
+
+ private:
+  template <int Slot, class T>
+  STRIDA_HOST_DEVICE STRIDA_INLINE compute_t<T> value_of(input_term<Slot, T>,
+                                                         const dims<rank>& at) const {
+    const strided_operand& array = program_.operands[Slot];
+    int64_t offset = 0;
+    STRIDA_UNROLL
+    for (int axis = 0; axis < rank; ++axis) offset += at[axis] * array.strides[axis];
+    return static_cast<compute_t<T>>(reinterpret_cast<const T*>(array.data)[offset]);
+  }
+
+  template <class T>
+  STRIDA_HOST_DEVICE STRIDA_INLINE T value_of(constant_term<T> term, const dims<rank>&) const {
+    return term.value;
+  }
+
+  template <class T, class Function, class... Terms>
+  STRIDA_HOST_DEVICE STRIDA_INLINE typename call_term<T, Function, Terms...>::real value_of(
+      const call_term<T, Function, Terms...>& term, const dims<rank>& at) const {
+    return call(term, at, std::index_sequence_for<Terms...>{});
+  }
+
+  template <class Term, std::size_t... Index>
+  STRIDA_HOST_DEVICE STRIDA_INLINE typename Term::real call(const Term& term, const dims<rank>& at,
+                                                            std::index_sequence<Index...>) const {
+    return term.on_scalars(value_of(item<Index>(term.terms), at)...);
+  }
+
+  decltype(compile<Real>(std::declval<Flat>(), 0)) program_;
+  dims<rank> shape_;
+};
+
+template <class Real, class Flat>
+element_reader<Real, Flat> read_elements(const Flat& flat) {
+  return element_reader<Real, Flat>(flat);
+}
+
+/// Stands for the gradient of an input with no mark under it.
+template <int Rank>
+struct ignored_gradient {
+  static constexpr bool wanted = false;
+  template <class Real>
+  STRIDA_HOST_DEVICE void add(const dims<Rank>&, Real) const {}
+};
+
+template <class Functor, class Real>
+struct custom_op : elementwise {
+  using real = Real;
+  static constexpr const char* name = Functor::name;
+  static constexpr int independent_axes = detail::independent_axes<Functor>();
+  static constexpr bool fuses(int argument) { return fuses_argument<Functor>(argument); }
+
+  Functor functor;
+
+  template <int Rank, class... Inputs>
+  STRIDA_HOST_DEVICE Real forward(const dims<Rank>& at, const Inputs&... inputs) const {
+    return static_cast<Real>(functor.forward(at, inputs...));
+  }
+
+  template <int Rank, class... Arguments>
+  STRIDA_HOST_DEVICE void backward(const dims<Rank>& at, Real upstream,
+                                   const Arguments&... arguments) const {
+    constexpr bool differentiable = requires { functor.backward(at, upstream, arguments...); };
+    static_assert(differentiable,
+                  "strida: this custom operator lies above a with_grad input, so it needs a member "
+                  "backward(at, upstream, inputs..., gradients...)");
+    if constexpr (differentiable) functor.backward(at, upstream, arguments...);
+  }
+};
+
+}  // namespace detail
+
+/// An operator of your own: an expression of `shape` whose element `at` is
+/// functor.forward(at, inputs...). It has the type of the first input.
+template <class Functor, int Rank, detail::expression First, detail::expression... Rest>
+auto custom(const Functor& functor, const dims<Rank>& shape, First&& first, Rest&&... rest) {
+  static_assert(Rank > 0, "strida::custom: the result needs at least one axis");
+  using real = detail::real_t<First, Rest...>;
+  return detail::make_typed_operation<detail::at_least_float_t<detail::value_t<First>>, real>(
+      detail::custom_op<Functor, real>{{}, functor}, shape,
+      detail::to_node(std::forward<First>(first)), detail::to_node(std::forward<Rest>(rest))...);
+}
+
+}  // namespace strida

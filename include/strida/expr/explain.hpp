@@ -1,0 +1,121 @@
+#pragma once
+
+// Lowers an expression on a context that only takes notes.
+
+#include <cstddef>
+#include <cstdint>
+#include <strida/expr/reverse_walk.hpp>
+#include <string>
+#include <utility>
+
+namespace strida {
+
+/// What an expression costs beyond the operators' own scratch memory.
+struct explanation {
+  int passes = 0;                   ///< loops over whole arrays
+  std::size_t workspace_bytes = 0;  ///< for the values that one step hands to another
+  std::string steps;                ///< a line for each
+
+  friend std::string to_string(const explanation& plan) {
+    return detail::join(plan.passes, plan.passes == 1 ? " pass, " : " passes, ",
+                        plan.workspace_bytes, " bytes of workspace\n", plan.steps);
+  }
+
+  template <class Traits>
+  friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& stream,
+                                                      const explanation& plan) {
+    return stream << to_string(plan);
+  }
+};
+
+namespace detail::planning {
+
+template <class Space>
+struct context {
+  using space = Space;
+
+  /// Hands out addresses that are never read.
+  struct tally {
+    std::size_t bytes = 0;
+
+    template <class T>
+    T* take(int64_t count) {
+      constexpr std::uintptr_t far_from_null = std::uintptr_t{1} << 62U;
+      bytes += static_cast<std::size_t>(count) * sizeof(T);
+      return reinterpret_cast<T*>(far_from_null);  // NOLINT(performance-no-int-to-ptr)
+    }
+  };
+
+  tally memory;
+  explanation plan;
+
+  template <int Rank>
+  void note(std::string_view step, const dims<Rank>& shape, bool fused, bool is_pass = true) {
+    plan.passes += is_pass ? 1 : 0;
+    plan.steps += join(step, " ", shape, fused ? ", with the arithmetic above it" : "", "\n");
+  }
+
+  explanation finish() {
+    plan.workspace_bytes = memory.bytes;
+    return std::move(plan);
+  }
+};
+
+template <class Space, class Out, class Flat>
+void evaluate(context<Space>& ctx, const Out& out, const Flat&) {
+  ctx.note(is_view<Flat> ? "copy" : "pointwise", out.shape(), false);
+}
+
+template <class Space, class Reducer, class Target, class Flat, int Rank>
+void reduce_into(context<Space>& ctx, const Reducer&, const Target& target, const Flat&,
+                 const dims<Rank>& shape) {
+  ctx.note(join("reduction of ", shape, " to"), target.out.shape(), false);
+}
+
+template <class Space, class Operator, class Destination, class... Args>
+void forward(context<Space>& ctx, const Operator& op, const Destination& target, Args&... args) {
+  with_arguments<Operator>(
+      ctx, [](const auto&...) {}, args...);
+  const bool is_operand_table = requires { Operator::is_table; } && target.out.data() != nullptr;
+  ctx.note(op.name, target.out.shape(), is_pointwise<decltype(target.epilogue)>, !is_operand_table);
+}
+
+template <class Space, class Operator, int Rank, class Upstream, class Targets, class... Args>
+void adjoint(context<Space>& ctx, const Operator& op, const dims<Rank>& shape,
+             const Upstream& upstream, const Targets&, Args&... args) {
+  if constexpr (!requires { Operator::fuses_upstream; }) materialize(ctx, upstream, shape);
+  if constexpr (!requires { Operator::is_linear; })
+    with_arguments<Operator>(
+        ctx, [](const auto&...) {}, args...);
+  ctx.note(join(op.name, " backward"), shape, false);
+}
+
+}  // namespace detail::planning
+
+/// The steps that `eval` would take. They are the same on the CPU and on a GPU.
+template <detail::expression Expression>
+explanation explain(Expression&& expression) {
+  auto root = detail::to_node(std::forward<Expression>(expression));
+  using node = decltype(root);
+  detail::planning::context<typename node::space> context;
+  const view<typename node::value_type, node::rank, typename node::space> nowhere({}, nullptr,
+                                                                                  root.shape(), {});
+  if (nowhere.size() > 0) detail::run_tree(context, nowhere, root);
+  return context.finish();
+}
+
+/// The steps that `backward` would take, at most, given an array as `d_out`.
+template <detail::expression Expression>
+explanation explain_backward(Expression&& expression) {
+  auto root = detail::to_node(std::forward<Expression>(expression));
+  using node = decltype(root);
+  using upstream = view<const typename node::value_type, node::rank, typename node::space>;
+  detail::planning::context<typename node::space> context;
+  detail::gradient_ledger<std::max(detail::mark_count<node>, 1)> ledger;
+  detail::for_each_mark(root,
+                        [&](const auto& mark) { ledger.enter(mark, aliasing::assume_disjoint); });
+  detail::run_backward(context, root, upstream({}, nullptr, root.shape(), {}), ledger);
+  return context.finish();
+}
+
+}  // namespace strida

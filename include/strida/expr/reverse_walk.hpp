@@ -1,0 +1,187 @@
+#pragma once
+
+// Walks a tree in reverse. The upstream gradient travels down as a flat tree, so pointwise steps
+// fuse into whatever reads it. For each operator a backend provides, as an overload on its context,
+//   adjoint(context, op, shape, upstream, targets, args...)    where `targets` is a pack
+
+#include <cstddef>
+#include <strida/expr/flatten.hpp>
+#include <strida/expr/gradient_target.hpp>
+#include <strida/expr/reducers.hpp>
+#include <utility>
+
+namespace strida::detail {
+
+/// The one mark under a node, if only additions lie above it, so that it has the node's gradient.
+template <class Node>
+auto* added_mark(Node& node) {
+  if constexpr (is_marked<Node>) {
+    return &node;
+  } else if constexpr (requires { requires std::same_as<decltype(node.function), fn::add>; } &&
+                       mark_count<Node> == 1) {
+    return added_mark(
+        item<mark_count<std::remove_cvref_t<decltype(item<1>(node.args))>>>(node.args));
+  } else {
+    return static_cast<void*>(nullptr);
+  }
+}
+
+template <class Context, class Ledger>
+struct reverse_walk {
+  Context& context;
+  Ledger& ledger;
+
+  /// Passes `upstream`, of the non-empty shape `loop`, to the marks under `node`. Where
+  /// `Stretched`, the node may have been broadcast to that shape.
+  template <bool Stretched, class Node, class Upstream, int Rank>
+  void propagate(Node& node, const Upstream& upstream, const dims<Rank>& loop) {
+    if constexpr (is_marked<Node>) {
+      sum_to<Stretched>(ledger.claim(node), upstream, loop);
+    } else if constexpr (is_pointwise<Node>) {
+      through_pointwise<Stretched>(node, node.args, upstream, loop);
+    } else if constexpr (is_viewed<Node>) {
+      auto& whole = item<0>(node.args);
+      const auto target = target_for<compute_t<typename Node::value_type>>(whole);
+      const bool partly = product(node.shape()) < target.out.size();
+      if (partly) start_at_zero(context, target);
+      sum_to<Stretched>(make_target(node.map(target.out), partly || target.accumulate), upstream,
+                        loop);
+      continue_below(whole, target);
+    } else {
+      if constexpr (Rank == Node::rank) {
+        if (loop == node.shape()) return through_operation(node, node.args, upstream);
+      }
+      if constexpr (Stretched) {
+        const auto sum = temporary<typename Node::real>(context, node.shape());
+        sum_broadcast(make_target(sum, false), upstream, loop);
+        through_operation(node, node.args, to_node(sum));
+      }
+    }
+  }
+
+ private:
+  template <bool Stretched, class View, class Upstream, int Rank>
+  void sum_to(const gradient_target<View>& target, const Upstream& upstream,
+              const dims<Rank>& loop) {
+    if constexpr (Rank == View::rank) {
+      if (loop == target.out.shape()) return deposit(context, target, upstream);
+    }
+    if constexpr (Stretched) sum_broadcast(target, upstream, loop);
+  }
+
+  template <class View, class Upstream, int Rank>
+  void sum_broadcast(const gradient_target<View>& target, const Upstream& upstream,
+                     const dims<Rank>& loop) {
+    if constexpr (Rank > 0) {
+      using real = compute_t<promote_t<typename View::value_type, typename Upstream::value_type>>;
+      const auto aligned = insert_axes<Rank>(target.out.shape(), (1U << (Rank - View::rank)) - 1);
+      reduce_into(context, sum_reducer<real>{}, make_target(aligned(target.out), target.accumulate),
+                  upstream, loop);
+    }
+  }
+
+  template <bool Stretched, class Node, std::size_t... Index, class... Args, class Upstream,
+            int Rank>
+  void through_pointwise(Node& node, indexed_pack<std::index_sequence<Index...>, Args...>& args,
+                         const Upstream& upstream, const dims<Rank>& loop) {
+    using function = decltype(node.function);
+    constexpr bool stretches =
+        Stretched || std::same_as<function, fn::stretch> || ((is_scalar<Args> ? 0 : 1) + ...) > 1;
+    const auto descend = [&]<std::size_t By, class Arg>(pack_item<By, Arg>& arg) {
+      if constexpr (!carries_gradient<Arg>) {
+        return;
+      } else if constexpr (one_of<function, fn::add, fn::stretch> ||
+                           (std::same_as<function, fn::subtract> && By == 0)) {
+        propagate<stretches>(arg.value, upstream, loop);
+      } else {
+        const auto gradient = make_typed_pointwise<compute_t<typename Node::value_type>>(
+            fn::partial<function, By>(node.function), upstream,
+            value_if<function::gradient_reads(By, Index)>(item<Index>(args))...);
+        propagate<stretches>(arg.value, gradient, loop);
+      }
+    };
+    (descend(static_cast<pack_item<Index, Args>&>(args)), ...);
+  }
+
+  template <bool Needed, class Node>
+  auto value_if(Node& node) {
+    if constexpr (Needed) {
+      return flatten(context, node);
+    } else {
+      return to_node(0.0);
+    }
+  }
+
+  template <class Node, std::size_t... Index, class... Args, class Upstream>
+  void through_operation(Node& node, indexed_pack<std::index_sequence<Index...>, Args...>& args,
+                         const Upstream& upstream) {
+    if constexpr (is_composite<decltype(node.op)>) {
+      const auto descend = [&]<std::size_t By, class Arg>(pack_item<By, Arg>& arg) {
+        if constexpr (carries_gradient<Arg>) {
+          if (product(arg.value.shape()) == 0) return;
+          propagate<false>(arg.value,
+                           node.op.template pull_back<By>(context, upstream, item<Index>(args)...),
+                           arg.value.shape());
+        }
+      };
+      (descend(static_cast<pack_item<Index, Args>&>(args)), ...);
+    } else {
+      // Braces order the claims, and schedules write their targets in the same order.
+      const pack<decltype(target_for<typename Node::real>(item<Index>(args)))...> targets{
+          {target_for<typename Node::real>(item<Index>(args))}...};
+      adjoint(context, node.op, node.shape(), upstream, targets, item<Index>(args)...);
+      (continue_below(item<Index>(args), item<Index>(targets)), ...);
+    }
+  }
+
+  /// Whether the gradient of `arg` can go straight to its mark, if their shapes agree.
+  template <class Real, class Arg>
+  static constexpr bool may_skip_to_mark = requires(Arg& arg) {
+    { added_mark(arg)->gradient } -> std::same_as<view<Real, Arg::rank, typename Context::space>&>;
+  };
+
+  template <class Real, class Arg>
+  auto target_for(Arg& arg) {
+    if constexpr (!carries_gradient<Arg>) {
+      return no_gradient{};
+    } else if constexpr (is_marked<Arg>) {
+      return ledger.claim(arg);
+    } else {
+      if constexpr (may_skip_to_mark<Real, Arg>) {
+        if (added_mark(arg)->shape() == arg.shape()) return ledger.claim(*added_mark(arg));
+      }
+      return make_target(temporary<Real>(context, arg.shape()), false);
+    }
+  }
+
+  template <class Arg, class Target>
+  void continue_below(Arg& arg, const Target& target) {
+    if constexpr (wanted<Target> && !is_marked<Arg>) {
+      if constexpr (may_skip_to_mark<typename decltype(target.out)::value_type, Arg>) {
+        if (added_mark(arg)->shape() == arg.shape()) return;
+      }
+      if (target.out.size() > 0) propagate<false>(arg, to_node(target.out), arg.shape());
+    }
+  }
+};
+
+template <class Node, class Visit>
+void for_each_mark(Node& root, const Visit& visit) {
+  for_each_node(root, [&]<class Any>(Any& node) {
+    if constexpr (is_marked<std::remove_const_t<Any>>) visit(node);
+  });
+}
+
+template <class Context, class Root, class Upstream, class Ledger>
+void run_backward(Context& context, Root& root, Upstream upstream, Ledger ledger) {
+  if constexpr (carries_gradient<Root>) {
+    if (product(root.shape()) > 0) {
+      reverse_walk<Context, Ledger>{context, ledger}.template propagate<false>(
+          root, flatten(context, upstream), root.shape());
+    }
+  }
+  // A gradient that only empty arrays or comparisons lead to has received nothing, and is zero.
+  for_each_mark(root, [&](const auto& mark) { start_at_zero(context, ledger.claim(mark)); });
+}
+
+}  // namespace strida::detail

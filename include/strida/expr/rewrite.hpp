@@ -1,0 +1,59 @@
+#pragma once
+
+// Makes new trees from old ones.
+
+#include <strida/expr/node.hpp>
+
+namespace strida::detail {
+
+template <class T, int Rank, class Function, class... Args, int NewRank, class... Replacements>
+auto with_args(const pointwise<T, Rank, Function, Args...>& node, const dims<NewRank>& shape,
+               const Replacements&... args) {
+  return pointwise<T, NewRank, Function, Replacements...>{
+      {}, node.function, make_pack(args...), shape};
+}
+
+template <class Node, int To, int From>
+auto remap_operand(const Node& node, const axis_map<To, From>& map);
+
+/// A view of `node`. It moves below the pointwise nodes, so it costs no pass.
+template <class Node, int To>
+auto remap(const Node& node, const axis_map<To, Node::rank>& map) {
+  if constexpr (is_view<Node>) {
+    return map(node);
+  } else if constexpr (is_scalar<Node>) {
+    return node;
+  } else if constexpr (is_fused_result<Node>) {
+    return fused_result<typename Node::value_type, To>{{}, map.shape};
+  } else if constexpr (is_pointwise<Node>) {
+    return node.args.apply([&](const auto&... args) {
+      return with_args(node, map.shape, remap_operand(args, map)...);
+    });
+  } else if constexpr (is_viewed<Node>) {
+    return remap(item<0>(node.args), map.after(node.map));
+  } else {
+    return viewed<Node, To>{{}, make_pack(node), map};
+  }
+}
+
+/// The same, for a node that is broadcast to the map's source.
+template <class Node, int To, int From>
+auto remap_operand(const Node& node, const axis_map<To, From>& map) {
+  return remap(node, map.for_operand(node.shape()));
+}
+
+/// An epilogue with `values` in the place of its `fused_result`.
+template <class Epilogue, class Values>
+auto substitute(const Epilogue& epilogue, const Values& values) {
+  if constexpr (is_fused_result<Epilogue>) {
+    return values;
+  } else if constexpr (is_pointwise<Epilogue>) {
+    return epilogue.args.apply([&](const auto&... args) {
+      return with_args(epilogue, epilogue.shape(), substitute(args, values)...);
+    });
+  } else {
+    return epilogue;
+  }
+}
+
+}  // namespace strida::detail

@@ -1,0 +1,144 @@
+#pragma once
+
+// One type for each pointwise function, and their formulas on scalars.
+
+#include <cstddef>
+#include <strida/core/scalar_math.hpp>
+
+namespace strida::detail {
+namespace fn {
+
+// gradient_reads(i, j): whether the derivative by argument i needs the value of argument j. An
+// operator whose value no derivative needs is not evaluated during backward.
+struct linear {
+  static constexpr bool gradient_reads(std::size_t, std::size_t) { return false; }
+};
+struct nonlinear {
+  static constexpr bool gradient_reads(std::size_t, std::size_t) { return true; }
+};
+
+// clang-format off
+struct add : linear { static constexpr const char* name = "operator+"; };
+struct subtract : linear { static constexpr const char* name = "operator-"; };
+struct negate : linear { static constexpr const char* name = "operator-"; };
+struct stretch : linear { static constexpr const char* name = "broadcast"; };
+struct abs : nonlinear { static constexpr const char* name = "abs"; };
+struct relu : nonlinear { static constexpr const char* name = "relu"; };
+struct minimum : nonlinear { static constexpr const char* name = "minimum"; };
+struct maximum : nonlinear { static constexpr const char* name = "maximum"; };
+struct clamp : nonlinear { static constexpr const char* name = "clamp"; };
+struct sqrt : nonlinear { static constexpr const char* name = "sqrt"; };
+struct pow : nonlinear { static constexpr const char* name = "pow"; };
+struct exp : nonlinear { static constexpr const char* name = "exp"; };
+struct log : nonlinear { static constexpr const char* name = "log"; };
+struct sigmoid : nonlinear { static constexpr const char* name = "sigmoid"; };
+struct tanh : nonlinear { static constexpr const char* name = "tanh"; };
+struct sin : nonlinear { static constexpr const char* name = "sin"; };
+struct cos : nonlinear { static constexpr const char* name = "cos"; };
+struct tan : nonlinear { static constexpr const char* name = "tan"; };
+struct asin : nonlinear { static constexpr const char* name = "asin"; };
+struct acos : nonlinear { static constexpr const char* name = "acos"; };
+struct atan : nonlinear { static constexpr const char* name = "atan"; };
+struct atan2 : nonlinear { static constexpr const char* name = "atan2"; };
+struct logical_and { static constexpr const char* name = "operator&&"; };
+struct logical_or { static constexpr const char* name = "operator||"; };
+// clang-format on
+
+struct multiply {
+  static constexpr const char* name = "operator*";
+  static constexpr bool gradient_reads(std::size_t by, std::size_t arg) { return arg != by; }
+};
+
+struct divide {
+  static constexpr const char* name = "operator/";
+  static constexpr bool gradient_reads(std::size_t by, std::size_t arg) { return arg + by > 0; }
+};
+
+struct where {
+  static constexpr const char* name = "where";
+  static constexpr bool gradient_reads(std::size_t, std::size_t arg) { return arg == 0; }
+};
+
+/// Has no formula: an evaluator rounds the argument to the node's type.
+struct cast : linear {
+  static constexpr const char* name = "cast";
+};
+
+enum class relation { equal, unequal, less, less_equal, greater, greater_equal };
+
+/// Gives 1 or 0 in the type that it compares in, which the function above it most often wants.
+template <relation Relation, class Work>
+struct compare {
+  using work = Work;
+  static constexpr const char* names[] = {"operator==", "operator!=", "operator<",
+                                          "operator<=", "operator>",  "operator>="};
+  static constexpr const char* name = names[static_cast<int>(Relation)];
+};
+
+/// A user's functor. It takes scalars, so evaluators call it one element at a time.
+template <class Functor, class Work>
+struct mapped : nonlinear {
+  using work = Work;
+  static constexpr const char* name = "map";
+
+  template <class... Args>
+  STRIDA_HOST_DEVICE STRIDA_INLINE auto on_scalars(Args... args) const {
+    return functor(args...);
+  }
+
+  Functor functor;
+};
+
+/// Maps (upstream gradient, arguments...) to the gradient of argument `By`.
+template <class Function, std::size_t By>
+struct partial {
+  static constexpr const char* name = "backward";
+  constexpr partial() = default;
+  explicit partial(const Function&) {}
+};
+
+template <class Functor, class Work, std::size_t By>
+struct partial<mapped<Functor, Work>, By> {
+  using work = Work;
+  static constexpr const char* name = "backward";
+  explicit partial(const mapped<Functor, Work>& function) : functor(function.functor) {}
+
+  template <class... Args>
+  STRIDA_HOST_DEVICE STRIDA_INLINE Work on_scalars(Work g, Args... args) const {
+    constexpr bool differentiable = requires { functor.derivative(0, args...); };
+    static_assert(differentiable,
+                  "strida: this functor of map lies above a with_grad input, so it needs a member "
+                  "derivative(int by, arguments...)");
+    if constexpr (differentiable) g *= static_cast<Work>(functor.derivative(int{By}, args...));
+    return g;
+  }
+
+  Functor functor;
+};
+
+template <class Function>
+inline constexpr bool is_users = false;
+template <class Functor, class Work>
+inline constexpr bool is_users<mapped<Functor, Work>> = true;
+template <class Function, std::size_t By>
+inline constexpr bool is_users<partial<Function, By>> = is_users<Function>;
+
+/// The type that a function takes its arguments in, when its result is a T.
+template <class T, class Function>
+struct work_type {
+  using type = compute_t<T>;
+};
+template <class T, class Function>
+  requires requires { typename Function::work; }
+struct work_type<T, Function> {
+  using type = typename Function::work;
+};
+
+}  // namespace fn
+
+namespace formula {
+#include <strida/expr/formulas/arithmetic.inl>
+#include <strida/expr/formulas/elementary.inl>
+}  // namespace formula
+
+}  // namespace strida::detail

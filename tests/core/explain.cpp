@@ -1,0 +1,52 @@
+#include <sstream>
+
+#include "support/checks.hpp"
+
+namespace test {
+namespace {
+
+constexpr std::size_t image_bytes = sizeof(float) * 2 * 2 * 384 * 384;
+
+struct arrays {
+  executor ex{{.threads = 1}};
+  placed<float, 4> image{ex, array({2, 2, 384, 384})};
+  placed<float, 4> flow{ex, array({2, 384, 384, 2})};
+  placed<float, 4> d_flow{ex, array({2, 384, 384, 2})};
+  placed<float, 3> theta{ex, array({2, 2, 3})};
+};
+
+TEST_CASE_FIXTURE(arrays, "explain: a grid and the arithmetic above an operator take no pass") {
+  const auto warped =
+      (strida::grid_sample(image.view, strida::affine_grid(theta.view, {384, 384})) - 0.5) * 2;
+  std::ostringstream text;
+  text << strida::explain(warped);
+  CHECK(text.str() ==
+        "1 pass, 3072 bytes of workspace\nramp (384)\nramp (384)\n"
+        "grid_sample (2, 2, 384, 384), with the arithmetic above it\n");
+  strida::eval(ex, warped);
+  CHECK(ex.workspace_capacity() < image_bytes / 20);
+}
+
+TEST_CASE_FIXTURE(arrays, "explain: an input that is read many times is stored once") {
+  const auto nested =
+      strida::grid_sample(strida::grid_sample(image.view, flow.view) * 2, flow.view);
+  CHECK(strida::explain(nested).passes == 2);
+  CHECK(strida::explain(nested).workspace_bytes == image_bytes);
+  strida::eval(ex, nested);
+  CHECK(ex.workspace_capacity() >= image_bytes);
+  CHECK(ex.workspace_capacity() < image_bytes * 21 / 20);
+}
+
+TEST_CASE_FIXTURE(arrays, "explain: unmarked branches cost backward nothing") {
+  const auto grid = strida::identity_grid({384, 384}) + strida::with_grad(flow.view, d_flow.view);
+  const auto warped = strida::grid_sample(image.view, grid);
+  CHECK(strida::explain_backward(warped + strida::upsample_bicubic2d(image.view, {{384, 384}}))
+            .passes == 1);
+  const strida::explanation loss =
+      strida::explain_backward(strida::mean(strida::abs(warped - image.view)));
+  CHECK(loss.passes == 2);
+  CHECK(loss.workspace_bytes < image_bytes * 21 / 20);
+}
+
+}  // namespace
+}  // namespace test
