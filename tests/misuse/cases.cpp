@@ -1,25 +1,38 @@
-// Each numbered case must fail to compile, with the message that its comment gives. Case 0
-// compiles.
+// Each numbered case must give one error, with the message that its comment gives, and name the
+// line below the comment. Case 0 compiles.
 
 #include <strida/cpu.hpp>
 
 struct device_space {};
 
+struct forward_only {
+  static constexpr const char* name = "forward_only";
+  static auto forward(strida::dims<4> at, const auto& x) { return x[at]; }
+};
+
 void misuse(strida::cpu::executor& ex, strida::view<float, 4> a,
             strida::view<const float, 4> fixed) {
 #if MISUSE == 0
   strida::assign(ex, a, fixed + 1);
-#elif MISUSE == 1  // the input must be
-  strida::grid_sample(a.select(0, 0), a);
-#elif MISUSE == 2  // not in the executor's space
+#elif MISUSE == 1   // the input must be
+  strida::assign(ex, a, strida::grid_sample(a.select(0, 0), a) * 2);
+#elif MISUSE == 2   // not in the executor's space
   strida::assign(ex, a, strida::make_view<device_space>(a.data(), {1}));
-#elif MISUSE == 3  // temporary tensor
+#elif MISUSE == 3   // temporary tensor
   strida::assign(ex, a, strida::eval(ex, a) + 1);
-#elif MISUSE == 4  // output cannot be const
+#elif MISUSE == 4   // output cannot be const
   strida::assign(ex, fixed, a);
-#elif MISUSE == 5  // marked with with_grad
+#elif MISUSE == 5   // marked with with_grad
   strida::backward(ex, a * 2, a);
-#elif MISUSE == 6  // option with no default
+#elif MISUSE == 6   // option with no default
   strida::ps_roi_pool(a, a.reshape({1, 5}), {.output_size = {7, 7}, .spatial_scale = 0.5});
+#elif MISUSE == 7   // output has fewer axes
+  strida::assign(ex, a.select(0, 0), fixed);
+#elif MISUSE == 8   // needs a member derivative
+  strida::backward(ex, strida::map([](float x) { return x; }, strida::with_grad(fixed, a)));
+#elif MISUSE == 9   // needs a member backward
+  strida::backward(ex, strida::custom(forward_only{}, a.shape(), strida::with_grad(fixed, a)));
+#elif MISUSE == 10  // condition must be bool
+  strida::assign(ex, a, strida::where(fixed, 1, 2));
 #endif
 }

@@ -30,8 +30,9 @@
 // A GPU compiler's device passes discard host code, so they need not parse it twice.
 #if defined(__x86_64__) && !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
 #define STRIDA_CPU_X86 1
+// Kernels name the builtins behind the intrinsics, as <immintrin.h> takes most of a second to
+// parse.
 #include <cpuid.h>
-#include <immintrin.h>
 #else
 #define STRIDA_CPU_X86 0
 #endif

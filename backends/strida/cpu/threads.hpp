@@ -95,7 +95,7 @@ class team {
   /// Streaming stores are weakly ordered, so each worker ends by publishing its own.
   static void publish_stores() {
 #if STRIDA_CPU_X86
-    _mm_sfence();
+    __builtin_ia32_sfence();
 #endif
   }
 

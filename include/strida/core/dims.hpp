@@ -50,13 +50,8 @@ class dims {
     return true;
   }
 
-  friend std::string to_string(const dims& values) {
-    std::string text = "(";
-    for (int axis = 0; axis < Rank; ++axis) {
-      text += detail::join(axis > 0 ? ", " : "", values[axis]);
-    }
-    return text + ")";
-  }
+  operator detail::text_part() const { return {values_, Rank}; }
+  friend std::string to_string(const dims& values) { return detail::join(values); }
 
  private:
   std::int64_t values_[Rank > 0 ? Rank : 1]{};

@@ -79,7 +79,7 @@ bool may_overlap_itself(const view<T, Rank, Space>& array) {
 }
 
 template <class T, int Rank, class Space>
-std::string describe(const view<T, Rank, Space>& array) {
+[[gnu::cold]] std::string describe(const view<T, Rank, Space>& array) {
   return join("shape ", array.shape(), " with strides ", array.strides());
 }
 

@@ -43,7 +43,10 @@ void assign(Executor& ex, Out&& out, Expression&& expression, aliasing policy = 
     detail::check_assignment("assign", target, node, policy, true);
     if (target.size() == 0) return;
     detail::run_on<decltype(target), decltype(node)>(ex, [&](auto& context) {
-      auto tree = node;
+      // Operators note in the tree where their values lie, so each run takes its own copy.
+      std::conditional_t<detail::is_flat<detail::node_t<Expression>>, decltype(node)&,
+                         detail::node_t<Expression>>
+          tree = node;
       detail::run_tree(context, target, tree);
     });
   }

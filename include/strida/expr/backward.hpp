@@ -1,6 +1,7 @@
 #pragma once
 
 #include <strida/expr/assign.hpp>
+#include <strida/expr/custom.hpp>
 #include <strida/expr/reverse_walk.hpp>
 #include <utility>
 
@@ -31,6 +32,9 @@ namespace detail {
 template <class Root, class Upstream>
 auto checked_gradients(const Root& root, const Upstream& upstream, aliasing policy) {
   static_assert(mark_count<Root> > 0, "strida: backward needs an input marked with with_grad");
+  static_assert(differentiable<Root>,
+                "strida: a functor above a with_grad input has no derivative: map needs a member "
+                "derivative, and custom needs a member backward");
   static_assert(Upstream::rank == Root::rank || Upstream::rank == 0,
                 "strida: d_out has the rank of the expression");
   if (Upstream::rank > 0 && !same_shape(upstream.shape(), root.shape()))

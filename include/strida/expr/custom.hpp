@@ -114,13 +114,40 @@ struct custom_op : elementwise {
   template <int Rank, class... Arguments>
   STRIDA_HOST_DEVICE void backward(const dims<Rank>& at, Real upstream,
                                    const Arguments&... arguments) const {
-    constexpr bool differentiable = requires { functor.backward(at, upstream, arguments...); };
-    static_assert(differentiable,
-                  "strida: this custom operator lies above a with_grad input, so it needs a member "
-                  "backward(at, upstream, inputs..., gradients...)");
-    if constexpr (differentiable) functor.backward(at, upstream, arguments...);
+    functor.backward(at, upstream, arguments...);
   }
 };
+
+/// Whether every user's functor between this node and a mark has a derivative.
+template <class Node>
+inline constexpr bool differentiable = true;
+template <class Indices, class... Args>
+inline constexpr bool differentiable<indexed_pack<Indices, Args...>> =
+    (differentiable<Args> && ...);
+
+template <class Node>
+constexpr bool has_derivative(const Node*) {
+  return true;
+}
+template <class T, int Rank, class Functor, class Work, class... Args>
+constexpr bool has_derivative(const pointwise<T, Rank, fn::mapped<Functor, Work>, Args...>*) {
+  return requires(const Functor& functor, std::conditional_t<true, Work, Args>... args) {
+    functor.derivative(0, args...);
+  };
+}
+template <class T, class Real, int Rank, class Functor, class... Args>
+constexpr bool has_derivative(const operation<T, Real, Rank, custom_op<Functor, Real>, Args...>*) {
+  return requires(const Functor& functor, dims<Rank> at, Real upstream,
+                  element_reader<Real, view<const Real, Args::rank>>... inputs,
+                  ignored_gradient<Args::rank>... gradients) {
+    functor.backward(at, upstream, inputs..., gradients...);
+  };
+}
+
+template <branch Node>
+inline constexpr bool differentiable<Node> =
+    !carries_gradient<Node> ||
+    (has_derivative(static_cast<const Node*>(nullptr)) && differentiable<decltype(Node::args)>);
 
 }  // namespace detail
 

@@ -73,19 +73,25 @@ void run_operation(Context& context, Operation& node, const Destination& target)
 template <class Operator>
 concept flattens_in_place = Operator::has_flat_form;
 
+template <class Node>
+inline constexpr bool is_flat = !is_marked<Node> && !branch<Node>;
+template <class T, int Rank, class Function, class... Args>
+inline constexpr bool is_flat<pointwise<T, Rank, Function, Args...>> = (is_flat<Args> && ...);
+
 /// The tree without marks, and with each operator evaluated, once, into workspace.
 template <class Context, class Node>
 auto flatten(Context& context, Node& node) {
   using type = std::remove_const_t<Node>;
-  if constexpr (is_marked<type>) {
+  if constexpr (is_flat<type>) {
+    return node;
+  } else if constexpr (is_marked<type>) {
     return node.value;
   } else if constexpr (is_pointwise<type>) {
     return node.args.apply(
         [&](auto&... args) { return with_args(node, node.shape(), flatten(context, args)...); });
   } else if constexpr (is_viewed<type>) {
     return remap(flatten(context, item<0>(node.args)), node.map);
-  } else if constexpr (!is_operation<type>) {
-    return node;
+
   } else if constexpr (flattens_in_place<decltype(node.op)>) {
     return node.args.apply([&](auto&... args) { return node.op.flat(context, args...); });
   } else {
@@ -163,7 +169,11 @@ void run_tree(Context& context, const Out& out, Node& node) {
                            make_destination<real>(out, epilogue_of<Out::rank>(context, node)));
     }
   }
-  evaluate(context, out, flatten(context, node));
+  if constexpr (is_flat<std::remove_const_t<Node>>) {
+    evaluate(context, out, node);
+  } else {
+    evaluate(context, out, flatten(context, node));
+  }
 }
 
 /// The node's values, stretched to `shape`, as a view: its own memory if it has any.

@@ -43,7 +43,7 @@ template <int... Ranks>
 [[noreturn, gnu::cold, gnu::noinline]] void fail_broadcast(const char* operation,
                                                            const dims<Ranks>&... shapes) {
   std::string got;
-  ((got += join(got.empty() ? "" : " and ", shapes)), ...);
+  ((got = join(got, got.empty() ? "" : " and ", shapes)), ...);
   fail(operation, "operands", "shapes that broadcast together", got);
 }
 

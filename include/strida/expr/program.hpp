@@ -18,7 +18,8 @@ struct strided_operand {
 };
 
 template <class T, int Rank, class Space>
-strided_operand operand_of(const view<T, Rank, Space>& array, int loop_rank = Rank) {
+[[gnu::noinline]] strided_operand operand_of(const view<T, Rank, Space>& array,
+                                             int loop_rank = Rank) {
   strided_operand result{reinterpret_cast<const std::byte*>(array.data()), sizeof(T), {}};
   for (int axis = 0; axis < Rank; ++axis) {
     result.strides[axis + loop_rank - Rank] = array.extent(axis) == 1 ? 0 : array.stride(axis);

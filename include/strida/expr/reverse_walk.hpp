@@ -5,7 +5,7 @@
 //   adjoint(context, op, shape, upstream, targets, args...)    where `targets` is a pack
 
 #include <cstddef>
-#include <strida/expr/flatten.hpp>
+#include <strida/expr/custom.hpp>
 #include <strida/expr/gradient_target.hpp>
 #include <strida/expr/reducers.hpp>
 #include <utility>
@@ -174,7 +174,7 @@ void for_each_mark(Node& root, const Visit& visit) {
 
 template <class Context, class Root, class Upstream, class Ledger>
 void run_backward(Context& context, Root& root, Upstream upstream, Ledger ledger) {
-  if constexpr (carries_gradient<Root>) {
+  if constexpr (carries_gradient<Root> && differentiable<Root> && Upstream::rank <= Root::rank) {
     if (product(root.shape()) > 0) {
       reverse_walk<Context, Ledger>{context, ledger}.template propagate<false>(
           root, flatten(context, upstream), root.shape());

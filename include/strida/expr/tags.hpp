@@ -105,12 +105,7 @@ struct partial<mapped<Functor, Work>, By> {
 
   template <class... Args>
   STRIDA_HOST_DEVICE STRIDA_INLINE Work on_scalars(Work g, Args... args) const {
-    constexpr bool differentiable = requires { functor.derivative(0, args...); };
-    static_assert(differentiable,
-                  "strida: this functor of map lies above a with_grad input, so it needs a member "
-                  "derivative(int by, arguments...)");
-    if constexpr (differentiable) g *= static_cast<Work>(functor.derivative(int{By}, args...));
-    return g;
+    return g * static_cast<Work>(functor.derivative(int{By}, args...));
   }
 
   Functor functor;

@@ -109,7 +109,8 @@ struct grid_sample_op {
   }
 
   template <class Input, class Grid>
-  STRIDA_HOST_DEVICE Real forward(const dims<4>& at, const Input& input, const Grid& grid) const {
+  [[gnu::cold]] STRIDA_HOST_DEVICE Real forward(const dims<4>& at, const Input& input,
+                                                const Grid& grid) const {
     Real sum = 0;
     for_each_tap<0, int64_t>(
         coordinate(grid, at, 0), coordinate(grid, at, 1), [&](const auto& tap) {
@@ -119,9 +120,9 @@ struct grid_sample_op {
   }
 
   template <class Input, class Grid, class InputGradient, class GridGradient>
-  STRIDA_HOST_DEVICE void backward(const dims<4>& at, Real upstream, const Input& input,
-                                   const Grid& grid, InputGradient d_input,
-                                   GridGradient d_grid) const {
+  [[gnu::cold]] STRIDA_HOST_DEVICE void backward(const dims<4>& at, Real upstream,
+                                                 const Input& input, const Grid& grid,
+                                                 InputGradient d_input, GridGradient d_grid) const {
     for_each_tap<0, int64_t>(coordinate(grid, at, 0), coordinate(grid, at, 1),
                              [&](const auto& tap) {
                                const dims<4> pixel{at[0], at[1], tap.row, tap.col};

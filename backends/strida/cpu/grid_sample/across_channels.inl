@@ -10,12 +10,14 @@ struct tap_cells {
   [[gnu::noinline]] void find(const image_planes<T>& image, const tap_group<R, Taps>& group) {
     for (int lane = 0; lane < lanes<R>; ++lane) {
       const int32_t corner = group.corner[lane];
-      STRIDA_UNROLL
-      for (int tap = 0; tap < Taps * Taps; ++tap) {
-        at[lane][tap] = corner != irregular
-                            ? image.data + corner + image.offset(tap % Taps, tap / Taps)
-                            : irregular_cell(image, group, lane, tap);
+      if (corner == irregular) {
+        for (int tap = 0; tap < Taps * Taps; ++tap)
+          at[lane][tap] = irregular_cell(image, group, lane, tap);
+        continue;
       }
+      STRIDA_UNROLL
+      for (int tap = 0; tap < Taps * Taps; ++tap)
+        at[lane][tap] = image.data + corner + image.offset(tap % Taps, tap / Taps);
     }
   }
 

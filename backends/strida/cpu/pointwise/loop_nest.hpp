@@ -26,7 +26,23 @@ using block_copier = void (*)(block to, block from, int64_t rows, int64_t cols, 
 struct kernel_rows {
   std::byte* data;
   int64_t pitch;
+  int64_t element_bytes;
 };
+
+inline constexpr int max_vector_bytes = 32;
+
+/// Lengthens one row of each input to `width`. The extra elements repeat real ones, so a user's
+/// functor never meets a value that it was not given.
+[[gnu::noinline]] inline void pad_rows(std::byte (*padded)[max_vector_bytes],
+                                       const kernel_rows* inputs, int count, int64_t row,
+                                       int64_t cols, int64_t width) {
+  for (int i = 0; i < count; ++i) {
+    const std::byte* const from = inputs[i].data + row * inputs[i].pitch;
+    const int64_t bytes = cols * inputs[i].element_bytes;
+    for (int64_t to = 0; to < width * inputs[i].element_bytes; ++to)
+      padded[i][to] = to < bytes ? from[to] : padded[i][to - bytes];
+  }
+}
 
 /// Computes blocks[0] from the other blocks.
 using block_kernel = void (*)(const void* formula, const kernel_rows* blocks, int64_t rows,
@@ -250,7 +266,8 @@ class loop_nest {
         rows_of = staged;
       }
       if (copies && i == 1) return copier(0)(out, rows_of, rows, cols, true);
-      blocks[i] = {rows_of.data, rows_of.row_stride * operands_[i].element_bytes};
+      blocks[i] = {rows_of.data, rows_of.row_stride * operands_[i].element_bytes,
+                   operands_[i].element_bytes};
     }
     body_.code->kernel(body_.formula, blocks, joins_rows_ ? 1 : rows,
                        joins_rows_ ? rows * cols : cols, stream_ && !needs_stage(0));

@@ -15,6 +15,11 @@ STRIDA_INLINE T* copy_in_order(T* to, const T* from, const dims<Rank>& shape,
   if constexpr (Axis == Rank) {
     *to = *from;
     return to + 1;
+  } else if (constexpr int64_t step = 16 / sizeof(T); Axis == Rank - 1 && strides[Axis] == 0) {
+    // Whole steps, which spill into the next row or the slack after the last.
+    const T value = *from;
+    for (int64_t i = 0; i < shape[Axis]; i += step) std::fill_n(to + i, step, value);
+    return to + shape[Axis];
   } else {
     for (int64_t i = 0; i < shape[Axis]; ++i)
       to = copy_in_order<Axis + 1>(to, from + i * strides[Axis], shape, strides);
@@ -30,7 +35,7 @@ class one_row {
   template <class Out, class Flat>
   STRIDA_INLINE bool list(const Out& out, const Flat& flat) {
     if (!is_row_major(out)) return false;
-    blocks[count_++] = {reinterpret_cast<std::byte*>(out.data()), 0};
+    blocks[count_++] = {reinterpret_cast<std::byte*>(out.data()), 0, sizeof *out.data()};
     for_each_node(flat, [&]<class Node>(const Node& node) {
       if constexpr (is_view<Node>) add(node, out.shape());
     });
@@ -46,12 +51,12 @@ class one_row {
     T* row = const_cast<T*>(input.data());
     if (input.size() != size || !is_row_major(input)) {
       const std::size_t first = used_;
-      used_ += round_up(size * int64_t{sizeof(T)}, cache_line);
+      used_ += round_up(size * int64_t{sizeof(T)} + 16, cache_line);
       if (used_ > sizeof stage_) return;
       row = reinterpret_cast<T*>(stage_ + first);
       copy_in_order(row, input.data(), shape, operand_of(input, Rank).strides);
     }
-    blocks[count_++] = {reinterpret_cast<std::byte*>(row), 0};
+    blocks[count_++] = {reinterpret_cast<std::byte*>(row), 0, sizeof(T)};
   }
 
   int count_ = 0;

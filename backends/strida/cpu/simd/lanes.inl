@@ -65,10 +65,12 @@ template <class Mask>
 STRIDA_INLINE unsigned sign_bits(Mask mask) {
   [[maybe_unused]] constexpr bool four_bytes = sizeof(lane_t<Mask>) == 4;
 #if STRIDA_CPU_AVX2
-  if constexpr (four_bytes && sizeof(Mask) == 32) return _mm256_movemask_ps(as<__m256>(mask));
+  if constexpr (four_bytes && sizeof(Mask) == 32)
+    return __builtin_ia32_movmskps256(as<vec<float, 8>>(mask));
 #endif
 #if STRIDA_CPU_X86
-  if constexpr (four_bytes && sizeof(Mask) == 16) return _mm_movemask_ps(as<__m128>(mask));
+  if constexpr (four_bytes && sizeof(Mask) == 16)
+    return __builtin_ia32_movmskps(as<vec<float, 4>>(mask));
 #endif
   unsigned bits = 0;
   for (int lane = 0; lane < lanes_of<Mask>; ++lane) bits |= (mask[lane] < 0 ? 1U : 0U) << lane;
@@ -78,10 +80,10 @@ STRIDA_INLINE unsigned sign_bits(Mask mask) {
 template <class V>
 STRIDA_INLINE V lesser(V a, V b) {
 #if STRIDA_CPU_AVX2
-  if constexpr (is_vec<V, float, 8>) return _mm256_min_ps(a, b);
+  if constexpr (is_vec<V, float, 8>) return __builtin_ia32_minps256(a, b);
 #endif
 #if STRIDA_CPU_X86
-  if constexpr (is_vec<V, float, 4>) return _mm_min_ps(a, b);
+  if constexpr (is_vec<V, float, 4>) return __builtin_ia32_minps(a, b);
 #endif
   return a < b ? a : b;
 }
@@ -89,10 +91,10 @@ STRIDA_INLINE V lesser(V a, V b) {
 template <class V>
 STRIDA_INLINE V greater(V a, V b) {
 #if STRIDA_CPU_AVX2
-  if constexpr (is_vec<V, float, 8>) return _mm256_max_ps(a, b);
+  if constexpr (is_vec<V, float, 8>) return __builtin_ia32_maxps256(a, b);
 #endif
 #if STRIDA_CPU_X86
-  if constexpr (is_vec<V, float, 4>) return _mm_max_ps(a, b);
+  if constexpr (is_vec<V, float, 4>) return __builtin_ia32_maxps(a, b);
 #endif
   return a > b ? a : b;
 }
@@ -132,12 +134,15 @@ STRIDA_INLINE int64_t in_register(int64_t value) {
   return value;
 }
 
+// x86's rounding modes, with exceptions suppressed.
+inline constexpr int round_to_even = 8;
+inline constexpr int round_down = 9;
+
 template <class V>
 STRIDA_INLINE V rint(V x) {
 #if STRIDA_CPU_AVX2
-  constexpr int to_even = _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC;
-  if constexpr (is_vec<V, float, 8>) return _mm256_round_ps(x, to_even);
-  if constexpr (is_vec<V, double, 4>) return _mm256_round_pd(x, to_even);
+  if constexpr (is_vec<V, float, 8>) return __builtin_ia32_roundps256(x, round_to_even);
+  if constexpr (is_vec<V, double, 4>) return __builtin_ia32_roundpd256(x, round_to_even);
 #endif
   // From this size on there are no fraction bits, so adding it rounds.
   const V whole = splat<V>(sizeof(lane_t<V>) == 4 ? 0x1p23 : 0x1p52);
@@ -148,8 +153,8 @@ STRIDA_INLINE V rint(V x) {
 template <class V>
 STRIDA_INLINE V floor(V x) {
 #if STRIDA_CPU_AVX2
-  if constexpr (is_vec<V, float, 8>) return _mm256_floor_ps(x);
-  if constexpr (is_vec<V, double, 4>) return _mm256_floor_pd(x);
+  if constexpr (is_vec<V, float, 8>) return __builtin_ia32_roundps256(x, round_down);
+  if constexpr (is_vec<V, double, 4>) return __builtin_ia32_roundpd256(x, round_down);
 #endif
   const V nearest = rint(x);
   return nearest - keep(nearest > x, splat<V>(1));
@@ -158,11 +163,11 @@ STRIDA_INLINE V floor(V x) {
 template <class V>
 STRIDA_INLINE V sqrt(V x) {
 #if STRIDA_CPU_AVX2
-  if constexpr (is_vec<V, float, 8>) return _mm256_sqrt_ps(x);
-  if constexpr (is_vec<V, double, 4>) return _mm256_sqrt_pd(x);
+  if constexpr (is_vec<V, float, 8>) return __builtin_ia32_sqrtps256(x);
+  if constexpr (is_vec<V, double, 4>) return __builtin_ia32_sqrtpd256(x);
 #endif
 #if STRIDA_CPU_X86
-  if constexpr (is_vec<V, float, 4>) return _mm_sqrt_ps(x);
+  if constexpr (is_vec<V, float, 4>) return __builtin_ia32_sqrtps(x);
 #endif
   for (int lane = 0; lane < lanes_of<V>; ++lane) x[lane] = std::sqrt(x[lane]);
   return x;
@@ -217,7 +222,14 @@ inline constexpr int granules = vector_bytes / granule_bytes;
 template <class T>
 STRIDA_INLINE wide<T> join_granules(const granule<T> (&parts)[granules]) {
 #if STRIDA_CPU_AVX2
-  return as<wide<T>>(_mm256_set_m128(as<__m128>(parts[1]), as<__m128>(parts[0])));
+  using four = vec<float, 4>;
+#if defined(__clang__)
+  return as<wide<T>>(
+      __builtin_shufflevector(as<four>(parts[0]), as<four>(parts[1]), 0, 1, 2, 3, 4, 5, 6, 7));
+#else
+  return as<wide<T>>(__builtin_ia32_vinsertf128_ps256(__builtin_ia32_ps256_ps(as<four>(parts[0])),
+                                                      as<four>(parts[1]), 1));
+#endif
 #else
   return parts[0];
 #endif
@@ -227,8 +239,9 @@ template <class V>
 STRIDA_INLINE granule<lane_t<V>> granule_at(V value, [[maybe_unused]] int index) {
   using part = granule<lane_t<V>>;
 #if STRIDA_CPU_AVX2
-  return index == 0 ? as<part>(_mm256_castps256_ps128(as<__m256>(value)))
-                    : as<part>(_mm256_extractf128_ps(as<__m256>(value), 1));
+  const auto floats = as<vec<float, 8>>(value);
+  return as<part>(index == 0 ? __builtin_ia32_vextractf128_ps256(floats, 0)
+                             : __builtin_ia32_vextractf128_ps256(floats, 1));
 #else
   return as<part>(value);
 #endif

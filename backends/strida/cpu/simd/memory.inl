@@ -24,24 +24,27 @@ STRIDA_INLINE void copy_short(void* to, const void* from, std::size_t bytes) {
   }
 }
 
-/// Small unsigned lanes, widened to 32 bits.
+/// A granule that starts with the 8 bytes of `value`.
+template <class Lane, class V>
+STRIDA_INLINE granule<Lane> in_low_half(V value) {
+  return as<granule<Lane>>(granule<long long>{as<long long>(value), 0});
+}
+
+/// Small unsigned lanes, widened to 32 bits. GCC would do it in several steps.
 template <class Small>
 STRIDA_INLINE rebind<int32_t, Small> widen(Small value) {
-  using result = rebind<int32_t, Small>;
-#if STRIDA_CPU_AVX2
-  if constexpr (is_vec<Small, std::uint16_t, 8>) {
-    return as<result>(_mm256_cvtepu16_epi32(as<__m128i>(value)));
-  }
-  if constexpr (is_vec<Small, std::uint8_t, 8>) {
-    return as<result>(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(as<long long>(value))));
-  }
+#if STRIDA_CPU_AVX2 && !defined(__clang__)
+  if constexpr (is_vec<Small, std::uint16_t, 8>)
+    return __builtin_ia32_pmovzxwd256(as<granule<short>>(value));
+  if constexpr (is_vec<Small, std::uint8_t, 8>)
+    return __builtin_ia32_pmovzxbd256(in_low_half<char>(value));
 #endif
-#if STRIDA_CPU_X86
-  if constexpr (is_vec<Small, std::uint16_t, 4>) {
-    return as<result>(_mm_unpacklo_epi16(_mm_cvtsi64_si128(as<long long>(value)), __m128i{}));
-  }
+#if STRIDA_CPU_X86 && !defined(__clang__)
+  if constexpr (is_vec<Small, std::uint16_t, 4>)
+    return as<granule<int32_t>>(
+        __builtin_ia32_punpcklwd128(in_low_half<short>(value), granule<short>{}));
 #endif
-  return __builtin_convertvector(value, result);
+  return __builtin_convertvector(value, rebind<int32_t, Small>);
 }
 
 /// 32-bit lanes whose values fit in the unsigned type T.
@@ -50,12 +53,12 @@ STRIDA_INLINE rebind<T, Ints> narrow(Ints value) {
   using result = rebind<T, Ints>;
 #if STRIDA_CPU_AVX2
   if constexpr (lanes_of<Ints> == 8) {
-    const __m128i words =
-        _mm_packus_epi32(as<__m128i>(granule_at(value, 0)), as<__m128i>(granule_at(value, 1)));
+    const auto words = __builtin_ia32_packusdw128(as<granule<int32_t>>(granule_at(value, 0)),
+                                                  as<granule<int32_t>>(granule_at(value, 1)));
     if constexpr (sizeof(T) == 2) {
       return as<result>(words);
     } else {
-      return as<result>(_mm_cvtsi128_si64(_mm_packus_epi16(words, words)));
+      return as<result>(as<granule<long long>>(__builtin_ia32_packuswb128(words, words))[0]);
     }
   }
 #endif
@@ -69,8 +72,8 @@ STRIDA_INLINE rebind<float, Codes> decode(half, Codes codes) {
   using floats = rebind<float, Codes>;
   using ints = rebind<int32_t, Codes>;
 #if STRIDA_CPU_AVX2
-  if constexpr (lanes_of<Codes> == 8) return _mm256_cvtph_ps(as<__m128i>(codes));
-  if constexpr (lanes_of<Codes> == 4) return _mm_cvtph_ps(_mm_cvtsi64_si128(as<long long>(codes)));
+  if constexpr (lanes_of<Codes> == 8) return __builtin_ia32_vcvtph2ps256(as<granule<short>>(codes));
+  if constexpr (lanes_of<Codes> == 4) return __builtin_ia32_vcvtph2ps(in_low_half<short>(codes));
 #endif
   const ints code = widen(codes);
   const ints magnitude = code & 0x7fff;
@@ -89,7 +92,7 @@ STRIDA_INLINE rebind<std::uint16_t, Floats> encode(half, Floats value) {
   using ints = rebind<int32_t, Floats>;
 #if STRIDA_CPU_AVX2
   if constexpr (lanes_of<Floats> == 8) {
-    return as<vec<std::uint16_t, 8>>(_mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));
+    return as<vec<std::uint16_t, 8>>(__builtin_ia32_vcvtps2ph256(value, round_to_even));
   }
 #endif
   const ints magnitude = as<ints>(abs(value));
@@ -159,9 +162,9 @@ STRIDA_INLINE V load_first(const T* from, int64_t count) {
   using stored = rebind<stored_lane_t<T>, V>;
 #if STRIDA_CPU_AVX2
   if constexpr (sizeof(stored) == 32) {
-    const auto mask = as<__m256i>(first_lanes<stored>(count));
+    const auto mask = as<wide<int32_t>>(first_lanes<stored>(count));
     return from_stored<V, T>(
-        as<stored>(_mm256_maskload_ps(reinterpret_cast<const float*>(from), mask)));
+        as<stored>(__builtin_ia32_maskloadps256(reinterpret_cast<const wide<float>*>(from), mask)));
   }
 #endif
   stored value{};
@@ -188,12 +191,15 @@ STRIDA_INLINE void store_up_to(T* to, V value, int64_t count) {
 /// Stores past the cache, which saves reading the line first. `to` is aligned to the vector.
 template <class V>
 STRIDA_INLINE void stream_bits(void* to, V value) {
+#if STRIDA_CPU_X86 && defined(__clang__)
+  if constexpr (sizeof(V) >= 16) return __builtin_nontemporal_store(value, static_cast<V*>(to));
+#elif STRIDA_CPU_X86
 #if STRIDA_CPU_AVX2
   if constexpr (sizeof(V) == 32)
-    return _mm256_stream_ps(static_cast<float*>(to), as<__m256>(value));
+    return __builtin_ia32_movntps256(static_cast<float*>(to), as<wide<float>>(value));
 #endif
-#if STRIDA_CPU_X86
-  if constexpr (sizeof(V) == 16) return _mm_stream_ps(static_cast<float*>(to), as<__m128>(value));
+  if constexpr (sizeof(V) == 16)
+    return __builtin_ia32_movntps(static_cast<float*>(to), as<granule<float>>(value));
 #endif
   store_bits(to, value);
 }
