@@ -11,7 +11,7 @@ option(STRIDA_INSTALL "Install the headers and the package files" ${PROJECT_IS_T
 include(GNUInstallDirs)
 
 # The GPU targets add only the headers: nvcc and hipcc bring their own runtime, CUB and rocPRIM.
-foreach(backend cpu cuda hip)
+foreach(backend cpu cuda hip ascend)
   add_library(strida_${backend} INTERFACE)
   add_library(strida::${backend} ALIAS strida_${backend})
   target_include_directories(strida_${backend} INTERFACE
@@ -25,6 +25,8 @@ foreach(backend cpu cuda hip)
 endforeach()
 target_compile_features(strida_cpu INTERFACE cxx_std_20)
 target_compile_features(strida_hip INTERFACE cxx_std_20)
+# CANN is loaded at run time, and what it cannot do may run on the CPU.
+target_link_libraries(strida_ascend INTERFACE strida_cpu ${CMAKE_DL_LIBS})
 # Not cuda_std_20: CMake passes C++20 to nvcc only from 3.25.2, and Debian 12 has 3.25.1.
 target_compile_options(strida_cuda INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
 

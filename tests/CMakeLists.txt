@@ -26,6 +26,8 @@ strida_tests(ops/*.cpp)
 
 if(STRIDA_BACKEND STREQUAL cpu)
   include(cpu/tests.cmake)
+elseif(STRIDA_BACKEND STREQUAL ascend)
+  include(ascend/tests.cmake)
 else()
   strida_tests(gpu/*.cpp)
 endif()

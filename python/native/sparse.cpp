@@ -54,9 +54,11 @@ nb::tuple make_map(place where, const input& coordinates, std::array<std::int64_
 template <class Values>
 auto pooled(const Values& values, const links& map) {
   const auto list = [&](int index) { return args.view<std::int32_t, 1>("map", map[index]); };
-  return strida::detail::pool_over<executor::space>(
-      values, list(2).size() - 1,
-      {{}, {list(0).data(), list(1).data()}, {list(2).data(), list(3).data()}, list(0).size() - 1});
+  return strida::detail::pool_over<executor::space>(values, {{},
+                                                             {list(0).data(), list(1).data()},
+                                                             {list(2).data(), list(3).data()},
+                                                             list(2).size() - 1,
+                                                             list(0).size() - 1});
 }
 
 void forward(place where, const output& out, const input& values, const links& map) {

@@ -204,9 +204,9 @@ TEST_CASE("ps_roi_pool: a bad image index") {
                 {"ps_roi_pool", "roi 1", "[0, 1)"});
     check_error([&] { strida::backward(ex, pooled, 1), ex.synchronize(); },
                 {"ps_roi_pool", "roi 1"});
-    // A device finds the fault while it writes, so the bad roi gives zeros and no gradient.
-    check_close(out.read(), on_device ? array({2, 1, 1, 1}, {1, 0}) : blank({2, 1, 1, 1}));
-    check_close(dx.read(), array({1, 1, 2, 2}, on_device ? 0.25 : filler));
+    // A GPU finds the fault while it writes, so the bad roi gives zeros and no gradient.
+    check_close(out.read(), finds_faults_late ? array({2, 1, 1, 1}, {1, 0}) : blank({2, 1, 1, 1}));
+    check_close(dx.read(), array({1, 1, 2, 2}, finds_faults_late ? 0.25 : filler));
   }
 }
 

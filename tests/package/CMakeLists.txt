@@ -17,4 +17,4 @@ add_library(serial OBJECT serial.cpp)
 target_link_libraries(serial PRIVATE strida::cuda strida::hip)
 
 add_executable(consumer main.cpp $<TARGET_OBJECTS:serial>)
-target_link_libraries(consumer PRIVATE strida::cpu)
+target_link_libraries(consumer PRIVATE strida::cpu strida::ascend)

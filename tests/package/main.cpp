@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <strida/ascend.hpp>
 #include <strida/cpu.hpp>
 #include <vector>
 

@@ -1,5 +1,6 @@
 // Built without OpenMP, and linked with main.cpp.
 
+#include <strida/ascend.hpp>
 #include <strida/cpu.hpp>
 
 int default_threads_without_openmp() { return strida::cpu::executor().threads(); }

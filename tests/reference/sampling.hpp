@@ -45,8 +45,10 @@ struct sampling {
     return {std::clamp(u, 0.0, last), u > 0 && u < last ? slope : 0};
   }
 
-  /// The taps inside the image, for a finite g.
+  /// The taps inside the image.
   std::vector<tap> taps(double g, index length) const {
+    if (std::isnan(g) || (std::isinf(g) && padding != border)) return {};
+    g = padding == reflection ? std::fmod(g, 4) : std::clamp(g, -1e6, 1e6);
     const auto size = static_cast<double>(length);
     const double u = align ? (g + 1) * (size - 1) / 2 : ((g + 1) * size - 1) / 2;
     const double scale = align ? (size - 1) / 2 : size / 2;

@@ -11,7 +11,10 @@
 
 namespace test {
 
-inline constexpr bool on_device = !std::is_same_v<executor::space, strida::host_space>;
+/// A GPU's executor, which has a choice of determinism, meets bad values only inside its kernels.
+inline constexpr bool finds_faults_late = []<class Executor>(Executor*) {
+  return requires(Executor& ex) { ex.determinism(); };
+}(static_cast<executor*>(nullptr));
 
 /// What lies between and around an array's elements, and in an output before it is written.
 inline constexpr double filler = 104;

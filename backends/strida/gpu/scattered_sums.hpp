@@ -23,21 +23,21 @@ struct fixed_point_sum {
   unsigned terms;
   unsigned long long sum;
 
-  STRIDA_KERNEL static int32_t exponent_of(double value) {
+  STRIDA_HOST_DEVICE static int32_t exponent_of(double value) {
     return static_cast<int32_t>(bit_cast<std::uint64_t>(value) >> 52U & 0x7ffU);
   }
 
   /// The power of two that keeps the sum of all the terms below 2^62.
-  STRIDA_KERNEL int scale() const { return 2106 - exponent - exponent_of(terms); }
+  STRIDA_HOST_DEVICE int scale() const { return 2106 - exponent - exponent_of(terms); }
 
-  STRIDA_KERNEL unsigned long long encode(double term) const {
+  STRIDA_HOST_DEVICE unsigned long long encode(double term) const {
     if (exponent != not_finite)
       return static_cast<unsigned long long>(::llrint(::ldexp(term, scale())));
     if (exponent_of(term) != not_finite) return 0;
     return (term < 0 ? 0 : positive) + (term > 0 ? 0 : negative);
   }
 
-  STRIDA_KERNEL double value() const {
+  STRIDA_HOST_DEVICE double value() const {
     if (exponent != not_finite)
       return ::ldexp(static_cast<double>(static_cast<long long>(sum)), -scale());
     return (sum % negative != 0 ? infinity<double> : 0) -

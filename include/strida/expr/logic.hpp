@@ -86,7 +86,7 @@ auto operator!(X&& x) {
 /// `a` where the condition holds, and `b` elsewhere. Both are computed everywhere.
 template <detail::expression Condition, detail::operand A, detail::operand B>
 auto where(Condition&& condition, A&& a, B&& b) {
-  static_assert(detail::condition<Condition>,
+  static_assert(std::is_same_v<detail::value_t<Condition>, bool>,
                 "strida::where: the condition must be bool; compare it with 0");
   return detail::make_typed_pointwise<detail::common_t<A, B>>(
       detail::fn::where{}, detail::to_node(std::forward<Condition>(condition)),

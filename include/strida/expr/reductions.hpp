@@ -104,8 +104,8 @@ class reduction_of {
   }
 
  private:
-  static constexpr const char* names[] = {"sum", "mean", "min", "max", "argmin", "argmax"};
-  static constexpr const char* name = names[static_cast<int>(Kind)];
+  static constexpr const char* name =
+      fn::pick_name(Kind, {"sum", "mean", "min", "max", "argmin", "argmax"});
 
   template <int Rank, class Node>
   static auto make(const Node& node, unsigned reduced) {

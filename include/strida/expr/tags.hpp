@@ -3,6 +3,7 @@
 // One type for each pointwise function, and their formulas on scalars.
 
 #include <cstddef>
+#include <initializer_list>
 #include <strida/core/scalar_math.hpp>
 
 namespace strida::detail {
@@ -64,15 +65,19 @@ struct cast : linear {
   static constexpr const char* name = "cast";
 };
 
+template <class Enum>
+constexpr const char* pick_name(Enum value, std::initializer_list<const char*> names) {
+  return names.begin()[static_cast<int>(value)];
+}
+
 enum class relation { equal, unequal, less, less_equal, greater, greater_equal };
 
 /// Gives 1 or 0 in the type that it compares in, which the function above it most often wants.
 template <relation Relation, class Work>
 struct compare {
   using work = Work;
-  static constexpr const char* names[] = {"operator==", "operator!=", "operator<",
-                                          "operator<=", "operator>",  "operator>="};
-  static constexpr const char* name = names[static_cast<int>(Relation)];
+  static constexpr const char* name = pick_name(
+      Relation, {"operator==", "operator!=", "operator<", "operator<=", "operator>", "operator>="});
 };
 
 /// A user's functor. It takes scalars, so evaluators call it one element at a time.

@@ -213,12 +213,13 @@ struct sparse_max_pool3d_op {
   sparse_max_pool3d_options options;
   neighbours inputs_of;
   neighbours outputs_of;
+  int64_t inputs;
   int64_t outputs;
 };
 
 template <class Space, class Values>
-auto pool_over(Values&& values, int64_t inputs, const sparse_max_pool3d_op& op) {
-  const auto node = site_values<Space>(op.name, std::forward<Values>(values), inputs);
+auto pool_over(Values&& values, const sparse_max_pool3d_op& op) {
+  const auto node = site_values<Space>(op.name, std::forward<Values>(values), op.inputs);
   check_choice(op.name, "ties", op.options.ties, {"all", "first"});
   return make_operation<value_t<Values>, real_t<Values>>(op, dims<2>{op.outputs, node.shape()[1]},
                                                          node);
@@ -308,8 +309,8 @@ auto sparse_max_pool3d(Values&& values, const pool_map<Space>& map,
                        const sparse_max_pool3d_options& options = {}) {
   const auto& links = detail::sparse_access::storage(map);
   return detail::pool_over<Space>(
-      std::forward<Values>(values), links.input_count,
-      {options, links.inputs_of, links.outputs_of, map.output().size()});
+      std::forward<Values>(values),
+      {options, links.inputs_of, links.outputs_of, links.input_count, map.output().size()});
 }
 
 // An expression borrows its map, so a temporary one would be freed too early.

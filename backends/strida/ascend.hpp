@@ -1,0 +1,10 @@
+#pragma once
+
+// Everything in strida, on Huawei's NPUs. CANN is loaded at run time, so any C++ compiler will do.
+
+#include <strida/ascend/executor.hpp>
+#include <strida/ascend/grid_sample.hpp>
+#include <strida/ascend/ps_roi_pool.hpp>
+#include <strida/ascend/rotated_box.hpp>
+#include <strida/ascend/sparse.hpp>
+#include <strida/ascend/upsample_bicubic2d.hpp>

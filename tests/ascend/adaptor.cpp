@@ -1,0 +1,213 @@
+// What runs on the device, what is refused, and what a failure leaves behind. It steers the
+// stand-in.
+
+#include <cstdlib>
+#include <string>
+
+#include "reference/detection.hpp"
+#include "reference/expressions.hpp"
+#include "stand_in/interface.hpp"
+#include "support/checks.hpp"
+
+namespace test {
+namespace {
+
+using strida::roi_convention;
+using strida::with_grad;
+
+/// Arrays in awkward layouts. `strict` has no host to fall back on.
+struct scene {
+  executor ex;
+  strida::ascend::executor strict{ex.stream()};
+  random rng{1};
+  array image = rounded_to<float>(rng.uniform({2, 4, 5, 7}, -1, 1));
+  array grid = rng.multiples({2, 5, 7, 2}, -1, 1, 0x1p-8);
+  array rois{{3, 5}, {1, 0.5, 1, 4.5, 3, 0, 0, 0, 6, 4, 1, 2, 2, 3, 3}};
+  placed<float, 4> x{ex, image, layout{image.shape, {150, 1, -30, 4}, 123, 310}};
+  placed<float, 4> dx{ex, blank(image.shape), layout{image.shape, {140, 35, 7, -1}, 7, 290}};
+  placed<float, 4> y{ex, blank(image.shape), layout::channels_last(image.shape)};
+  placed<float, 4> g{ex, grid};
+  placed<float, 2> r{ex, rois};
+  placed<float, 3> boxes{ex, array({1, 5, 1}, {0, 0, 4, 4, 10})};
+
+  /// Every operator that CANN has, in each direction that it has.
+  void run_everything() {
+    const auto marked = with_grad(x.view, dx.view, strida::accumulate);
+    const auto pooled = strida::ps_roi_pool(marked, r.view, {{2, 2}, 1, roi_convention::caffe});
+    const auto resized = strida::upsample_bicubic2d(strida::grid_sample(marked, g.view), {{2, 2}});
+    strida::backward(strict, pooled);
+    strida::value_and_grad(strict, y.view.slice(2, 0, 2).slice(3, 0, 2), resized / 2);
+    strida::eval(strict, pooled);
+    strida::copy_to_host(
+        strict, strida::eval(strict, strida::rotated_box_decode(boxes.view, boxes.view * 0)));
+  }
+};
+
+TEST_CASE_FIXTURE(scene, "ascend: the operators go to CANN's own") {
+  run_everything();
+  for (const char* name : {"aclnnGridSampler2D", "aclnnGridSampler2DBackward",
+                           "aclnnUpsampleBicubic2d", "aclnnUpsampleBicubic2dBackward"})
+    CHECK(stand_in_calls_to(name) > 0);
+  CHECK(stand_in_calls_to("aclopCompileAndExecute") >= 3);
+}
+
+TEST_CASE_FIXTURE(scene,
+                  "ascend: arithmetic around an operator only queues work, in both directions") {
+  const auto tree = [](const auto& input, const auto& points, const auto& gain) {
+    return 1 - relu(grid_sample(input, points * 0.5) * gain - 0.125) / (gain + 2);
+  };
+  const array gain = rng.multiples({4, 1, 1}, 0.5, 1.5, 0.125);
+  const placed<float, 3> k(ex, gain), dk(ex, blank(gain.shape));
+  const auto calls = [&] {
+    strida::value_and_grad(strict, y.view,
+                           tree(with_grad(x.view, dx.view), g.view, with_grad(k.view, dk.view)));
+  };
+  calls();
+  const auto waits_copies_and_allocations = [] {
+    return stand_in_calls_to("aclrtSynchronizeStream") + stand_in_calls_to("aclrtMemcpy") +
+           stand_in_calls_to("aclrtMalloc");
+  };
+  const int before = waits_copies_and_allocations();
+  calls();
+  CHECK(waits_copies_and_allocations() == before);
+  check_close(y.read(), tree(image, grid, gain), tolerance_for<float>(1));
+  check_close(
+      dx.read(),
+      finite_differences([&](const array& a) { return sum(tree(a, grid, gain)).values[0]; }, image),
+      {1e-5});
+  check_close(
+      dk.read(),
+      finite_differences([&](const array& a) { return sum(tree(image, grid, a)).values[0]; }, gain),
+      {1e-5});
+
+  const placed<float, 1> levels(ex, array({5}, {-3, 0.5, 1.5, 254.6, INFINITY}));
+  const auto bytes = strida::eval(strict, strida::cast<std::uint8_t>(levels.view));
+  check_values(values_of(ex, bytes), {0, 0, 2, 255, 255});
+}
+
+TEST_CASE_FIXTURE(scene, "ascend: what CANN cannot do is refused by name, with nothing written") {
+  const auto marked = with_grad(x.view, dx.view);
+  const auto refused = [&](const auto& expression, std::initializer_list<const char*> parts) {
+    check_error([&] { strida::eval(strict, expression); }, parts);
+  };
+  refused(strida::map([](float v) { return v; }, x.view),
+          {"strida::map", "CANN cannot", "host_fallback"});
+  refused(strida::max(x.view), {"reduction", "only sums"});
+  refused(strida::upsample_bicubic2d(x.view, {{4, 4}, false, {0.5, 0}}),
+          {"upsample_bicubic2d", "the scale 0.5"});
+  refused(strida::ps_roi_pool(x.view, r.view, {{2, 2}, 1, roi_convention::torchvision}),
+          {"torchvision"});
+  refused(strida::ps_roi_pool(x.view, r.view, {{1, 4}, 1, roi_convention::rfcn}),
+          {"square", "(1, 4)"});
+  refused(strida::rotated_box_decode(boxes.view, boxes.view, {.max_log_ratio = 4}),
+          {"max_log_ratio"});
+  check_error([&] { strida::reserve_sites(strict, {1, 2, 2, 2}, 4); }, {"no sparse pooling"});
+  const placed<float, 3> d_boxes(ex, blank({1, 5, 1}));
+  check_error(
+      [&] {
+        strida::backward(
+            strict, strida::rotated_box_encode(boxes.view, with_grad(boxes.view, d_boxes.view)));
+      },
+      {"rotated_box_encode", "no backward"});
+
+  // In each, a step that CANN can do comes before the one that it cannot.
+  check_error([&] { strida::backward(strict, marked + strida::exp(marked)); }, {"strida::exp"});
+  const placed<float, 2> outside(ex, array({1, 5}, {0, -4, 0, 2, 2}));
+  const auto pooled = strida::ps_roi_pool(marked, outside.view, {{2, 2}, 1, roi_convention::rfcn});
+  check_error([&] { strida::backward(strict, strida::sum(marked) + strida::sum(pooled)); },
+              {"roi 0 has -4"});
+  check_close(dx.read(), blank(image.shape));
+}
+
+TEST_CASE("ascend: chips that lack a kernel") {
+  for (const std::string chip : {"Ascend910A", "Ascend310P3"}) {
+    stand_in_set_chip(chip.c_str());
+    scene s;
+    const auto sampled = strida::grid_sample(with_grad(s.x.view, s.dx.view), s.g.view,
+                                             {.mode = strida::interpolation::bicubic});
+    check_error([&] { strida::backward(s.strict, sampled); }, {"grid_sample", chip.c_str()});
+    strida::backward(s.ex, sampled);
+    check_close(
+        s.dx.read(),
+        reference::grid_sample(s.image, s.grid, array(s.image.shape, 1), {2, 0, false}).d_input,
+        tolerance_for<float>(2));
+  }
+  stand_in_set_chip("Ascend910B3");
+}
+
+TEST_CASE("ascend: devices, streams, and memory that outlives its queued work") {
+  strida::tensor<float, 1, executor::space> survivor;
+  REQUIRE(aclInit(nullptr) % 100002 == 0);
+  REQUIRE(aclrtSetDevice(0) == 0);
+  {
+    strida::ascend::executor second({.device = 1});
+    const float values[] = {1, 2};
+    survivor = strida::copy_to(second, strida::make_view(values, {2}));
+    strida::assign(second, survivor, strida::slice(survivor * 2 + survivor, 0, 0, 2));
+    strida::eval(second, survivor * 2);
+    second.release_workspace();
+    CHECK(strida::copy_to_host(second, survivor)(1) == 6);
+    CHECK(strida::ascend::executor().device() == 0);
+  }
+  survivor = {};
+  check_error([] { strida::ascend::executor({.device = 2}); }, {"device", "the 2 devices"});
+  CHECK(stand_in_live_objects() == 0);
+  CHECK(stand_in_refusals() == 0);
+}
+
+TEST_CASE("ascend: a failure at each call in turn is reported, and leaks nothing") {
+  int number = 1;
+  for (;; ++number) {
+    CAPTURE(number);
+    std::string failed;
+    {
+      scene s;
+      stand_in_fail_call(number);
+      const strida::status outcome = strida::try_call([&] {
+        strida::ascend::executor fresh;
+        s.run_everything();
+        strida::copy_to(fresh, strida::make_view(s.rois.values.data(), {3, 5}).flip(0));
+        fresh.synchronize();
+        s.strict.synchronize();
+        if (stand_in_failed_call() == nullptr) stand_in_fail_call(0);
+      });
+      if (stand_in_failed_call() == nullptr) {
+        CHECK(outcome.ok());
+        break;
+      }
+      failed = stand_in_failed_call();
+      const std::string message = outcome.message();
+      REQUIRE_MESSAGE(message.find(failed + ": expected success") != std::string::npos, failed,
+                      ": ", message);
+      REQUIRE(message.find("injected into " + failed) != std::string::npos);
+      s.run_everything();
+    }
+    REQUIRE_MESSAGE(stand_in_live_objects() == 0, failed);
+  }
+  CHECK(number > 300);
+  CHECK(stand_in_refusals() == 0);
+}
+
+TEST_CASE("ascend: the stand-in keeps CANN's rules") {
+  executor ex;
+  const placed<float, 1> x(ex, array({9}, 1));
+  const std::int64_t extent = 8, forwards = 1, backwards = -1;
+  CHECK(aclCreateTensor(&extent, 1, 0, &forwards, 0, 2, &extent, 1, x.view.data() + 1) == nullptr);
+  CHECK(aclCreateTensor(&extent, 1, 0, &backwards, 7, 2, &extent, 1, x.view.data()) == nullptr);
+  CHECK(aclCreateTensor(&extent, 1, 0, &forwards, 1, 2, &extent, 1, x.view.data()) == nullptr);
+
+  // Queued work has not run yet, and then finds that its memory has gone.
+  strida::assign(ex, x.view, 2);
+  float first = 0;
+  REQUIRE(aclrtMemcpy(&first, 4, x.view.data(), 4, 2) == 0);
+  CHECK(first == 1);
+  void* memory = nullptr;
+  CHECK(aclrtMalloc(&memory, 0, 0) != 0);
+  REQUIRE(aclrtMalloc(&memory, 64, 0) == 0);
+  strida::assign(ex, strida::make_view<executor::space>(static_cast<float*>(memory), {9}), x.view);
+  REQUIRE(aclrtFree(memory) == 0);
+  check_error([&] { ex.synchronize(); }, {"aclrtSynchronizeStream", "has been freed"});
+}
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,124 @@
+#pragma once
+
+// What the stand-in for CANN exports. It is written apart from the adaptor's own table.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace stand_in {
+struct tensor;
+struct scalar;
+struct list;
+struct plan;
+struct buffer;
+struct attributes;
+}  // namespace stand_in
+
+extern "C" {
+
+int aclInit(const char* configuration);
+const char* aclGetRecentErrMsg();
+const char* aclrtGetSocName();
+int aclrtGetDeviceCount(std::uint32_t* count);
+int aclrtSetDevice(int device);
+int aclrtGetDevice(int* device);
+int aclrtCreateStream(void** stream);
+int aclrtSynchronizeStream(void* stream);
+int aclrtDestroyStream(void* stream);
+int aclrtMalloc(void** memory, std::size_t bytes, int policy);
+int aclrtFree(void* memory);
+int aclrtMemcpy(void* to, std::size_t room, const void* from, std::size_t bytes, int kind);
+
+stand_in::tensor* aclCreateTensor(const std::int64_t* shape, std::uint64_t rank, int type,
+                                  const std::int64_t* strides, std::int64_t offset, int format,
+                                  const std::int64_t* storage_shape, std::uint64_t storage_rank,
+                                  void* data);
+stand_in::scalar* aclCreateScalar(void* value, int type);
+stand_in::list* aclCreateIntArray(const std::int64_t* values, std::uint64_t count);
+stand_in::list* aclCreateBoolArray(const bool* values, std::uint64_t count);
+int aclDestroyTensor(stand_in::tensor* object);
+int aclDestroyScalar(stand_in::scalar* object);
+int aclDestroyIntArray(stand_in::list* object);
+int aclDestroyBoolArray(stand_in::list* object);
+int aclDestroyAclOpExecutor(stand_in::plan* object);
+
+stand_in::tensor* aclCreateTensorDesc(int type, int rank, const std::int64_t* shape, int format);
+void aclSetTensorDescName(stand_in::tensor* object, const char* name);
+void aclDestroyTensorDesc(stand_in::tensor* object);
+stand_in::buffer* aclCreateDataBuffer(void* data, std::size_t bytes);
+int aclDestroyDataBuffer(stand_in::buffer* object);
+stand_in::attributes* aclopCreateAttr();
+void aclopDestroyAttr(stand_in::attributes* object);
+int aclopSetAttrInt(stand_in::attributes* object, const char* name, std::int64_t value);
+int aclopSetAttrFloat(stand_in::attributes* object, const char* name, float value);
+int aclopSetAttrListInt(stand_in::attributes* object, const char* name, int count,
+                        const std::int64_t* values);
+int aclopSetAttrListFloat(stand_in::attributes* object, const char* name, int count,
+                          const float* values);
+int aclSetCompileopt(int option, const char* value);
+int aclopCompileAndExecute(const char* type, int inputs, stand_in::tensor* const* input_shapes,
+                           stand_in::buffer* const* input_buffers, int outputs,
+                           stand_in::tensor* const* output_shapes,
+                           stand_in::buffer* const* output_buffers,
+                           stand_in::attributes* attributes, int engine, int compile_type,
+                           const char* path, void* stream);
+
+int aclnnGridSampler2DGetWorkspaceSize(stand_in::tensor* input, stand_in::tensor* grid,
+                                       std::int64_t mode, std::int64_t padding, bool align,
+                                       stand_in::tensor* out, std::uint64_t* bytes,
+                                       stand_in::plan** made);
+int aclnnGridSampler2DBackwardGetWorkspaceSize(stand_in::tensor* d_out, stand_in::tensor* input,
+                                               stand_in::tensor* grid, std::int64_t mode,
+                                               std::int64_t padding, bool align,
+                                               stand_in::list* mask, stand_in::tensor* d_input,
+                                               stand_in::tensor* d_grid, std::uint64_t* bytes,
+                                               stand_in::plan** made);
+int aclnnUpsampleBicubic2dGetWorkspaceSize(stand_in::tensor* input, stand_in::list* size,
+                                           bool align, double scale_h, double scale_w,
+                                           stand_in::tensor* out, std::uint64_t* bytes,
+                                           stand_in::plan** made);
+int aclnnUpsampleBicubic2dBackwardGetWorkspaceSize(stand_in::tensor* d_out, stand_in::list* size,
+                                                   stand_in::list* input_shape, bool align,
+                                                   double scale_h, double scale_w,
+                                                   stand_in::tensor* d_input, std::uint64_t* bytes,
+                                                   stand_in::plan** made);
+int aclnnAddGetWorkspaceSize(stand_in::tensor* a, stand_in::tensor* b, stand_in::scalar* alpha,
+                             stand_in::tensor* out, std::uint64_t* bytes, stand_in::plan** made);
+int aclnnSubGetWorkspaceSize(stand_in::tensor* a, stand_in::tensor* b, stand_in::scalar* alpha,
+                             stand_in::tensor* out, std::uint64_t* bytes, stand_in::plan** made);
+int aclnnAddsGetWorkspaceSize(stand_in::tensor* a, stand_in::scalar* b, stand_in::scalar* alpha,
+                              stand_in::tensor* out, std::uint64_t* bytes, stand_in::plan** made);
+int aclnnMulGetWorkspaceSize(stand_in::tensor* a, stand_in::tensor* b, stand_in::tensor* out,
+                             std::uint64_t* bytes, stand_in::plan** made);
+int aclnnDivGetWorkspaceSize(stand_in::tensor* a, stand_in::tensor* b, stand_in::tensor* out,
+                             std::uint64_t* bytes, stand_in::plan** made);
+int aclnnMulsGetWorkspaceSize(stand_in::tensor* a, stand_in::scalar* b, stand_in::tensor* out,
+                              std::uint64_t* bytes, stand_in::plan** made);
+int aclnnReluGetWorkspaceSize(stand_in::tensor* a, stand_in::tensor* out, std::uint64_t* bytes,
+                              stand_in::plan** made);
+int aclnnCastGetWorkspaceSize(stand_in::tensor* a, int type, stand_in::tensor* out,
+                              std::uint64_t* bytes, stand_in::plan** made);
+int aclnnInplaceCopyGetWorkspaceSize(stand_in::tensor* to, stand_in::tensor* from,
+                                     std::uint64_t* bytes, stand_in::plan** made);
+int aclnnInplaceZeroGetWorkspaceSize(stand_in::tensor* to, std::uint64_t* bytes,
+                                     stand_in::plan** made);
+
+using second_phase = int(void* workspace, std::uint64_t bytes, stand_in::plan* planned,
+                         void* stream);
+second_phase aclnnGridSampler2D, aclnnGridSampler2DBackward, aclnnUpsampleBicubic2d,
+    aclnnUpsampleBicubic2dBackward, aclnnAdd, aclnnSub, aclnnAdds, aclnnMul, aclnnDiv, aclnnMuls,
+    aclnnRelu, aclnnCast, aclnnInplaceCopy, aclnnInplaceZero;
+
+// These steer and watch the stand-in. CANN has none of them.
+
+/// Makes the call of this number fail, counting from the next as 1. With 0, none fails.
+void stand_in_fail_call(int number);
+/// The name of the call that was made to fail, or null.
+const char* stand_in_failed_call();
+/// Allocations, streams and descriptors.
+int stand_in_live_objects();
+/// How often a rule was broken.
+int stand_in_refusals();
+int stand_in_calls_to(const char* function);
+void stand_in_set_chip(const char* name);
+}
