@@ -4,7 +4,10 @@
 
 #include <strida/ascend/executor.hpp>
 #include <strida/ascend/grid_sample.hpp>
+#include <strida/ascend/nms.hpp>
 #include <strida/ascend/ps_roi_pool.hpp>
+#include <strida/ascend/resize.hpp>
 #include <strida/ascend/rotated_box.hpp>
 #include <strida/ascend/sparse.hpp>
-#include <strida/ascend/upsample_bicubic2d.hpp>
+#include <strida/ascend/voxelize.hpp>
+#include <strida/cpu.hpp>

@@ -40,7 +40,7 @@ nb::tuple make_map(place where, const input& coordinates, std::array<std::int64_
                                  {dims(kernel), dims(stride), dims(padding), dims(dilation)});
     ex.synchronize();
   }
-  const auto& arrays = strida::detail::sparse_access::storage(std::as_const(*map));
+  const auto& arrays = strida::detail::storage_access::storage(std::as_const(*map));
   const nb::capsule owner(map.release(),
                           [](void* held) noexcept { delete static_cast<pool_map*>(held); });
   const int id = coordinates.device_id();

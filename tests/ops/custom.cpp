@@ -6,20 +6,6 @@
 #include "support/warp_rows.hpp"
 
 namespace test {
-namespace {
-
-using example::warp_rows;
-
-array warp_rows(const array& image, const array& disparity) {
-  return reference::tabulate(image.shape, [&](const reference::position& at) {
-    const double x = static_cast<double>(at[3]) - element(disparity, {at[0], at[2], at[3]});
-    double sum = 0;
-    for (index i = 0; i < image.shape[3]; ++i)
-      sum +=
-          std::max(0.0, 1 - std::abs(x - static_cast<double>(i))) * image(at[0], at[1], at[2], i);
-    return sum;
-  });
-}
 
 /// All the outputs of a row read, and add to, one element.
 struct repeat_along_rows {
@@ -36,6 +22,21 @@ struct repeat_along_rows {
     dx.add({at[0]}, g);
   }
 };
+
+namespace {
+
+using example::warp_rows;
+
+array warp_rows(const array& image, const array& disparity) {
+  return reference::tabulate(image.shape, [&](const reference::position& at) {
+    const double x = static_cast<double>(at[3]) - element(disparity, {at[0], at[2], at[3]});
+    double sum = 0;
+    for (index i = 0; i < image.shape[3]; ++i)
+      sum +=
+          std::max(0.0, 1 - std::abs(x - static_cast<double>(i))) * image(at[0], at[1], at[2], i);
+    return sum;
+  });
+}
 
 array row_sums_by_backward(executor& ex, const array& terms) {
   const placed<float, 1> x(ex, array({terms.shape[0]})), dx(ex, blank({terms.shape[0]}));

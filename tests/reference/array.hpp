@@ -30,7 +30,7 @@ struct array {
     return values[offset(indices...)];
   }
   template <class... Indices>
-  double operator()(Indices... indices) const {
+  const double& operator()(Indices... indices) const {
     return values[offset(indices...)];
   }
 

@@ -31,7 +31,7 @@ class roi_slabs {
     const auto slabs = dense_view(values_.data(), shape_);
     for (int64_t roi = 0; roi < count_; ++roi) {
       slabs(roi / shape_[2], 0, roi % shape_[2]) =
-          static_cast<float>(STRIDA_CPU::checked_roi_image(op, given, roi));
+          static_cast<float>(checked_roi_image(op.name, given, roi, op.input[0]));
       for (int field = 1; field < 5; ++field)
         slabs(roi / shape_[2], field, roi % shape_[2]) =
             whole_corner(op, roi, roi_field(given, roi, field));

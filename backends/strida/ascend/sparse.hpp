@@ -81,7 +81,7 @@ inline void link_sites(context& ctx, const site_list& inputs, const pool_window&
     if (map.reserved) size_like(cpu, linked, map);
     link_sites(cpu, mirrored(host, inputs), window, linked);
     if (!map.reserved) size_like(ctx, map, linked);
-    send(ctx, sparse_access::storage(map.output), sparse_access::storage(linked.output));
+    send(ctx, storage_access::storage(map.output), storage_access::storage(linked.output));
     for (auto [to, from] :
          {std::pair{&map.inputs_of, &linked.inputs_of}, {&map.outputs_of, &linked.outputs_of}}) {
       send(ctx, to->begin.data(), from->begin);

@@ -59,7 +59,7 @@ void adjoint_through_host(context& ctx, const std::string& cause, const Operator
 
 // The operators that have no overload of their own.
 
-inline constexpr const char* no_such_operator = "it has no such operator";
+inline constexpr const char* no_such_operator = "no operator of its own is used for it";
 
 template <class Operator, class Real, class Out, class Epilogue, class... Args>
 void forward(context& ctx, const Operator& op, const destination<Real, Out, Epilogue>& target,
@@ -70,8 +70,8 @@ void forward(context& ctx, const Operator& op, const destination<Real, Out, Epil
 template <class Operator, int Rank, class Upstream, class Targets, class... Args>
 void adjoint(context& ctx, const Operator& op, const dims<Rank>& shape, const Upstream& d_out,
              const Targets& targets, Args&... args) {
-  adjoint_through_host(ctx, "it has no backward pass for this operator", op, shape, d_out, targets,
-                       args...);
+  adjoint_through_host(ctx, "it has no backward pass that is used for it", op, shape, d_out,
+                       targets, args...);
 }
 
 }  // namespace strida::detail::ascend

@@ -17,3 +17,5 @@
 #include <strida/cpu/simd/each_instruction_set.inl>
 #define STRIDA_CPU_KERNELS "strida/cpu/grid_sample/schedule.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>
+#define STRIDA_CPU_KERNELS "strida/cpu/grid_sample/volume.inl"
+#include <strida/cpu/simd/each_instruction_set.inl>

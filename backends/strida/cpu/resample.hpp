@@ -6,8 +6,11 @@
 #include <strida/cpu/executor.hpp>
 #include <strida/cpu/resample/band_matrix.hpp>
 #include <strida/cpu/resample/plan.hpp>
+#include <strida/ops/resize.hpp>
 
 #define STRIDA_CPU_KERNELS "strida/cpu/resample/filter.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>
 #define STRIDA_CPU_KERNELS "strida/cpu/resample/schedule.inl"
+#include <strida/cpu/simd/each_instruction_set.inl>
+#define STRIDA_CPU_KERNELS "strida/cpu/resample/resize.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>

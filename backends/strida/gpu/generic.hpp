@@ -48,15 +48,19 @@ struct generic_backward_body<Operator, Rank, Upstream,
   }
 };
 
+template <class Gpu, class Operator, class Target, class... Inputs>
+void generic_forward(context<Gpu>& ctx, const Operator& op, const Target& target,
+                     const Inputs&... inputs) {
+  for_each_run<one_element>(
+      ctx, target.out.shape(), target.out.strides(),
+      generic_forward_body<Operator, Target, pack<Inputs...>>{op, make_pack(inputs...), target});
+}
+
 template <class Gpu, is_elementwise Operator, class Real, class Out, class Epilogue, class... Args>
 void forward(context<Gpu>& ctx, const Operator& op, const destination<Real, Out, Epilogue>& target,
              Args&... args) {
   const auto run = [&](const auto&... flat) {
-    auto inputs = make_pack(read_elements<Real>(flat)...);
-    for_each_run<one_element>(
-        ctx, target.out.shape(), target.out.strides(),
-        generic_forward_body<Operator, destination<Real, Out, Epilogue>, decltype(inputs)>{
-            op, inputs, target});
+    generic_forward(ctx, op, target, read_elements<Real>(flat)...);
   };
   with_arguments<Operator>(ctx, run, args...);
 }

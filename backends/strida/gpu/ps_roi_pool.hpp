@@ -5,6 +5,7 @@
 // masks.
 
 #include <cstdint>
+#include <strida/gpu/bad_rois.hpp>
 #include <strida/gpu/executor.hpp>
 #include <strida/ops/ps_roi_pool.hpp>
 
@@ -26,24 +27,18 @@ struct tabulate_bins_body {
   ps_roi_pool_op op;
   Rois rois;
   roi_bins table;
-  fault_reporter<Gpu> report;
+  roi_reporter<Gpu> reporter;
 
   STRIDA_KERNEL void operator()(int64_t index) const {
     const int64_t roi = index / (table.bins[0] + table.bins[1]);
     const int64_t slot = index % (table.bins[0] + table.bins[1]);
-    const int64_t image = roi_image(rois, roi, op.input[0]);
+    const int64_t image = reporter.check(rois, roi);
     table.ranges[index] = image < 0              ? bin_range{0, 0}
                           : slot < table.bins[0] ? op.bin(rois, roi, 0, slot)
                                                  : op.bin(rois, roi, 1, slot - table.bins[0]);
-    if (slot != 0) return;
-    table.image[roi] = static_cast<int32_t>(image);
-    if (image < 0) report(roi, bit_cast<int64_t, double>(roi_field(rois, roi, 0)), op.input[0]);
+    if (slot == 0) table.image[roi] = static_cast<int32_t>(image);
   }
 };
-
-inline void raise_image_index(const int64_t* details) {
-  ps_roi_pool_op::fail_image_index(details[0], bit_cast<double>(details[1]), details[2]);
-}
 
 template <class Gpu, class Rois>
 roi_bins tabulate_bins(context<Gpu>& ctx, const ps_roi_pool_op& op, const Rois& rois) {
@@ -53,8 +48,8 @@ roi_bins tabulate_bins(context<Gpu>& ctx, const ps_roi_pool_op& op, const Rois& 
   const int64_t ranges = count * (op.options.output_size[0] + op.options.output_size[1]);
   const roi_bins table{count, op.options.output_size, ctx.memory.template take<int32_t>(count),
                        ctx.memory.template take<bin_range>(ranges)};
-  ctx.for_each_index(
-      ranges, tabulate_bins_body<Gpu, Rois>{op, rois, table, ctx.reporter(raise_image_index)});
+  ctx.for_each_index(ranges,
+                     tabulate_bins_body<Gpu, Rois>{op, rois, table, {ctx, op.name, op.input[0]}});
   return table;
 }
 

@@ -4,59 +4,50 @@
 // the transposed matrices, so it gathers too, and needs no atomics.
 
 #include <strida/gpu/executor.hpp>
-#include <utility>
+#include <strida/ops/resize.hpp>
 
 namespace strida::detail::gpu {
 
-struct alignas(16) band_span {
-  int64_t first;
-  int64_t count;
-};
-
 /// Result i of a pass is the sum over k of weight(i, span, k) times value span.first + k.
-template <class Axis, bool Transposed>
+template <class Real, bool Transposed>
 struct band_table {
-  using taps = decltype(std::declval<Axis>().taps(0));
-  taps* by_output;
-  band_span* spans;
+  int64_t max_taps;
+  Real* weights;  // [output][tap]
+  pixel_span* by_output;
+  pixel_span* spans;  // by result
 
-  STRIDA_KERNEL auto weight(int64_t i, const band_span& span, int64_t k) const {
-    if constexpr (Transposed) {
-      const taps& output = by_output[span.first + k];
-      return output.weight[i - output.first];
-    } else {
-      return by_output[i].weight[k];
-    }
+  STRIDA_KERNEL Real weight(int64_t i, const pixel_span& span, int64_t k) const {
+    const int64_t output = Transposed ? span.first + k : i;
+    return weights[output * max_taps + (Transposed ? i - by_output[output].first : k)];
   }
 };
 
 /// Fills the tables of both axes in one launch.
-template <class Axis, bool Transposed>
+template <class Real, bool Transposed>
 struct tabulate_body {
-  Axis rows;
-  Axis cols;
-  band_table<Axis, Transposed> row_table;
-  band_table<Axis, Transposed> col_table;
+  resize_axis<Real> rows;
+  resize_axis<Real> cols;
+  band_table<Real, Transposed> row_table;
+  band_table<Real, Transposed> col_table;
 
   STRIDA_KERNEL void operator()(int64_t i) const {
     fill(rows, row_table, i);
     fill(cols, col_table, i);
   }
 
-  STRIDA_KERNEL static void fill(const Axis& axis, const band_table<Axis, Transposed>& table,
-                                 int64_t i) {
+  STRIDA_KERNEL static void fill(const resize_axis<Real>& axis,
+                                 const band_table<Real, Transposed>& table, int64_t i) {
     if (i < axis.outputs) {
-      const auto taps = axis.taps(i);
-      table.by_output[i] = taps;
-      if (!Transposed) table.spans[i] = {taps.first, taps.count};
+      table.by_output[i] = axis.span(i);
+      axis.weights(i, table.weights + i * table.max_taps);
     }
     if (!Transposed || i >= axis.inputs) return;
     const int64_t first = first_where(axis.outputs, [&](int64_t o) {
-      const auto taps = axis.taps(o);
-      return taps.first + taps.count > i;
+      const pixel_span span = axis.span(o);
+      return span.first + span.count > i;
     });
     table.spans[i] = {first, first_where(axis.outputs, [&](int64_t o) {
-                               return axis.taps(o).first > i;
+                               return axis.span(o).first > i;
                              }) - first};
   }
 };
@@ -71,8 +62,8 @@ struct resample_body {
   writer<Shape, Target> out;
 
   STRIDA_KERNEL void operator()(const registers<index, 4>& at, int length) const {
-    const band_span down = rows.spans[at[2]];
-    const band_span across = cols.spans[at[3]];
+    const pixel_span down = rows.spans[at[2]];
+    const pixel_span across = cols.spans[at[3]];
     registers<Real, Shape::width> sum{};
     for (index j = 0; j < down.count; ++j) {
       registers<Real, Shape::width> line{};
@@ -117,7 +108,7 @@ struct resample_tile_kernel : resample_tile {
     const auto tile = tiles.start(block);
     const int32_t top = tile[2] * rows;
     const int32_t left = tile[3] * cols;
-    const band_span last = row_table.spans[top + rows < height ? top + rows - 1 : height - 1];
+    const pixel_span last = row_table.spans[top + rows < height ? top + rows - 1 : height - 1];
     const auto end = static_cast<int32_t>(last.first + last.count);
     const int run = thread % (cols / shape::width);
     const int32_t first_row = top + thread / (cols / shape::width);
@@ -131,7 +122,7 @@ struct resample_tile_kernel : resample_tile {
       for (int i = 0; i < runs_per_thread; ++i) {
         const int32_t y = first_row + i * thread_rows;
         if (y >= height) continue;
-        const band_span down = row_table.spans[y];
+        const pixel_span down = row_table.spans[y];
         const auto offset = static_cast<int32_t>(down.first) - base;
         for (int32_t k = offset < 0 ? -offset : 0; k < down.count && offset + k < count; ++k) {
           const packet<Real, shape::width> line = staged.lines[offset + k][run];
@@ -155,7 +146,7 @@ struct resample_tile_kernel : resample_tile {
                            int32_t count, int thread, shared& staged) const {
     // Eight weights cover an enlargement and the adjoint of a doubling; they stay in registers.
     constexpr int held = 8;
-    const band_span across = x < width ? col_table.spans[x] : band_span{0, 0};
+    const pixel_span across = x < width ? col_table.spans[x] : pixel_span{0, 0};
     const auto first = static_cast<int32_t>(across.first);
     const auto taps = static_cast<int32_t>(across.count);
     registers<Real, held> weight;
@@ -174,23 +165,25 @@ struct resample_tile_kernel : resample_tile {
   }
 };
 
-template <class Real, bool Transposed, class Gpu, class Axis, class Input, class Target>
-void resample(context<Gpu>& ctx, const Axis& rows, const Axis& cols, const Input& input,
-              const Target& target) {
-  using table = band_table<Axis, Transposed>;
-  const auto new_table = [&](const Axis& axis) {
-    return table{ctx.memory.template take<typename table::taps>(axis.outputs),
-                 ctx.memory.template take<band_span>(Transposed ? axis.inputs : axis.outputs)};
+template <class Real, bool Transposed, class Gpu, class Input, class Target>
+void resample(context<Gpu>& ctx, const resize_axis<Real>& rows, const resize_axis<Real>& cols,
+              const Input& input, const Target& target) {
+  using table = band_table<Real, Transposed>;
+  const auto new_table = [&](const resize_axis<Real>& axis) {
+    auto* const by_output = ctx.memory.template take<pixel_span>(axis.outputs);
+    return table{axis.max_taps, ctx.memory.template take<Real>(axis.outputs * axis.max_taps),
+                 by_output,
+                 Transposed ? ctx.memory.template take<pixel_span>(axis.inputs) : by_output};
   };
   const table row_table = new_table(rows);
   const table col_table = new_table(cols);
   const dims<4> shape = target.out.shape();
   ctx.for_each_index(std::max({rows.outputs, cols.outputs, shape[2], shape[3]}),
-                     tabulate_body<Axis, Transposed>{rows, cols, row_table, col_table});
+                     tabulate_body<Real, Transposed>{rows, cols, row_table, col_table});
 
   const bool fits = fits_narrow(input, target);
   // A strong forward shrink skips most rows, which a tile would filter all the same.
-  const bool reads_all_rows = Transposed || rows.ratio <= 4;
+  const bool reads_all_rows = Transposed || rows.ratio <= static_cast<Real>(rows.max_taps);
   if (fits && reads_all_rows && target.out.stride(3) == 1 && shape[3] >= resample_tile::cols / 4 &&
       shape[2] >= resample_tile::rows / 4) {
     const dims<4> tiles{shape[0], shape[1], ceil_div(shape[2], resample_tile::rows),

@@ -74,6 +74,14 @@ inline constexpr bool is_tensor = false;
 template <class T, int Rank, class Space>
 inline constexpr bool is_tensor<tensor<T, Rank, Space>> = true;
 
+/// Reads the arrays inside results such as `sparse_sites`, which are not public.
+struct storage_access {
+  template <class Owner>
+  static auto& storage(Owner& owner) {
+    return owner.storage_;
+  }
+};
+
 /// A tensor for a result that a schedule sizes itself.
 template <class T, class Context, int Rank>
 tensor<T, Rank, typename Context::space> new_tensor(Context& context, const dims<Rank>& shape) {

@@ -84,9 +84,11 @@ class element_reader {
   dims<rank> shape_;
 };
 
-template <class Real, class Flat>
-element_reader<Real, Flat> read_elements(const Flat& flat) {
-  return element_reader<Real, Flat>(flat);
+/// Indices stay integers, and an operator that gives integers reads floats as they are.
+template <class Real, class Flat, class T = typename Flat::value_type>
+auto read_elements(const Flat& flat) {
+  constexpr bool keeps_type = floating<T> ? !floating<Real> : sizeof(T) >= sizeof(int32_t);
+  return element_reader<std::conditional_t<keeps_type, compute_t<T>, Real>, Flat>(flat);
 }
 
 /// Stands for the gradient of an input with no mark under it.

@@ -27,4 +27,21 @@ inline void check_has_pixels(const char* operation, const dims<4>& input) {
   }
 }
 
+inline void check_has_pixels(const char* operation, const dims<5>& input) {
+  if (input[2] == 0 || input[3] == 0 || input[4] == 0)
+    fail(operation, "input", "shape (N, C, D, H, W) with D, H and W above 0", input);
+}
+
+/// An option that must be given: leaving it out of a braced list does not compile.
+template <class T>
+struct required {
+  template <bool Given = false>
+  constexpr required() : value() {
+    static_assert(Given, "strida: an option with no default was left out");
+  }
+  constexpr required(T given) : value(given) {}
+  STRIDA_HOST_DEVICE constexpr operator T() const { return value; }
+  T value;
+};
+
 }  // namespace strida::detail

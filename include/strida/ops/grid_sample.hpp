@@ -1,55 +1,13 @@
 #pragma once
 
-#include <cmath>
 #include <strida/ops/affine_grid.hpp>
 #include <strida/ops/checks.hpp>
-#include <strida/ops/cubic.hpp>
+#include <strida/ops/sample_volume.hpp>
 #include <type_traits>
 #include <utility>
 
 namespace strida {
-
-enum class interpolation { bilinear, nearest, bicubic };
-enum class padding { zeros, border, reflection };
-
-struct grid_sample_options {
-  interpolation mode = interpolation::bilinear;
-  strida::padding padding = strida::padding::zeros;
-  bool align_corners = false;
-};
-
 namespace detail {
-
-/// The constants that map grid coordinates to one axis of the input.
-template <class Real>
-struct sample_axis {
-  int64_t length;
-  Real scale;
-  Real shift;
-  Real last;
-  Real beyond;  // a coordinate whose neighbours are all past the end
-  Real mirror;  // reflection turns here, and again half a period on
-  Real period;
-  strida::padding padding;
-
-  sample_axis(int64_t pixels, const grid_sample_options& options)
-      : length(pixels),
-        scale(static_cast<Real>(options.align_corners ? pixels - 1 : pixels) / 2),
-        shift(options.align_corners ? 0 : Real{-0.5}),
-        last(static_cast<Real>(pixels - 1)),
-        beyond(static_cast<Real>(2 * pixels)),
-        mirror(shift),
-        period(scale > 0 ? 4 * scale : 1),
-        padding(options.padding) {
-    if (static_cast<int64_t>(last) >= pixels) last = std::nextafter(last, Real{});
-  }
-
-  STRIDA_HOST_DEVICE bool contains(int64_t index) const { return index >= 0 && index < length; }
-};
-
-namespace formula {
-#include <strida/ops/formulas/grid_sample.inl>
-}
 
 /// Calls use(std::integral_constant<int, taps>) with the taps that `mode` reads along an axis.
 template <class Use>
@@ -169,26 +127,41 @@ struct grid_sample_op {
 }  // namespace detail
 
 /// Samples `input` (N, C, H, W) at the (x, y) in `grid` (N, Ho, Wo, 2), where -1 and 1 are the
-/// image's edges. The result is (N, C, Ho, Wo).
+/// image's edges, and gives (N, C, Ho, Wo). Likewise, (N, C, D, H, W) at (N, Do, Ho, Wo, 3).
 template <detail::expression Input, detail::expression Grid>
 auto grid_sample(Input&& input, Grid&& grid, const grid_sample_options& options = {}) {
   using real = detail::real_t<Input, Grid>;
-  using op = detail::grid_sample_op<real>;
-  const auto image = detail::to_node_of_rank<4>(std::forward<Input>(input));
-  const auto points = detail::to_node_of_rank<4>(std::forward<Grid>(grid));
-  static_assert(detail::rank_of<Input> == 4, "strida::grid_sample: the input must be (N, C, H, W)");
-  static_assert(detail::rank_of<Grid> == 4, "strida::grid_sample: the grid must be (N, Ho, Wo, 2)");
-  const dims<4> in = image.shape();
-  const dims<4> at = points.shape();
-  detail::check_choice(op::name, "mode", options.mode, {"bilinear", "nearest", "bicubic"});
-  detail::check_choice(op::name, "padding", options.padding, {"zeros", "border", "reflection"});
-  detail::check_has_pixels(op::name, in);
-  if (at[0] != in[0] || at[3] != 2) {
-    detail::fail(op::name, "grid", detail::join("shape (", in[0], ", Ho, Wo, 2)"), at);
+  using T = detail::value_t<Input>;
+  constexpr const char* name = "grid_sample";
+  constexpr int rank = detail::rank_of<Input> == 5 ? 5 : 4;
+  static_assert(detail::rank_of<Input> == rank,
+                "strida::grid_sample: the input must be (N, C, H, W) or (N, C, D, H, W)");
+  static_assert(detail::rank_of<Grid> == rank,
+                "strida::grid_sample: the grid must be (N, Ho, Wo, 2) or (N, Do, Ho, Wo, 3)");
+  const auto image = detail::to_node_of_rank<rank>(std::forward<Input>(input));
+  const auto points = detail::to_node_of_rank<rank>(std::forward<Grid>(grid));
+  const dims<rank> in = image.shape();
+  const dims<rank> at = points.shape();
+  detail::check_choice(name, "mode", options.mode, {"bilinear", "nearest", "bicubic"});
+  detail::check_choice(name, "padding", options.padding, {"zeros", "border", "reflection"});
+  detail::check_has_pixels(name, in);
+  if (at[0] != in[0] || at[rank - 1] != rank - 2)
+    detail::fail(name, "grid",
+                 detail::join("shape (", in[0], rank == 4 ? ", Ho, Wo, 2)" : ", Do, Ho, Wo, 3)"),
+                 at);
+  if constexpr (rank == 4) {
+    return detail::make_operation<T, real>(
+        detail::grid_sample_op<real>{options, {{in[3], options}, {in[2], options}}},
+        dims<4>{in[0], in[1], at[1], at[2]}, image, points);
+  } else {
+    if (options.mode == interpolation::bicubic)
+      detail::fail(name, "mode", "bilinear or nearest for a volume", "bicubic");
+    const detail::sample_volume_op<real> op{{},
+                                            options.mode == interpolation::nearest,
+                                            {{in[4], options}, {in[3], options}, {in[2], options}}};
+    return detail::make_operation<T, real>(op, dims<5>{in[0], in[1], at[1], at[2], at[3]}, image,
+                                           points);
   }
-  return detail::make_operation<detail::value_t<Input>, real>(
-      op{options, {{in[3], options}, {in[2], options}}}, dims<4>{in[0], in[1], at[1], at[2]}, image,
-      points);
 }
 
 }  // namespace strida

@@ -1,8 +1,7 @@
 #pragma once
 
 #include <cmath>
-#include <strida/core/scalar_math.hpp>
-#include <strida/ops/checks.hpp>
+#include <strida/ops/rois.hpp>
 #include <utility>
 
 namespace strida {
@@ -13,22 +12,6 @@ enum class roi_convention {
   caffe,        ///< Caffe, Paddle and OpenVINO
   torchvision,  ///< torchvision.ops.ps_roi_pool
 };
-
-namespace detail {
-
-/// An option that must be given: leaving it out of a braced list does not compile.
-template <class T>
-struct required {
-  template <bool Given = false>
-  constexpr required() : value() {
-    static_assert(Given, "strida: an option with no default was left out");
-  }
-  constexpr required(T given) : value(given) {}
-  STRIDA_HOST_DEVICE constexpr operator T() const { return value; }
-  T value;
-};
-
-}  // namespace detail
 
 struct ps_roi_pool_options {
   dims<2> output_size;  ///< bins along the height and the width
@@ -53,29 +36,10 @@ STRIDA_HOST_DEVICE STRIDA_INLINE Real bin_area(bin_range rows, bin_range cols) {
   return static_cast<Real>(area > 0 ? area : 1);
 }
 
-/// Field `field` of roi number `roi`, in either layout: (K, 5) or (B, 5, R).
-template <class Rois>
-STRIDA_HOST_DEVICE auto roi_field(const Rois& rois, int64_t roi, int field) {
-  using real = compute_t<typename Rois::value_type>;
-  if constexpr (Rois::rank == 2) {
-    return convert<real>(rois(roi, field));
-  } else {
-    return convert<real>(rois(roi / rois.extent(2), field, roi % rois.extent(2)));
-  }
-}
-
-/// The image that a roi names, or -1 if its index is not a whole number in [0, images).
-template <class Rois>
-STRIDA_HOST_DEVICE int64_t roi_image(const Rois& rois, int64_t roi, int64_t images) {
-  const double index = roi_field(rois, roi, 0);
-  if (!is_finite(index) || index < 0 || index >= static_cast<double>(images)) return -1;
-  return formula::floor(index) == index ? static_cast<int64_t>(index) : -1;
-}
-
 /// out(k, o, i, j) = the mean of channel (o Gh + i) Gw + j over bin (i, j) of roi k.
 struct ps_roi_pool_op {
   static constexpr const char* name = "ps_roi_pool";
-  static constexpr int64_t max_extent = int64_t{1} << 24;  // bin edges are exact floats up to here
+
   ps_roi_pool_options options;
   dims<4> input;
 
@@ -118,10 +82,6 @@ struct ps_roi_pool_op {
     return {to_edge(begin, limit), to_edge(end, limit)};
   }
 
-  [[noreturn]] static void fail_image_index(int64_t roi, double index, int64_t images) {
-    fail(name, join("roi ", roi), join("a whole image index in [0, ", images, ")"), index);
-  }
-
  private:
   template <class Number>
   STRIDA_HOST_DEVICE static Number clamped(Number value, Number low, Number high) {
@@ -155,22 +115,7 @@ auto ps_roi_pool(Input&& input, Rois&& rois, const ps_roi_pool_options& options)
   const dims<2> bins = options.output_size;
   detail::check_choice(op::name, "convention", options.convention.value,
                        {"rfcn", "caffe", "torchvision"});
-  detail::check_has_pixels(op::name, in);
-  detail::check_at_least(op::name, "output_size", bins, 1);
-  detail::check_shape(op::name, "output_size", bins);
-  if (in[2] > op::max_extent || in[3] > op::max_extent) {
-    detail::fail(op::name, "input", detail::join("H and W of at most ", op::max_extent), in);
-  }
-  if (in[1] % detail::product(bins) != 0) {
-    detail::fail(
-        op::name, "input",
-        detail::join("a multiple of ", detail::product(bins), " channels for ", bins, " bins"), in);
-  }
-  if (!detail::is_finite(options.spatial_scale) || options.spatial_scale < 0x1p-60 ||
-      options.spatial_scale > 0x1p60) {
-    detail::fail(op::name, "spatial_scale", "a positive number between 2^-60 and 2^60",
-                 options.spatial_scale);
-  }
+  detail::check_pooling(op::name, in, bins, options.spatial_scale, true);
   if (boxes.shape()[1] != 5)
     detail::fail(op::name, "rois", "shape (K, 5) or (B, 5, R)", boxes.shape());
   const dims<4> out{detail::product(boxes.shape()) / 5, in[1] / detail::product(bins), bins[0],

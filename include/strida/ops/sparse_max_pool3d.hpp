@@ -240,7 +240,7 @@ class pool_map {
   sparse_sites<Space> output() && { return std::move(storage_.output); }
 
  private:
-  friend struct detail::sparse_access;
+  friend struct detail::storage_access;
   detail::pool_storage<Space> storage_;
 };
 
@@ -261,7 +261,7 @@ auto make_pool_map(Executor& ex, const sparse_sites<typename Executor::space>& s
   const detail::pool_window window(sites.shape(), options);
   return pool_map(detail::executor_access::run(ex, [&](auto& context) {
     auto map = detail::unlinked_map(sites, options, false);
-    link_sites(context, detail::site_list(detail::sparse_access::storage(sites)), window, map);
+    link_sites(context, detail::site_list(detail::storage_access::storage(sites)), window, map);
     return map;
   }));
 }
@@ -270,7 +270,7 @@ auto make_pool_map(Executor& ex, const sparse_sites<typename Executor::space>& s
 template <detail::executor Executor>
 void update_pool_map(Executor& ex, pool_map<typename Executor::space>& map,
                      const sparse_sites<typename Executor::space>& sites) {
-  auto& links = detail::sparse_access::storage(map);
+  auto& links = detail::storage_access::storage(map);
   if (!links.reserved)
     detail::fail("update_pool_map", "map", "one from reserve_pool_map", "another");
   if (sites.size() != links.input_count || sites.shape() != links.input_shape) {
@@ -280,7 +280,7 @@ void update_pool_map(Executor& ex, pool_map<typename Executor::space>& map,
   }
   const detail::pool_window window(sites.shape(), links.options);
   detail::executor_access::run(ex, [&](auto& context) {
-    link_sites(context, detail::site_list(detail::sparse_access::storage(sites)), window, links);
+    link_sites(context, detail::site_list(detail::storage_access::storage(sites)), window, links);
   });
 }
 
@@ -307,7 +307,7 @@ auto reserve_pool_map(Executor& ex, const sparse_sites<typename Executor::space>
 template <detail::expression Values, class Space>
 auto sparse_max_pool3d(Values&& values, const pool_map<Space>& map,
                        const sparse_max_pool3d_options& options = {}) {
-  const auto& links = detail::sparse_access::storage(map);
+  const auto& links = detail::storage_access::storage(map);
   return detail::pool_over<Space>(
       std::forward<Values>(values),
       {options, links.inputs_of, links.outputs_of, links.input_count, map.output().size()});

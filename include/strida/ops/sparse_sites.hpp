@@ -127,14 +127,6 @@ struct site_list {
   }
 };
 
-/// Reads the arrays inside `sparse_sites` and `pool_map`, which are not public.
-struct sparse_access {
-  template <class Owner>
-  static auto& storage(Owner& owner) {
-    return owner.storage_;
-  }
-};
-
 /// The two conversions are each other's adjoints.
 struct to_sparse_op {
   static constexpr const char* name = "to_sparse";
@@ -167,7 +159,7 @@ class sparse_sites {
   }
 
  private:
-  friend struct detail::sparse_access;
+  friend struct detail::storage_access;
   detail::site_storage<Space> storage_;
 };
 
@@ -233,7 +225,7 @@ void update_sites(Executor& ex, sparse_sites<typename Executor::space>& sites,
   }
   if (count.size() != 1) detail::fail("update_sites", "count", "one element", count.shape());
   detail::executor_access::run(ex, [&](auto& context) {
-    index_sites(context, given, count.data(), detail::sparse_access::storage(sites));
+    index_sites(context, given, count.data(), detail::storage_access::storage(sites));
   });
 }
 
@@ -263,7 +255,7 @@ auto to_sparse(Dense&& dense, const sparse_sites<Space>& sites) {
                  detail::join("the sites' shape ", sites.shape(), " and channels"), in);
   }
   return detail::make_operation<detail::value_t<Dense>, detail::real_t<Dense>>(
-      detail::to_sparse_op{detail::sparse_access::storage(sites)}, dims<2>{sites.size(), in[4]},
+      detail::to_sparse_op{detail::storage_access::storage(sites)}, dims<2>{sites.size(), in[4]},
       node);
 }
 
@@ -290,7 +282,7 @@ auto to_dense(Values&& values, const sparse_sites<Space>& sites) {
       detail::site_values<Space>("to_dense", std::forward<Values>(values), sites.size());
   const dims<4>& grid = sites.shape();
   return detail::make_operation<detail::value_t<Values>, detail::real_t<Values>>(
-      detail::to_dense_op{detail::sparse_access::storage(sites)},
+      detail::to_dense_op{detail::storage_access::storage(sites)},
       dims<5>{grid[0], grid[1], grid[2], grid[3], node.shape()[1]}, node);
 }
 

@@ -91,3 +91,10 @@ template <class Real>
 discarding_sink make_sink(no_gradient) {
   return {};
 }
+
+template <class Real, int Rank>
+const sink<Real, Rank>* if_wanted(const sink<Real, Rank>& gradient) {
+  return &gradient;
+}
+
+inline std::nullptr_t if_wanted(discarding_sink) { return nullptr; }

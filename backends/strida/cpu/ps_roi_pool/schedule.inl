@@ -78,14 +78,12 @@ void pool_rois(context& ctx, const roi_table& table, const view<const T, 4>& inp
            table.col_bins(bin % out.shape[3]) + first, count, tiles[worker] + bin, bins,
            &input(n, std::min(channel + 1, input.extent(1) - 1), 0, 0), fetches ? plane_bytes : 0);
     }
-    // Deliver each run of consecutive rois as one tile.
-    const int64_t* const roi = table.roi + first;
-    for (int64_t begin = 0, end = 0; begin < count; begin = end) {
-      while (end < count && roi[end] - roi[begin] == end - begin) ++end;
-      out.write({roi[begin], job.origin[1], 0, 0},
-                dense_view(tiles[worker] + begin * bins,
-                           dims<4>{end - begin, 1, out.shape[2], out.shape[3]}));
-    }
+    R* tile = tiles[worker];
+    table.for_each_run(first, first + count, [&](int64_t roi, int64_t rois) {
+      out.write({roi, job.origin[1], 0, 0},
+                dense_view(tile, dims<4>{rois, 1, out.shape[2], out.shape[3]}));
+      tile += rois * bins;
+    });
   });
 }
 
@@ -142,8 +140,7 @@ void spread_rois(context& ctx, const roi_table& table, const view<const T, 4>& u
 
 template <class Input, class Rois>
 void validate(context& ctx, const ps_roi_pool_op& op, Input&, Rois& roi_node) {
-  const auto rois = materialize(ctx, roi_node);
-  for (int64_t roi = 0; roi < rois.size() / 5; ++roi) checked_roi_image(op, rois, roi);
+  check_roi_images(op.name, materialize(ctx, roi_node), op.input[0]);
 }
 
 template <class R, class Out, class Epilogue, class Input, class Rois>

@@ -44,11 +44,11 @@ template <class Real, class Axis>
 band_matrix<Real> tabulate(cpu_context& context, const Axis& axis) {
   using row = typename band_matrix<Real>::row;
   row* const rows = context.memory.take<row>(axis.outputs);
-  Real* weight = context.memory.take<Real>(axis.outputs * Axis::max_taps);
-  for (int64_t output = 0; output < axis.outputs; ++output, weight += Axis::max_taps) {
-    const auto taps = axis.taps(output);
-    rows[output] = {taps.first, taps.count, weight};
-    std::copy_n(taps.weight, Axis::max_taps, weight);
+  Real* weight = context.memory.take<Real>(axis.outputs * axis.max_taps);
+  for (int64_t output = 0; output < axis.outputs; ++output, weight += axis.max_taps) {
+    const auto span = axis.span(output);
+    rows[output] = {span.first, span.count, weight};
+    axis.weights(output, weight);
   }
   return {rows, axis.outputs, axis.inputs};
 }

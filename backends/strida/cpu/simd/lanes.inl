@@ -65,6 +65,8 @@ template <class Mask>
 STRIDA_INLINE unsigned sign_bits(Mask mask) {
   [[maybe_unused]] constexpr bool four_bytes = sizeof(lane_t<Mask>) == 4;
 #if STRIDA_CPU_AVX2
+  if constexpr (sizeof(lane_t<Mask>) == 8 && sizeof(Mask) == 32)
+    return __builtin_ia32_movmskpd256(as<vec<double, 4>>(mask));
   if constexpr (four_bytes && sizeof(Mask) == 32)
     return __builtin_ia32_movmskps256(as<vec<float, 8>>(mask));
 #endif

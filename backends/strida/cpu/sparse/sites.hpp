@@ -140,7 +140,7 @@ inline void link_sites(cpu_context& context, const site_list& inputs, const pool
     return found;
   });
   if (!map.reserved) map.allocate_outputs(context, window.shape, output_rows.total());
-  const site_writer outputs = sparse_access::storage(map.output);
+  const site_writer outputs = storage_access::storage(map.output);
   outputs.write_count(output_rows.total());
   for (int64_t row = output_rows.total(); row <= outputs.capacity; ++row) {
     map.inputs_of.begin(row) = static_cast<int32_t>(pairs);

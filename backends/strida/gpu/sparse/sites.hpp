@@ -196,7 +196,7 @@ void link_sites(context<Gpu>& ctx, const site_list& inputs, const pool_window& w
   const int32_t* const numbers = running_sums(ctx, items.values, pairs);
   if (!map.reserved)
     map.allocate_outputs(ctx, window.shape, pairs > 0 ? ctx.read_back(numbers + pairs - 1) : 0);
-  const site_writer outputs = sparse_access::storage(map.output);
+  const site_writer outputs = storage_access::storage(map.output);
   ctx.for_each_index(std::max(pairs, outputs.capacity + 1),
                      link_pairs_body{by_output, numbers, pairs, static_cast<int32_t>(most), unused,
                                      outputs, map.inputs_of.begin.data(), map.inputs_of.rows.data(),

@@ -64,3 +64,12 @@ STRIDA_FORMULA axis_taps<R, Taps> taps_of(const sample_axis<lane_t<R>>& axis, R 
   }
   return taps;
 }
+
+/// A nearest tap is the first of the two, and has all the weight.
+template <class R>
+STRIDA_FORMULA axis_taps<R, 2> linear_or_nearest(const sample_axis<lane_t<R>>& axis, R g,
+                                                 bool nearest) {
+  if (!nearest) return taps_of<2>(axis, g);
+  const R index = taps_of<1>(axis, g).index[0];
+  return {{index, index}, {splat<R>(1), R{}}, {R{}, R{}}};
+}

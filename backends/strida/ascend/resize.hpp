@@ -2,20 +2,23 @@
 
 #include <cmath>
 #include <strida/ascend/executor.hpp>
+#include <strida/cpu/interpolate.hpp>
 #include <strida/cpu/upsample_bicubic2d.hpp>
 #include <string>
 
 namespace strida::detail::ascend {
 
 /// Aligned corners ignore the scale, but CANN would still check it.
-inline double scale_for_cann(const upsample_bicubic2d_options& options, int axis) {
+inline double scale_for_cann(const interpolate_options& options, int axis) {
   return options.align_corners ? 0 : options.scales[axis];
 }
 
 template <class Real>
-std::string obstacle_to(const upsample_bicubic2d_op<Real>& op, const dims<4>& input, bool present) {
+std::string obstacle_to(const resize_op<Real>& op, const dims<4>& input, bool present) {
   constexpr int64_t max_extent = 1 << 20;
   if (!present) return no_such_operator;
+  if (op.options.mode != resize_mode::bicubic || op.options.antialias)
+    return "only plain bicubic resizing is lowered to it";
   if (std::is_same_v<Real, double>) return "it resizes no doubles";
   if (std::max({input[0], input[1], input[2], input[3], op.options.size[0], op.options.size[1]}) >
       max_extent)
@@ -34,7 +37,7 @@ std::string obstacle_to(const upsample_bicubic2d_op<Real>& op, const dims<4>& in
 }
 
 template <class Real, class Out, class Epilogue, class Input>
-void forward(context& ctx, const upsample_bicubic2d_op<Real>& op,
+void forward(context& ctx, const resize_op<Real>& op,
              const destination<Real, Out, Epilogue>& target, Input& input) {
   const auto& resize = ctx.api().aclnnUpsampleBicubic2d;
   if (const std::string cause = obstacle_to(op, input.shape(), resize.present()); !cause.empty())
@@ -47,8 +50,8 @@ void forward(context& ctx, const upsample_bicubic2d_op<Real>& op,
 }
 
 template <class Real, class Upstream, class Targets, class Input>
-void adjoint(context& ctx, const upsample_bicubic2d_op<Real>& op, const dims<4>& shape,
-             const Upstream& d_out, const Targets& targets, Input& input) {
+void adjoint(context& ctx, const resize_op<Real>& op, const dims<4>& shape, const Upstream& d_out,
+             const Targets& targets, Input& input) {
   const auto& resize = ctx.api().aclnnUpsampleBicubic2dBackward;
   if (const std::string cause = obstacle_to(op, input.shape(), resize.present()); !cause.empty())
     return adjoint_through_host(ctx, cause, op, shape, d_out, targets, input);

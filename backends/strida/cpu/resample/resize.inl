@@ -1,6 +1,6 @@
 template <class R, class Out, class Epilogue, class Input>
-void forward(context& ctx, const upsample_bicubic2d_op<R>& op,
-             const destination<R, Out, Epilogue>& target, Input& input) {
+void forward(context& ctx, const resize_op<R>& op, const destination<R, Out, Epilogue>& target,
+             Input& input) {
   const auto image = make_source<R>(flatten(ctx, input), input.shape());
   const auto out = make_sink(target);
   if (op.rows.copies() && op.cols.copies()) return copy_tiles(ctx, image, out);
@@ -9,8 +9,8 @@ void forward(context& ctx, const upsample_bicubic2d_op<R>& op,
 }
 
 template <class R, class Upstream, class Targets, class Input>
-void adjoint(context& ctx, const upsample_bicubic2d_op<R>& op, const dims<4>& shape,
-             const Upstream& d_out, const Targets& targets, Input&) {
+void adjoint(context& ctx, const resize_op<R>& op, const dims<4>& shape, const Upstream& d_out,
+             const Targets& targets, Input&) {
   const auto upstream = make_source<R>(d_out, shape);
   const auto d_input = make_sink<R>(item<0>(targets));
   if (op.rows.copies() && op.cols.copies()) return copy_tiles(ctx, upstream, d_input);

@@ -1,0 +1,8 @@
+#pragma once
+
+#include <strida/cpu/cells.hpp>
+#include <strida/cpu/rois_by_image.hpp>
+#include <strida/ops/roi_align.hpp>
+
+#define STRIDA_CPU_KERNELS "strida/cpu/roi_align.inl"
+#include <strida/cpu/simd/each_instruction_set.inl>

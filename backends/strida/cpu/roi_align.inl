@@ -1,0 +1,173 @@
+// The input is taken as (N, channels, groups, H, W), where each bin is a group if the operator is
+// position-sensitive. A task owns a block of channels of one group of one image, holds it as cells,
+// and goes through that image's rois in order.
+
+template <class T>
+view<T, 5> grouped(const view<T, 4>& image, int64_t groups) {
+  const dims<4>& step = image.strides();
+  return {{},
+          image.data(),
+          {image.extent(0), image.extent(1) / groups, groups, image.extent(2), image.extent(3)},
+          {step[0], step[1] * groups, step[1], step[2], step[3]}};
+}
+
+template <class R>
+class roi_tasks {
+ public:
+  template <class Rois>
+  roi_tasks(context& ctx, const roi_align_op<R>& op, const Rois& rois)
+      : op_(op),
+        order_(ctx, op.name, rois, op.input[0]),
+        frames_(ctx.memory.take<roi_frame<R>>(order_.count)),
+        shape_{op.input[0], op.input[1] / op.groups(), op.groups(), op.input[2], op.input[3]},
+        pitch_(choose_pitch(ctx.threads)),
+        tasks_(shape_, {1, pitch_, 1, shape_[3], shape_[4]}) {
+    for (int64_t k = 0; k < order_.count; ++k) {
+      frames_[k] = op.frame(rois, k);
+      taps_ += 4.0 * frames_[k].samples[0] * frames_[k].samples[1] *
+               static_cast<double>(product(op.options.output_size));
+    }
+  }
+
+  [[gnu::noinline]] void pool(context& ctx, const source<R, 5>& in, const sink<R, 4>& out) const {
+    // A tap read from separate planes costs about as much as packing two pixels.
+    const bool has_cells = in.memory != nullptr && in.strides[1] == 1 && shape_[1] % lanes<R> == 0;
+    const bool packs = !has_cells && (in.memory == nullptr ||
+                                      2 * taps_ > static_cast<double>(product(shape_) / shape_[1]));
+    const team crew(ctx, tasks_.count(), work());
+    const auto cells = crew.scratch<R>(packs ? block_size() : 0);
+    const auto tiles = crew.scratch<R>(tile_bins * pitch_);
+    crew.run([&](int worker, int64_t task) {
+      const box<5> job = tasks_[task];
+      if (order_.begin[job.origin[0]] == order_.begin[job.origin[0] + 1]) return;
+      if (packs && job.shape[1] % lanes<R> != 0) std::fill_n(cells[worker], block_size(), R{});
+      const view<const R, 5> block =
+          in.read(job.origin, as_cells(cells[worker], job), packs ? 0 : ~0U);
+      for_each_tile(job, tiles[worker], [&](const dims<4>& origin, const view<R, 4>& tile) {
+        std::fill_n(tile.data(), tile.extent(0) * tile.stride(0), R{});
+        for_each_bin(origin, tile, block.strides(), [&](const cell_taps<R>& taps, R* sums) {
+          packs || has_cells
+              ? gather_cells(block.data(), taps, job.shape[1], sums)
+              : gather_planes(block.data(), block.stride(1), taps, job.shape[1], sums);
+        });
+        out.write(origin, tile);
+      });
+    });
+  }
+
+  [[gnu::noinline]] void spread(context& ctx, const source<R, 4>& upstream,
+                                const sink<R, 5>& d_input) const {
+    const team crew(ctx, tasks_.count(), work() + product(shape_));
+    const auto cells = crew.scratch<R>(block_size());
+    const auto tiles = crew.scratch<R>(tile_bins * pitch_);
+    crew.run([&](int worker, int64_t task) {
+      const box<5> job = tasks_[task];
+      const view<R, 5> block = as_cells(cells[worker], job);
+      std::fill_n(block.data(), block_size(), R{});
+      std::fill_n(tiles[worker], tile_bins * pitch_, R{});
+      for_each_tile(job, tiles[worker], [&](const dims<4>& origin, const view<R, 4>& tile) {
+        upstream.fill(origin, tile);
+        for_each_bin(origin, tile, block.strides(), [&](const cell_taps<R>& taps, const R* values) {
+          scatter_cells(block.data(), taps, job.shape[1], values);
+        });
+      });
+      d_input.write(job.origin, block);
+    });
+  }
+
+ private:
+  static constexpr int64_t tile_bins = 128;
+
+  /// Channels never mix, so the results do not depend on this.
+  int64_t choose_pitch(int threads) const {
+    constexpr int64_t most_block_bytes = 8 << 20;
+    const int64_t fitting = most_block_bytes / int64_t{sizeof(R)} / (shape_[3] * shape_[4]);
+    const int64_t blocks =
+        std::max(ceil_div(threads, shape_[0] * shape_[2]),
+                 ceil_div(shape_[1], std::clamp<int64_t>(fitting / 16 * 16, 16, 64)));
+    return round_up(ceil_div(shape_[1], blocks), lanes<R>);
+  }
+
+  int64_t block_size() const { return shape_[3] * shape_[4] * pitch_; }
+  int64_t work() const {
+    return static_cast<int64_t>(std::min(taps_ * static_cast<double>(shape_[1]), 1e15));
+  }
+
+  view<R, 5> as_cells(R* data, const box<5>& job) const {
+    return {{}, data, job.shape, {0, 1, 0, shape_[4] * pitch_, pitch_}};
+  }
+
+  /// Calls visit(origin, tile) for the boxes of the pooled array that belong to a task.
+  template <class Visit>
+  void for_each_tile(const box<5>& job, R* scratch, const Visit& visit) const {
+    const dims<2> all = op_.options.output_size;
+    const dims<2> bins = shape_[2] > 1 ? dims<2>{1, 1} : all;
+    order_.for_each_run(
+        order_.begin[job.origin[0]], order_.begin[job.origin[0] + 1],
+        [&](int64_t first, int64_t count) {
+          const auto tiles = tiling<3>::of_size({count, bins[0], bins[1]}, tile_bins);
+          for (int64_t index = 0; index < tiles.count(); ++index) {
+            const auto [at, size] =
+                tiles[index].moved_by({first, job.origin[2] / all[1], job.origin[2] % all[1]});
+            visit(dims<4>{at[0], job.origin[1], at[1], at[2]},
+                  interleaved_view(scratch, {size[0], job.shape[1], size[1], size[2]}, pitch_));
+          }
+        });
+  }
+
+  /// Calls use(taps, the bin's cell in the tile) for each batch of each bin's taps.
+  template <class Use>
+  STRIDA_INLINE void for_each_bin(const dims<4>& origin, const view<R, 4>& tile,
+                                  const dims<5>& strides, const Use& use) const {
+    const int64_t down = strides[3];
+    const int64_t across = strides[4];
+    R* cell = tile.data();
+    for (int64_t k = 0; k < tile.extent(0); ++k) {
+      const roi_frame<R> frame = frames_[origin[0] + k];
+      for (int64_t i = origin[2]; i < origin[2] + tile.extent(2); ++i) {
+        for (int64_t j = origin[3]; j < origin[3] + tile.extent(3); ++j, cell += pitch_) {
+          for_each_batch<R>(
+              [&](const auto& add) STRIDA_INLINE_LAMBDA {
+                op_.for_each_tap(frame, i, j, [&](int64_t y, int64_t x, R weight) {
+                  add(y * down + x * across, weight);
+                });
+              },
+              [&](const cell_taps<R>& taps) { use(taps, cell); });
+        }
+      }
+    }
+  }
+
+  const roi_align_op<R>& op_;
+  rois_by_image order_;
+  roi_frame<R>* frames_;
+  dims<5> shape_;
+  int64_t pitch_;
+  tiling<5> tasks_;
+  double taps_ = 0;
+};
+
+template <class R, class Input, class Rois>
+void validate(context& ctx, const roi_align_op<R>& op, Input&, Rois& rois) {
+  check_roi_images(op.name, materialize(ctx, rois), op.input[0]);
+}
+
+template <class R, class Out, class Epilogue, class Input, class Rois>
+void forward(context& ctx, const roi_align_op<R>& op, const destination<R, Out, Epilogue>& target,
+             Input& input, Rois& roi_node) {
+  const auto rois = read_elements<R>(materialize(ctx, roi_node));
+  const auto image = grouped(materialize(ctx, input), op.groups());
+  const workspace::scope scope(ctx.memory);
+  roi_tasks<R>(ctx, op, rois).pool(ctx, make_source<R>(image, image.shape()), make_sink(target));
+}
+
+template <class R, class Upstream, class Targets, class Input, class Rois>
+void adjoint(context& ctx, const roi_align_op<R>& op, const dims<4>& shape, const Upstream& d_out,
+             const Targets& targets, Input&, Rois& roi_node) {
+  const auto rois = read_elements<R>(materialize(ctx, roi_node));
+  const auto& target = item<0>(targets);
+  const workspace::scope scope(ctx.memory);
+  roi_tasks<R>(ctx, op, rois)
+      .spread(ctx, make_source<R>(d_out, shape),
+              make_sink<R>(make_target(grouped(target.out, op.groups()), target.accumulate)));
+}

@@ -1,0 +1,4 @@
+#pragma once
+
+#include <strida/gpu/resize.hpp>
+#include <strida/ops/interpolate.hpp>

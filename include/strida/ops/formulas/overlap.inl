@@ -1,0 +1,90 @@
+// The overlap of two boxes, each an array of fields that `prepare` made.
+
+template <class R>
+STRIDA_FORMULA R between(R x, R low, R high) {
+  return lesser(greater(x, low), high);
+}
+
+/// False if the boxes cannot overlap. It is cheap, so that most pairs need nothing more.
+template <class R>
+STRIDA_FORMULA auto may_overlap(upright_boxes, const R (&a)[5], const R (&b)[5]) {
+  return lesser(lesser(a[2], b[2]) - greater(a[0], b[0]),
+                lesser(a[3], b[3]) - greater(a[1], b[1])) > R{};
+}
+
+template <class R>
+STRIDA_FORMULA R overlap(upright_boxes, const R (&a)[5], const R (&b)[5]) {
+  const R common = greater(R{}, lesser(a[2], b[2]) - greater(a[0], b[0])) *
+                   greater(R{}, lesser(a[3], b[3]) - greater(a[1], b[1]));
+  return common / (a[4] + b[4] - common);
+}
+
+template <class R>
+STRIDA_FORMULA auto may_overlap(rotated_boxes, const R (&a)[7], const R (&b)[7]) {
+  const R x = b[0] - a[0];
+  const R y = b[1] - a[1];
+  return x * x + y * y <= (a[6] + b[6]) * (a[6] + b[6]);
+}
+
+/// The mean of clamp(y, -limit, limit) as y runs from `from` to `to`.
+template <class R>
+STRIDA_FORMULA R clamped_mean(R from, R to, R limit) {
+  const R low = lesser(from, to);
+  const R high = greater(from, to);
+  const R first = between(low, -limit, limit);
+  const R last = between(high, -limit, limit);
+  const R above = greater(high - greater(low, limit), R{});
+  const R below = greater(lesser(high, -limit) - low, R{});
+  const R length = last - first + above + below;
+  return length > R{} ? ((last - first) * (first + last) * 0.5F + (above - below) * limit) / length
+                      : first;
+}
+
+/// In the frame of the smaller box, which is then the rectangle |x| <= w, |y| <= h, the common area
+/// is the integral of clamp(y, -h, h) dx around the larger one, for x within the rectangle. No
+/// corner is searched for, so touching or parallel edges are no special case.
+template <class R>
+STRIDA_FORMULA R overlap(rotated_boxes kind, const R (&first)[7], const R (&second)[7]) {
+  const auto swaps = second[2] * second[3] < first[2] * first[3];
+  R a[6];
+  R b[6];
+  STRIDA_UNROLL
+  for (int field = 0; field < 6; ++field) {
+    a[field] = swaps ? second[field] : first[field];
+    b[field] = swaps ? first[field] : second[field];
+  }
+  const R x = (b[0] - a[0]) * a[4] + (b[1] - a[1]) * a[5];
+  const R y = (b[1] - a[1]) * a[4] - (b[0] - a[0]) * a[5];
+  // A thin box would not match itself through rounding errors.
+  const auto parallel = abs(a[4] - b[4]) + abs(a[5] - b[5]) == R{};
+  const R cosine = parallel ? splat<R>(1) : a[4] * b[4] + a[5] * b[5];
+  const R sine = parallel ? R{} : a[4] * b[5] - a[5] * b[4];
+  const R along[2] = {b[2] * cosine, b[2] * sine};
+  const R across[2] = {-b[3] * sine, b[3] * cosine};
+  const R xs[4] = {x - along[0] + across[0], x + along[0] + across[0], x + along[0] - across[0],
+                   x - along[0] - across[0]};
+  const R ys[4] = {y - along[1] + across[1], y + along[1] + across[1], y + along[1] - across[1],
+                   y - along[1] - across[1]};
+  R area{};
+  STRIDA_UNROLL
+  for (int from = 0; from < 4; ++from) {
+    const int to = (from + 1) % 4;
+    const R start = between(xs[from], -a[2], a[2]);
+    const R end = between(xs[to], -a[2], a[2]);
+    const R slope = (ys[to] - ys[from]) / (xs[to] - xs[from]);
+    const R height = clamped_mean(ys[from] + (start - xs[from]) * slope,
+                                  ys[from] + (end - xs[from]) * slope, a[3]);
+    area += start == end ? R{} : (end - start) * height;
+  }
+  // A separating axis makes the result exactly zero.
+  const R gap =
+      greater(greater(abs(x) - a[2] - abs(along[0]) - abs(across[0]),
+                      abs(y) - a[3] - abs(along[1]) - abs(across[1])),
+              greater(abs(x * cosine + y * sine) - b[2] - abs(a[2] * cosine) - abs(a[3] * sine),
+                      abs(y * cosine - x * sine) - b[3] - abs(a[2] * sine) - abs(a[3] * cosine)));
+  const R smaller = 4.0F * a[2] * a[3];
+  const R common = gap < R{} ? between(area, R{}, smaller) : R{};
+  const R whole =
+      kind.over_first ? 4.0F * first[2] * first[3] : 4.0F * b[2] * b[3] + (smaller - common);
+  return between(common / whole, R{}, splat<R>(1));
+}

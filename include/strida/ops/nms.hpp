@@ -1,0 +1,228 @@
+#pragma once
+
+// Non-maximum suppression. A backend provides suppress(context, problem), which fills the problem's
+// selection.
+
+#include <concepts>
+#include <cstdint>
+#include <strida/expr/copy.hpp>
+#include <strida/ops/box_iou.hpp>
+#include <strida/ops/take.hpp>
+#include <utility>
+
+namespace strida {
+
+struct nms_options {
+  /// A box is dropped if its overlap with a better one that was kept is above this.
+  detail::required<double> iou_threshold;
+  double min_score = -detail::infinity<double>;  ///< boxes that score less take no part
+};
+
+/// Room for a fixed number of chosen boxes.
+template <class Space = host_space>
+class selection {
+ public:
+  selection() = default;
+
+  template <detail::executor Executor>
+  selection(Executor& ex, std::int64_t capacity)
+      : storage_{empty<std::int64_t>(ex, {capacity}), empty<std::int32_t>(ex, {2})} {
+    assign(ex, storage_.indices, -1);
+    assign(ex, storage_.status, 0);
+  }
+
+  /// (capacity): the boxes' rows, best first, and then -1.
+  view<const std::int64_t, 1, Space> indices() const { return storage_.indices.view(); }
+
+  /// In the executor's memory: how many are in use, and 1 if more boxes survived.
+  view<const std::int32_t, 0, Space> count() const { return storage_.status.view().select(0, 0); }
+  view<const std::int32_t, 0, Space> overflow() const {
+    return storage_.status.view().select(0, 1);
+  }
+
+ private:
+  friend struct detail::storage_access;
+
+  struct {
+    tensor<std::int64_t, 1, Space> indices;
+    tensor<std::int32_t, 1, Space> status;
+  } storage_;
+};
+
+template <detail::executor Executor>
+selection(Executor&, std::int64_t) -> selection<typename Executor::space>;
+
+namespace detail {
+
+/// Dense arrays in the context's memory.
+template <class Real, class Kind>
+struct nms_problem {
+  static constexpr int key_bits = 8 * sizeof(Real);
+
+  const char* name;
+  Kind kind;
+  int64_t count;
+  const Real* boxes;
+  const Real* scores;
+  const int64_t* labels;  // or null
+  Real threshold;
+  double min_score;
+  int64_t capacity;
+  int64_t* indices;
+  int32_t* status;
+
+  STRIDA_HOST_DEVICE bool takes_part(int64_t row) const { return !(scores[row] < min_score); }
+
+  /// Ascending keys are descending scores. NaN comes first, as in PyTorch's sort.
+  STRIDA_HOST_DEVICE std::uint64_t key(int64_t row) const {
+    using bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
+    constexpr bits sign = bits{1} << (key_bits - 1);
+    const Real score = scores[row];
+    const bits code = score == 0 ? 0 : bit_cast<bits>(score);
+    return score != score ? 0 : code >= sign ? code : sign - 1 - code;
+  }
+
+  STRIDA_HOST_DEVICE void prepare(int64_t row, Real (&box)[Kind::fields]) const {
+    kind.prepare(
+        view<const Real, 2>({}, boxes, {count, +Kind::given_fields}, {+Kind::given_fields, 1}), row,
+        box);
+  }
+
+  STRIDA_HOST_DEVICE void write_count(int64_t survivors) const {
+    status[0] = static_cast<int32_t>(survivors < capacity ? survivors : capacity);
+    status[1] = survivors > capacity ? 1 : 0;
+  }
+};
+
+struct no_labels {};
+
+template <class T, class Context, class Node>
+const T* dense_copy(Context& context, Node node) {
+  const auto copy = temporary<T>(context, node.shape());
+  if (copy.size() > 0) run_tree(context, copy, node);
+  return copy.data();
+}
+
+template <class Executor, class Space, class Kind, class Boxes, class Scores, class Labels>
+void run_nms(const char* name, Executor& ex, selection<Space>& kept, const Kind& kind,
+             const Boxes& boxes, const Scores& scores, const Labels& labels,
+             const nms_options& options) {
+  static_assert(rank_of<Boxes> == 2 && rank_of<Scores> == 1,
+                "strida: suppression takes boxes (N, 4 or 5) and scores (N)");
+  using real = real_t<const Boxes&, const Scores&>;
+  const auto box_node = to_node_of_rank<2>(boxes);
+  const auto score_node = to_node_of_rank<1>(scores);
+  const dims<1> count{box_node.shape()[0]};
+  check_boxes<Kind>(name, "boxes", box_node.shape());
+  if (count[0] > highest<int32_t>) fail(name, "boxes", "fewer than 2^31", count[0]);
+  if (score_node.shape() != count) fail(name, "scores", join("shape ", count), score_node.shape());
+  if constexpr (expression<Labels>) {
+    static_assert(rank_of<Labels> == 1 && !floating<typename Labels::value_type>,
+                  "strida: the labels must be integers (N)");
+    check_space<Executor, Labels>();
+    if (!same_shape(labels.shape(), count))
+      fail(name, "labels", join("shape ", count), labels.shape());
+  }
+  const double wanted = options.iou_threshold;
+  if (!(wanted >= 0 && wanted <= 1)) fail(name, "iou_threshold", "a number from 0 to 1", wanted);
+  if (options.min_score != options.min_score)
+    fail(name, "min_score", "a number", options.min_score);
+  auto& out = storage_access::storage(kept);
+  if (out.status.size() == 0)
+    fail(name, "selection", "one that was given a capacity", "an empty one");
+  // Rounded down, so that the comparison is the same as one in double.
+  const real threshold =
+      real(wanted) > wanted ? std::nextafter(real(wanted), real{}) : real(wanted);
+  run_on<decltype(box_node), decltype(score_node)>(ex, [&](auto& context) {
+    nms_problem<real, Kind> problem{name,
+                                    kind,
+                                    count[0],
+                                    dense_copy<real>(context, box_node),
+                                    dense_copy<real>(context, score_node),
+                                    nullptr,
+                                    threshold,
+                                    options.min_score,
+                                    out.indices.size(),
+                                    out.indices.data(),
+                                    out.status.data()};
+    if constexpr (expression<Labels>)
+      problem.labels = dense_copy<int64_t>(context, to_node(labels));
+    suppress(context, problem);
+  });
+}
+
+/// Runs fill(selection) with room for `most` boxes, and keeps the part that it uses.
+template <class Executor, class Fill>
+auto all_survivors(Executor& ex, int64_t most, const Fill& fill) {
+  selection kept(ex, most <= highest<int32_t> ? most : 0);
+  fill(kept);
+  return eval(ex, kept.indices().slice(0, 0, copy_to_host(ex, kept.count())()));
+}
+
+}  // namespace detail
+
+// Each function has two forms. The first fills a `selection`, and on a GPU neither allocates nor
+// waits. The second returns the int64_t rows of all the boxes that survive, best first. Of equal
+// scores, the earlier row is the better.
+
+/// `boxes` is (N, 4), as for `box_iou`, and `scores` is (N).
+template <detail::executor Executor, detail::expression Boxes, detail::expression Scores>
+void nms(Executor& ex, selection<typename Executor::space>& kept, const Boxes& boxes,
+         const Scores& scores, const nms_options& options) {
+  detail::run_nms("nms", ex, kept, detail::upright_boxes{}, boxes, scores, detail::no_labels{},
+                  options);
+}
+template <detail::executor Executor, detail::expression Boxes, detail::expression Scores>
+auto nms(Executor& ex, const Boxes& boxes, const Scores& scores, const nms_options& options) {
+  return detail::all_survivors(ex, detail::product(scores.shape()),
+                               [&](auto& kept) { nms(ex, kept, boxes, scores, options); });
+}
+
+/// Only boxes with equal integer `labels` (N) suppress each other.
+template <detail::executor Executor, detail::expression Boxes, detail::expression Scores,
+          detail::expression Labels>
+void batched_nms(Executor& ex, selection<typename Executor::space>& kept, const Boxes& boxes,
+                 const Scores& scores, const Labels& labels, const nms_options& options) {
+  detail::run_nms("batched_nms", ex, kept, detail::upright_boxes{}, boxes, scores, labels, options);
+}
+template <detail::executor Executor, detail::expression Boxes, detail::expression Scores,
+          detail::expression Labels>
+auto batched_nms(Executor& ex, const Boxes& boxes, const Scores& scores, const Labels& labels,
+                 const nms_options& options) {
+  return detail::all_survivors(ex, detail::product(scores.shape()), [&](auto& kept) {
+    batched_nms(ex, kept, boxes, scores, labels, options);
+  });
+}
+
+/// `boxes` is (N, 5), as for `box_iou_rotated`.
+template <detail::executor Executor, detail::expression Boxes, detail::expression Scores>
+void nms_rotated(Executor& ex, selection<typename Executor::space>& kept, const Boxes& boxes,
+                 const Scores& scores, const nms_options& options) {
+  detail::run_nms("nms_rotated", ex, kept, detail::rotated_boxes{}, boxes, scores,
+                  detail::no_labels{}, options);
+}
+template <detail::executor Executor, detail::expression Boxes, detail::expression Scores>
+auto nms_rotated(Executor& ex, const Boxes& boxes, const Scores& scores,
+                 const nms_options& options) {
+  return detail::all_survivors(ex, detail::product(scores.shape()),
+                               [&](auto& kept) { nms_rotated(ex, kept, boxes, scores, options); });
+}
+
+template <detail::executor Executor, detail::expression Boxes, detail::expression Scores,
+          detail::expression Labels>
+void batched_nms_rotated(Executor& ex, selection<typename Executor::space>& kept,
+                         const Boxes& boxes, const Scores& scores, const Labels& labels,
+                         const nms_options& options) {
+  detail::run_nms("batched_nms_rotated", ex, kept, detail::rotated_boxes{}, boxes, scores, labels,
+                  options);
+}
+template <detail::executor Executor, detail::expression Boxes, detail::expression Scores,
+          detail::expression Labels>
+auto batched_nms_rotated(Executor& ex, const Boxes& boxes, const Scores& scores,
+                         const Labels& labels, const nms_options& options) {
+  return detail::all_survivors(ex, detail::product(scores.shape()), [&](auto& kept) {
+    batched_nms_rotated(ex, kept, boxes, scores, labels, options);
+  });
+}
+
+}  // namespace strida

@@ -1,0 +1,173 @@
+#pragma once
+
+// The geometry that `interpolate` and `upsample_bicubic2d` share.
+
+#include <cmath>
+#include <strida/ops/checks.hpp>
+#include <strida/ops/cubic.hpp>
+
+namespace strida {
+
+enum class resize_mode { nearest, nearest_exact, bilinear, bicubic };
+
+struct interpolate_options {
+  dims<2> size;  ///< the output's height and width
+  resize_mode mode = resize_mode::nearest;
+  bool align_corners = false;
+  /// Height, then width. They move the sampled coordinates, never the shape; 0 means "not given".
+  double scales[2] = {0, 0};
+  /// Widens the filter when shrinking, as Pillow does.
+  bool antialias = false;
+};
+
+namespace detail {
+
+/// `count` neighbouring pixels, from `first` on.
+struct alignas(16) pixel_span {
+  int64_t first;
+  int64_t count;
+};
+
+/// What each output reads along one axis. Both ends of its span grow with the output's number.
+template <class Real>
+struct resize_axis {
+  int64_t inputs;
+  int64_t outputs;
+  resize_mode mode;
+  bool antialias;
+  Real ratio = 0;
+  Real centre;
+  Real stretch;  // of the antialiasing filter
+  Real support;
+  int64_t max_taps;
+
+  resize_axis(int64_t in, const interpolate_options& options, int axis)
+      : inputs(in),
+        outputs(options.size[axis]),
+        mode(options.mode),
+        antialias(options.antialias),
+        centre(options.align_corners ? 0 : Real{0.5}) {
+    const double scale = options.scales[axis];
+    if (!options.align_corners) {
+      ratio = scale > 0 ? static_cast<Real>(scale < 0x1p-60 ? 0x1p60 : 1 / scale)
+                        : static_cast<Real>(in) / static_cast<Real>(outputs);
+    } else if (outputs > 1) {
+      ratio = static_cast<Real>(in - 1) / static_cast<Real>(outputs - 1);
+    }
+    max_taps = mode == resize_mode::bicubic ? 4 : mode == resize_mode::bilinear ? 2 : 1;
+    stretch = formula::greater(ratio, Real{1});
+    support = stretch * static_cast<Real>(max_taps) / 2;
+    if (antialias) max_taps = clamp(whole(2 * support) + 2) + 1;
+  }
+
+  /// Plain bicubic resizing heeds a scale even between equal sizes.
+  STRIDA_HOST_DEVICE bool copies() const {
+    return inputs == outputs &&
+           (ratio == 1 || inputs == 1 || mode != resize_mode::bicubic || antialias);
+  }
+
+  STRIDA_HOST_DEVICE pixel_span span(int64_t output) const {
+    if (copies()) return {output, 1};
+    if (antialias) {
+      const Real middle = filter_centre(output);
+      const int64_t first = clamp(whole(middle - support + Real{0.5}));
+      const int64_t count = clamp(whole(middle + support + Real{0.5}) - 1) - first + 1;
+      return {first, formula::lesser(formula::greater(count, int64_t{1}), max_taps)};
+    }
+    if (mode == resize_mode::nearest || mode == resize_mode::nearest_exact) {
+      // In float whatever the data, as in PyTorch.
+      const float shift = mode == resize_mode::nearest_exact ? 0.5F : 0;
+      return {clamp(whole((static_cast<float>(output) + shift) * static_cast<float>(ratio))), 1};
+    }
+    const int64_t leftmost = whole(position(output)) - (max_taps / 2 - 1);
+    return {clamp(leftmost), clamp(leftmost + max_taps - 1) - clamp(leftmost) + 1};
+  }
+
+  /// Writes the weights of span(output). Taps past an edge are merged into the edge pixel.
+  STRIDA_HOST_DEVICE void weights(int64_t output, Real* weight) const {
+    const pixel_span pixels = span(output);
+    if (copies() || max_taps == 1) {
+      weight[0] = 1;
+    } else if (antialias) {
+      filter_weights(output, pixels, weight);
+    } else {
+      const Real u = position(output);
+      const Real t = u - formula::floor(u);
+      Real taps[4] = {1 - t, t, 0, 0};
+      if (mode == resize_mode::bicubic) formula::cubic_weights(t, taps);
+      for (int64_t k = 0; k < pixels.count; ++k) weight[k] = 0;
+      STRIDA_UNROLL
+      for (int k = 0; k < 4; ++k) {
+        if (k < max_taps)
+          weight[clamp(whole(u) - (max_taps / 2 - 1) + k) - pixels.first] += taps[k];
+      }
+    }
+  }
+
+ private:
+  STRIDA_HOST_DEVICE int64_t clamp(int64_t index) const {
+    return index < 0 ? 0 : (index < inputs ? index : inputs - 1);
+  }
+
+  STRIDA_HOST_DEVICE static int64_t whole(Real x) {
+    return static_cast<int64_t>(
+        formula::floor(formula::lesser(formula::greater(x, Real{-0x1p60}), Real{0x1p60})));
+  }
+
+  /// Fused on every backend, so that all of them, and both passes, find the same taps.
+  STRIDA_HOST_DEVICE Real position(int64_t output) const {
+    return std::fma(ratio, static_cast<Real>(output) + centre, -centre);
+  }
+
+  STRIDA_HOST_DEVICE Real filter_centre(int64_t output) const {
+    return formula::exact_product(ratio, static_cast<Real>(output) + Real{0.5});
+  }
+
+  /// A triangle, or Keys' cubic with A = -0.5, stretched and scaled to a sum of 1.
+  STRIDA_HOST_DEVICE void filter_weights(int64_t output, pixel_span pixels, Real* weight) const {
+    Real total = 0;
+    for (int64_t k = 0; k < pixels.count; ++k) {
+      const Real d =
+          formula::abs(static_cast<Real>(pixels.first + k) - filter_centre(output) + Real{0.5}) /
+          stretch;
+      const Real cubic = d < 1   ? (3 * d - 5) * d * d / 2 + 1
+                         : d < 2 ? (1 - d) * (2 - d) * (2 - d) / 2
+                                 : 0;
+      weight[k] = mode == resize_mode::bicubic ? cubic : formula::greater(1 - d, Real{});
+      total += weight[k];
+    }
+    for (int64_t k = 0; k < pixels.count && total != 0; ++k) weight[k] /= total;
+  }
+};
+
+/// A separable resampling: out = rows * input * transpose(cols) in each plane, where row d of an
+/// axis's matrix is its weights(d). Backward applies the transposed matrices.
+template <class Real>
+struct resize_op {
+  static constexpr bool fuses_upstream = true;
+  static constexpr bool is_linear = true;
+  static constexpr bool fuses(int) { return true; }
+
+  const char* name;
+  interpolate_options options;
+  resize_axis<Real> rows;
+  resize_axis<Real> cols;
+};
+
+template <class Image>
+auto make_resize(const char* name, const Image& image, const interpolate_options& options) {
+  using real = real_t<Image>;
+  const dims<4> in = image.shape();
+  check_has_pixels(name, in);
+  check_at_least(name, "size", options.size, 1);
+  for (const double scale : options.scales) {
+    if (!is_finite(scale) || scale < 0)
+      fail(name, "scales", "a finite positive number, or 0 for none", scale);
+  }
+  return make_typed_operation<typename Image::value_type, real>(
+      resize_op<real>{name, options, {in[2], options, 0}, {in[3], options, 1}},
+      dims<4>{in[0], in[1], options.size[0], options.size[1]}, image);
+}
+
+}  // namespace detail
+}  // namespace strida

@@ -1,0 +1,63 @@
+#pragma once
+
+// What the operators on regions of interest share.
+
+#include <strida/core/scalar_math.hpp>
+#include <strida/ops/checks.hpp>
+
+namespace strida::detail {
+
+/// Field `field` of roi number `roi`, in either layout: (K, fields) or (B, fields, R).
+template <class Rois>
+STRIDA_HOST_DEVICE auto roi_field(const Rois& rois, int64_t roi, int field) {
+  using real = compute_t<typename Rois::value_type>;
+  if constexpr (Rois::rank == 2) {
+    return convert<real>(rois(roi, field));
+  } else {
+    return convert<real>(rois(roi / rois.extent(2), field, roi % rois.extent(2)));
+  }
+}
+
+/// The image that a roi names, or -1 if its index is not a whole number in [0, images).
+template <class Rois>
+STRIDA_HOST_DEVICE int64_t roi_image(const Rois& rois, int64_t roi, int64_t images) {
+  const double index = roi_field(rois, roi, 0);
+  if (!is_finite(index) || index < 0 || index >= static_cast<double>(images)) return -1;
+  return formula::floor(index) == index ? static_cast<int64_t>(index) : -1;
+}
+
+template <class Rois>
+STRIDA_HOST_DEVICE int64_t roi_count(const Rois& rois) {
+  return product(rois.shape()) / rois.extent(1);
+}
+
+[[noreturn]] inline void fail_image_index(const char* operation, int64_t roi, double index,
+                                          int64_t images) {
+  fail(operation, join("roi ", roi), join("a whole image index in [0, ", images, ")"), index);
+}
+
+/// For rois in host memory.
+template <class Rois>
+int64_t checked_roi_image(const char* operation, const Rois& rois, int64_t roi, int64_t images) {
+  const int64_t image = roi_image(rois, roi, images);
+  if (image < 0) fail_image_index(operation, roi, roi_field(rois, roi, 0), images);
+  return image;
+}
+
+/// With `position_sensitive`, each bin has channels of its own.
+inline void check_pooling(const char* operation, const dims<4>& input, const dims<2>& bins,
+                          double scale, bool position_sensitive) {
+  constexpr int64_t max_extent = int64_t{1} << 24;  // pixel numbers are exact floats up to here
+  check_has_pixels(operation, input);
+  check_at_least(operation, "output_size", bins, 1);
+  check_shape(operation, "output_size", bins);
+  if (input[2] > max_extent || input[3] > max_extent)
+    fail(operation, "input", join("H and W of at most ", max_extent), input);
+  if (position_sensitive && input[1] % product(bins) != 0)
+    fail(operation, "input", join("a multiple of ", product(bins), " channels for ", bins, " bins"),
+         input);
+  if (!is_finite(scale) || scale < 0x1p-60 || scale > 0x1p60)
+    fail(operation, "spatial_scale", "a positive number between 2^-60 and 2^60", scale);
+}
+
+}  // namespace strida::detail

@@ -1,0 +1,54 @@
+#pragma once
+
+// What sampling planes and sampling volumes share: the options, and the rule along one axis.
+
+#include <cmath>
+#include <strida/ops/cubic.hpp>
+
+namespace strida {
+
+enum class interpolation { bilinear, nearest, bicubic };
+enum class padding { zeros, border, reflection };
+
+struct grid_sample_options {
+  interpolation mode = interpolation::bilinear;
+  strida::padding padding = strida::padding::zeros;
+  bool align_corners = false;
+};
+
+namespace detail {
+
+/// The constants that map grid coordinates to one axis of the input.
+template <class Real>
+struct sample_axis {
+  int64_t length;
+  Real scale;
+  Real shift;
+  Real last;
+  Real beyond;  // a coordinate whose neighbours are all past the end
+  Real mirror;  // reflection turns here, and again half a period on
+  Real period;
+  strida::padding padding;
+
+  sample_axis() = default;
+  sample_axis(int64_t pixels, const grid_sample_options& options)
+      : length(pixels),
+        scale(static_cast<Real>(options.align_corners ? pixels - 1 : pixels) / 2),
+        shift(options.align_corners ? 0 : Real{-0.5}),
+        last(static_cast<Real>(pixels - 1)),
+        beyond(static_cast<Real>(2 * pixels)),
+        mirror(shift),
+        period(scale > 0 ? 4 * scale : 1),
+        padding(options.padding) {
+    if (static_cast<int64_t>(last) >= pixels) last = std::nextafter(last, Real{});
+  }
+
+  STRIDA_HOST_DEVICE bool contains(int64_t index) const { return index >= 0 && index < length; }
+};
+
+namespace formula {
+#include <strida/ops/formulas/grid_sample.inl>
+}
+
+}  // namespace detail
+}  // namespace strida

@@ -1,0 +1,118 @@
+#include <cmath>
+
+#include "reference/resampling.hpp"
+#include "support/checks.hpp"
+
+namespace test {
+namespace {
+
+using reference::aligning;
+
+template <class T>
+reference::unary_result run(executor& ex, const array& input, const array& rois, const array& d_out,
+                            const aligning& how, const arrangement& arrange = layout::row_major) {
+  const placed<float, 2> list(ex, rois, arrange(rois.shape));
+  const strida::dims<2> bins{d_out.shape[2], d_out.shape[3]};
+  return run_unary<T, 4>(ex, input, d_out, arrange, [&](const auto& x) {
+    if (how.position_sensitive)
+      return strida::ps_roi_align(x, list.view, {bins, how.scale, how.ratio});
+    if (rois.shape[1] == 5)
+      return strida::roi_align(x, list.view, {bins, how.scale, how.ratio, how.aligned});
+    return strida::roi_align_rotated(x, list.view,
+                                     {bins, how.scale, how.ratio, how.aligned, how.clockwise});
+  });
+}
+
+/// Some reach outside the image, and some are smaller than a pixel.
+array random_rois(random& rng, index count, index images, bool rotated) {
+  array rois = rng.uniform({count, rotated ? 6 : 5}, -4, 24);
+  for (index k = 0; k < count; ++k) {
+    rois(k, 0) = static_cast<double>(rng.between(0, images - 1));
+    for (int axis = 1; axis <= 2; ++axis)
+      rois(k, axis + 2) = (rotated ? 0 : rois(k, axis)) + rng.uniform(0.1, k % 4 == 0 ? 2 : 25);
+  }
+  return rounded_to<float>(rois);
+}
+
+TEST_CASE_TEMPLATE("roi_align: all three kinds, over random shapes, strides and options", T, float,
+                   strida::half) {
+  random rng(1);
+  for (int trial = 0; trial < 60; ++trial) {
+    CAPTURE(trial);
+    const bool sensitive = trial % 3 == 1;
+    const aligning how{rng.among({1.0, 0.5, 0.37}), rng.among({-1, 0, 1, 2, 5}),
+                       sensitive || rng.coin(), sensitive, rng.coin()};
+    const array d_out =
+        rounded_to<T>(rng.uniform({rng.among({1, 4, 9}), rng.among({1, 3, 8, trial < 12 ? 70 : 2}),
+                                   rng.between(1, 3), rng.among({1, 2, trial % 10 == 0 ? 140 : 3})},
+                                  -1, 1));
+    const index channels = d_out.shape[1] * (sensitive ? d_out.shape[2] * d_out.shape[3] : 1);
+    const array input = rounded_to<T>(rng.uniform(
+        {rng.between(1, 3), channels, rng.between(12, 20), rng.between(13, 20)}, -1, 1));
+    const array rois = random_rois(rng, d_out.shape[0], input.shape[0], trial % 3 == 2);
+    const auto expected = reference::roi_align(input, rois, d_out, how);
+    for_each_executor([&](executor& ex) {
+      const auto got = run<T>(ex, input, rois, d_out, how, any_layouts(rng));
+      // Coordinates of about 20 are rounded to float.
+      check_close(got.out, expected.out, tolerance_for<T>(5));
+      check_close(got.d_input, expected.d_input,
+                  tolerance_for<T>(5 + 5 * largest(expected.d_input)));
+    });
+  }
+}
+
+TEST_CASE("roi_align: the same bits for any division of work") {
+  random rng(2);
+  const array input = rng.uniform({1, 40, 20, 20}, -1, 1);
+  const array rois = random_rois(rng, 60, 1, false);
+  const array d_out = rng.uniform({60, 40, 2, 2}, -1, 1);
+  check_deterministic([&](executor& ex) {
+    const auto got = run<float>(ex, input, rois, d_out, {1, 2, true, false, false});
+    return std::vector{got.out, got.d_input};
+  });
+}
+
+TEST_CASE("roi_align: empty, huge and NaN rois, and none") {
+  const array input({1, 1, 2, 2}, {1, 2, 3, 4});
+  const aligning adaptive{1, 0, true, false, false};
+  for_each_executor([&](executor& ex) {
+    const array rois(
+        {4, 5}, {0, 1, 1, 1, 1, 0, NAN, 0, 1, 1, 0, -3e38, -3e38, 3e38, 3e38, 0, 0, 0, 1e9, 1e9});
+    const auto got = run<float>(ex, input, rois, array({4, 1, 1, 1}, 1), adaptive);
+    check_values(got.out, {0, 0, 0, 0});
+    check_values(got.d_input, {0, 0, 0, 0});
+    check_values(run<float>(ex, input, array({0, 6}), array({0, 1, 1, 1}), adaptive).d_input,
+                 {0, 0, 0, 0});
+  });
+}
+
+TEST_CASE("roi_align: bad arguments") {
+  executor ex;
+  const placed<float, 4> x(ex, array({1, 1, 2, 2}, 1)), out(ex, blank({1, 1, 1, 1}));
+  const placed<float, 2> rois(ex, array({1, 5}, {1, 0, 0, 1, 1}));
+  check_error(
+      [&] {
+        strida::assign(ex, out.view, strida::roi_align(x.view, rois.view, {{1, 1}})),
+            ex.synchronize();
+      },
+      {"roi_align", "roi 0", "[0, 1)"});
+  check_values(out.read(), {finds_faults_late ? 0 : filler});
+  check_error(
+      [&] {
+        strida::roi_align(x.view, rois.view, {{1, 1}, 1, 5000});
+      },
+      {"sampling_ratio", "1024"});
+  check_error(
+      [&] {
+        strida::ps_roi_align(x.view, rois.view, {{2, 2}});
+      },
+      {"ps_roi_align", "multiple of 4"});
+  check_error(
+      [&] {
+        strida::roi_align_rotated(x.view, rois.view, {{1, 1}});
+      },
+      {"roi_align_rotated", "(K, 6)"});
+}
+
+}  // namespace
+}  // namespace test

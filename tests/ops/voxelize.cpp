@@ -1,0 +1,153 @@
+#include <array>
+#include <cmath>
+#include <map>
+
+#include "support/checks.hpp"
+
+namespace test {
+namespace {
+
+using cell = std::array<double, 3>;  // z, y, x
+
+constexpr strida::voxel_options cubes{{0.5, 1, 2}, {-2, -3, 0, 2, 3, 4}};
+
+/// The points of each voxel of `cubes`, for the first `most` voxels to appear.
+std::map<cell, std::vector<index>> group(const array& points, index most) {
+  std::map<cell, std::vector<index>> voxels;
+  for (index p = 0; p < points.shape[0]; ++p) {
+    const cell at{std::floor(points(p, 2) / 2), std::floor(points(p, 1) + 3),
+                  std::floor(2 * (points(p, 0) + 2))};
+    const bool inside =
+        at[0] >= 0 && at[0] < 2 && at[1] >= 0 && at[1] < 6 && at[2] >= 0 && at[2] < 8;
+    if (inside && (voxels.contains(at) || std::ssize(voxels) < most)) voxels[at].push_back(p);
+  }
+  return voxels;
+}
+
+template <class Map>
+void check_map(executor& ex, const Map& map, const array& points, index most, random& rng) {
+  constexpr index cap = 3;
+  const auto voxels = group(points, most);
+  const index rows = map.sites().size();
+  const array d_mean = rounded_to<float>(rng.uniform({rows, 4}, -1, 1));
+  const array d_padded = rounded_to<float>(rng.uniform({rows, cap, 4}, -1, 1));
+  array sites({rows, 4}, -1), voxel_of({points.shape[0]}, -1), counts({rows});
+  reference::unary_result mean{array({rows, 4}), array(points.shape)},
+      padded{array({rows, cap, 4}), array(points.shape)};
+  index row = 0;
+  for (const auto& [at, members] : voxels) {
+    for (int axis = 0; axis < 4; ++axis) sites(row, axis) = axis > 0 ? at[axis - 1] : 0;
+    counts(row) = static_cast<double>(members.size());
+    reference::for_each_index({std::ssize(members), 4, 1, 1}, [&](index i, index c, index, index) {
+      voxel_of(members[i]) = static_cast<double>(row);
+      mean.out(row, c) += points(members[i], c) / counts(row);
+      mean.d_input(members[i], c) = d_mean(row, c) / counts(row);
+      if (i >= cap) return;
+      padded.out(row, i, c) = points(members[i], c);
+      padded.d_input(members[i], c) = d_padded(row, i, c);
+    });
+    ++row;
+  }
+  check_values(values_of(ex, map.sites().count()), {static_cast<double>(row)});
+  check_values(values_of(ex, map.sites().overflow()),
+               {group(points, 1000).size() > voxels.size() ? 1.0 : 0.0});
+  check_close(values_of(ex, map.sites().coordinates()), sites);
+  check_close(values_of(ex, map.voxel_of_point()), voxel_of);
+  check_close(values_of(ex, map.point_counts()), counts);
+  const auto means = run_unary<float, 2>(ex, points, d_mean, any_layouts(rng),
+                                         [&](const auto& x) { return strida::voxel_mean(x, map); });
+  check_close(means.out, mean.out, tolerance_for<float>(0.1));
+  check_close(means.d_input, mean.d_input, tolerance_for<float>(0));
+  const auto listed =
+      run_unary<float, 2, 3>(ex, points, d_padded, any_layouts(rng),
+                             [&](const auto& x) { return strida::voxel_points(x, map, cap); });
+  check_close(listed.out, padded.out);
+  check_close(listed.d_input, padded.d_input);
+}
+
+array random_points(random& rng, index count) {
+  array points = rng.multiples({count, 4}, -3.5, 4.5, 0x1p-4);
+  for (index p = 5; p < count; p += 17) points(p, p % 3) = rng.among({NAN, INFINITY, -3e38F});
+  return points;
+}
+
+TEST_CASE("voxelize: random points, with and without a cap on the voxels") {
+  for_each_executor([](executor& ex) {
+    random rng(1);
+    for (const index count : {0, 1, 40, 9000}) {
+      for (const index most : {0, 7, 96}) {
+        CAPTURE(count);
+        CAPTURE(most);
+        const array points = random_points(rng, count);
+        strida::voxel_options options = cubes;
+        options.max_voxels = most;
+        check_map(ex, strida::voxelize(ex, placed<float, 2>(ex, points, rng).view, options), points,
+                  most, rng);
+      }
+    }
+  });
+}
+
+TEST_CASE("voxelize: a reserved map takes scan after scan") {
+  for_each_executor([](executor& ex) {
+    random rng(2);
+    strida::voxel_options options = cubes;
+    options.max_voxels = 20;
+    auto map = strida::reserve_voxels(ex, 300, options);
+    check_values(values_of(ex, map.sites().count()), {0});
+    for (const index used : {300, 30, 0}) {
+      array points = random_points(rng, 300);
+      std::fill(points.values.begin() + 4 * used, points.values.end(), NAN);
+      strida::update_voxels(ex, map, placed<float, 2>(ex, points).view);
+      CHECK(map.sites().size() == 20);
+      check_map(ex, map, points, 20, rng);
+    }
+  });
+}
+
+TEST_CASE("voxelize: the upper edge, a capped mean, and the sparse pool") {
+  for_each_executor([](executor& ex) {
+    const strida::voxel_options options{{0.25, 0.25, 0.25}, {-40, -40, -40, 40, 40, 40}};
+    const placed<float, 2> points(
+        ex, array({5, 3}, {0, 39.999996F, 0, -40, 39.9, 0, 0, 0, 0, 0.125, 0, 0, 0.25, 0, 0}));
+    check_values(values_of(ex, strida::voxel_coordinates(points.view, options)),
+                 {-1, -1, -1, 160, 319, 0, 160, 160, 160, 160, 160, 160, 160, 160, 161});
+    const auto map = strida::voxelize(ex, points.view, options);
+    const auto xs = points.view.slice(1, 0, 1);
+    check_values(values_of(ex, strida::voxel_mean(xs, map, 1)), {0, 0.25, -40});
+    const auto pool = strida::make_pool_map(ex, map.sites(), {.kernel_size = 2});
+    check_values(values_of(ex, strida::sparse_max_pool3d(strida::voxel_mean(xs, map), pool)),
+                 {0.25, -40});
+  });
+}
+
+TEST_CASE("voxelize: bad arguments") {
+  executor ex;
+  const placed<float, 2> points(ex, array({2, 3}));
+  check_error([&] { strida::voxelize(ex, points.view.slice(1, 0, 2), cubes); },
+              {"voxelize", "(P, 3 or more)"});
+  check_error(
+      [&] {
+        strida::voxelize(ex, points.view, {{1, 0, 1}, {0, 0, 0, 1, 1, 1}});
+      },
+      {"voxel_size", "got 0"});
+  check_error(
+      [&] {
+        strida::voxelize(ex, points.view, {{1, 1, 1}, {0, 0, 0, 1, 1, -1}});
+      },
+      {"range", "along z"});
+  check_error(
+      [&] {
+        strida::voxelize(ex, points.view, {{1, 1, 1}, {0, 0, 0, 1e7, 1e7, 1e7}});
+      },
+      {"range", "2^63"});
+  check_error([&] { strida::reserve_voxels(ex, 5, cubes); }, {"max_voxels"});
+  auto map = strida::voxelize(ex, points.view, cubes);
+  check_error([&] { strida::update_voxels(ex, map, points.view); }, {"reserve_voxels"});
+  check_error([&] { strida::voxel_mean(points.view.slice(0, 0, 1), map); },
+              {"voxel_mean", "(2, C)"});
+  check_error([&] { strida::voxel_points(points.view, map, 0); }, {"max_points"});
+}
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,83 @@
+#pragma once
+
+// Overlaps by clipping polygons, and suppression by the definition.
+
+#include <algorithm>
+#include <cmath>
+#include <complex>
+
+#include "array.hpp"
+
+namespace reference {
+
+using polygon = std::vector<std::complex<double>>;
+
+/// Row `row` of (x1, y1, x2, y2) or of (cx, cy, w, h, radians), with its corners in the order that
+/// turns +x toward +y.
+inline polygon corners_of(const array& boxes, index row) {
+  const auto b = [&](int field) { return boxes(row, field); };
+  if (boxes.shape[1] == 4) return {{b(0), b(1)}, {b(2), b(1)}, {b(2), b(3)}, {b(0), b(3)}};
+  polygon corners{{-b(2), -b(3)}, {b(2), -b(3)}, {b(2), b(3)}, {-b(2), b(3)}};
+  for (auto& corner : corners) corner = corner * std::polar(0.5, b(4)) + std::complex(b(0), b(1));
+  return corners;
+}
+
+inline double cross(std::complex<double> a, std::complex<double> b) {
+  return a.real() * b.imag() - a.imag() * b.real();
+}
+
+inline double area_of(const polygon& shape) {
+  double twice = 0;
+  for (std::size_t i = 2; i < shape.size(); ++i)
+    twice += cross(shape[i - 1] - shape[0], shape[i] - shape[0]);
+  return twice / 2;
+}
+
+inline double iou(const polygon& a, const polygon& b, bool over_first = false) {
+  polygon common = a;
+  for (int edge = 0; edge < 4; ++edge) {
+    const auto side = [&](std::complex<double> p) {
+      return cross(b[(edge + 1) % 4] - b[edge], p - b[edge]);
+    };
+    polygon clipped;
+    for (std::size_t i = 0; i < common.size(); ++i) {
+      const auto p = common[i];
+      const auto q = common[(i + 1) % common.size()];
+      if (side(p) >= 0) clipped.push_back(p);
+      if ((side(p) >= 0) != (side(q) >= 0))
+        clipped.push_back(p + (q - p) * side(p) / (side(p) - side(q)));
+    }
+    common = clipped;
+  }
+  return area_of(common) / (area_of(a) + (over_first ? 0 : area_of(b) - area_of(common)));
+}
+
+inline array box_iou(const array& first, const array& second, bool over_first = false) {
+  array out({first.shape[0], second.shape[0]});
+  for_each_index({1, 1, first.shape[0], second.shape[0]}, [&](index, index, index i, index j) {
+    out(i, j) = iou(corners_of(first, i), corners_of(second, j), over_first);
+  });
+  return out;
+}
+
+inline std::vector<double> nms(const array& boxes, const array& scores, const array& labels,
+                               double threshold) {
+  std::vector<index> order(scores.values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](index a, index b) { return scores(a) > scores(b); });
+  std::vector<double> kept;
+  for (const index row : order) {
+    const auto suppresses = [&](double better) {
+      // No test's box is 40 across, which saves clipping most pairs.
+      return labels(better) == labels(row) && std::abs(boxes(better, 0) - boxes(row, 0)) < 40 &&
+             std::abs(boxes(better, 1) - boxes(row, 1)) < 40 &&
+             iou(corners_of(boxes, static_cast<index>(better)), corners_of(boxes, row)) > threshold;
+    };
+    if (std::none_of(kept.begin(), kept.end(), suppresses))
+      kept.push_back(static_cast<double>(row));
+  }
+  return kept;
+}
+
+}  // namespace reference
