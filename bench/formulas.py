@@ -1,5 +1,8 @@
-"""The box coder as plain PyTorch, which is what its users would otherwise run."""
+"""Inputs for the comparisons, and the box coder as the plain PyTorch that it replaces."""
 
+from pathlib import Path
+
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -52,3 +55,32 @@ def smooth_warp(batch: int, rows: int, cols: int) -> Tensor:
     across = 0.97 * x - 0.03 * y + 0.01 * (9 * y).sin()
     down = 0.97 * y + 0.09 * x + 0.01 * (7 * x).sin()
     return torch.stack([across, down], -1).expand(batch, -1, -1, -1).contiguous()
+
+
+def rotated_boxes(count: int, reach: float) -> Tensor:
+    """(count, 5) of (cx, cy, w, h, radians), 10 to 70 pixels a side."""
+    low, span = torch.tensor([0, 0, 10, 10, -3.1]), torch.tensor([reach, reach, 60, 60, 6.2])
+    return low + torch.rand(count, 5) * span
+
+
+def scattered_boxes(count: int, reach: float) -> Tensor:
+    """(count, 4) of corners, 10 to 70 pixels a side."""
+    boxes = rotated_boxes(count, reach)
+    return torch.cat([boxes[:, :2], boxes[:, :2] + boxes[:, 2:4]], 1)
+
+
+STREET = [0.1, 0.1, 0.1], [-51.2, -51.2, -4, 51.2, 51.2, 8.8]  # the voxels' size and range
+
+
+def points_of(scan: Path | None) -> Tensor:
+    """(points, 4) of a KITTI-style scan, or of rings on uneven ground."""
+    if scan:
+        return torch.from_numpy(np.fromfile(scan, np.float32).reshape(-1, 4))
+    ring = torch.polar(torch.linspace(3, 30, 24)[:, None], torch.linspace(0, 6.283, 2000)).flatten()
+    return torch.stack([ring.real, ring.imag, (ring.real / 3).sin() - 1, ring.abs()], 1)
+
+
+def by_coordinates(voxels: Tensor, cells: Tensor, counts: Tensor) -> tuple[Tensor, ...]:
+    """A voxelizer's results, sorted by (z, y, x)."""
+    order = (cells.long() * torch.tensor([2**40, 2**20, 1])).sum(1).argsort()
+    return voxels[order], cells[order], counts[order]

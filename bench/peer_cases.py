@@ -1,7 +1,6 @@
-"""The problems on which strida is timed beside its peers."""
+"""The cases for sampling, bicubic resizing, ps_roi_pool, box coding and sparse pooling."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,49 +14,10 @@ import strida.torch as ops
 import torch
 import torch.nn.functional as F
 import torchvision
+from racing import Case, Function, Race, Races, backward_of, both_passes, images
 from torch import Tensor
 
-Function = Callable[..., Tensor]
 ONES = [1.0] * 5
-
-
-@dataclass
-class Race:
-    """Two calls whose results agree within `tolerance`, as a share of the largest value."""
-
-    peer: str
-    ours: Callable[[], Any]
-    theirs: Callable[[], Any]
-    tolerance: float = 1e-4
-    as_ours: Callable[[Any], Any] = lambda result: result
-
-
-@dataclass
-class Case:
-    name: str
-    races: Callable[[], Iterator[tuple[str, Race]]]  # each with its pass
-    headline: bool = False
-
-
-def backward_of(function: Function, inputs: Sequence[Tensor], d_out: Tensor) -> Callable[[], Any]:
-    leaves = [x.detach().requires_grad_() for x in inputs]
-    return partial(torch.autograd.grad, function(*leaves), leaves, d_out, retain_graph=True)
-
-
-def both_passes(
-    peer: str, ours: Function, theirs: Function, inputs: Sequence[Tensor], tolerance: float = 1e-4
-) -> Iterator[tuple[str, Race]]:
-    yield "forward", Race(peer, partial(ours, *inputs), partial(theirs, *inputs), tolerance)
-    d_out = torch.rand_like(ours(*inputs))
-    yield (
-        "backward",
-        Race(peer, backward_of(ours, inputs, d_out), backward_of(theirs, inputs, d_out), tolerance),
-    )
-
-
-def images(shape: Sequence[int], layout: str, dtype: torch.dtype) -> Tensor:
-    memory = torch.channels_last if layout == "NHWC" else torch.contiguous_format
-    return torch.rand(tuple(shape)).to(dtype).contiguous(memory_format=memory)
 
 
 def in_float(function: Function) -> Function:
@@ -72,7 +32,7 @@ def sampling(
     dtype: torch.dtype = torch.float32,
     mode: str = "bilinear",
     padding: str = "zeros",
-) -> Iterator[tuple[str, Race]]:
+) -> Races:
     # Multiples of 2^-14 are exact, so both sides fall on the same side of every kink.
     grid = ((2 * torch.rand(shape[0], *size, 2) - 1) * 2**14).round() / 2**14
     ours = partial(ops.grid_sample, mode=mode, padding_mode=padding)
@@ -87,7 +47,7 @@ def sampling(
     )
 
 
-def remapping() -> Iterator[tuple[str, Race]]:
+def remapping() -> Races:
     image, grid = (
         images((1, 3, 1080, 1920), "NHWC", torch.float32),
         formulas.smooth_warp(1, 1080, 1920),
@@ -118,7 +78,7 @@ def resizing(
     size: tuple[int, int],
     layout: str = "NCHW",
     dtype: torch.dtype = torch.float32,
-) -> Iterator[tuple[str, Race]]:
+) -> Races:
     image = images(shape, layout, dtype)
     ours = partial(ops.upsample_bicubic2d, output_size=size)
     theirs = partial(F.interpolate, size=size, mode="bicubic")
@@ -130,7 +90,7 @@ def resizing(
         yield "forward", Race("OpenCV", partial(ours, image), resize, 1e-3, from_pixels)
 
 
-def roi_pooling(layout: str) -> Iterator[tuple[str, Race]]:
+def roi_pooling(layout: str) -> Races:
     # Clear of the last row and column, where torchvision's backward is not its forward's gradient.
     rois = formulas.random_rois(side=1300)
     ours, theirs = (
@@ -142,7 +102,7 @@ def roi_pooling(layout: str) -> Iterator[tuple[str, Race]]:
     )
 
 
-def box_coding(decodes: bool) -> Iterator[tuple[str, Race]]:
+def box_coding(decodes: bool) -> Races:
     count = 1_000_000
     inputs = [
         formulas.random_boxes(count),
@@ -156,20 +116,11 @@ def box_coding(decodes: bool) -> Iterator[tuple[str, Race]]:
 
 
 def voxels_of(scan: Path | None) -> Tensor:
-    """The sorted 10 cm voxels (nnz, 4) of a KITTI-style scan, or of rings on uneven ground."""
-    if scan:
-        points = torch.from_numpy(np.fromfile(scan, np.float32).reshape(-1, 4)[:, :3])
-    else:
-        ring = torch.polar(
-            torch.linspace(3, 30, 24)[:, None], torch.linspace(0, 6.283, 2000)
-        ).flatten()
-        points = torch.stack([ring.real, ring.imag, (ring.real / 3).sin() - 1], 1)
-    cells = ((points - torch.tensor([-51.2, -51.2, -4])) / 0.1).floor().flip(1)
-    inside = ((cells >= 0) & (cells < torch.tensor([128, 1024, 1024]))).all(1)
-    return F.pad(cells[inside].int(), (1, 0)).unique(dim=0)
+    """The sorted 10 cm voxels (nnz, 4)."""
+    return F.pad(ops.voxel_mean(formulas.points_of(scan), *formulas.STREET)[1], (1, 0))
 
 
-def sparse_pooling(scan: Path | None) -> Iterator[tuple[str, Race]]:
+def sparse_pooling(scan: Path | None) -> Races:
     """Forward includes the neighbour map. The values are positive, as spconv floors at 0."""
     sites, grid = voxels_of(scan), (1, 128, 1024, 1024)
     values = torch.rand(len(sites), 64) + 0.1

@@ -4,13 +4,14 @@ import argparse
 import statistics
 import time
 from dataclasses import dataclass
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
 import cv2
 import matplotlib.pyplot as plt
 import torch
-from peer_cases import Race, all_cases
+from racing import Race
 
 LEAST_ROUNDS = 5
 LEAST_SECONDS = 0.4
@@ -28,7 +29,7 @@ class Row:
 
 def check_equal(race: Race) -> None:
     """Also warms the allocator and the workspace, for both sides."""
-    ours, theirs = race.ours(), race.as_ours(race.theirs())
+    ours, theirs = race.compared(race.ours()), race.compared(race.as_ours(race.theirs()))
     pairs = zip(ours, theirs, strict=True) if isinstance(ours, tuple) else [(ours, theirs)]
     for got, expected in pairs:
         allowed = race.tolerance * expected.abs().max().item()
@@ -70,21 +71,27 @@ def main() -> None:
     parser.add_argument("--scan", type=Path, help="a KITTI-style scan; by default one is generated")
     parser.add_argument("--only", default="", help="run the cases whose names hold this text")
     parser.add_argument("--chart", type=Path, default=Path("build/peers.svg"))
+    parser.add_argument("--check", action="store_true", help="only check that the results agree")
+    parser.add_argument("--mmcv", action="store_true", help="run the cases that need mmcv")
     options = parser.parse_args()
-    torch.manual_seed(0)
     cv2.setNumThreads(torch.get_num_threads())
 
-    print(
-        ", ".join(
-            f"{name} {version(name)}"
-            for name in ("torch", "torchvision", "opencv-python-headless", "paddlepaddle", "spconv")
-        )
+    suites = ["mmcv_cases"] if options.mmcv else ["peer_cases", "detection_cases", "pipeline_cases"]
+    peers = (
+        ["mmcv"]
+        if options.mmcv
+        else ["torchvision", "opencv-python-headless", "paddlepaddle", "spconv"]
     )
+    print(", ".join(f"{name} {version(name)}" for name in ["torch", *peers]))
     print("\n| case | pass | peer | strida, ms | peer, ms | speed-up |\n|---|---|---|---|---|---|")
     rows = []
-    for case in all_cases(options.scan):
+    for case in (case for name in suites for case in import_module(name).all_cases(options.scan)):
+        torch.manual_seed(0)
         for step, race in case.races() if options.only in case.name else ():
             check_equal(race)
+            if options.check:
+                print(f"| {case.name} | {step} | {race.peer} | | | agrees |")
+                continue
             ours, theirs = median_milliseconds(race)
             rows.append(Row(case.name, step, race.peer, ours, theirs, case.headline))
             times = f"{ours:.3g} | {theirs:.3g} | {theirs / ours:.1f}"

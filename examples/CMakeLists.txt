@@ -6,7 +6,7 @@ endif()
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
 
-foreach(name warp_photo recover_warp custom_operator rfcn_head pool_scan)
+foreach(name warp_photo recover_warp custom_operator fuse_cameras rfcn_head detect_boxes pool_scan)
   strida_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE PkgConfig::stb)
 endforeach()

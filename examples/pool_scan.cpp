@@ -1,11 +1,12 @@
-// Max-pools the heights of a LiDAR scan three times, and draws each level from above.
+// Voxelizes a LiDAR scan, pools its heights three times into a bird's-eye map, and finds by
+// backward which points the map rests on.
 
-#include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <strida/cpu.hpp>
-#include <utility>
 
 #include "support/picture.hpp"
+#include "support/pipelines.hpp"
 #include "support/program.hpp"
 #include "support/scan.hpp"
 
@@ -13,54 +14,43 @@ namespace {
 
 constexpr int panel = 512;  // pixels a side
 
-/// Draws one level into its quarter of the canvas. Sites are sorted by height, so the top one
-/// shows.
-void draw(example::picture& canvas, int level, const strida::sparse_sites<>& sites,
-          const strida::tensor<float, 2>& heights) {
-  const std::int64_t cells = sites.shape()[3];
-  const std::int64_t size = std::max<std::int64_t>(panel / cells, 1);
-  for (std::int64_t row = 0; row < sites.size(); ++row) {
-    const float up = std::clamp((heights(row, 0) + 2.5F) / 6, 0.0F, 1.0F);
-    const auto level_of = [](float value) { return static_cast<std::uint8_t>(value); };
-    const example::colour ink{level_of(50 + 205 * up), level_of(130 + 100 * up),
-                              level_of(255 - 215 * up)};
-    const std::int64_t x =
-        level % 2 * std::int64_t{panel} + sites.coordinates()(row, 3) * panel / cells;
-    const std::int64_t y =
-        level / 2 * std::int64_t{panel} + (cells - 1 - sites.coordinates()(row, 2)) * panel / cells;
-    for (std::int64_t i = 0; i < size * size; ++i) canvas.plot(x + i % size, y + i / size, ink);
-  }
-}
+long long whole(std::int64_t count) { return count; }
 
 void pool(const example::arguments& arguments) {
-  const auto points = arguments.input.empty()
-                          ? example::generate_scan()
-                          : example::read_scan(arguments.input, arguments.floats_per_point);
-  const example::voxel_grid grid(points);
-  std::printf("  %zu points, %zu inside, %zu voxels\n", points.size(), grid.points_inside,
-              grid.sites.size());
-
+  const auto scan = arguments.input.empty()
+                        ? example::generate_scan()
+                        : example::read_scan(arguments.input, arguments.floats_per_point);
+  const auto points = example::view_of(scan);
   strida::cpu::executor ex;
-  const auto coordinates = strida::make_view(
-      reinterpret_cast<const std::int32_t*>(grid.sites.data()), {grid.sites.size(), 4});
-  auto sites =
-      strida::make_sites(ex, coordinates, {1, grid.cells[0], grid.cells[1], grid.cells[2]});
-  auto heights = strida::eval(ex, coordinates.slice(1, 1, 2) * 0.1 - 4);
+  std::optional<example::scan_pyramid<strida::host_space>> pyramid;
+  example::timed("voxelize, and three neighbour maps", [&] { pyramid.emplace(ex, points); });
+  const auto inside = pyramid->voxels.voxel_of_point() >= 0;
+  std::printf("  %zu points, %lld inside, %lld voxels\n", scan.size(),
+              whole(strida::eval(ex, sum(inside))()), whole(pyramid->voxels.sites().size()));
+  for (const auto& level : pyramid->pools)
+    std::printf("  a pool leaves %lld sites\n", whole(level.output().size()));
 
-  example::picture canvas{2 * panel, 2 * panel};
-  draw(canvas, 0, sites, heights);
-  for (int level = 1; level <= 3; ++level) {
-    strida::pool_map map;
-    strida::tensor<float, 2> pooled;
-    example::timed("neighbour map and sparse_max_pool3d", [&] {
-      map = strida::make_pool_map(ex, sites, {.kernel_size = 3, .stride = 2, .padding = 1});
-      pooled = strida::eval(ex, strida::sparse_max_pool3d(heights, map));
-    });
-    sites = std::move(map).output();
-    heights = std::move(pooled);
-    std::printf("  pool %d leaves %lld sites\n", level, static_cast<long long>(sites.size()));
-    draw(canvas, level, sites, heights);
+  const auto heights = points.slice(1, 2, 3);
+  auto d_heights = strida::empty<float>(ex, heights.shape());
+  const auto expression =
+      pyramid->birds_eye_map(strida::with_grad(heights, d_heights) - example::street.range[2]);
+  auto map = strida::empty<float>(ex, expression.shape());
+  example::timed("mean, three pools, dense map, and backward",
+                 [&] { strida::value_and_grad(ex, map, expression); });
+
+  // On the left the points, bright where they have a gradient. On the right the map.
+  example::picture canvas{2 * panel, panel};
+  const auto cells = strida::eval(ex, strida::voxel_coordinates(points, example::street));
+  for (const bool bright : {false, true}) {
+    for (std::int64_t p = 0; p < cells.extent(0); ++p) {
+      if (cells(p, 0) < 0 || (d_heights(p, 0) != 0) != bright) continue;
+      canvas.plot(cells(p, 2) / 2, panel - 1 - cells(p, 1) / 2,
+                  bright ? example::colour{255, 210, 60} : example::colour{60, 100, 170});
+    }
   }
+  const auto shade = unsqueeze(flip(permute(map, {2, 0, 1}), 1), 0) / maximum(max(map), 1);
+  strida::assign(ex, canvas.view().slice(3, panel, canvas.width),
+                 20 + 235 * sqrt(strida::interpolate(shade, {{panel, panel}})));
   canvas.save(arguments.output("pooled"));
 }
 

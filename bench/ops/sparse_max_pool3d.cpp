@@ -1,6 +1,7 @@
 #include <cstdlib>
 
 #include "harness.hpp"
+#include "support/pipelines.hpp"
 #include "support/scan.hpp"
 
 namespace bench {
@@ -16,16 +17,21 @@ struct tiled_scan {
 
   tiled_scan(executor& ex, bool shuffled) {
     const char* const path = std::getenv("STRIDA_SCAN");
-    const example::voxel_grid grid(path != nullptr ? example::read_scan(path)
-                                                   : example::generate_scan());
-    auto sites = grid.sites;
-    int batch = 1;
-    for (; !grid.sites.empty() && sites.size() + grid.sites.size() / 2 < 250'000; ++batch) {
-      for (const auto& site : grid.sites) sites.push_back({batch, site[1], site[2], site[3]});
+    const auto points = path != nullptr ? example::read_scan(path) : example::generate_scan();
+    const auto uploaded = strida::copy_to(ex, example::view_of(points));
+    const auto voxels = strida::voxelize(ex, uploaded, example::street);
+    const auto one = strida::copy_to_host(ex, voxels.sites().coordinates());
+    std::vector<std::array<std::int32_t, 4>> sites;
+    int batch = 0;
+    for (; one.size() > 0 && std::ssize(sites) + one.extent(0) / 2 < 250'000; ++batch) {
+      for (std::int64_t row = 0; row < one.extent(0); ++row)
+        sites.push_back({batch, static_cast<int>(one(row, 1)), static_cast<int>(one(row, 2)),
+                         static_cast<int>(one(row, 3))});
     }
     if (shuffled) std::shuffle(sites.begin(), sites.end(), std::minstd_rand());
     coordinates = strida::copy_to(ex, strida::make_view(sites.at(0).data(), {sites.size(), 4}));
-    shape = {batch, grid.cells[0], grid.cells[1], grid.cells[2]};
+    shape = voxels.sites().shape();
+    shape[0] = batch;
   }
 
   auto map(executor& ex) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-// LiDAR scans for the examples and benchmarks: reading, generating and voxelizing them.
+// LiDAR scans for the examples and benchmarks: reading and generating them.
 
 #include <algorithm>
 #include <array>
@@ -11,6 +11,7 @@
 #include <numbers>
 #include <random>
 #include <stdexcept>
+#include <strida/core/view.hpp>
 #include <string>
 #include <vector>
 
@@ -82,28 +83,9 @@ inline std::vector<point> generate_scan() {
   return points;
 }
 
-/// The occupied 10 cm cells within 51.2 m of the sensor, from 4 m below it to 8.8 m above.
-struct voxel_grid {
-  static constexpr std::array<std::int32_t, 3> cells{128, 1024, 1024};  // z, y, x
-  std::vector<std::array<std::int32_t, 4>> sites;                       // (0, z, y, x), sorted
-  std::size_t points_inside = 0;
-
-  explicit voxel_grid(const std::vector<point>& points) {
-    constexpr point corner{-51.2F, -51.2F, -4};
-    for (const point& p : points) {
-      std::array<std::int32_t, 4> site{};
-      bool inside = true;
-      for (int axis = 0; axis < 3 && inside; ++axis) {
-        const float cell = std::floor((p[axis] - corner[axis]) / 0.1F);
-        inside = cell >= 0 && cell < static_cast<float>(cells[2 - axis]);
-        site[3 - axis] = inside ? static_cast<std::int32_t>(cell) : 0;
-      }
-      if (inside) sites.push_back(site);
-    }
-    points_inside = sites.size();
-    std::sort(sites.begin(), sites.end());
-    sites.erase(std::unique(sites.begin(), sites.end()), sites.end());
-  }
-};
+/// (points, 3)
+inline strida::view<const float, 2> view_of(const std::vector<point>& points) {
+  return strida::make_view(reinterpret_cast<const float*>(points.data()), {points.size(), 3});
+}
 
 }  // namespace example

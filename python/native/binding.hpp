@@ -1,20 +1,24 @@
 #pragma once
 
 // What the extension's files share. They are compiled once for the CPU, and once by nvcc for CUDA.
-// Arrays arrive through DLPack or the buffer protocol, and Python allocates every result.
+// Arrays arrive through DLPack or the buffer protocol, and Python allocates every result whose
+// size it knows.
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
+#include <nanobind/stl/vector.h>
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #if defined(__CUDACC__)
 #include <strida/cuda.hpp>
@@ -48,6 +52,7 @@ template <class T>
 constexpr nb::dlpack::dtype dtype_of() {
   using code = nb::dlpack::dtype_code;
   const code kind = std::is_same_v<T, strida::bfloat16> ? code::Bfloat
+                    : std::is_unsigned_v<T>             ? code::UInt
                     : std::is_integral_v<T>             ? code::Int
                                                         : code::Float;
   return {static_cast<std::uint8_t>(kind), 8 * sizeof(T), 1};
@@ -57,6 +62,10 @@ inline std::string name_of(nb::dlpack::dtype type) {
   constexpr const char* kinds[] = {"int", "uint", "float", "handle", "bfloat", "complex", "bool"};
   return strida::detail::join(type.code < std::size(kinds) ? kinds[type.code] : "other", type.bits);
 }
+
+/// The type of the coordinates that go with data of type T.
+template <class T>
+using real_of = strida::detail::compute_t<T>;
 
 /// Checks arrays on behalf of one operator.
 struct arguments {
@@ -76,6 +85,19 @@ struct arguments {
     }
     using element = std::conditional_t<std::is_same_v<Array, input>, const T, T>;
     return strida::make_view<executor::space>(static_cast<element*>(array.data()), shape, strides);
+  }
+
+  template <class T, int Rank>
+  auto marked(const char* name, const input& array, const output& gradient) const {
+    return strida::with_grad(view<T, Rank>(name, array), view<T, Rank>("gradient", gradient));
+  }
+
+  /// Calls use(T{}) with the array's type, which is float or double.
+  template <class Use>
+  void with_real(const char* name, const input& array, const Use& use) const {
+    if (array.dtype() == dtype_of<float>()) return use(float{});
+    if (array.dtype() == dtype_of<double>()) return use(double{});
+    strida::detail::fail(operation, name, "float32 or float64", name_of(array.dtype()));
   }
 
   /// Calls use(T{}) with the array's floating type.
@@ -103,10 +125,51 @@ struct arguments {
 
 /// Marks an input whose values a linear operator's backward pass never reads, so that Python need
 /// not keep them. One element of `d_out` stands in for them all.
-template <class Gradient, class Upstream>
-auto unread_input(const Gradient& d_input, const Upstream& d_out) {
-  const Upstream stand_in({}, d_out.data(), d_input.shape(), {});
+template <class T, int Rank>
+auto unread_input(const strida::view<T, Rank, executor::space>& d_input, const input& d_out) {
+  const strida::view<const T, Rank, executor::space> stand_in(
+      {}, static_cast<const T*>(d_out.data()), d_input.shape(), {});
   return strida::with_grad(stand_in, d_input);
+}
+
+/// A result that Python owns, and whose arrays it may borrow.
+template <class Result>
+class python_owned {
+ public:
+  explicit python_owned(std::unique_ptr<Result> result)
+      : result_(result.get()),
+        owner_(result.release(), [](void* held) noexcept { delete static_cast<Result*>(held); }) {}
+
+  const Result& operator*() const { return *result_; }
+  const Result* operator->() const { return result_; }
+
+  /// `beside` is on the same device.
+  template <class T, int Rank>
+  nb::object lend(const strida::view<const T, Rank, executor::space>& array,
+                  const input& beside) const {
+    std::size_t shape[Rank];
+    for (int axis = 0; axis < Rank; ++axis) shape[axis] = array.extent(axis);
+    return nb::ndarray<nb::array_api>(const_cast<T*>(array.data()), Rank, shape, owner_, nullptr,
+                                      dtype_of<T>(), device::value, beside.device_id())
+        .cast();
+  }
+
+ private:
+  const Result* result_;
+  nb::capsule owner_;
+};
+
+/// Runs make(executor) without the GIL, and waits for its result.
+template <class Make>
+auto without_gil(place where, const Make& make) {
+  std::unique_ptr<decltype(make(executor_at(where)))> result;
+  {
+    const nb::gil_scoped_release unlocked;
+    executor& ex = executor_at(where);
+    result = std::make_unique<decltype(make(ex))>(make(ex));
+    ex.synchronize();
+  }
+  return python_owned(std::move(result));
 }
 
 /// Defines a function that runs without the GIL, and refuses an array that it would have to copy.
@@ -117,9 +180,16 @@ void define(nb::module_& module, const char* name, void (*function)(Parameters..
              nb::call_guard<nb::gil_scoped_release>());
 }
 
-void define_grid_sample(nb::module_& module);
-void define_resize(nb::module_& module);
-void define_detection(nb::module_& module);
-void define_sparse(nb::module_& module);
+/// Each file has one, so that the module lists none of them.
+struct registration {
+  using definer = void (*)(nb::module_& module);
+
+  explicit registration(definer define_all) { all().push_back(define_all); }
+
+  static std::vector<definer>& all() {
+    static std::vector<definer> definers;
+    return definers;
+  }
+};
 
 }  // namespace binding

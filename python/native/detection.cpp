@@ -26,7 +26,7 @@ void pool_backward(place where, const output& d_image, const input& d_out, const
                    double scale, int convention) {
   pooling.with_types(d_out, rois, [&]<class T, class G>(T, G) {
     const auto dy = pooling.view<T, 4>("d_out", d_out);
-    with_pooling<G>(unread_input(pooling.view<T, 4>("d_input", d_image), dy), rois, dy, scale,
+    with_pooling<G>(unread_input(pooling.view<T, 4>("d_input", d_image), d_out), rois, dy, scale,
                     convention,
                     [&](const auto& pooled) { strida::backward(executor_at(where), pooled, dy); });
   });
@@ -59,24 +59,19 @@ void code_backward(place where, const output& d_anchors, const output& d_other, 
                    const input& anchors, const input& other, weights k, bool decodes) {
   const arguments args = coder(decodes);
   args.with_type("anchors", anchors, [&]<class T>(T) {
-    with_coding(
-        decodes,
-        strida::with_grad(args.view<T, 3>("anchors", anchors),
-                          args.view<T, 3>("d_anchors", d_anchors)),
-        strida::with_grad(args.view<T, 3>("other", other), args.view<T, 3>("d_other", d_other)), k,
-        [&](const auto& coded) {
-          strida::backward(executor_at(where), coded, args.view<T, 3>("d_out", d_out));
-        });
+    with_coding(decodes, args.marked<T, 3>("anchors", anchors, d_anchors),
+                args.marked<T, 3>("other", other, d_other), k, [&](const auto& coded) {
+                  strida::backward(executor_at(where), coded, args.view<T, 3>("d_out", d_out));
+                });
   });
 }
 
-}  // namespace
-
-void define_detection(nb::module_& module) {
+const registration registered([](nb::module_& module) {
   define(module, "ps_roi_pool", pool);
   define(module, "ps_roi_pool_backward", pool_backward);
   define(module, "code_boxes", code);
   define(module, "code_boxes_backward", code_backward);
-}
+});
 
+}  // namespace
 }  // namespace binding

@@ -38,8 +38,5 @@ STRIDA_DEFINE_MODULE(STRIDA_MODULE) {
       PyErr_SetString(PyExc_ValueError, error.what());
     }
   });
-  binding::define_grid_sample(module);
-  binding::define_resize(module);
-  binding::define_detection(module);
-  binding::define_sparse(module);
+  for (const auto define_all : binding::registration::all()) define_all(module);
 }

@@ -3,36 +3,47 @@
 namespace binding {
 namespace {
 
-constexpr arguments args{"upsample_bicubic2d"};
+constexpr arguments args{"interpolate"};
 
-void forward(place where, const output& out, const input& image, bool align_corners, double scale_h,
-             double scale_w) {
-  args.with_type("input", image, [&]<class T>(T) {
-    const auto y = args.view<T, 4>("out", out);
-    strida::assign(executor_at(where), y,
-                   strida::upsample_bicubic2d(
-                       args.view<T, 4>("input", image),
-                       {{y.extent(2), y.extent(3)}, align_corners, {scale_h, scale_w}}));
-  });
+using scales = std::array<double, 2>;
+
+template <class Resized>
+strida::interpolate_options options_of(const Resized& y, int mode, bool align_corners,
+                                       const scales& by, bool antialias) {
+  return {{y.extent(2), y.extent(3)},
+          strida::resize_mode{mode},
+          align_corners,
+          {by[0], by[1]},
+          antialias};
 }
 
-void backward(place where, const output& d_image, const input& d_out, bool align_corners,
-              double scale_h, double scale_w) {
+void forward(place where, const output& out, const input& image, int mode, bool align_corners,
+             scales by, bool antialias) {
+  const auto run = [&]<class T>(T) {
+    const auto y = args.view<T, 4>("out", out);
+    strida::assign(executor_at(where), y,
+                   strida::interpolate(args.view<T, 4>("input", image),
+                                       options_of(y, mode, align_corners, by, antialias)));
+  };
+  image.dtype() == dtype_of<std::uint8_t>() ? run(std::uint8_t{})
+                                            : args.with_type("input", image, run);
+}
+
+void backward(place where, const output& d_image, const input& d_out, int mode, bool align_corners,
+              scales by, bool antialias) {
   args.with_type("d_out", d_out, [&]<class T>(T) {
     const auto dy = args.view<T, 4>("d_out", d_out);
     strida::backward(executor_at(where),
-                     strida::upsample_bicubic2d(
-                         unread_input(args.view<T, 4>("d_input", d_image), dy),
-                         {{dy.extent(2), dy.extent(3)}, align_corners, {scale_h, scale_w}}),
+                     strida::interpolate(unread_input(args.view<T, 4>("d_input", d_image), d_out),
+                                         options_of(dy, mode, align_corners, by, antialias)),
                      dy);
   });
 }
 
+const registration registered([](nb::module_& module) {
+  define(module, "resize", forward);
+  define(module, "resize_backward", backward);
+});
+
 }  // namespace
-
-void define_resize(nb::module_& module) {
-  define(module, "upsample_bicubic2d", forward);
-  define(module, "upsample_bicubic2d_backward", backward);
-}
-
 }  // namespace binding

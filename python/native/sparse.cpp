@@ -1,7 +1,5 @@
 // A custom operator can pass only tensors, so the neighbour map crosses to Python as its arrays.
 
-#include <memory>
-
 #include "binding.hpp"
 
 namespace binding {
@@ -10,45 +8,27 @@ namespace {
 constexpr arguments args{"sparse_max_pool3d"};
 
 using triple = std::array<std::int64_t, 3>;
-using pool_map = strida::pool_map<executor::space>;
-using links = std::array<input, 4>;  // each output's inputs, then each input's outputs
 
-template <class T, int Rank>
-nb::object lend(const strida::view<const T, Rank, executor::space>& array, nb::handle owner,
-                int device_id) {
-  std::size_t shape[Rank];
-  for (int axis = 0; axis < Rank; ++axis) shape[axis] = array.extent(axis);
-  return nb::ndarray<nb::array_api>(const_cast<T*>(array.data()), Rank, shape, owner, nullptr,
-                                    dtype_of<T>(), device::value, device_id)
-      .cast();
-}
+using links = std::array<input, 4>;  // each output's inputs, then each input's outputs
 
 /// The pooled coordinates (M, 4), and the four `links`.
 nb::tuple make_map(place where, const input& coordinates, std::array<std::int64_t, 4> shape,
                    triple kernel, triple stride, triple padding, triple dilation) {
-  auto map = std::make_unique<pool_map>();
-  {
-    const nb::gil_scoped_release unlocked;
-    executor& ex = executor_at(where);
+  const auto map = without_gil(where, [&](executor& ex) {
     const strida::dims<4> grid{shape[0], shape[1], shape[2], shape[3]};
     const auto sites =
         coordinates.dtype() == dtype_of<std::int32_t>()
             ? strida::make_sites(ex, args.view<std::int32_t, 2>("indices", coordinates), grid)
             : strida::make_sites(ex, args.view<std::int64_t, 2>("indices", coordinates), grid);
     const auto dims = [](const triple& t) { return strida::dims<3>{t[0], t[1], t[2]}; };
-    *map = strida::make_pool_map(ex, sites,
+    return strida::make_pool_map(ex, sites,
                                  {dims(kernel), dims(stride), dims(padding), dims(dilation)});
-    ex.synchronize();
-  }
-  const auto& arrays = strida::detail::storage_access::storage(std::as_const(*map));
-  const nb::capsule owner(map.release(),
-                          [](void* held) noexcept { delete static_cast<pool_map*>(held); });
-  const int id = coordinates.device_id();
-  return nb::make_tuple(lend(arrays.output.coordinates(), owner, id),
-                        lend(arrays.inputs_of.begin.view(), owner, id),
-                        lend(arrays.inputs_of.rows.view(), owner, id),
-                        lend(arrays.outputs_of.begin.view(), owner, id),
-                        lend(arrays.outputs_of.rows.view(), owner, id));
+  });
+  const auto& arrays = strida::detail::storage_access::storage(*map);
+  const auto lend = [&](const auto& array) { return map.lend(array, coordinates); };
+  return nb::make_tuple(lend(arrays.output.coordinates()), lend(arrays.inputs_of.begin.view()),
+                        lend(arrays.inputs_of.rows.view()), lend(arrays.outputs_of.begin.view()),
+                        lend(arrays.outputs_of.rows.view()));
 }
 
 template <class Values>
@@ -71,18 +51,16 @@ void forward(place where, const output& out, const input& values, const links& m
 void backward(place where, const output& d_values, const input& d_out, const input& values,
               const links& map) {
   args.with_type("values", values, [&]<class T>(T) {
-    const auto marked =
-        strida::with_grad(args.view<T, 2>("values", values), args.view<T, 2>("d_values", d_values));
+    const auto marked = args.marked<T, 2>("values", values, d_values);
     strida::backward(executor_at(where), pooled(marked, map), args.view<T, 2>("d_out", d_out));
   });
 }
 
-}  // namespace
-
-void define_sparse(nb::module_& module) {
+const registration registered([](nb::module_& module) {
   module.def("pool_map", make_map);
   define(module, "sparse_max_pool3d", forward);
   define(module, "sparse_max_pool3d_backward", backward);
-}
+});
 
+}  // namespace
 }  // namespace binding

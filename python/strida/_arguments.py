@@ -9,7 +9,7 @@ Shape = Sequence[int]
 Sizes = int | Sequence[int]
 
 
-def _choice(operator: str, argument: str, value: str, choices: tuple[str, ...]) -> int:
+def choice(operator: str, argument: str, value: str, choices: tuple[str, ...]) -> int:
     if value not in choices:
         listed = ", ".join(choices)
         raise ValueError(f"strida::{operator}: {argument}: expected one of {listed}, got {value!r}")
@@ -35,15 +35,23 @@ def sizes(operator: str, argument: str, value: Sizes, count: int, least: int = 1
 
 def sampling(mode: str, padding_mode: str) -> tuple[int, int]:
     return (
-        _choice("grid_sample", "mode", mode, ("bilinear", "nearest", "bicubic")),
-        _choice("grid_sample", "padding_mode", padding_mode, ("zeros", "border", "reflection")),
+        choice("grid_sample", "mode", mode, ("bilinear", "nearest", "bicubic")),
+        choice("grid_sample", "padding_mode", padding_mode, ("zeros", "border", "reflection")),
     )
 
 
 def sampled_shape(input: Shape, grid: Shape) -> Shape:
-    check_rank("grid_sample", "input", input, 4)
-    check_rank("grid_sample", "grid", grid, 4)
-    return input[0], input[1], grid[1], grid[2]
+    check_rank("grid_sample", "input", input, 4, 5)
+    check_rank("grid_sample", "grid", grid, len(input))
+    return input[0], input[1], *grid[1:-1]
+
+
+def sampler(input: Shape) -> str:
+    return f"grid_sample_{len(input) - 2}d"
+
+
+def resize_mode(name: str) -> int:
+    return choice("interpolate", "mode", name, ("nearest", "nearest-exact", "bilinear", "bicubic"))
 
 
 def resized_shape(input: Shape, output_size: Sizes) -> Shape:
@@ -52,7 +60,7 @@ def resized_shape(input: Shape, output_size: Sizes) -> Shape:
 
 
 def convention(name: str) -> int:
-    return _choice("ps_roi_pool", "convention", name, ("rfcn", "caffe", "torchvision"))
+    return choice("ps_roi_pool", "convention", name, ("rfcn", "caffe", "torchvision"))
 
 
 def pooled_shape(input: Shape, rois: Shape, output_size: Sizes) -> Shape:
@@ -62,10 +70,15 @@ def pooled_shape(input: Shape, rois: Shape, output_size: Sizes) -> Shape:
     return rois[0] * rois[2], input[1] // (rows * cols), rows, cols
 
 
+def numbers(operator: str, argument: str, values: Sequence[float], count: int) -> list[float]:
+    if len(values) != count:
+        got = len(values)
+        raise ValueError(f"strida::{operator}: {argument}: expected {count} numbers, got {got}")
+    return [float(value) for value in values]
+
+
 def box_weights(operator: str, weight: Sequence[float]) -> list[float]:
-    if len(weight) != 5:
-        raise ValueError(f"strida::{operator}: weight: expected 5 numbers, got {len(weight)}")
-    return [float(value) for value in weight]
+    return numbers(operator, "weight", weight, 5)
 
 
 def window(

@@ -34,7 +34,9 @@ def grid_sample(
 ) -> Array:
     out = np.empty(_arguments.sampled_shape(input.shape, grid.shape), input.dtype)
     options = _arguments.sampling(mode, padding_mode)
-    _cpu.grid_sample(_ALL_THREADS, out, input, grid, *options, bool(align_corners))
+    getattr(_cpu, _arguments.sampler(input.shape))(
+        _ALL_THREADS, out, input, grid, *options, bool(align_corners)
+    )
     return out
 
 
@@ -47,7 +49,8 @@ def upsample_bicubic2d(
 ) -> Array:
     out = np.empty_like(input, shape=_arguments.resized_shape(input.shape, output_size))
     scales = float(scale_h or 0), float(scale_w or 0)
-    _cpu.upsample_bicubic2d(_ALL_THREADS, out, input, bool(align_corners), *scales)
+    mode = _arguments.resize_mode("bicubic")
+    _cpu.resize(_ALL_THREADS, out, input, mode, bool(align_corners), scales, False)
     return out
 
 

@@ -17,6 +17,9 @@ ROIS = torch.tensor([[0, 1, 0, 4, 3], [1, 0, 1, 5, 4.0]], dtype=torch.float64)
 INDICES = torch.tensor([[0, 0, 0, 1], [0, 1, 2, 0], [2, 1, 1, 0], [1, 1, 0, 3]])
 
 
+CUBES = [0.5, 0.5, 1.0], [0.0, 0.0, 0.0, 1.0, 1.0, 1.0]
+
+
 def cases(library=ops, convert=lambda x: x):
     """Each operator as a function of its differentiable inputs, with inputs in double."""
     rand = partial(torch.rand, dtype=torch.float64)
@@ -36,9 +39,34 @@ def cases(library=ops, convert=lambda x: x):
     return {name: (call, [convert(x) for x in inputs]) for name, (call, inputs) in table.items()}
 
 
-@pytest.fixture(params=list(cases()))
+def torch_only_cases(device="cpu"):
+    rand = partial(torch.rand, dtype=torch.float64, device=device)
+    rois, boxes = ROIS.to(device) * 0.9, formulas.scattered_boxes(3, 9).double().to(device)
+
+    turned = torch.cat([rois, rois[:, 1:2]], 1)
+    return {
+        "volume": (ops.grid_sample, [rand(1, 2, 2, 3, 2), rand(1, 1, 2, 2, 3)]),
+        "affine_grid": (lambda theta: ops.affine_grid(theta, (1, 1, 2, 3)), [rand(1, 2, 3)]),
+        "interpolate": (
+            lambda x: ops.interpolate(x, 3, mode="bilinear", antialias=True),
+            [rand(1, 1, 7, 4)],
+        ),
+        "roi_align": (lambda x: ops.roi_align(x, rois, 2), [rand(2, 1, 5, 6)]),
+        "rotated": (lambda x: ops.roi_align_rotated(x, turned, 2, 1), [rand(2, 1, 5, 6)]),
+        "box_iou": (ops.box_iou, [boxes, boxes + 0.3]),
+        "voxel_mean": (lambda x: ops.voxel_mean(x, *CUBES)[0], [rand(9, 4)]),
+        "voxelization": (lambda x: ops.voxelization(x, *CUBES, 2)[0], [rand(9, 4)]),
+        "attention": (
+            lambda v, *rest: ops.multi_scale_deformable_attn(v, [(2, 2), (1, 2)], *rest),
+            [rand(1, 6, 2, 2), rand(1, 2, 2, 2, 1, 2), rand(1, 2, 2, 2, 1)],
+        ),
+    }
+
+
+@pytest.fixture(params=[*cases(), *torch_only_cases()])
 def case(request, device):
-    function, inputs = cases(convert=lambda x: x.to(device))[request.param]
+    table = cases(convert=lambda x: x.to(device)) | torch_only_cases(device)
+    function, inputs = table[request.param]
     return function, [x.clone().requires_grad_() for x in inputs]
 
 
@@ -66,11 +94,23 @@ def test_opcheck(device):
     def rand(*shape):
         return torch.rand(shape, dtype=torch.float64, device=device, requires_grad=True)
 
-    native = torch.ops.strida
+    native, points = torch.ops.strida, rand(9, 3).detach()
     window = INDICES.t().to(device), [2, 4, 4, 4], [3] * 3, [2] * 3, [1] * 3, [1] * 3
     for operator, arguments in [
         (native.grid_sample, (rand(2, 2, 3, 4), rand(2, 2, 3, 2), 0, 1, False)),
-        (native.upsample_bicubic2d, (rand(1, 2, 3, 4), [5, 3], False, 0.0, 0.0)),
+        (native.resize, (rand(1, 2, 3, 4), [5, 3], 3, False, [0.0, 0.0], False)),
+        (native.affine_grid, (rand(1, 2, 3), [2, 3], False)),
+        (native.roi_align, (rand(2, 4, 5, 6), ROIS.to(device), [2, 2], 1, 1.0, 2, True, False)),
+        (native.box_iou, (rand(2, 4), rand(3, 4))),
+        (native.box_iou_rotated, (rand(2, 5).detach(), rand(3, 5).detach(), 0, False, True)),
+        (native.nms, (rand(3, 4).detach(), rand(3).detach(), None, 0.5, False)),
+        (native.voxel_coordinates, (points, *CUBES)),
+        (native.voxel_map, (points, *CUBES, 3)),
+        (native.voxel_features, (rand(9, 3), *native.voxel_map(points, *CUBES, 9)[1:], 2, True)),
+        (
+            native.deformable_attention,
+            (rand(1, 4, 1, 2), rand(1, 2, 1, 1, 3, 2), rand(1, 2, 1, 1, 3), [2, 2]),
+        ),
         (native.ps_roi_pool, (rand(2, 4, 5, 6), ROIS.unsqueeze(2).to(device), [2, 2], 1.0, 0)),
         (native.code_boxes, (rand(1, 5, 3), rand(1, 5, 3), WEIGHT, True)),
         (native.pool_map, window),
@@ -106,7 +146,13 @@ def test_strides_and_empty_inputs(device):
     ("call", "message"),
     [
         (lambda x: ops.grid_sample(x, x, "linear "), "one of bilinear, nearest, bicubic"),
-        (lambda x: ops.grid_sample(x[0], x), "input: expected 4 axes"),
+        (lambda x: ops.grid_sample(x[0], x), "input: expected 4 or 5 axes"),
+        (lambda x: ops.interpolate(x, 3, mode="area"), "one of nearest, nearest-exact"),
+        (lambda x: ops.interpolate(x, 3, 2.0), "one of size and scale_factor"),
+        (lambda x: ops.affine_grid(x[0], (2, 1, 3, 3)), r"theta: expected shape \(N, 2, 3\)"),
+        (lambda x: ops.roi_align(x, torch.full((1, 5), 7.0), 1), "roi 0"),
+        (lambda x: ops.nms(x[0, 0], x[0, 0, 0], 0.5), r"boxes: expected shape \(N, 4\)"),
+        (lambda x: ops.voxelization(x[0, 0], [1, 1], [0] * 6), "voxel_size: expected 3 numbers"),
         (lambda x: ops.grid_sample(x, x.double()), "grid: expected float32, got float64"),
         (lambda x: ops.grid_sample(x.int(), x), "got int32"),
         (lambda x: ops.upsample_bicubic2d(x, (0, 3)), "output_size"),

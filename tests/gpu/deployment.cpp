@@ -7,6 +7,7 @@
 #include "reference/sampling.hpp"
 #include "reference/sparse.hpp"
 #include "support/checks.hpp"
+#include "support/pipelines.hpp"
 
 namespace test {
 namespace {
@@ -89,6 +90,33 @@ TEST_CASE("deployment: a sparse pipeline replays with other sites, after the wor
   check_values(values_of(ex, map.output().overflow()), {1});
   check_error([&] { replay({1, 1, 0}, 2); }, {"(0, 0, 0, 1) twice"});
   check_values(replay({4, 0, 5}, 3), {7, 6});
+}
+
+TEST_CASE("deployment: detection and voxels replay from a graph") {
+  const stream queue;
+  executor ex{queue.handle()};
+  const placed<float, 3> anchors(ex,
+                                 array({1, 5, 3}, {0, 1, 20, 0, 0, 0, 8, 9, 28, 4, 4, 4, 0, 0, 0})),
+      deltas(ex, array({1, 5, 3}));
+  const placed<float, 1> scores(ex, array({3}));
+  const placed<float, 2> found(ex, blank({2, 6})), means(ex, blank({2, 1}));
+  example::detector detector(ex, 3, 2);
+  auto voxels = strida::reserve_voxels(ex, 2, {{10, 10, 10}, {1, 1, 1, 31, 11, 11}, 2});
+  const auto calls = [&] {
+    detector.run(ex, found.view, anchors.view, deltas.view, scores.view);
+    strida::update_voxels(ex, voxels, found.view);
+    strida::assign(ex, means.view, strida::voxel_mean(found.view.slice(1, 5, 6), voxels));
+  };
+  calls();
+  const graph recorded(queue, calls);
+  upload(ex, scores, array({3}, {0.5, 0.75, 1}));
+  recorded.replay();
+  check_values(found.read(), {24, 2, 8, 4, 0, 1, 5, 2, 8, 4, 0, 0.75});
+  check_values(means.read(), {0.75, 1});
+  upload(ex, scores, array({3}, {0.5, 0, 0}));
+  recorded.replay();
+  check_values(found.read(), {4, 2, 8, 4, 0, 0.5, 0, 0, 0, 0, 0, 0});
+  check_values(means.read(), {0.5, 0});
 }
 
 TEST_CASE("deployment: strided copies, and a device that does not exist") {

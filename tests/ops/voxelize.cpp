@@ -35,8 +35,9 @@ void check_map(executor& ex, const Map& map, const array& points, index most, ra
   reference::unary_result mean{array({rows, 4}), array(points.shape)},
       padded{array({rows, cap, 4}), array(points.shape)};
   index row = 0;
-  for (const auto& [at, members] : voxels) {
-    for (int axis = 0; axis < 4; ++axis) sites(row, axis) = axis > 0 ? at[axis - 1] : 0;
+  for (const auto& voxel : voxels) {
+    const std::vector<index>& members = voxel.second;
+    for (int axis = 0; axis < 4; ++axis) sites(row, axis) = axis > 0 ? voxel.first[axis - 1] : 0;
     counts(row) = static_cast<double>(members.size());
     reference::for_each_index({std::ssize(members), 4, 1, 1}, [&](index i, index c, index, index) {
       voxel_of(members[i]) = static_cast<double>(row);

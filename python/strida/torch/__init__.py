@@ -1,17 +1,45 @@
 """Differentiable operators on CPU and CUDA tensors, as `torch.library` custom operators."""
 
+from ._attention import multi_scale_deformable_attn
+from ._boxes import (
+    batched_nms,
+    box_iou,
+    box_iou_rotated,
+    centres_to_corners,
+    corners_to_centres,
+    nms,
+    nms_rotated,
+)
 from ._detection import PSROIPool, ps_roi_pool, rotated_box_decode, rotated_box_encode
-from ._sampling import grid_sample, upsample_bicubic2d
+from ._resizing import interpolate, upsample_bicubic2d
+from ._roi_align import ps_roi_align, roi_align, roi_align_rotated
+from ._sampling import affine_grid, grid_sample
 from ._sparse import MaxPool3D, sparse_max_pool3d, sparse_max_pool3d_coo
+from ._voxels import voxel_mean, voxelization
 
 __all__ = [
     "MaxPool3D",
     "PSROIPool",
+    "affine_grid",
+    "batched_nms",
+    "box_iou",
+    "box_iou_rotated",
+    "centres_to_corners",
+    "corners_to_centres",
     "grid_sample",
+    "interpolate",
+    "multi_scale_deformable_attn",
+    "nms",
+    "nms_rotated",
+    "ps_roi_align",
     "ps_roi_pool",
+    "roi_align",
+    "roi_align_rotated",
     "rotated_box_decode",
     "rotated_box_encode",
     "sparse_max_pool3d",
     "sparse_max_pool3d_coo",
     "upsample_bicubic2d",
+    "voxel_mean",
+    "voxelization",
 ]

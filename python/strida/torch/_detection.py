@@ -9,6 +9,14 @@ from .._arguments import Sizes
 from ._native import autocast_to_float, call, operator, save_two_tensors
 
 
+def numbered_rois(input: Tensor, boxes: Tensor | Sequence[Tensor]) -> Tensor:
+    """Turns a list with an (L, 4) tensor for each image into (K, 5)."""
+    if isinstance(boxes, Tensor):
+        return boxes
+    numbered = [torch.nn.functional.pad(of, (1, 0), value=n) for n, of in enumerate(boxes)]
+    return torch.cat(numbered) if numbered else input.new_empty(0, 5)
+
+
 def _new_pooled(input: Tensor, rois: Tensor, size: list[int], *_: object) -> Tensor:
     return input.new_empty(_arguments.pooled_shape(input.shape, rois.shape, size))
 
@@ -58,9 +66,7 @@ def ps_roi_pool(
     `boxes` is (K, 5) or (B, 5, R) of (image, x1, y1, x2, y2), or a list with an (L, 4) tensor for
     each image. `convention` is "torchvision", "rfcn" (torch_npu) or "caffe" (Paddle).
     """
-    if not isinstance(boxes, Tensor):
-        numbered = [torch.nn.functional.pad(of, (1, 0), value=n) for n, of in enumerate(boxes)]
-        boxes = torch.cat(numbered) if numbered else input.new_empty(0, 5)
+    boxes = numbered_rois(input, boxes)
     _arguments.check_rank("ps_roi_pool", "boxes", boxes.shape, 2, 3)
     rois = boxes.unsqueeze(2) if boxes.dim() == 2 else boxes
     size = _arguments.sizes("ps_roi_pool", "output_size", output_size, 2)

@@ -1,11 +1,12 @@
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from .. import _arguments
-from .._arguments import Sizes
-from ._native import autocast_to_float, call, memory_format, operator, save_two_tensors
+from ._define import computed_type, linear
+from ._native import autocast_to_float, call, operator, save_two_tensors
 
 
 def _new_sampled(input: Tensor, grid: Tensor, *_: object) -> Tensor:
@@ -15,7 +16,7 @@ def _new_sampled(input: Tensor, grid: Tensor, *_: object) -> Tensor:
 @operator("grid_sample", _new_sampled)
 def _sample(input: Tensor, grid: Tensor, mode: int, padding: int, align: bool) -> Tensor:
     out = _new_sampled(input, grid)
-    call("grid_sample", out.device, out, input, grid, mode, padding, align)
+    call(_arguments.sampler(input.shape), out.device, out, input, grid, mode, padding, align)
     return out
 
 
@@ -41,7 +42,8 @@ def _sample_backward(
 ) -> tuple[Tensor, Tensor]:
     gradients = _new_sample_gradients(d_out, input, grid, wanted)
     targets = (gradient if want else None for gradient, want in zip(gradients, wanted, strict=True))
-    call("grid_sample_backward", input.device, *targets, d_out, input, grid, mode, padding, align)
+    name = f"{_arguments.sampler(input.shape)}_backward"
+    call(name, input.device, *targets, d_out, input, grid, mode, padding, align)
     return gradients
 
 
@@ -62,51 +64,24 @@ def grid_sample(
     padding_mode: str = "zeros",
     align_corners: bool = False,
 ) -> Tensor:
-    """`torch.nn.functional.grid_sample` on (N, C, H, W). 16-bit data may take a float32 grid."""
+    """`torch.nn.functional.grid_sample`. 16-bit data may take a float32 grid."""
     return _sample(input, grid, *_arguments.sampling(mode, padding_mode), bool(align_corners))
 
 
-def _new_resized(source: Tensor, size: list[int], *_: object) -> Tensor:
-    shape = _arguments.resized_shape(source.shape, size)
-    return torch.empty(
-        shape, dtype=source.dtype, device=source.device, memory_format=memory_format(source)
+def _new_grid(theta: Tensor, size: Sequence[int], *_: object) -> Tensor:
+    return theta.new_empty(theta.shape[0], *size, len(size))
+
+
+_affine_grid = linear("affine_grid", "Tensor theta, SymInt[] size, bool align", _new_grid)
+
+
+def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None = None) -> Tensor:
+    """`torch.nn.functional.affine_grid`. `size` is (N, C, H, W) or (N, C, D, H, W)."""
+    _arguments.check_rank("affine_grid", "size", size, 4, 5)
+    if theta.shape[:1] != tuple(size[:1]):
+        got = tuple(theta.shape)
+        raise ValueError(f"strida::affine_grid: theta: expected {size[0]} matrices, got {got}")
+    extents = _arguments.sizes("affine_grid", "size", size[2:], len(size) - 2)
+    return _affine_grid(theta.to(computed_type(theta)), extents, bool(align_corners)).to(
+        theta.dtype
     )
-
-
-@operator("upsample_bicubic2d", _new_resized)
-def _resize(input: Tensor, size: list[int], align: bool, scale_h: float, scale_w: float) -> Tensor:
-    out = _new_resized(input, size)
-    call("upsample_bicubic2d", out.device, out, input, align, scale_h, scale_w)
-    return out
-
-
-@operator("upsample_bicubic2d_backward", _new_resized)
-def _resize_backward(
-    d_out: Tensor, input_size: list[int], align: bool, scale_h: float, scale_w: float
-) -> Tensor:
-    d_input = _new_resized(d_out, input_size)
-    call("upsample_bicubic2d_backward", d_out.device, d_input, d_out, align, scale_h, scale_w)
-    return d_input
-
-
-def _save_resizing(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
-    ctx.options = list(inputs[0].shape[2:]), *inputs[2:]
-
-
-def _resize_gradients(ctx: Any, d_out: Tensor) -> tuple[Tensor | None, ...]:
-    return _resize_backward(d_out, *ctx.options), None, None, None, None
-
-
-_resize.register_autograd(_resize_gradients, setup_context=_save_resizing)
-
-
-def upsample_bicubic2d(
-    input: Tensor,
-    output_size: Sizes,
-    align_corners: bool = False,
-    scale_h: float | None = None,
-    scale_w: float | None = None,
-) -> Tensor:
-    """Resizes (N, C, H, W) to `output_size`. The scales move coordinates, never the shape."""
-    size = _arguments.sizes("upsample_bicubic2d", "output_size", output_size, 2)
-    return _resize(input, size, bool(align_corners), float(scale_h or 0), float(scale_w or 0))

@@ -1,0 +1,66 @@
+// Six cameras look at a painted ground. Their half-precision pictures are sampled back onto it.
+
+#include <array>
+#include <cmath>
+#include <numbers>
+#include <stdexcept>
+#include <strida/cpu.hpp>
+
+#include "support/picture.hpp"
+#include "support/pipelines.hpp"
+#include "support/program.hpp"
+
+namespace {
+
+constexpr int cameras = 6, height = 180, width = 320, side = 200;
+constexpr float reach = 25, mast = 6, zoom_x = 1.3F, zoom_y = 1;
+constexpr float horizon = -0.9F;  // the pictures are cropped to the ground
+
+float heading(int camera) {
+  return 2 * std::numbers::pi_v<float> * static_cast<float>(camera) / cameras;
+}
+
+void fuse(const example::arguments& arguments) {
+  auto ground = arguments.input.empty() ? example::generate_picture()
+                                        : example::read_picture(arguments.input);
+  strida::cpu::executor ex;
+  auto projections = strida::empty<float>(ex, {cameras, 3, 4});
+  auto pictures = strida::empty<strida::half>(ex, {cameras, 3, height, width});
+  for (int camera = 0; camera < cameras; ++camera) {
+    const float c = std::cos(heading(camera)), s = std::sin(heading(camera));
+    const std::array<float, 12> matrix{zoom_x * s, -zoom_x * c,   0, 0, horizon * c, horizon * s,
+                                       -zoom_y,    zoom_y * mast, c, s, 0,           0};
+    strida::assign(ex, projections.view().select(0, camera),
+                   strida::make_view(matrix.data(), {3, 4}));
+
+    // Each pixel shows the point where its ray meets the ground.
+    const auto pixels = strida::identity_grid({height, width});
+    const auto ahead = zoom_y * mast / maximum(select(pixels, 3, 1) - horizon, 1e-3);
+    const auto right = select(pixels, 3, 0) * ahead / zoom_x;
+    const auto on_ground = strida::stack(3, ahead * c + right * s, right * c - ahead * s) / reach;
+    strida::assign(ex, pictures.view().slice(0, camera, camera + 1),
+                   strida::grid_sample(ground.view() * 1.0, on_ground));
+  }
+
+  auto fused = strida::empty<float>(ex, {3, side, side});
+  const auto view = example::birds_eye_view(pictures, projections, side, reach);
+  example::timed("project and sample 6 cameras onto 200 x 200",
+                 [&] { strida::assign(ex, fused, view); });
+  if (strida::eval(ex, max(fused != fused))()) throw std::runtime_error("a NaN has leaked");
+
+  // The six pictures, and beside them the ground as they see it.
+  example::picture sheet{3 * width + 2 * height, 2 * height};
+  for (int camera = 0; camera < cameras; ++camera) {
+    const auto rows = sheet.view().slice(2, camera / 3 * height, (camera / 3 + 1) * height);
+    strida::assign(ex, rows.slice(3, camera % 3 * width, (camera % 3 + 1) * width),
+                   pictures.view().select(0, camera));
+  }
+  strida::assign(ex, sheet.view().slice(3, 3 * width, sheet.width),
+                 strida::interpolate(unsqueeze(fused, 0),
+                                     {{2 * height, 2 * height}, strida::resize_mode::bilinear}));
+  sheet.save(arguments.output("cameras"));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) { return example::run(argc, argv, "Fuse six cameras", fuse); }

@@ -1,0 +1,129 @@
+"""Resizing, volumes, roi_align and boxes against PyTorch and torchvision."""
+
+import itertools
+import random
+from functools import partial
+
+import formulas
+import pytest
+import strida.torch as ops
+import torch
+import torch.nn.functional as F
+import torchvision
+from comparing import assert_same
+
+RESIZINGS = [
+    {"mode": "nearest"},
+    {"mode": "nearest-exact"},
+    *(
+        {"mode": mode, "align_corners": align, "antialias": antialias}
+        for mode, align, antialias in itertools.product(
+            ["bilinear", "bicubic"], [False, True], [False, True]
+        )
+    ),
+]
+
+
+@pytest.mark.parametrize("options", RESIZINGS, ids=str)
+def test_interpolate(device, options):
+    draw = random.Random(1)
+    for trial in range(12):
+        image = torch.rand(2, draw.choice([1, 3, 8]), draw.randint(5, 40), draw.randint(5, 40))
+        sizes = [
+            {"size": (draw.randint(2, 60), draw.randint(2, 60))},
+            {"scale_factor": (draw.choice([0.4, 0.5, 1.5]), draw.choice([0.7, 2.0, 2.3]))},
+            {"scale_factor": 0.6, "recompute_scale_factor": True},
+        ]
+        ours, theirs = (
+            partial(f, **sizes[trial % 3], **options) for f in (ops.interpolate, F.interpolate)
+        )
+        assert_same(ours, theirs, [image], device, atol=1e-4)
+
+
+@pytest.mark.parametrize("options", RESIZINGS, ids=str)
+@pytest.mark.parametrize("size", [(23, 31), (90, 111)])
+def test_interpolate_uint8(device, options, size):
+    # Mid greys, since PyTorch saturates between its two passes. It also rounds there.
+    image = torch.randint(64, 192, (1, 3, 50, 70), dtype=torch.uint8)
+    got = ops.interpolate(image.to(device), size, **options).cpu()
+    assert got.dtype == torch.uint8
+    assert (got.int() - F.interpolate(image, size, **options)).abs().max() <= 1
+    assert (got - F.interpolate(image.float(), size, **options)).abs().max() <= 0.501
+
+
+@pytest.mark.parametrize("mode", ["bilinear", "nearest"])
+@pytest.mark.parametrize("padding", ["zeros", "border", "reflection"])
+@pytest.mark.parametrize("align", [False, True])
+def test_volumes(device, mode, padding, align):
+    options = {"mode": mode, "padding_mode": padding, "align_corners": align}
+    for channels, dtype in ((1, torch.float64), (5, torch.float32), (16, torch.bfloat16)):
+        grid = (2 * torch.randint(-5000, 5000, (2, 3, 4, 21, 3)) + 1) / 2**13
+        inputs = (
+            torch.rand(2, channels, 4, 5, 6).to(dtype),
+            grid.to(torch.promote_types(dtype, grid.dtype)),
+        )
+        assert_same(
+            partial(ops.grid_sample, **options),
+            partial(F.grid_sample, **options),
+            inputs,
+            device,
+            atol=1e-4,
+        )
+
+
+@pytest.mark.parametrize("size", [(2, 3, 7, 40), (2, 1, 3, 5, 6)])
+@pytest.mark.parametrize("align", [False, True])
+def test_affine_grid(device, size, align):
+    ours, theirs = (
+        partial(f, size=size, align_corners=align) for f in (ops.affine_grid, F.affine_grid)
+    )
+    assert_same(ours, theirs, [torch.randn(2, len(size) - 2, len(size) - 1)], device, atol=2e-5)
+
+
+@pytest.mark.parametrize("ratio", [-1, 1, 2])
+@pytest.mark.parametrize("dtype", [torch.float64, torch.float32, torch.float16])
+def test_roi_align(device, ratio, dtype):
+    rois = formulas.random_rois(images=2, each=9, side=600)[torch.randperm(18)]
+    rois[:, 1:] -= 40
+    rois = rois.to(torch.promote_types(dtype, torch.float32))
+    for name, options in (
+        ("roi_align", {"aligned": False}),
+        ("roi_align", {"aligned": True}),
+        ("ps_roi_align", {}),
+    ):
+        arguments = {
+            "output_size": (3, 2),
+            "spatial_scale": 1 / 16,
+            "sampling_ratio": ratio,
+            **options,
+        }
+        ours = partial(getattr(ops, name), boxes=rois.to(device), **arguments)
+        theirs = partial(getattr(torchvision.ops, name), boxes=rois, **arguments)
+        assert_same(ours, theirs, [torch.rand(2, 18, 30, 33).to(dtype)], device, atol=2e-5)
+
+
+@pytest.mark.parametrize("fmt", ["xyxy", "xywh", "cxcywh"])
+def test_box_iou(device, fmt):
+    boxes = [formulas.scattered_boxes(count, 100) for count in (40, 71)]
+    assert_same(
+        partial(ops.box_iou, fmt=fmt),
+        partial(torchvision.ops.box_iou, fmt=fmt),
+        boxes,
+        device,
+        atol=1e-6,
+    )
+
+
+@pytest.mark.parametrize("count", [0, 1, 500, 5000])
+@pytest.mark.parametrize("threshold", [0.0, 0.3, 0.7])
+def test_nms(device, count, threshold):
+    boxes, scores = formulas.scattered_boxes(count, 300).round(), torch.randperm(count).float()
+    labels = torch.randint(0, 5, (count,))
+    on_device = [x.to(device) for x in (boxes, scores, labels)]
+    assert torch.equal(
+        ops.nms(*on_device[:2], threshold).cpu(), torchvision.ops.nms(boxes, scores, threshold)
+    )
+    assert torch.equal(
+        ops.batched_nms(*on_device, threshold).cpu(),
+        torchvision.ops.batched_nms(boxes, scores, labels, threshold),
+    )
