@@ -132,6 +132,12 @@ auto unread_input(const strida::view<T, Rank, executor::space>& d_input, const i
   return strida::with_grad(stand_in, d_input);
 }
 
+/// Numbers arrive as doubles: without conversion, nanobind refuses a float that is not exact.
+template <std::size_t Count>
+void narrow(const std::array<double, Count>& from, float (&to)[Count]) {
+  for (std::size_t i = 0; i < Count; ++i) to[i] = static_cast<float>(from[i]);
+}
+
 /// A result that Python owns, and whose arrays it may borrow.
 template <class Result>
 class python_owned {

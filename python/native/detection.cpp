@@ -32,14 +32,17 @@ void pool_backward(place where, const output& d_image, const input& d_out, const
   });
 }
 
-using weights = std::array<float, 5>;
+using weights = std::array<double, 5>;
 
 template <class Anchors, class Other, class Use>
 void with_coding(bool decodes, const Anchors& anchors, const Other& other, const weights& k,
                  const Use& use) {
-  if (decodes)
-    return use(strida::rotated_box_decode(anchors, other, {{k[0], k[1], k[2], k[3], k[4]}}));
-  use(strida::rotated_box_encode(anchors, other, {{k[0], k[1], k[2], k[3], k[4]}}));
+  strida::rotated_box_encode_options encoding;
+  strida::rotated_box_decode_options decoding;
+  narrow(k, encoding.weight);
+  narrow(k, decoding.weight);
+  decodes ? use(strida::rotated_box_decode(anchors, other, decoding))
+          : use(strida::rotated_box_encode(anchors, other, encoding));
 }
 
 arguments coder(bool decodes) { return {decodes ? "rotated_box_decode" : "rotated_box_encode"}; }

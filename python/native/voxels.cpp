@@ -7,11 +7,14 @@ namespace {
 
 constexpr arguments args{"voxelization"};
 
-using triple = std::array<float, 3>;
-using bounds = std::array<float, 6>;
+using triple = std::array<double, 3>;
+using bounds = std::array<double, 6>;
 
 strida::voxel_options options_of(const triple& size, const bounds& r) {
-  return {{size[0], size[1], size[2]}, {r[0], r[1], r[2], r[3], r[4], r[5]}};
+  strida::voxel_options options{};
+  narrow(size, options.voxel_size);
+  narrow(r, options.range);
+  return options;
 }
 
 void coordinates(place where, const output& out, const input& points, triple size, bounds range) {

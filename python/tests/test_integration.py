@@ -12,7 +12,7 @@ import strida.numpy
 import strida.torch as ops
 import torch
 
-WEIGHT = [2.0, 2.0, 1.0, 1.0, 0.5]
+WEIGHT = [2.0, 2.0, 1.0, 1.0, 0.3]  # The last is not a float32.
 ROIS = torch.tensor([[0, 1, 0, 4, 3], [1, 0, 1, 5, 4.0]], dtype=torch.float64)
 INDICES = torch.tensor([[0, 0, 0, 1], [0, 1, 2, 0], [2, 1, 1, 0], [1, 1, 0, 3]])
 
@@ -41,7 +41,7 @@ def cases(library=ops, convert=lambda x: x):
 
 def torch_only_cases(device="cpu"):
     rand = partial(torch.rand, dtype=torch.float64, device=device)
-    rois, boxes = ROIS.to(device) * 0.9, formulas.scattered_boxes(3, 9).double().to(device)
+    rois, boxes = ROIS.to(device), formulas.scattered_boxes(3, 9).double().to(device)
 
     turned = torch.cat([rois, rois[:, 1:2]], 1)
     return {

@@ -1,6 +1,5 @@
 """Rotated boxes, voxels and attention against mmcv: scripts/python-env --mmcv pytest this file."""
 
-
 import formulas
 import pytest
 import strida.torch as ops

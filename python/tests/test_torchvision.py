@@ -56,7 +56,7 @@ def test_interpolate_uint8(device, options, size):
 @pytest.mark.parametrize("align", [False, True])
 def test_volumes(device, mode, padding, align):
     options = {"mode": mode, "padding_mode": padding, "align_corners": align}
-    for channels, dtype in ((1, torch.float64), (5, torch.float32), (16, torch.bfloat16)):
+    for channels, dtype in ((1, torch.float64), (5, torch.float32), (16, torch.float16)):
         grid = (2 * torch.randint(-5000, 5000, (2, 3, 4, 21, 3)) + 1) / 2**13
         inputs = (
             torch.rand(2, channels, 4, 5, 6).to(dtype),

@@ -73,6 +73,7 @@ class voxel_numbering {
   }
   std::fill(map.begin.data() + count, map.begin.data() + sites.capacity + 1, listed);
   for (int64_t row = count; row < sites.capacity; ++row) sites.write_unused(row);
+  std::fill(map.points.data() + listed, map.points.data() + points, -1);
   for (int32_t point = 0; point < points; ++point) {
     if (voxel_of[point] < 0) continue;
     placement& place = places[voxel_of[point]];
