@@ -72,7 +72,7 @@ TEST_CASE("box_iou_rotated: thin, distant, turned and broken boxes") {
     const auto iou = [&](std::vector<double> first, std::vector<double> second) {
       const placed<float, 2> a(ex, array({1, 5}, std::move(first))),
           b(ex, array({1, 5}, std::move(second)));
-      const array result = values_of(ex, strida::box_iou_rotated(a.view, b.view));
+      array result = values_of(ex, strida::box_iou_rotated(a.view, b.view));
       check_close(values_of(ex, strida::box_iou_rotated(b.view, a.view)), result, {0, 1e-5});
       return result;
     };

@@ -42,6 +42,58 @@ TEST_CASE("interpolate: every mode, over random shapes and strides") {
   }
 }
 
+/// Rows long enough for several tiles, shrunk strongly and enlarged, in both usual layouts.
+template <class Check>
+void for_each_long_resize(const Check& check) {
+  for (int trial = 0; trial < 24; ++trial) {
+    CAPTURE(trial);
+    const bool shrinks = trial % 2 == 0;
+    check(std::vector<index>{1, 3, shrinks ? 37 : 5, shrinks ? 1101 : 403},
+          shrinks ? strida::dims<2>{5, 203} : strida::dims<2>{9, 1109},
+          reference::resizing{trial / 2 % 4, false, trial >= 20},
+          arrangement(trial / 8 == 1 ? layout::channels_last : layout::row_major));
+  }
+}
+
+TEST_CASE("interpolate: long rows, and NaN reaches only the outputs that read it") {
+  random rng(5);
+  for_each_long_resize([&](const std::vector<index>& shape, const strida::dims<2>& size,
+                           const reference::resizing& how, const arrangement& arrange) {
+    array input = rounded_to<float>(rng.uniform(shape, 0, 1));
+    for (int i = 0; i < 40 && how.mode < 2; ++i)
+      input.values[rng.between(0, shape[2] * shape[3] - 1)] = NAN;
+    const array d_out = rounded_to<float>(rng.uniform({1, 3, size[0], size[1]}, -1, 1));
+    const auto expected = reference::interpolate(input, d_out, how);
+    const double coordinates = static_cast<double>(shape[3]) / 8;
+    for_each_executor([&](executor& ex) {
+      const auto got = run_unary<float, 4>(ex, input, d_out, arrange, [&](const auto& x) {
+        return strida::interpolate(
+            x, {.size = size, .mode = resize_mode{how.mode}, .antialias = how.antialias});
+      });
+      check_close(got.out, expected.out, tolerance_for<float>(coordinates));
+      check_close(got.d_input, expected.d_input,
+                  tolerance_for<float>(coordinates * (1 + largest(expected.d_input))));
+    });
+  });
+}
+
+TEST_CASE("interpolate: long rows of 8-bit pixels") {
+  random rng(6);
+  for_each_long_resize([&](const std::vector<index>& shape, const strida::dims<2>& size,
+                           const reference::resizing& how, const arrangement& arrange) {
+    const array input = rng.multiples(shape, 64, 192, 1);
+    const array expected = reference::interpolate(input, blank({1, 3, size[0], size[1]}), how).out;
+    for_each_executor([&](executor& ex) {
+      const placed<std::uint8_t, 4> pixels(ex, input, arrange(shape));
+      // Half a level for the rounding, and a little for coordinates in float.
+      check_close(values_of(ex, strida::interpolate(pixels.view, {.size = size,
+                                                                  .mode = resize_mode{how.mode},
+                                                                  .antialias = how.antialias})),
+                  expected, {0, 0.53});
+    });
+  });
+}
+
 TEST_CASE("interpolate: 8-bit pixels are rounded once, and saturate") {
   for_each_executor([](executor& ex) {
     const placed<std::uint8_t, 4> row(ex, array({1, 1, 1, 2}, {0, 255}));
@@ -134,6 +186,7 @@ TEST_CASE("multi_scale_deformable_attn: values and all three gradients") {
        std::vector<std::vector<index>>{{2, 3, 2, 3, 2},
                                        {1, 2, 1, 8, 11},
                                        {1, 70, 1, 1, 1},
+                                       {1, 9, 1, 8, 60},
                                        {1, 2, 2, 2, 0}}) {  // B, Q, heads, D, points
     CAPTURE(s[1]);
     const array value = rounded_to<float>(rng.uniform({s[0], 14, s[2], s[3]}, -1, 1));
@@ -178,6 +231,7 @@ TEST_CASE("multi_scale_deformable_attn: bad arguments") {
   check_error(attend({{2, 3}}, 1, 3), {"locations", "(1, Q, 2, 1, points, 2)"});
   check_error(attend({{2, 3}}, 2, 4), {"weights", "(1, 5, 2, 1, 3)"});
   check_error(attend(std::vector<strida::dims<2>>(9, {1, 1}), 2, 3), {"at most 8 levels"});
+  check_error(attend({{1 << 15, 1 << 15}}, 2, 3), {"fewer than 2^30 pixels"});
 }
 
 }  // namespace

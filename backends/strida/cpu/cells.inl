@@ -81,11 +81,3 @@ template <class R>
   for (int tap = 0; tap < taps.count; ++tap)
     add_to_cell(cells + taps.offset[tap], taps.weight[tap], values, channels);
 }
-
-template <class R>
-STRIDA_INLINE R dot_cells(const R* a, const R* b, int64_t channels) {
-  wide<R> sum{};
-  for (int64_t c = 0; c < channels; c += lanes<R>)
-    sum += load<wide<R>>(a + c) * load<wide<R>>(b + c);
-  return sum_lanes(sum);
-}

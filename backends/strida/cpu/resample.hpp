@@ -10,6 +10,8 @@
 
 #define STRIDA_CPU_KERNELS "strida/cpu/resample/filter.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>
+#define STRIDA_CPU_KERNELS "strida/cpu/resample/column_taps.inl"
+#include <strida/cpu/simd/each_instruction_set.inl>
 #define STRIDA_CPU_KERNELS "strida/cpu/resample/schedule.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>
 #define STRIDA_CPU_KERNELS "strida/cpu/resample/resize.inl"

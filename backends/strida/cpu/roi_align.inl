@@ -32,8 +32,10 @@ class roi_tasks {
   [[gnu::noinline]] void pool(context& ctx, const source<R, 5>& in, const sink<R, 4>& out) const {
     // A tap read from separate planes costs about as much as packing two pixels.
     const bool has_cells = in.memory != nullptr && in.strides[1] == 1 && shape_[1] % lanes<R> == 0;
-    const bool packs = !has_cells && (in.memory == nullptr ||
-                                      2 * taps_ > static_cast<double>(product(shape_) / shape_[1]));
+    const bool packs =
+        !has_cells &&
+        (in.memory == nullptr ||
+         2 * taps_ > static_cast<double>(shape_[0] * shape_[2] * shape_[3] * shape_[4]));
     const team crew(ctx, tasks_.count(), work());
     const auto cells = crew.scratch<R>(packs ? block_size() : 0);
     const auto tiles = crew.scratch<R>(tile_bins * pitch_);

@@ -43,7 +43,7 @@ struct cuda_runtime {
   static buffer allocate(std::size_t bytes) {
     void* data = nullptr;
     check(cudaMalloc(&data, bytes), "cudaMalloc");
-    return {data, [](void* memory, void*) { static_cast<void>(cudaFree(memory)); }};
+    return {data, [](void* memory) { static_cast<void>(cudaFree(memory)); }};
   }
   static void zero(stream queue, void* data, std::size_t bytes) {
     check(cudaMemsetAsync(data, 0, bytes, queue), "cudaMemsetAsync");

@@ -43,7 +43,7 @@ struct hip_runtime {
   static buffer allocate(std::size_t bytes) {
     void* data = nullptr;
     check(hipMalloc(&data, bytes), "hipMalloc");
-    return {data, [](void* memory, void*) { static_cast<void>(hipFree(memory)); }};
+    return {data, [](void* memory) { static_cast<void>(hipFree(memory)); }};
   }
   static void zero(stream queue, void* data, std::size_t bytes) {
     check(hipMemsetAsync(data, 0, bytes, queue), "hipMemsetAsync");

@@ -9,30 +9,34 @@ namespace strida::detail {
 /// Owns one allocation in any space, and knows how to free it.
 class buffer {
  public:
-  /// `owner` is whatever the deleter needs besides the address.
-  using deleter = void (*)(void* data, void* owner);
-
   buffer() = default;
-  buffer(void* data, deleter free, void* owner = nullptr)
-      : data_(data), free_(free), owner_(owner) {}
+  buffer(void* data, void (*free)(void*)) : data_(data), free_(free) {}
+  /// `owner` is whatever `release` needs besides the address.
+  buffer(void* data, void (*release)(void* data, void* owner), void* owner)
+      : data_(data), release_(release), owner_(owner) {}
   buffer(buffer&& other) noexcept
-      : data_(std::exchange(other.data_, nullptr)), free_(other.free_), owner_(other.owner_) {}
+      : data_(std::exchange(other.data_, nullptr)),
+        free_(other.free_),
+        release_(other.release_),
+        owner_(other.owner_) {}
   buffer& operator=(buffer&& other) noexcept {
     buffer taken(std::move(other));
     std::swap(data_, taken.data_);
     std::swap(free_, taken.free_);
+    std::swap(release_, taken.release_);
     std::swap(owner_, taken.owner_);
     return *this;
   }
   ~buffer() {
-    if (data_ != nullptr) free_(data_, owner_);
+    if (data_ != nullptr) free_ != nullptr ? free_(data_) : release_(data_, owner_);
   }
 
   void* data() const { return data_; }
 
  private:
   void* data_ = nullptr;
-  deleter free_ = nullptr;
+  void (*free_)(void*) = nullptr;
+  void (*release_)(void*, void*) = nullptr;
   void* owner_ = nullptr;
 };
 
@@ -41,7 +45,7 @@ inline constexpr std::size_t cache_line = 64;
 inline buffer allocate_host(std::size_t bytes) {
   if (bytes == 0) return {};
   return {::operator new(bytes, std::align_val_t{cache_line}),
-          [](void* data, void*) { ::operator delete(data, std::align_val_t{cache_line}); }};
+          [](void* data) { ::operator delete(data, std::align_val_t{cache_line}); }};
 }
 
 }  // namespace strida::detail

@@ -15,6 +15,7 @@ struct deformable_attention_op : elementwise {
   using real = Real;
   static constexpr const char* name = "multi_scale_deformable_attn";
   static constexpr int max_levels = 8;
+  static constexpr int64_t max_count = 1 << 30;  // of pixels, and of a head's points
   static constexpr bool fuses(int argument) { return argument > 0; }
 
   struct level {
@@ -125,12 +126,15 @@ auto multi_scale_deformable_attn(Value&& value, const std::vector<dims<2>>& leve
     op.levels[l] = {total, {{}, {{size[1], {}}, {size[0], {}}}}};
     total += detail::product(size);
   }
+  if (total >= op.max_count) detail::fail(op.name, "level_shapes", "fewer than 2^30 pixels", total);
   if (in[1] != total)
     detail::fail(op.name, "value", join("shape (B, ", total, ", heads, D), a row for each pixel"),
                  in);
   if (at != dims<6>{in[0], at[1], in[2], levels, at[4], 2})
     detail::fail(op.name, "locations",
                  join("shape (", in[0], ", Q, ", in[2], ", ", levels, ", points, 2)"), at);
+  if (at[4] >= op.max_count / op.max_levels)
+    detail::fail(op.name, "locations", "fewer than 2^27 points on a level", at[4]);
   if (const dims<5> each{at[0], at[1], at[2], at[3], at[4]}; attention.shape() != each)
     detail::fail(op.name, "weights", join("shape ", each), attention.shape());
   return detail::make_operation<detail::value_t<Value>, real>(

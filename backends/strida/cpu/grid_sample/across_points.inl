@@ -1,16 +1,5 @@
 // Kernels for any strides, in which a vector holds one channel of several points.
 
-/// One element for each lane.
-template <class V, class T, class Offset, int... Lane>
-STRIDA_INLINE V gather(const T* data, const Offset* offsets, std::integer_sequence<int, Lane...>) {
-  return from_stored<V, T>(
-      rebind<stored_lane_t<T>, V>{load_bits<stored_lane_t<T>>(data + offsets[Lane])...});
-}
-template <class V, class T, class Offset>
-STRIDA_INLINE V gather(const T* data, const Offset* offsets) {
-  return gather<V>(data, offsets, std::make_integer_sequence<int, lanes_of<V>>{});
-}
-
 /// Two neighbouring elements for each lane, with one load a pair.
 template <class R, class T>
 STRIDA_INLINE void gather_pairs(const T* data, const int64_t (&offsets)[lanes<R>],
@@ -98,10 +87,12 @@ STRIDA_INLINE void for_each_plane(const image_planes<T>& image, const tap_group<
 /// Writes out[channel][point], in whole vectors, with `pitch` between channels.
 template <class T, class R, int Taps>
 [[gnu::noinline]] void sample_across_points(image_planes<T> image, const tap_group<R, Taps>* groups,
-                                            int64_t count, R* out, int64_t pitch, lookahead next) {
+                                            int64_t count, R* out, int64_t pitch, lookahead next,
+                                            lookahead destination) {
   using V = wide<R>;
   for (int64_t first = 0; first < count; first += lanes<R>, ++groups) {
     next.step();
+    destination.step();
     V weight[2][Taps];
     load_factors(groups->weight, -1, weight);
     for_each_plane(image, *groups,

@@ -54,6 +54,9 @@ struct gather_plan {
     const int64_t pixels = input[2] * input[3];
     if (input[1] < 3) return gather_method::across_points;
     if (strides[1] == 1) return gather_method::across_channels;
+    // Transposing a few large planes, there and back, costs more than their gathers.
+    if (input[1] <= 4 && pixels * input[1] * element_bytes > l2_tile_bytes)
+      return gather_method::across_points;
     const bool small =
         pixels <= max_packed_bytes / (std::min<int64_t>(input[1], 8) * element_bytes);
     // A tap read from separate planes costs about as much as packing four pixels.

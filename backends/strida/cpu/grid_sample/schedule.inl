@@ -67,6 +67,18 @@ view<R, 4> planar_view(R* data, const dims<4>& shape, int64_t pitch) {
   return {{}, data, shape, {0, pitch, shape[3], 1}};
 }
 
+/// Fetches the planes that `part` will be stored to. Stores retire in order, so those that missed
+/// the cache would hold up the next chunk's tables.
+template <class R>
+lookahead destination_of(const sink<R, 4>& out, const box<4>& part) {
+  const int64_t count = part.shape[2] * part.shape[3];
+  const int64_t size = out.out.element_bytes;
+  if (out.stream || out.strides[3] != 1 || (part.shape[2] > 1 && out.strides[2] != part.shape[3]))
+    return {};
+  return {out.out.data + dot(part.origin, out.strides) * size, part.shape[1], count * size,
+          out.strides[1] * size, ceil_div(count, lanes<R>)};
+}
+
 template <int Taps, class T, class R>
 void sample(context& ctx, const grid_sample_op<R>& op, const view<const T, 4>& input,
             const source<T, 4>& copier, const source<R, 4>& grid, const sink<R, 4>& out) {
@@ -94,7 +106,7 @@ void sample(context& ctx, const grid_sample_op<R>& op, const view<const T, 4>& i
                        read_points(grid, job.origin[0], chunk, table.pairs), count, table.groups);
       if (plan.method == gather_method::across_points) {
         sample_across_points(image, table.groups, count, tile, pitch,
-                             next_points(grid, job.origin[0], chunk));
+                             next_points(grid, job.origin[0], chunk), destination_of(out, part));
         out.write(part.origin, planar_view(tile, part.shape, pitch));
       } else {
         if (!plan.resident) next = next_points(grid, job.origin[0], chunk);

@@ -119,9 +119,40 @@ template <bool Slopes, class R, int Taps>
       });
 }
 
+/// Stores a vector's worth of (x, y) pairs.
+template <class R>
+STRIDA_INLINE void store_points(R* pairs, wide<R> x, wide<R> y) {
+  const wide<R> zipped[2] = {shuffle<zip<0>>(x, y), shuffle<zip<1>>(x, y)};
+  STRIDA_UNROLL
+  for (int part = 0; part < 2 * granules; ++part)
+    store(pairs + part * granule_lanes<R>, granule_at(zipped[part % 2], part / 2));
+}
+
+/// Whether the grid is made of ramps and matrices, which vectorise along rows but not over pairs.
+template <class R>
+bool is_generated(const source<R, 4>& grid) {
+  const auto broadcast = [](const strided_operand& input) {
+    return input.strides[2] == 0 || input.strides[3] == 0;
+  };
+  return std::any_of(grid.body.inputs, grid.body.inputs + grid.body.input_count, broadcast);
+}
+
 /// The (x, y) pairs of one chunk of image `n`.
 template <class R>
-const R* read_points(const source<R, 4>& grid, int64_t n, const box<2>& chunk, R* scratch) {
+[[gnu::noinline]] const R* read_points(const source<R, 4>& grid, int64_t n, const box<2>& chunk,
+                                       R* scratch) {
+  if (const int64_t count = product(chunk.shape); count >= 8 * lanes<R> && is_generated(grid)) {
+    alignas(cache_line) R planes[2][max_chunk_points];
+    grid.fill({n, chunk.origin[0], chunk.origin[1], 0},
+              view<R, 4>({}, planes[0], {1, chunk.shape[0], chunk.shape[1], 2},
+                         {0, chunk.shape[1], 1, max_chunk_points}));
+    for (int64_t next = 0; next < count; next += lanes<R>) {
+      const int64_t first = std::min(next, count - lanes<R>);
+      store_points(scratch + 2 * first, load<wide<R>>(planes[0] + first),
+                   load<wide<R>>(planes[1] + first));
+    }
+    return scratch;
+  }
   return grid
       .read({n, chunk.origin[0], chunk.origin[1], 0},
             dense_view(scratch, dims<4>{1, chunk.shape[0], chunk.shape[1], 2}))

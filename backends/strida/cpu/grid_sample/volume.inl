@@ -3,23 +3,28 @@
 
 template <class R>
 struct volume_taps {
-  static constexpr int64_t points = 128;
+  using V = wide<R>;
+  static constexpr int64_t points = 256;
 
   int32_t cell[8][points];
   R weight[4][8][points];  // the taps' own, then their derivatives by x, y and z
   R coordinates[3][points];
 
+  /// Planes of x, y and z, as a part of a grid.
+  static view<R, 5> as_points(R* data, const dims<3>& size) {
+    return {
+        {}, data, {1, size[0], size[1], size[2], 3}, {0, size[1] * size[2], size[2], 1, points}};
+  }
+
   /// The points of a chunk of image `n`.
   template <bool Slopes>
   [[gnu::noinline]] void fill(const sample_volume_op<R>& op, const source<R, 5>& grid, int64_t n,
                               const box<3>& chunk) {
-    using V = wide<R>;
     using words = rebind<std::uint32_t, V>;
     const dims<3>& size = chunk.shape;
     const int64_t count = product(size);
     grid.fill({n, chunk.origin[0], chunk.origin[1], chunk.origin[2], 0},
-              view<R, 5>({}, coordinates[0], {1, size[0], size[1], size[2], 3},
-                         {0, size[1] * size[2], size[2], 1, points}));
+              as_points(coordinates[0], size));
     for (int64_t first = 0; first < count; first += lanes<R>) {
       axis_taps<V, 2> along[3];
       words offset[3][2];
@@ -58,12 +63,61 @@ struct volume_taps {
     }
   }
 
-  // Each kernel takes cells of `pitch` channels, a whole number of vectors V.
+  /// One channel's values at a tap of a vector of points, in cells of `pitch` channels.
+  STRIDA_INLINE wide<R> values_at(const R* channel, int64_t pitch, int tap, int64_t first) const {
+    using words = rebind<std::uint32_t, wide<R>>;
+    std::uint32_t offsets[lanes<R>];
+    store_bits(offsets, load_bits<words>(cell[tap] + first) * static_cast<unsigned>(pitch));
+    return gather<wide<R>>(channel, offsets);
+  }
 
-  template <class V>
-  [[gnu::noinline]] void gather(const R* cells, int64_t pitch, int64_t count, R* out) const {
+  // With one or two channels a vector holds several points, and results lie in planes of `points`.
+
+  [[gnu::noinline]] void sample_planes(const R* cells, int64_t channels, int64_t count,
+                                       R* out) const {
+    for (int64_t c = 0; c < channels; ++c) {
+      for (int64_t first = 0; first < count; first += lanes<R>) {
+        wide<R> sum{};
+        STRIDA_UNROLL
+        for (int tap = 0; tap < 8; ++tap)
+          sum += load<wide<R>>(weight[0][tap] + first) * values_at(cells + c, channels, tap, first);
+        store(out + c * points + first, sum);
+      }
+    }
+  }
+
+  /// Writes x, y and z.
+  [[gnu::noinline]] void slopes_of_planes(const R* cells, int64_t channels, int64_t count,
+                                          const R* upstream, R* out) const {
+    for (int64_t first = 0; first < count; first += lanes<R>) {
+      V by[3] = {};
+      for (int64_t c = 0; c < channels; ++c) {
+        const V g = load<V>(upstream + c * points + first);
+        for (int tap = 0; tap < 8; ++tap) {
+          const V product = g * values_at(cells + c, channels, tap, first);
+          STRIDA_UNROLL
+          for (int axis = 0; axis < 3; ++axis)
+            by[axis] += load<V>(weight[1 + axis][tap] + first) * product;
+        }
+      }
+      STRIDA_UNROLL
+      for (int axis = 0; axis < 3; ++axis) store(out + axis * points + first, by[axis]);
+    }
+  }
+
+  /// Tap by tap, since neighbouring points then seldom wait for one another's sums.
+  [[gnu::noinline]] void scatter_to_plane(R* cells, int64_t count, const R* upstream) const {
+    for (int tap = 0; tap < 8; ++tap) {
+      for (int64_t point = 0; point < count; ++point)
+        cells[cell[tap][point]] += weight[0][tap][point] * upstream[point];
+    }
+  }
+
+  // The other kernels take cells of `pitch` channels, a whole number of vectors.
+
+  [[gnu::noinline]] void sample(const R* cells, int64_t pitch, int64_t count, R* out) const {
     for (int64_t point = 0; point < count; ++point) {
-      for (int64_t c = 0; c < pitch; c += lanes_of<V>) {
+      for (int64_t c = 0; c < pitch; c += lanes<R>) {
         V sum[2] = {};
         STRIDA_UNROLL
         for (int tap = 0; tap < 8; ++tap)
@@ -73,10 +127,9 @@ struct volume_taps {
     }
   }
 
-  template <class V>
   [[gnu::noinline]] void scatter(R* cells, int64_t pitch, int64_t count, const R* upstream) const {
     for (int64_t point = 0; point < count; ++point) {
-      for (int64_t c = 0; c < pitch; c += lanes_of<V>) {
+      for (int64_t c = 0; c < pitch; c += lanes<R>) {
         const V g = load<V>(upstream + point * pitch + c);
         STRIDA_UNROLL
         for (int tap = 0; tap < 8; ++tap) {
@@ -87,13 +140,11 @@ struct volume_taps {
     }
   }
 
-  /// Writes (x, y, z) for each point.
-  template <class V>
   [[gnu::noinline]] void slopes(const R* cells, int64_t pitch, int64_t count, const R* upstream,
                                 R* out) const {
     for (int64_t point = 0; point < count; ++point) {
       V by[3] = {};
-      for (int64_t c = 0; c < pitch; c += lanes_of<V>) {
+      for (int64_t c = 0; c < pitch; c += lanes<R>) {
         STRIDA_UNROLL
         for (int tap = 0; tap < 8; ++tap) {
           const V product =
@@ -103,13 +154,7 @@ struct volume_taps {
         }
       }
       STRIDA_UNROLL
-      for (int axis = 0; axis < 3; ++axis) {
-        if constexpr (lanes_of<V> == 1) {
-          out[3 * point + axis] = by[axis][0];
-        } else {
-          out[3 * point + axis] = sum_lanes(by[axis]);
-        }
-      }
+      for (int axis = 0; axis < 3; ++axis) out[axis * points + point] = sum_lanes(by[axis]);
     }
   }
 };
@@ -136,9 +181,9 @@ class volume_tasks {
         ctx, in,
         [&](table& taps, const R* cells, int64_t pitch, int64_t n, const box<3>& chunk, R* tile) {
           taps.template fill<false>(op_, grid_, n, chunk);
-          pitch < narrow ? taps.template gather<vec<R, 1>>(cells, pitch, product(chunk.shape), tile)
-                         : taps.template gather<wide<R>>(cells, pitch, product(chunk.shape), tile);
-          out.write(origin_of(n, 0, chunk), as_cells(tile, input_[1], chunk.shape, pitch));
+          pitch < narrow ? taps.sample_planes(cells, pitch, product(chunk.shape), tile)
+                         : taps.sample(cells, pitch, product(chunk.shape), tile);
+          out.write(origin_of(n, 0, chunk), tile_of(tile, chunk.shape, pitch));
         });
   }
 
@@ -151,12 +196,11 @@ class volume_tasks {
           const int64_t count = product(chunk.shape);
           R sums[3 * table::points];
           taps.template fill<true>(op_, grid_, n, chunk);
-          upstream.fill(origin_of(n, 0, chunk), as_cells(tile, input_[1], chunk.shape, pitch));
-          pitch < narrow ? taps.template slopes<vec<R, 1>>(cells, pitch, count, tile, sums)
-                         : taps.template slopes<wide<R>>(cells, pitch, count, tile, sums);
-          d_grid.write(
-              {n, chunk.origin[0], chunk.origin[1], chunk.origin[2], 0},
-              dense_view(sums, dims<5>{1, chunk.shape[0], chunk.shape[1], chunk.shape[2], 3}));
+          upstream.fill(origin_of(n, 0, chunk), tile_of(tile, chunk.shape, pitch));
+          pitch < narrow ? taps.slopes_of_planes(cells, pitch, count, tile, sums)
+                         : taps.slopes(cells, pitch, count, tile, sums);
+          d_grid.write({n, chunk.origin[0], chunk.origin[1], chunk.origin[2], 0},
+                       table::as_points(sums, chunk.shape));
         });
   }
 
@@ -179,10 +223,8 @@ class volume_tasks {
         taps.template fill<false>(op_, grid_, at[0], chunk);
         upstream.fill(origin_of(at[0], at[1], chunk),
                       as_cells(tiles[worker], size[1], chunk.shape, pitch));
-        pitch == 1
-            ? taps.template scatter<vec<R, 1>>(sums[worker], 1, product(chunk.shape), tiles[worker])
-            : taps.template scatter<wide<R>>(sums[worker], pitch, product(chunk.shape),
-                                             tiles[worker]);
+        pitch == 1 ? taps.scatter_to_plane(sums[worker], product(chunk.shape), tiles[worker])
+                   : taps.scatter(sums[worker], pitch, product(chunk.shape), tiles[worker]);
       }
       d_input.write({at[0], at[1], 0, 0, 0},
                     as_cells(sums[worker], size[1], {input_[2], input_[3], input_[4]}, pitch));
@@ -202,6 +244,15 @@ class volume_tasks {
             data,
             {1, channels, size[0], size[1], size[2]},
             {0, 1, size[1] * size[2] * pitch, size[2] * pitch, pitch}};
+  }
+
+  /// A chunk's results or upstream gradient, as the kernels for `pitch` hold them.
+  view<R, 5> tile_of(R* data, const dims<3>& size, int64_t pitch) const {
+    if (pitch >= narrow) return as_cells(data, input_[1], size, pitch);
+    return {{},
+            data,
+            {1, input_[1], size[0], size[1], size[2]},
+            {0, table::points, size[1] * size[2], size[2], 1}};
   }
 
   /// Makes each volume's cells in turn, and calls visit(table, cells, pitch, n, chunk, tile).

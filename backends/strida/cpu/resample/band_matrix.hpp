@@ -30,6 +30,12 @@ struct band_matrix {
     return {first, std::max<int64_t>(last.first + last.count - first, 1)};
   }
 
+  int64_t most_taps() const {
+    int64_t most = 0;
+    for (int64_t output = 0; output < outputs; ++output) most = std::max(most, rows[output].count);
+    return most;
+  }
+
   /// The most inputs that a tile reads, when the outputs are cut into tiles of `tile`.
   int64_t most_read(int64_t tile) const {
     int64_t most = 1;

@@ -95,7 +95,7 @@ struct filter_job {
   int64_t first_read;
   lines<R> out;
 
-  /// Calls run(line_filter, output line). Cubic enlargement has 4 taps, and the adjoint of a
+  /// Calls run(line_filter, output line). Enlargements have 1, 2 or 4 taps, and the adjoint of a
   /// doubling, or a halving with antialiasing, has 8.
   template <class Run>
   STRIDA_INLINE void for_each_line(int64_t pitch, const Run& run) const {
@@ -107,6 +107,10 @@ struct filter_job {
     for (const auto* row = matrix.rows + first; row != end; ++row, to += out_pitch) {
       if (row->count == 4) {
         run(line_filter<R, 4>(data + (row->first - offset) * pitch, pitch, *row), to);
+      } else if (row->count == 1) {
+        run(line_filter<R, 1>(data + (row->first - offset) * pitch, pitch, *row), to);
+      } else if (row->count == 2) {
+        run(line_filter<R, 2>(data + (row->first - offset) * pitch, pitch, *row), to);
       } else if (row->count == 8) {
         run(line_filter<R, 8>(data + (row->first - offset) * pitch, pitch, *row), to);
       } else {
@@ -135,4 +139,51 @@ template <class R>
     });
   }
   ahead = next;
+}
+
+/// The vertical pass of a shrinking, which converts the input as it reads it and skips the rows
+/// that have no weight. `top` is in row 0, and `pitch` counts elements.
+template <class T, class R>
+void shrink_rows(const band_matrix<R>& matrix, int64_t first, int64_t count, const std::byte* top,
+                 int64_t pitch, lines<R> out, int64_t length) {
+  using V = wide<R>;
+  constexpr int vectors = 4;
+  for (int64_t output = first; output < first + count; ++output) {
+    const auto row = matrix.rows[output];
+    const T* const from = reinterpret_cast<const T*>(top) + (row.count > 0 ? row.first * pitch : 0);
+    const int64_t ahead =
+        (matrix.reads(std::min(output + 1, matrix.outputs - 1), 1).first - row.first) * pitch;
+    R* const to = out.data + (output - first) * out.pitch;
+    int64_t at = 0;
+    for (; at + vectors * lanes<R> <= length; at += vectors * lanes<R>) {
+      V sum[vectors] = {};
+      for (int64_t k = 0; k < row.count; ++k) {
+        const T* const line = from + k * pitch + at;
+        prefetch_bytes(line + ahead, vectors * lanes<R> * sizeof(T));
+        STRIDA_UNROLL
+        for (int i = 0; i < vectors; ++i) sum[i] += row.weight[k] * load<V>(line + i * lanes<R>);
+      }
+      STRIDA_UNROLL
+      for (int i = 0; i < vectors; ++i) store(to + at + i * lanes<R>, sum[i]);
+    }
+    for (; at < length; at += lanes<R>) {
+      V sum{};
+      for (int64_t k = 0; k < row.count; ++k)
+        sum += row.weight[k] * load_up_to<V>(from + k * pitch + at, length - at);
+      store_up_to(to + at, sum, length - at);
+    }
+  }
+}
+
+template <class R>
+using row_shrinker = decltype(&shrink_rows<R, R>);
+
+/// Null for an input that is not in memory.
+template <class R, class Flat>
+row_shrinker<R> shrinker_for(const Flat&) {
+  if constexpr (is_view<Flat>) {
+    return shrink_rows<typename Flat::value_type, R>;
+  } else {
+    return nullptr;
+  }
 }

@@ -1,11 +1,13 @@
 template <class R, class Out, class Epilogue, class Input>
 void forward(context& ctx, const resize_op<R>& op, const destination<R, Out, Epilogue>& target,
              Input& input) {
-  const auto image = make_source<R>(flatten(ctx, input), input.shape());
+  const auto flat = flatten(ctx, input);
+  const auto image = make_source<R>(flat, input.shape());
   const auto out = make_sink(target);
   if (op.rows.copies() && op.cols.copies()) return copy_tiles(ctx, image, out);
   const workspace::scope scope(ctx.memory);
-  resample(ctx, tabulate<R>(ctx, op.rows), tabulate<R>(ctx, op.cols), image, out);
+  resample(ctx, tabulate<R>(ctx, op.rows), tabulate<R>(ctx, op.cols), image, shrinker_for<R>(flat),
+           out);
 }
 
 template <class R, class Upstream, class Targets, class Input>
@@ -16,5 +18,5 @@ void adjoint(context& ctx, const resize_op<R>& op, const dims<4>& shape, const U
   if (op.rows.copies() && op.cols.copies()) return copy_tiles(ctx, upstream, d_input);
   const workspace::scope scope(ctx.memory);
   resample(ctx, transposed(ctx, tabulate<R>(ctx, op.rows)),
-           transposed(ctx, tabulate<R>(ctx, op.cols)), upstream, d_input);
+           transposed(ctx, tabulate<R>(ctx, op.cols)), upstream, shrinker_for<R>(d_out), d_input);
 }

@@ -4,11 +4,14 @@ template <class R>
 class tile_resampler {
  public:
   tile_resampler(const team& crew, const resample_plan& plan, const band_matrix<R>& vertical,
-                 const band_matrix<R>& horizontal, const source<R, 4>& in, const sink<R, 4>& out)
+                 const band_matrix<R>& horizontal, const column_taps<R>& columns,
+                 const source<R, 4>& in, row_shrinker<R> shrink, const sink<R, 4>& out)
       : plan_(plan),
         vertical_(vertical),
         horizontal_(horizontal),
+        columns_(columns),
         in_(in),
+        shrink_(shrink),
         out_(out),
         input_(crew.scratch<R>(plan.rows_read * plan.cols_read * plan.channels)),
         between_(crew.scratch<R>(plan.vertical_first
@@ -22,6 +25,7 @@ class tile_resampler {
   /// Computes `part`, and meanwhile fetches the input of `next_part`.
   void run(int worker, const box<4>& part, const box<4>& next_part) const {
     const box<4> read = input_box(part);
+    if (shrinks_in_place(read)) return shrink_in_place({worker, part, read, {}});
     const auto input = in_.read(
         read.origin, interleaved_view(input_[worker], read.shape, read.shape[1]), 1U << 2U);
     const lines<const R> from{input.data(), input.stride(2)};
@@ -80,6 +84,25 @@ class tile_resampler {
             {1, part.shape[1], rows.count, cols.count}};
   }
 
+  /// Whether `shrink_` takes the vertical pass. Short rows that need no conversion do better with
+  /// `fetch`, which looks a whole tile ahead.
+  bool shrinks_in_place(const box<4>& read) const {
+    const bool short_rows = read.shape[3] * read.shape[1] * sizeof(R) <= 1024;
+    return plan_.vertical_first && shrink_ != nullptr && !(short_rows && in_.memory != nullptr) &&
+           in_.strides[3] == read.shape[1] && (read.shape[1] == 1 || in_.strides[1] == 1);
+  }
+
+  void shrink_in_place(tile_state tile) const {
+    const box<4>& read = tile.read;
+    const int64_t length = read.shape[3] * read.shape[1];
+    const lines<R> between{between_[tile.worker], padded(length)};
+    const std::byte* const top = in_.address({read.origin[0], read.origin[1], 0, read.origin[3]});
+    emit(tile, strip, false, [&](int64_t row, int64_t count, lines<R> to, bool) {
+      shrink_(vertical_, row, count, top, in_.strides[2], between, length);
+      filter_columns(tile, {between.data, between.pitch}, count, to);
+    });
+  }
+
   /// Spreads the fetching of `read` over a tile whose two passes compute `elements` together.
   lookahead fetch(const box<4>& read, int64_t elements) const {
     const int64_t size = in_.element_bytes();
@@ -127,6 +150,7 @@ class tile_resampler {
     const int64_t first = tile.part.origin[3];
     const int64_t cols = tile.part.shape[3];
     const int64_t first_read = tile.read.origin[3];
+    if (columns_.listed()) return columns_.filter(first, cols, from, rows, to, tile.next);
     if (channels >= lanes<R>) {
       for (int64_t row = 0; row < rows; ++row) {
         filter<R>({horizontal_,
@@ -172,7 +196,9 @@ class tile_resampler {
   const resample_plan& plan_;
   const band_matrix<R>& vertical_;
   const band_matrix<R>& horizontal_;
+  const column_taps<R>& columns_;
   const source<R, 4>& in_;
+  row_shrinker<R> shrink_;
   const sink<R, 4>& out_;
   per_worker<R> input_;
   per_worker<R> between_;
@@ -183,13 +209,17 @@ class tile_resampler {
 
 template <class R>
 void resample(context& ctx, const band_matrix<R>& vertical, const band_matrix<R>& horizontal,
-              const source<R, 4>& in, const sink<R, 4>& out) {
+              const source<R, 4>& in, row_shrinker<R> shrink, const sink<R, 4>& out) {
   const resample_plan plan(vertical, horizontal, in, out);
+  const bool lists_taps =
+      out.shape[1] % plan.channels == 0 && column_taps<R>::suit(horizontal, plan.channels);
+  const auto columns =
+      lists_taps ? column_taps<R>(ctx, horizontal, plan.channels, plan.cols) : column_taps<R>();
   const tiling<4> tiles(out.shape, {1, plan.channels, plan.rows, plan.cols});
   const int64_t per_task = ceil_div(l1_tile_bytes, product(tiles.tile()));
   const team crew(ctx, ceil_div(tiles.count(), per_task),
                   2 * (product(out.shape) + product(in.shape)));
-  const tile_resampler<R> resampler(crew, plan, vertical, horizontal, in, out);
+  const tile_resampler<R> resampler(crew, plan, vertical, horizontal, columns, in, shrink, out);
   crew.run([&](int worker, int64_t task) {
     for (int64_t i = task * per_task; i < std::min((task + 1) * per_task, tiles.count()); ++i) {
       resampler.run(worker, tiles[i], tiles[std::min(i + 1, tiles.count() - 1)]);

@@ -219,6 +219,17 @@ STRIDA_INLINE V shuffle(V a, V b) {
   return shuffle<Pattern>(a, b, std::make_integer_sequence<int, lanes_of<V>>{});
 }
 
+/// Lane i of the result is value[order[i]].
+template <class V>
+STRIDA_INLINE V permute(V value, mask_t<V> order) {
+#if STRIDA_CPU_AVX2
+  if constexpr (is_vec<V, float, 8>) return __builtin_ia32_permvarsf256(value, order);
+#endif
+  V result{};
+  for (int lane = 0; lane < lanes_of<V>; ++lane) result[lane] = value[order[lane]];
+  return result;
+}
+
 inline constexpr int granules = vector_bytes / granule_bytes;
 
 template <class T>

@@ -188,6 +188,17 @@ STRIDA_INLINE void store_up_to(T* to, V value, int64_t count) {
   count >= lanes_of<V> ? store(to, value) : store_first(to, value, count);
 }
 
+/// One element for each lane.
+template <class V, class T, class Offset, int... Lane>
+STRIDA_INLINE V gather(const T* data, const Offset* offsets, std::integer_sequence<int, Lane...>) {
+  return from_stored<V, T>(
+      rebind<stored_lane_t<T>, V>{load_bits<stored_lane_t<T>>(data + offsets[Lane])...});
+}
+template <class V, class T, class Offset>
+STRIDA_INLINE V gather(const T* data, const Offset* offsets) {
+  return gather<V>(data, offsets, std::make_integer_sequence<int, lanes_of<V>>{});
+}
+
 /// Stores past the cache, which saves reading the line first. `to` is aligned to the vector.
 template <class V>
 STRIDA_INLINE void stream_bits(void* to, V value) {

@@ -1,5 +1,5 @@
-// One head's channels at a pixel are a cell. Forward goes through tiles of queries; in backward a
-// task owns one head of one image, and so that part of every gradient.
+// Forward goes through tiles of one head's queries. In backward a task owns one head of one image,
+// and so that part of every gradient.
 
 template <class R>
 class attention_tasks {
@@ -13,16 +13,22 @@ class attention_tasks {
         channels_(value.extent(3)),
         pitch_(round_up(channels_, lanes<R>)),
         points_(weights.shape[3] * weights.shape[4]),
-        queries_(std::clamp<int64_t>(1024 / std::max(points_, pitch_), 1, weights.shape[1])) {
+        queries_(std::clamp<int64_t>(2048 / std::max(points_, pitch_), 1, weights.shape[1])),
+        zeros_(ctx.memory.take<R>(pitch_)) {
+    std::fill_n(zeros_, pitch_, R{});
+    list_points(ctx);
+    // Among the other heads' cells, one head's would use only a few of the cache's sets.
+    const bool read_often = weights.shape[1] * points_ > value.extent(1);
     if constexpr (std::is_same_v<typename Value::value_type, R>) {
-      if (value.stride(3) == 1 && pitch_ == channels_) {
+      if (value.stride(3) == 1 && pitch_ == channels_ && !read_often) {
         cells_ = value;
         return;
       }
     }
-    const auto padded =
-        temporary<R>(ctx, dims<4>{value.extent(0), value.extent(1), value.extent(2), pitch_});
-    if (pitch_ != channels_) std::fill_n(padded.data(), padded.size(), R{});
+    const auto by_head =
+        temporary<R>(ctx, dims<4>{value.extent(0), value.extent(2), value.extent(1), pitch_});
+    if (pitch_ != channels_) std::fill_n(by_head.data(), by_head.size(), R{});
+    const view<R, 4> padded = by_head.permute({0, 2, 1, 3});
     deposit(ctx, make_target(padded.slice(3, 0, channels_), false), value);
     cells_ = padded;
   }
@@ -32,25 +38,14 @@ class attention_tasks {
     const team crew(ctx, tasks.count(), 4 * points_ * product(out.shape));
     const auto scratch = crew.scratch<R>(queries_ * (3 * points_ + pitch_));
     crew.run([&](int worker, int64_t task) {
-      const auto [at, size] = tasks[task];
-      const query_tile tile = tile_at(scratch[worker], at[0], at[1], at[2], size[2]);
-      std::fill_n(tile.rows.data(), size[2] * pitch_, R{});
-      const R* const cells = cells_.data() + at[0] * cells_.stride(0) + at[1] * cells_.stride(2);
-      const int64_t stride = cells_.stride(1);
-      for (int64_t query = 0; query < size[2]; ++query) {
-        for_each_batch<R>(
-            [&](const auto& add) STRIDA_INLINE_LAMBDA {
-              for_each_point(query, [&](int64_t level, int64_t point) STRIDA_INLINE_LAMBDA {
-                const R attention = tile.weights.data()[point];
-                const R* const xy = tile.locations.data() + 2 * point;
-                op_.for_each_tap(level, xy[0], xy[1], [&](int64_t pixel, const auto& tap) {
-                  add(pixel * stride, attention * tap.weight);
-                });
-              });
-            },
-            [&](const cell_taps<R>& taps) {
-              gather_cells(cells, taps, channels_, tile.rows.data() + query * pitch_);
-            });
+      const box<3> job = tasks[task];
+      const dims<3>& at = job.origin;
+      const query_tile tile = tile_at(scratch[worker], at[0], at[1], at[2], job.shape[2]);
+      std::fill_n(tile.rows.data(), job.shape[2] * pitch_, R{});
+      for (int64_t level = 0; level < weights_.shape[3]; ++level) {
+        const int64_t first = level * weights_.shape[4];
+        attend_to_level(op_.levels[level], points_of(tile), tile.locations.data() + 2 * first,
+                        tile.weights.data() + first, cells_of(at[0], at[1]), tile.rows.data());
       }
       out.write({at[0], at[2], at[1] * channels_}, tile.rows);
     });
@@ -64,41 +59,31 @@ class attention_tasks {
     const team crew(ctx, cells_.extent(0) * cells_.extent(2),
                     8 * points_ * product(upstream.shape));
     const auto scratch = crew.scratch<R>(queries_ * (3 * points_ + pitch_));
-    const auto sums = crew.scratch<R>(pixels * pitch_);
+    const auto cells = crew.scratch<R>((1 + pixels) * pitch_);
     crew.run([&](int worker, int64_t task) {
       const int64_t image = task / cells_.extent(2);
       const int64_t head = task % cells_.extent(2);
-      const R* const cells = cells_.data() + image * cells_.stride(0) + head * cells_.stride(2);
-      std::fill_n(sums[worker], pixels * pitch_, R{});
-      std::fill_n(scratch[worker], queries_ * pitch_, R{});
-      for (int64_t first = 0; first < upstream.shape[1]; first += queries_) {
-        const query_tile tile = tile_at(scratch[worker], image, head, first,
-                                        std::min(queries_, upstream.shape[1] - first));
-        upstream.fill({image, first, head * channels_}, tile.rows);
-        for (int64_t query = 0; query < tile.rows.extent(1); ++query) {
-          const R* const g = tile.rows.data() + query * pitch_;
-          // Each point's gradients take the place of its inputs.
-          for_each_point(query, [&](int64_t level, int64_t point) STRIDA_INLINE_LAMBDA {
-            R& attention = tile.weights.data()[point];
-            R* const xy = tile.locations.data() + 2 * point;
-            typename deformable_attention_op<R>::point_gradient gradient;
-            op_.for_each_tap(level, xy[0], xy[1], [&](int64_t pixel, const auto& tap) {
-              add_to_cell(sums[worker] + pixel * pitch_, attention * tap.weight, g, pitch_);
-              gradient.add(tap, attention, dot_cells(cells + pixel * cells_.stride(1), g, pitch_));
-            });
-            xy[0] = gradient.x;
-            xy[1] = gradient.y;
-            attention = gradient.attention;
-          });
+      R* const sums = cells[worker] + pitch_;
+      std::fill_n(cells[worker], (1 + pixels) * pitch_, R{});
+      std::fill_n(scratch[worker], queries_ * (3 * points_ + pitch_), R{});
+      for (int64_t query = 0; query < upstream.shape[1]; query += queries_) {
+        const query_tile tile = tile_at(scratch[worker], image, head, query,
+                                        std::min(queries_, upstream.shape[1] - query));
+        upstream.fill({image, query, head * channels_}, tile.rows);
+        for (int64_t level = 0; level < weights_.shape[3]; ++level) {
+          const int64_t first = level * weights_.shape[4];
+          differentiate_level(op_.levels[level], points_of(tile), tile.locations.data() + 2 * first,
+                              tile.weights.data() + first, cells_of(image, head), tile.rows.data(),
+                              sums);
         }
         if (d_locations != nullptr && points_ > 0)
-          d_locations->write({image, first, head, 0, 0, 0}, tile.locations);
+          d_locations->write({image, query, head, 0, 0, 0}, tile.locations);
         if (d_weights != nullptr && points_ > 0)
-          d_weights->write({image, first, head, 0, 0}, tile.weights);
+          d_weights->write({image, query, head, 0, 0}, tile.weights);
       }
       if (d_value != nullptr && pixels > 0)
         d_value->write({image, 0, head, 0},
-                       view<R, 4>({}, sums[worker], {1, pixels, 1, channels_}, {0, pitch_, 0, 1}));
+                       view<R, 4>({}, sums, {1, pixels, 1, channels_}, {0, pitch_, 0, 1}));
     });
   }
 
@@ -116,19 +101,32 @@ class attention_tasks {
     const query_tile tile{
         {{}, scratch, {1, count, channels_}, {0, pitch_, 1}},
         dense_view(points, dims<6>{1, count, 1, all[3], all[4], 2}),
-        dense_view(points + 2 * count * points_, dims<5>{1, count, 1, all[3], all[4]})};
+        dense_view(points + 2 * queries_ * points_, dims<5>{1, count, 1, all[3], all[4]})};
     if (points_ == 0) return tile;
     locations_.fill({image, first, head, 0, 0, 0}, tile.locations);
     weights_.fill({image, first, head, 0, 0}, tile.weights);
     return tile;
   }
 
-  /// Calls visit(level, the point's number in the tile).
-  template <class Visit>
-  STRIDA_INLINE void for_each_point(int64_t query, const Visit& visit) const {
-    for (int64_t level = 0, point = query * points_; level < weights_.shape[3]; ++level) {
-      for (const int64_t end = point + weights_.shape[4]; point < end; ++point) visit(level, point);
+  /// The lists for the first level serve the others too, from their own first point on.
+  void list_points(context& ctx) {
+    const int64_t each = weights_.shape[4];
+    const int64_t count = round_up(queries_ * each, lanes<R>);
+    position_ = ctx.memory.take<int32_t>(count);
+    query_ = ctx.memory.take<int32_t>(count);
+    for (int64_t i = 0; i < count; ++i) {
+      query_[i] = static_cast<int32_t>(i / each % queries_);
+      position_[i] = static_cast<int32_t>(query_[i] * points_ + i % each);
     }
+  }
+
+  level_points points_of(const query_tile& tile) const {
+    return {position_, query_, tile.rows.extent(1) * weights_.shape[4]};
+  }
+
+  head_cells<R> cells_of(int64_t image, int64_t head) const {
+    return {cells_.data() + image * cells_.stride(0) + head * cells_.stride(2), cells_.stride(1),
+            pitch_, zeros_};
   }
 
   const deformable_attention_op<R>& op_;
@@ -139,6 +137,9 @@ class attention_tasks {
   int64_t pitch_;
   int64_t points_;   // of a query and a head
   int64_t queries_;  // in a tile
+  R* zeros_;
+  int32_t* position_ = nullptr;
+  int32_t* query_ = nullptr;
 };
 
 template <class R, class Out, class Epilogue, class Value, class Locations, class Weights>
