@@ -3,6 +3,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 hip_packages=(hipcc libamdhip64-dev rocm-device-libs librocprim-dev)
 interop_packages=(libdlpack-dev libeigen3-dev libopencv-core-dev)
+library_packages=(libeigen3-dev libxtensor-dev libxsimd-dev)
 
 # Installs the Debian or Ubuntu packages that are missing, and says which.
 need() {

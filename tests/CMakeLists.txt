@@ -1,5 +1,12 @@
 find_package(doctest REQUIRED)
 
+set(STRIDA_TEST_GPU "" CACHE STRING "Compile the tests for this GPU alone, such as 90-real or gfx90a")
+if(STRIDA_TEST_GPU)
+  set(CMAKE_CUDA_ARCHITECTURES ${STRIDA_TEST_GPU})
+  string(REGEX REPLACE "(--offload-arch=[^ ]+ *)+" "--offload-arch=${STRIDA_TEST_GPU} " CMAKE_CXX_FLAGS
+         "${CMAKE_CXX_FLAGS}")
+endif()
+
 strida_host_library(test_main support/main.cpp)
 target_link_libraries(test_main PUBLIC doctest::doctest)
 target_include_directories(test_main PUBLIC . ${PROJECT_SOURCE_DIR}/examples)

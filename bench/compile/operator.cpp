@@ -2,7 +2,7 @@
 // -DCALL choose the operator.
 
 #ifndef HEADER
-#define HEADER <strida/cpu/grid_sample.hpp>
+#define HEADER "strida/cpu/grid_sample.hpp"
 #define CALL grid_sample(x, other)
 #endif
 

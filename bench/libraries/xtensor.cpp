@@ -14,9 +14,9 @@ namespace {
 template <class... Extents>
 auto tensor(float* data, Extents... extents) {
   const std::array<std::size_t, sizeof...(Extents)> shape{static_cast<std::size_t>(extents)...};
-  return xt::adapt(
-      std::move(data), static_cast<std::size_t>((extents * ...)), xt::no_ownership(),
-      shape);  // NOLINT(performance-move-const-arg): an lvalue would be kept by reference.
+  // NOLINTNEXTLINE(performance-move-const-arg): an lvalue would be kept by reference.
+  return xt::adapt(std::move(data), static_cast<std::size_t>((extents * ...)), xt::no_ownership(),
+                   shape);
 }
 
 template <class Out, class Expression>

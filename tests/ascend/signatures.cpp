@@ -57,8 +57,8 @@ constexpr bool agrees(symbol<Signature> cann::*, Theirs* theirs) {
 
 template <class Operator, class Plan, class Run>
 constexpr bool agrees(Operator cann::*, Plan* plan, Run* run) {
-  return agrees(static_cast<decltype(Operator::plan)::signature*>(nullptr), plan) &&
-         agrees(static_cast<decltype(Operator::run)::signature*>(nullptr), run);
+  return agrees(static_cast<typename decltype(Operator::plan)::signature*>(nullptr), plan) &&
+         agrees(static_cast<typename decltype(Operator::run)::signature*>(nullptr), run);
 }
 
 static_assert(!agrees(&cann::aclopSetAttrInt, &::aclopSetAttrFloat));
