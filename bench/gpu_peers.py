@@ -26,7 +26,7 @@ Problem = tuple[list[Callable[..., Tensor]], list[Tensor]]
 def problem_for(name: str, label: str, device: str) -> Problem | None:
     """The peers' functions for a benchmark, and their differentiable arguments."""
     operator, case, *rest = name.split("/")
-    if operator.startswith("sparse"):
+    if operator.startswith(("sparse", "expression")):
         return None
     layout, dtype = rest[0], DTYPES[rest[1]]
 
