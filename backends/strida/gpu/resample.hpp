@@ -65,9 +65,9 @@ struct resample_body {
     const pixel_span down = rows.spans[at[2]];
     const pixel_span across = cols.spans[at[3]];
     registers<Real, Shape::width> sum{};
-    for (index j = 0; j < down.count; ++j) {
+    for (index j = 0; j < static_cast<index>(down.count); ++j) {
       registers<Real, Shape::width> line{};
-      for (index i = 0; i < across.count; ++i) {
+      for (index i = 0; i < static_cast<index>(across.count); ++i) {
         add_scaled(line, cols.weight(at[3], across, i),
                    input({at[0], at[1], static_cast<index>(down.first) + j,
                           static_cast<index>(across.first) + i},
