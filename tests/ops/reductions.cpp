@@ -42,7 +42,7 @@ TEST_CASE("reductions: a long float sum is accurate, and has the same bits howev
   check_deterministic([&](executor& ex) {
     const placed<float, 2> px(ex, x);
     std::vector<array> sums{values_of(ex, strida::sum(px.view)),
-                                  values_of(ex, strida::sum(px.view, 0))};
+                            values_of(ex, strida::sum(px.view, 0))};
     check_close(sums[0], reference::sum(columns), {0, 0x1p-24});
     check_close(sums[1], columns, {0, 0x1p-24});
     return sums;

@@ -120,6 +120,8 @@ class column_taps {
         if (count < lanes<R>) [[unlikely]] {
           store_first(to.data, sum_of(from.data), count);
         } else {
+          // The processor does not foresee a walk down so many rows.
+          __builtin_prefetch(to.data + 4 * lanes<R>);
           store(to.data, sum_of(from.data));
         }
       }
