@@ -178,10 +178,10 @@ void shrink_rows(const band_matrix<R>& matrix, int64_t first, int64_t count, con
 template <class R>
 using row_shrinker = decltype(&shrink_rows<R, R>);
 
-/// Null for an input that is not in memory.
+/// Null for an input that is not in memory, or whose vectors would be wider than a register.
 template <class R, class Flat>
 row_shrinker<R> shrinker_for(const Flat&) {
-  if constexpr (is_view<Flat>) {
+  if constexpr (is_view<Flat> && sizeof(typename Flat::value_type) <= sizeof(R)) {
     return shrink_rows<typename Flat::value_type, R>;
   } else {
     return nullptr;
