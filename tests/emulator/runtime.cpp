@@ -49,7 +49,7 @@ strida::detail::buffer runtime::allocate(std::size_t bytes) {
   if (posix_memalign(&data, 256, bytes) != 0) throw std::bad_alloc();
   // Huge blocks serve tests of far offsets, and are left unmapped.
   return {std::memset(data, 0xff, bytes >> 30U == 0 ? bytes : 0),
-          [](void* memory, void*) { std::free(memory); }};
+          [](void* memory) { std::free(memory); }};
 }
 
 void runtime::zero(stream on, void* data, std::size_t bytes) {
