@@ -74,8 +74,7 @@ struct voxel_storage {
   voxel_options options{};
   bool reserved = false;
   tensor<int32_t, 1, Space> voxel_of;  // each point's voxel, or -1
-  tensor<int32_t, 1, Space>
-      points;  // voxel v has those from begin[v] up to begin[v + 1], ascending
+  tensor<int32_t, 1, Space> points;    // ascending; voxel v has those from begin[v] to begin[v + 1]
   tensor<int32_t, 1, Space> begin;
   sparse_sites<Space> sites;
 

@@ -64,11 +64,11 @@ struct volume_taps {
   }
 
   /// One channel's values at a tap of a vector of points, in cells of `pitch` channels.
-  STRIDA_INLINE wide<R> values_at(const R* channel, int64_t pitch, int tap, int64_t first) const {
-    using words = rebind<std::uint32_t, wide<R>>;
+  STRIDA_INLINE V values_at(const R* channel, int64_t pitch, int tap, int64_t first) const {
+    using words = rebind<std::uint32_t, V>;
     std::uint32_t offsets[lanes<R>];
     store_bits(offsets, load_bits<words>(cell[tap] + first) * static_cast<unsigned>(pitch));
-    return gather<wide<R>>(channel, offsets);
+    return gather<V>(channel, offsets);
   }
 
   // With one or two channels a vector holds several points, and results lie in planes of `points`.
@@ -77,10 +77,10 @@ struct volume_taps {
                                        R* out) const {
     for (int64_t c = 0; c < channels; ++c) {
       for (int64_t first = 0; first < count; first += lanes<R>) {
-        wide<R> sum{};
+        V sum{};
         STRIDA_UNROLL
         for (int tap = 0; tap < 8; ++tap)
-          sum += load<wide<R>>(weight[0][tap] + first) * values_at(cells + c, channels, tap, first);
+          sum += load<V>(weight[0][tap] + first) * values_at(cells + c, channels, tap, first);
         store(out + c * points + first, sum);
       }
     }

@@ -10,6 +10,7 @@ class column_taps {
     const int64_t taps = matrix.most_taps();
     if (channels >= lanes<R> || taps > max_taps || matrix.outputs * channels < lanes<R>)
       return false;
+    if (matrix.inputs * channels > highest<int32_t>) return false;
     if (matrix.outputs >= matrix.inputs) return permutes && channels == 1;
     return taps <= 2 && taps * matrix.outputs < matrix.inputs;
   }
@@ -29,9 +30,9 @@ class column_taps {
       int64_t output = 0, channel = 0;
       for (int64_t i = 0; i < ceil_div(count * channels, lanes<R>); ++i) {
         output_vector& list = vectors_[first / tile * per_tile_ + i] = {};
-        for (int64_t last = std::min(output + ceil_div(channel + lanes<R>, channels), count);
-             last-- > output;)
-          list.taps = std::max(list.taps, static_cast<int>(matrix.rows[first + last].count));
+        const int64_t end = std::min(output + ceil_div(channel + lanes<R>, channels), count);
+        for (int64_t each = output; each < end; ++each)
+          list.taps = std::max(list.taps, static_cast<int>(matrix.rows[first + each].count));
         for (int lane = 0; lane < lanes<R>; ++lane) {
           list.set(lane, matrix.rows[first + std::min(output, count - 1)], read, channel, channels);
           if (++channel == channels) channel = 0, ++output;
