@@ -4,6 +4,7 @@
 // schedules. docs/custom-operators.md describes the functor.
 
 #include <strida/expr/flatten.hpp>
+#include <strida/expr/pointwise.hpp>
 #include <strida/expr/program.hpp>
 #include <utility>
 
