@@ -6,7 +6,9 @@ endif()
 
 add_library(other_libraries OBJECT EXCLUDE_FROM_ALL eigen.cpp xtensor.cpp by_hand.cpp)
 target_include_directories(other_libraries SYSTEM PRIVATE ${eigen_include})
-target_compile_options(other_libraries PRIVATE -O3 -march=native -DNDEBUG)
+# g++ 12 warns about its own AVX-512 headers wherever Eigen inlines them.
+target_compile_options(other_libraries PRIVATE -O3 -march=native -DNDEBUG
+                       $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 target_link_libraries(other_libraries PRIVATE strida::cpu)
 
 add_executable(beside_libraries EXCLUDE_FROM_ALL main.cpp)
