@@ -71,7 +71,8 @@ def test_volumes(device, mode, padding, align):
         )
 
 
-@pytest.mark.parametrize("size", [(2, 3, 7, 40), (2, 1, 3, 5, 6)])
+@pytest.mark.filterwarnings("ignore:Since version 1.3.0, affine_grid")
+@pytest.mark.parametrize("size", [(2, 3, 7, 40), (2, 1, 3, 5, 6), (2, 1, 1, 4), (2, 1, 1, 3, 1)])
 @pytest.mark.parametrize("align", [False, True])
 def test_affine_grid(device, size, align):
     ours, theirs = (
