@@ -8,6 +8,7 @@ void forward(context& ctx, const voxel_coordinates_op& op,
     for (int64_t point = part.origin[0]; point < part.origin[0] + part.shape[0]; ++point) {
       dims<4> site;
       const bool inside = op.grid.locate(points, point, site);
+      STRIDA_UNROLL
       for (int axis = 1; axis < 4; ++axis) *tile++ = inside ? static_cast<int32_t>(site[axis]) : -1;
     }
   });

@@ -48,24 +48,21 @@ struct voxel_grid {
     bits = key_bits(operation, "range", shape);
   }
 
-  /// Sets the (0, z, y, x) of a point, and says whether it is inside. The cell decides, not the
+  /// Says whether a point is inside, and if so sets its (0, z, y, x). The cell decides, not the
   /// range: a point just inside the range may round to the cell past the end.
   template <class Points>
   STRIDA_HOST_DEVICE STRIDA_INLINE bool locate(const Points& points, int64_t row,
                                                dims<4>& site) const {
     using real = promote_t<float, typename Points::value_type>;
-    bool inside = true;
     STRIDA_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       const real cell =
           (static_cast<real>(points(row, axis)) - options.range[axis]) / options.voxel_size[axis];
-      site[3 - axis] =
-          static_cast<int32_t>(formula::lesser(formula::greater(cell, real{-1}), real{max_extent}));
-      inside = inside & (cell >= 0) &
-               (static_cast<std::uint64_t>(site[3 - axis]) <
-                static_cast<std::uint64_t>(shape[3 - axis]));
+      // Most points of a scan are inside, so these branches cost less than clamping.
+      if (!(cell >= 0 && cell < static_cast<real>(shape[3 - axis]))) return false;
+      site[3 - axis] = static_cast<int32_t>(cell);
     }
-    return inside;
+    return true;
   }
 };
 
