@@ -89,7 +89,7 @@ auto rotated_box_decode(Anchors&& anchors, Deltas&& deltas,
   using real = detail::real_t<Anchors, Deltas>;
   detail::rotated_box_decode_op<real> op{{}, options, {}, static_cast<real>(options.max_log_ratio)};
   detail::check_box_weights(op.name, options.weight);
-  if (std::isnan(options.max_log_ratio)) {
+  if (detail::is_nan(options.max_log_ratio)) {
     detail::fail(op.name, "max_log_ratio", "a number or infinity", options.max_log_ratio);
   }
   for (int i = 0; i < 5; ++i) op.inverse_weight[i] = real{1} / options.weight[i];

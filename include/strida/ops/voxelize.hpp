@@ -56,8 +56,9 @@ struct voxel_grid {
     using real = promote_t<float, typename Points::value_type>;
     STRIDA_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
-      const real cell =
-          (static_cast<real>(points(row, axis)) - options.range[axis]) / options.voxel_size[axis];
+      const auto position = static_cast<real>(points(row, axis));
+      if (assumes_no_nan && !is_finite(position)) return false;
+      const real cell = (position - options.range[axis]) / options.voxel_size[axis];
       // Most points of a scan are inside, so these branches cost less than clamping.
       if (!(cell >= 0 && cell < static_cast<real>(shape[3 - axis]))) return false;
       site[3 - axis] = static_cast<int32_t>(cell);
