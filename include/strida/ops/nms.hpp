@@ -103,19 +103,17 @@ const T* dense_copy(Context& context, Node node) {
   return copy.data();
 }
 
-template <class Executor, class Space, class Kind, class Boxes, class Scores, class Labels>
-void run_nms(const char* name, Executor& ex, selection<Space>& kept, const Kind& kind,
-             const Boxes& boxes, const Scores& scores, const Labels& labels,
-             const nms_options& options) {
+template <class Executor, class Kind, class Boxes, class Scores, class Labels>
+void check_nms(const char* name, const Boxes& boxes, const Scores& scores, const Labels& labels,
+               const nms_options& options) {
   static_assert(rank_of<Boxes> == 2 && rank_of<Scores> == 1,
                 "strida: suppression takes boxes (N, 4 or 5) and scores (N)");
-  using real = real_t<const Boxes&, const Scores&>;
-  const auto box_node = to_node_of_rank<2>(boxes);
-  const auto score_node = to_node_of_rank<1>(scores);
-  const dims<1> count{box_node.shape()[0]};
-  check_boxes<Kind>(name, "boxes", box_node.shape());
+  const dims<2> shape = to_node_of_rank<2>(boxes).shape();
+  const dims<1> count{shape[0]};
+  check_boxes<Kind>(name, "boxes", shape);
   if (count[0] > highest<int32_t>) fail(name, "boxes", "fewer than 2^31", count[0]);
-  if (score_node.shape() != count) fail(name, "scores", join("shape ", count), score_node.shape());
+  if (!same_shape(scores.shape(), count))
+    fail(name, "scores", join("shape ", count), scores.shape());
   if constexpr (expression<Labels>) {
     static_assert(rank_of<Labels> == 1 && !floating<typename Labels::value_type>,
                   "strida: the labels must be integers (N)");
@@ -123,10 +121,21 @@ void run_nms(const char* name, Executor& ex, selection<Space>& kept, const Kind&
     if (!same_shape(labels.shape(), count))
       fail(name, "labels", join("shape ", count), labels.shape());
   }
+  const double threshold = options.iou_threshold;
+  if (is_nan(threshold) || threshold < 0 || threshold > 1)
+    fail(name, "iou_threshold", "a number from 0 to 1", threshold);
+  if (is_nan(options.min_score)) fail(name, "min_score", "a number", options.min_score);
+}
+
+template <class Executor, class Space, class Kind, class Boxes, class Scores, class Labels>
+void run_nms(const char* name, Executor& ex, selection<Space>& kept, const Kind& kind,
+             const Boxes& boxes, const Scores& scores, const Labels& labels,
+             const nms_options& options) {
+  check_nms<Executor, Kind>(name, boxes, scores, labels, options);
+  using real = real_t<const Boxes&, const Scores&>;
+  const auto box_node = to_node_of_rank<2>(boxes);
+  const auto score_node = to_node_of_rank<1>(scores);
   const double wanted = options.iou_threshold;
-  if (!(wanted >= 0 && wanted <= 1)) fail(name, "iou_threshold", "a number from 0 to 1", wanted);
-  if (options.min_score != options.min_score)
-    fail(name, "min_score", "a number", options.min_score);
   auto& out = storage_access::storage(kept);
   if (out.status.size() == 0)
     fail(name, "selection", "one that was given a capacity", "an empty one");
@@ -136,7 +145,7 @@ void run_nms(const char* name, Executor& ex, selection<Space>& kept, const Kind&
   run_on<decltype(box_node), decltype(score_node)>(ex, [&](auto& context) {
     nms_problem<real, Kind> problem{name,
                                     kind,
-                                    count[0],
+                                    box_node.shape()[0],
                                     dense_copy<real>(context, box_node),
                                     dense_copy<real>(context, score_node),
                                     nullptr,
@@ -151,11 +160,13 @@ void run_nms(const char* name, Executor& ex, selection<Space>& kept, const Kind&
   });
 }
 
-/// Runs fill(selection) with room for `most` boxes, and keeps the part that it uses.
-template <class Executor, class Fill>
-auto all_survivors(Executor& ex, int64_t most, const Fill& fill) {
-  selection kept(ex, most <= highest<int32_t> ? most : 0);
-  fill(kept);
+/// Makes room for every box, once the arguments are known to be good, and keeps the part in use.
+template <class Executor, class Kind, class Boxes, class Scores, class Labels>
+auto all_survivors(const char* name, Executor& ex, const Kind& kind, const Boxes& boxes,
+                   const Scores& scores, const Labels& labels, const nms_options& options) {
+  check_nms<Executor, Kind>(name, boxes, scores, labels, options);
+  selection kept(ex, product(scores.shape()));
+  run_nms(name, ex, kept, kind, boxes, scores, labels, options);
   return eval(ex, kept.indices().slice(0, 0, copy_to_host(ex, kept.count())()));
 }
 
@@ -174,8 +185,8 @@ void nms(Executor& ex, selection<typename Executor::space>& kept, const Boxes& b
 }
 template <detail::executor Executor, detail::expression Boxes, detail::expression Scores>
 auto nms(Executor& ex, const Boxes& boxes, const Scores& scores, const nms_options& options) {
-  return detail::all_survivors(ex, detail::product(scores.shape()),
-                               [&](auto& kept) { nms(ex, kept, boxes, scores, options); });
+  return detail::all_survivors("nms", ex, detail::upright_boxes{}, boxes, scores,
+                               detail::no_labels{}, options);
 }
 
 /// Only boxes with equal integer `labels` (N) suppress each other.
@@ -189,9 +200,8 @@ template <detail::executor Executor, detail::expression Boxes, detail::expressio
           detail::expression Labels>
 auto batched_nms(Executor& ex, const Boxes& boxes, const Scores& scores, const Labels& labels,
                  const nms_options& options) {
-  return detail::all_survivors(ex, detail::product(scores.shape()), [&](auto& kept) {
-    batched_nms(ex, kept, boxes, scores, labels, options);
-  });
+  return detail::all_survivors("batched_nms", ex, detail::upright_boxes{}, boxes, scores, labels,
+                               options);
 }
 
 /// `boxes` is (N, 5), as for `box_iou_rotated`.
@@ -204,8 +214,8 @@ void nms_rotated(Executor& ex, selection<typename Executor::space>& kept, const 
 template <detail::executor Executor, detail::expression Boxes, detail::expression Scores>
 auto nms_rotated(Executor& ex, const Boxes& boxes, const Scores& scores,
                  const nms_options& options) {
-  return detail::all_survivors(ex, detail::product(scores.shape()),
-                               [&](auto& kept) { nms_rotated(ex, kept, boxes, scores, options); });
+  return detail::all_survivors("nms_rotated", ex, detail::rotated_boxes{}, boxes, scores,
+                               detail::no_labels{}, options);
 }
 
 template <detail::executor Executor, detail::expression Boxes, detail::expression Scores,
@@ -220,9 +230,8 @@ template <detail::executor Executor, detail::expression Boxes, detail::expressio
           detail::expression Labels>
 auto batched_nms_rotated(Executor& ex, const Boxes& boxes, const Scores& scores,
                          const Labels& labels, const nms_options& options) {
-  return detail::all_survivors(ex, detail::product(scores.shape()), [&](auto& kept) {
-    batched_nms_rotated(ex, kept, boxes, scores, labels, options);
-  });
+  return detail::all_survivors("batched_nms_rotated", ex, detail::rotated_boxes{}, boxes, scores,
+                               labels, options);
 }
 
 }  // namespace strida
