@@ -43,8 +43,10 @@ class roi_tasks {
       const box<5> job = tasks_[task];
       if (order_.begin[job.origin[0]] == order_.begin[job.origin[0] + 1]) return;
       if (packs && job.shape[1] % lanes<R> != 0) std::fill_n(cells[worker], block_size(), R{});
-      const view<const R, 5> block =
-          in.read(job.origin, as_cells(cells[worker], job), packs ? 0 : ~0U);
+      // Cells are read in whole vectors, so the input cannot stand in for padded ones.
+      const view<R, 5> padded = as_cells(cells[worker], job);
+      if (packs) in.fill(job.origin, padded);
+      const view<const R, 5> block = packs ? padded : in.read(job.origin, padded, ~0U);
       for_each_tile(job, tiles[worker], [&](const dims<4>& origin, const view<R, 4>& tile) {
         std::fill_n(tile.data(), tile.extent(0) * tile.stride(0), R{});
         for_each_bin(origin, tile, block.strides(), [&](const cell_taps<R>& taps, R* sums) {
