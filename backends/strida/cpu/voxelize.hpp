@@ -43,27 +43,28 @@ class voxel_numbering {
   int32_t* slots_;
 };
 
-[[gnu::noinline]] inline void group_keys(cpu_context& context, const int64_t* keys,
+/// Each key is replaced by its voxel's number. The map is written last, so that running out of
+/// memory leaves a reserved one as it was.
+[[gnu::noinline]] inline void group_keys(cpu_context& context, int64_t* keys,
                                          const voxel_grid& grid, voxel_storage<host_space>& map) {
   const int64_t points = map.points.size();
-  int32_t* const voxel_of = map.voxel_of.data();
   voxel_numbering numbering(context, std::min(points, grid.options.max_voxels));
   for (int64_t point = 0; point < points; ++point) {
-    voxel_of[point] = keys[point] < 0 ? -1 : numbering.number_of(keys[point]);
-    if (voxel_of[point] >= 0) ++numbering.voxels[voxel_of[point]].pair;
+    if (keys[point] >= 0) keys[point] = numbering.number_of(keys[point]);
+    if (keys[point] >= 0) ++numbering.voxels[keys[point]].pair;
   }
   const int32_t count = numbering.count;
   const keyed_row* const sorted =
       radix_sort(context, numbering.voxels, numbering.voxels + count, count, grid.bits);
   if (!map.reserved) map.allocate_voxels(context, grid.shape, count);
-  const site_writer sites = storage_access::storage(map.sites);
-  sites.write_count(count + (numbering.overflowed ? 1 : 0));
 
   struct placement {
     int32_t row;
     int32_t next;
   };
   auto* const places = context.memory.take<placement>(count);
+  const site_writer sites = storage_access::storage(map.sites);
+  sites.write_count(count + (numbering.overflowed ? 1 : 0));
   sorted_site_writer writer(sites);
   int32_t listed = 0;
   for (int32_t row = 0; row < count; ++row) {
@@ -75,10 +76,8 @@ class voxel_numbering {
   for (int64_t row = count; row < sites.capacity; ++row) sites.write_unused(row);
   std::fill(map.points.data() + listed, map.points.data() + points, -1);
   for (int32_t point = 0; point < points; ++point) {
-    if (voxel_of[point] < 0) continue;
-    placement& place = places[voxel_of[point]];
-    map.points.data()[place.next++] = point;
-    voxel_of[point] = place.row;
+    map.voxel_of.data()[point] = keys[point] < 0 ? -1 : places[keys[point]].row;
+    if (keys[point] >= 0) map.points.data()[places[keys[point]].next++] = point;
   }
 }
 

@@ -100,9 +100,11 @@ site_storage<host_space> nonzero_sites(cpu_context& context, const Dense& dense)
 }
 
 /// Lists every (output, input) pair in the order of the inputs' sites, and sorts stably by output.
+/// The map is written last, so that running out of memory leaves a reserved one as it was.
 inline void link_sites(cpu_context& context, const site_list& inputs, const pool_window& window,
                        pool_storage<host_space>& map) {
-  auto* const pair_counts = context.memory.take<int32_t>(inputs.count);
+  auto* const pair_begin = context.memory.take<int32_t>(inputs.count + 1);
+  int32_t* const pair_counts = pair_begin + 1;
   const output_slots pair_slots(context, inputs.count, [&](int64_t begin, int64_t end) {
     int64_t pairs = 0;
     for (int64_t i = begin; i < end; ++i) {
@@ -114,9 +116,8 @@ inline void link_sites(cpu_context& context, const site_list& inputs, const pool
   });
   const int64_t pairs = pair_slots.total();
   if (!map.reserved) map.allocate_inputs(context, pairs);
-  int32_t* const pair_begin = map.outputs_of.begin.data();
   pair_begin[0] = 0;
-  std::partial_sum(pair_counts, pair_counts + inputs.count, pair_begin + 1);
+  std::partial_sum(pair_counts, pair_counts + inputs.count, pair_counts);
 
   auto* const items = context.memory.take<keyed_row>(2 * pairs);
   pair_slots.fill([&](int64_t begin, int64_t end, int64_t slot) {
@@ -141,11 +142,6 @@ inline void link_sites(cpu_context& context, const site_list& inputs, const pool
   });
   if (!map.reserved) map.allocate_outputs(context, window.shape, output_rows.total());
   const site_writer outputs = storage_access::storage(map.output);
-  outputs.write_count(output_rows.total());
-  for (int64_t row = output_rows.total(); row <= outputs.capacity; ++row) {
-    map.inputs_of.begin(row) = static_cast<int32_t>(pairs);
-    if (row < outputs.capacity) outputs.write_unused(row);
-  }
   output_rows.fill([&](int64_t begin, int64_t end, int64_t first_row) {
     int32_t starts[output_slots::grain + 1];
     int64_t found = 0;
@@ -161,6 +157,12 @@ inline void link_sites(cpu_context& context, const site_list& inputs, const pool
       if (first_row + i < outputs.capacity) writer.write(first_row + i, sorted[starts[i]].key);
     }
   });
+  std::copy_n(pair_begin, inputs.count + 1, map.outputs_of.begin.data());
+  outputs.write_count(output_rows.total());
+  for (int64_t row = output_rows.total(); row <= outputs.capacity; ++row) {
+    map.inputs_of.begin(row) = static_cast<int32_t>(pairs);
+    if (row < outputs.capacity) outputs.write_unused(row);
+  }
 }
 
 }  // namespace strida::detail::STRIDA_CPU
