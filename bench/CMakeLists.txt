@@ -21,6 +21,11 @@ endforeach()
 if(STRIDA_BACKEND STREQUAL cpu)
   add_subdirectory(libraries)
 
+  add_executable(scaling EXCLUDE_FROM_ALL scaling.cpp)
+  target_include_directories(scaling PRIVATE . ${PROJECT_SOURCE_DIR}/examples)
+  target_compile_definitions(scaling PRIVATE STRIDA_BENCH_BACKEND="cpu_backend.hpp")
+  target_link_libraries(scaling PRIVATE strida::cpu)
+
   # Whole pipelines, which peers.py calls through ctypes.
   add_library(pipelines MODULE EXCLUDE_FROM_ALL pipelines.cpp)
   target_include_directories(pipelines PRIVATE ${PROJECT_SOURCE_DIR}/examples)

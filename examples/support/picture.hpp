@@ -49,7 +49,7 @@ inline picture read_picture(const std::filesystem::path& path) {
   const std::unique_ptr<stbi_uc, void (*)(void*)> pixels(
       stbi_load(path.c_str(), &width, &height, nullptr, 3), stbi_image_free);
   if (!pixels)
-    throw std::runtime_error(std::string("not a whole PNG or JPEG image (") +
+    throw std::runtime_error(std::string("the file is truncated, or is not a PNG or JPEG image (") +
                              stbi_failure_reason() + ")");
   return {width, height, {pixels.get(), pixels.get() + std::size_t{3} * width * height}};
 }

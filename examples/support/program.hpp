@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
 #include <filesystem>
 #include <functional>
@@ -31,7 +32,7 @@ inline int run(int argc, char** argv, const char* title, void (*body)(const argu
   const char* const source = argc > 2 ? argv[2] : "generated input";
   try {
     std::printf("%s: %s\n", title, source);
-    body({argv[1], argc > 2 ? argv[2] : "", argc > 3 ? std::stoi(argv[3]) : 4});
+    body({argv[1], argc > 2 ? argv[2] : "", argc > 3 ? std::atoi(argv[3]) : 4});
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "error: %s: %s\n", source, error.what());

@@ -22,6 +22,8 @@ using point = std::array<float, 3>;
 /// Reads little-endian float32 records that begin with x, y, z: 4 floats in KITTI, 5 in nuScenes.
 inline std::vector<point> read_scan(const std::filesystem::path& path,
                                     std::size_t floats_per_point = 4) {
+  if (floats_per_point != 4 && floats_per_point != 5)
+    throw std::runtime_error("a point is 4 or 5 floats");
   const std::size_t bytes = std::filesystem::file_size(path);
   const std::size_t record = floats_per_point * sizeof(float);
   if (bytes == 0) throw std::runtime_error("the scan is empty");

@@ -2,7 +2,7 @@
 
 #include "support/checks.hpp"
 
-namespace test {
+namespace test::explain_cases {
 namespace {
 
 constexpr std::size_t image_bytes = sizeof(float) * 2 * 2 * 384 * 384;
@@ -49,4 +49,4 @@ TEST_CASE_FIXTURE(arrays, "explain: unmarked branches cost backward nothing") {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::explain_cases

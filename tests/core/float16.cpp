@@ -5,7 +5,7 @@
 
 #include "support/checks.hpp"
 
-namespace test {
+namespace test::float16_cases {
 namespace {
 
 /// A code's value, from the definition of its format. The code after the largest finite one gives
@@ -55,4 +55,4 @@ TEST_CASE_TEMPLATE("16-bit floats: every code, and rounding around every midpoin
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::float16_cases

@@ -6,7 +6,7 @@
 
 #include "support/checks.hpp"
 
-namespace test {
+namespace test::view_cases {
 namespace {
 
 using strida::dims;
@@ -78,4 +78,4 @@ TEST_CASE("tensor: aligned, movable and printable") {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::view_cases

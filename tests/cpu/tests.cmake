@@ -1,9 +1,16 @@
 # The tests that concern only the CPU backend, or only the compiler.
 
+strida_suite(core core/*.cpp cpu/executor.cpp cpu/vector_math.cpp)
+if(STRIDA_TESTS STREQUAL "small")
+  return()
+endif()
+
 set(include_roots ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/backends)
 
-strida_tests(core/*.cpp cpu/*.cpp)
-
+# Neither a sanitizer nor qemu can run under a cap on the address space.
+if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize AND NOT CMAKE_CROSSCOMPILING)
+  strida_test(cpu/limits.cpp)
+endif()
 strida_test(large/upsample_bicubic2d.cpp)
 set_tests_properties(large/upsample_bicubic2d PROPERTIES LABELS large)
 
@@ -12,7 +19,7 @@ target_include_directories(without_openmp PRIVATE ${include_roots})
 strida_executable(test_mixed_openmp package/main.cpp $<TARGET_OBJECTS:without_openmp>)
 add_test(NAME cpu/mixed_openmp COMMAND test_mixed_openmp)
 
-include(interop/tests.cmake)
+include(optional.cmake)
 
 set(check_syntax ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only ${include_roots})
 list(TRANSFORM check_syntax PREPEND -I AT 3 4)

@@ -6,7 +6,7 @@
 
 #include "support/checks.hpp"
 
-namespace test {
+namespace test::vector_math_cases {
 namespace {
 
 /// Floats spread over all bit patterns, with the special values.
@@ -116,4 +116,4 @@ TEST_CASE("vector math: the box coder's tangent and arctangent over all angles")
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::vector_math_cases

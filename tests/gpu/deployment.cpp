@@ -9,7 +9,7 @@
 #include "support/checks.hpp"
 #include "support/pipelines.hpp"
 
-namespace test {
+namespace test::deployment_cases {
 namespace {
 
 template <class T, int Rank>
@@ -129,4 +129,4 @@ TEST_CASE("deployment: strided copies, and a device that does not exist") {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::deployment_cases

@@ -34,5 +34,7 @@ void misuse(strida::cpu::executor& ex, strida::view<float, 4> a,
   strida::backward(ex, strida::custom(forward_only{}, a.shape(), strida::with_grad(fixed, a)));
 #elif MISUSE == 10  // condition must be bool
   strida::assign(ex, a, strida::where(fixed, 1, 2));
+#elif MISUSE == 11  // rank must be between 0 and 8
+  strida::dims<9> nine;
 #endif
 }

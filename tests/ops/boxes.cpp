@@ -7,7 +7,7 @@
 #include "reference/overlap.hpp"
 #include "support/checks.hpp"
 
-namespace test {
+namespace test::boxes_cases {
 namespace {
 
 array random_boxes(random& rng, index count, double reach, bool rotated) {
@@ -125,6 +125,20 @@ TEST_CASE("nms: upright and rotated, with and without classes") {
   }
 }
 
+TEST_CASE("nms: a count past 65,535") {
+  constexpr index count = 65537;
+  array boxes({count, 4}, 1), scores({count});
+  for (index i = 0; i < count; ++i) {
+    boxes(i, 0) = boxes(i, 1) = 0;
+    boxes(i, 2) = i + 1 < count ? 1 : 9;
+    scores(i) = i == count - 2 ? 1 : 0;
+  }
+  executor ex;
+  check_values(values_of(ex, strida::nms(ex, placed<float, 2>(ex, boxes).view,
+                                         placed<float, 1>(ex, scores).view, {0.5})),
+               {count - 2, count - 1});
+}
+
 TEST_CASE("nms: ties, halves, and a selection with room to spare") {
   for_each_executor([](executor& ex) {
     const placed<float, 1> scores(ex, array({3}, 1));
@@ -189,4 +203,4 @@ TEST_CASE("box forms: each undoes the other") {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::boxes_cases

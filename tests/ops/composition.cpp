@@ -5,7 +5,7 @@
 #include "reference/expressions.hpp"
 #include "support/checks.hpp"
 
-namespace test {
+namespace test::composition_cases {
 namespace {
 
 constexpr reference::sampling bilinear{0, 0, false};
@@ -93,4 +93,4 @@ TEST_CASE("composition: backward refuses bad gradients before it writes any") {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::composition_cases

@@ -5,7 +5,7 @@
 #include "support/trees.hpp"
 #include "support/warp_rows.hpp"
 
-namespace test {
+namespace test::custom_cases {
 
 /// All the outputs of a row read, and add to, one element.
 struct repeat_along_rows {
@@ -83,4 +83,4 @@ TEST_CASE("custom: infinities and NaN reach only their own gradients") {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::custom_cases

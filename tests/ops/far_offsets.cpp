@@ -4,7 +4,7 @@
 
 #include "support/checks.hpp"
 
-namespace test {
+namespace test::far_offsets_cases {
 namespace {
 
 TEST_CASE("every operator on a view whose rows lie 2^31 elements apart") {
@@ -33,6 +33,18 @@ TEST_CASE("every operator on a view whose rows lie 2^31 elements apart") {
     check_mean(strida::upsample_bicubic2d(marked, {{1, 1}}));
     const placed<float, 2> roi(ex, array({1, 5}, {0, 0, 0, 1, 1}));
     check_mean(strida::ps_roi_pool(marked, roi.view, {{1, 1}, 1, strida::roi_convention::rfcn}));
+    const placed<float, 2> whole(ex, array({1, 5}, {0, 0, 0, 2, 2}));
+    check_mean(strida::roi_align(marked, whole.view, {{1, 1}, 1, 1, true}));
+    check_mean(strida::mean(marked));
+    const placed<float, 5> centre(ex, array({1, 1, 1, 1, 3})),
+        weight(ex, array({1, 1, 1, 1, 1}, 1));
+    check_values(values_of(ex, strida::grid_sample(image.reshape({1, 1, 2, 1, 2}), centre.view)),
+                 {2.5});
+    const placed<float, 6> middle(ex, array({1, 1, 1, 1, 1, 2}, 0.5));
+    check_values(
+        values_of(ex, strida::multi_scale_deformable_attn(image.reshape({1, 2, 1, 2}), {{2, 1}},
+                                                          middle.view, weight.view)),
+        {2, 3});
 
     const placed<std::int32_t, 2> coordinates(ex, array({2, 4}, {0, 0, 0, 0, 0, 0, 0, 1}));
     const auto map = strida::make_pool_map(
@@ -43,8 +55,14 @@ TEST_CASE("every operator on a view whose rows lie 2^31 elements apart") {
     strida::assign(ex, boxes,
                    placed<T, 3>(ex, array({2, 5, 1}, {0, 0, 2, 2, 0, 1, 1, 5, 5, 0})).view);
     check_close(values_of(ex, strida::rotated_box_decode(boxes, boxes * 0)), values_of(ex, boxes));
+    const auto corners = rows(16, 4);
+    check_values(values_of(ex, strida::box_iou(corners, corners)), {1, 1.0 / 19, 1.0 / 19, 1},
+                 {1e-4});
+    check_values(values_of(ex, strida::nms(ex, corners, corners.select(1, 0), {0.01})), {1});
+    const auto voxels = strida::voxelize(ex, corners, {{1, 1, 1}, {0, 0, 0, 9, 9, 9}});
+    check_values(values_of(ex, voxels.sites().coordinates()), {0, 2, 0, 0, 0, 5, 1, 1});
   });
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::far_offsets_cases

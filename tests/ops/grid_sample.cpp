@@ -4,7 +4,7 @@
 #include "reference/sampling.hpp"
 #include "support/checks.hpp"
 
-namespace test {
+namespace test::grid_sample_cases {
 namespace {
 
 using strida::grid_sample_options;
@@ -256,4 +256,4 @@ TEST_CASE("grid_sample: bad arguments") {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::grid_sample_cases

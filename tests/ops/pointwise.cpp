@@ -5,7 +5,7 @@
 #include "reference/expressions.hpp"
 #include "support/checks.hpp"
 
-namespace test {
+namespace test::pointwise_cases {
 namespace {
 
 std::vector<index> random_shape(random& rng) {
@@ -156,4 +156,4 @@ TEST_CASE("pointwise: shape mismatches") {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::pointwise_cases

@@ -4,7 +4,7 @@
 #include "reference/detection.hpp"
 #include "support/checks.hpp"
 
-namespace test {
+namespace test::ps_roi_pool_cases {
 namespace {
 
 using options = strida::ps_roi_pool_options;
@@ -230,4 +230,4 @@ TEST_CASE("ps_roi_pool: bad arguments") {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::ps_roi_pool_cases

@@ -4,7 +4,7 @@
 #include "reference/expressions.hpp"
 #include "support/checks.hpp"
 
-namespace test {
+namespace test::reductions_cases {
 namespace {
 
 using strida::keepdims;
@@ -93,4 +93,4 @@ TEST_CASE("reductions: empty inputs and bad axes") {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::reductions_cases

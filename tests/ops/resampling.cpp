@@ -7,7 +7,7 @@
 
 #include "support/checks.hpp"
 
-namespace test {
+namespace test::resampling_cases {
 namespace {
 
 using strida::resize_mode;
@@ -194,15 +194,17 @@ TEST_CASE("multi_scale_deformable_attn: values and all three gradients") {
         rounded_to<float>(rng.uniform({s[0], s[1], s[2], 2, s[4], 2}, -0.2, 1.2));
     const array weights = rounded_to<float>(rng.uniform({s[0], s[1], s[2], 2, s[4]}, 0, 1));
     const array d_out = rounded_to<float>(rng.uniform({s[0], s[1], s[2] * s[3]}, -1, 1));
-    const auto attend = [](const array& v, const array& l, const array& w) {
-      return reference::deformable_attention(v, {3, 4, 2, 1}, l, w);
+    const auto attend = [&](const array& v, const array& l, const array& w) {
+      return reference::deformable_attention(v, {3, 4, 2, 1}, l, w, d_out);
     };
-    const array d_value = finite_differences(
-        [&](const array& v) { return dot(attend(v, locations, weights), d_out); }, value);
-    const array d_locations = finite_differences(
-        [&](const array& l) { return dot(attend(value, l, weights), d_out); }, locations);
-    const array d_weights = finite_differences(
-        [&](const array& w) { return dot(attend(value, locations, w), d_out); }, weights);
+    const auto expected = attend(value, locations, weights);
+    if (s[1] == 3) {
+      check_adjoint(value, expected.out, d_out, expected.d_value);
+      check_adjoint(weights, expected.out, d_out, expected.d_weights);
+      check_finite_differences(
+          [&](const array& l) { return dot(attend(value, l, weights).out, d_out); }, locations,
+          expected.d_locations);
+    }
     for_each_executor([&](executor& ex) {
       const placed<float, 6> l(ex, locations, rng), dl(ex, blank(locations.shape), rng);
       const placed<float, 5> w(ex, weights, rng), dw(ex, blank(weights.shape), rng);
@@ -211,10 +213,10 @@ TEST_CASE("multi_scale_deformable_attn: values and all three gradients") {
             return strida::multi_scale_deformable_attn(
                 v, {{3, 4}, {2, 1}}, with_grad(l.view, dl.view), with_grad(w.view, dw.view));
           });
-      check_close(got.out, attend(value, locations, weights), tolerance_for<float>(2));
-      check_close(got.d_input, d_value, tolerance_for<float>(4));
-      check_close(dl.read(), d_locations, tolerance_for<float>(10));
-      check_close(dw.read(), d_weights, tolerance_for<float>(2));
+      check_close(got.out, expected.out, tolerance_for<float>(2));
+      check_close(got.d_input, expected.d_value, tolerance_for<float>(4));
+      check_close(dl.read(), expected.d_locations, tolerance_for<float>(10));
+      check_close(dw.read(), expected.d_weights, tolerance_for<float>(2));
     });
   }
 }
@@ -235,4 +237,4 @@ TEST_CASE("multi_scale_deformable_attn: bad arguments") {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::resampling_cases

@@ -3,7 +3,7 @@
 #include "reference/resampling.hpp"
 #include "support/checks.hpp"
 
-namespace test {
+namespace test::roi_align_cases {
 namespace {
 
 using reference::aligning;
@@ -115,4 +115,4 @@ TEST_CASE("roi_align: bad arguments") {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::roi_align_cases

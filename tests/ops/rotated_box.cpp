@@ -4,7 +4,7 @@
 #include "reference/detection.hpp"
 #include "support/checks.hpp"
 
-namespace test {
+namespace test::rotated_box_cases {
 namespace {
 
 using reference::box_coding;
@@ -181,4 +181,4 @@ TEST_CASE("rotated boxes: empty input and bad arguments") {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::rotated_box_cases

@@ -5,7 +5,7 @@
 #include "reference/sparse.hpp"
 #include "support/checks.hpp"
 
-namespace test {
+namespace test::sparse_max_pool3d_cases {
 namespace {
 
 using reference::site;
@@ -295,4 +295,4 @@ TEST_CASE("sparse_max_pool3d: bad arguments") {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::sparse_max_pool3d_cases

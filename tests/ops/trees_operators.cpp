@@ -2,7 +2,7 @@
 
 #include "support/trees.hpp"
 
-namespace test {
+namespace test::trees_operators_cases {
 namespace {
 
 using strida::keepdims;
@@ -89,4 +89,4 @@ TEST_CASE("trees: value_and_grad refuses an output that backward would read") {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::trees_operators_cases

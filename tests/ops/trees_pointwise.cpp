@@ -2,7 +2,7 @@
 
 #include "support/trees.hpp"
 
-namespace test {
+namespace test::trees_pointwise_cases {
 namespace {
 
 struct softened_ratio {
@@ -77,4 +77,4 @@ TEST_CASE("trees: concat and stack") {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::trees_pointwise_cases

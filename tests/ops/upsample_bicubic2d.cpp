@@ -4,7 +4,7 @@
 #include "reference/sampling.hpp"
 #include "support/checks.hpp"
 
-namespace test {
+namespace test::upsample_bicubic2d_cases {
 namespace {
 
 using options = strida::upsample_bicubic2d_options;
@@ -152,4 +152,4 @@ TEST_CASE("upsample_bicubic2d: empty input and bad arguments") {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::upsample_bicubic2d_cases

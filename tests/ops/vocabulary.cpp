@@ -5,7 +5,7 @@
 
 #include "support/checks.hpp"
 
-namespace test {
+namespace test::vocabulary_cases {
 namespace {
 
 template <class T>
@@ -96,4 +96,4 @@ TEST_CASE("vocabulary: views and joins check their arguments") {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::vocabulary_cases

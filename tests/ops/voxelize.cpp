@@ -1,60 +1,27 @@
-#include <array>
 #include <cmath>
-#include <map>
 
+#include "reference/voxels.hpp"
 #include "support/checks.hpp"
 
-namespace test {
+namespace test::voxelize_cases {
 namespace {
 
-using cell = std::array<double, 3>;  // z, y, x
-
 constexpr strida::voxel_options cubes{{0.5, 1, 2}, {-2, -3, 0, 2, 3, 4}};
-
-/// The points of each voxel of `cubes`, for the first `most` voxels to appear.
-std::map<cell, std::vector<index>> group(const array& points, index most) {
-  std::map<cell, std::vector<index>> voxels;
-  for (index p = 0; p < points.shape[0]; ++p) {
-    const cell at{std::floor(points(p, 2) / 2), std::floor(points(p, 1) + 3),
-                  std::floor(2 * (points(p, 0) + 2))};
-    const bool inside =
-        at[0] >= 0 && at[0] < 2 && at[1] >= 0 && at[1] < 6 && at[2] >= 0 && at[2] < 8;
-    if (inside && (voxels.contains(at) || std::ssize(voxels) < most)) voxels[at].push_back(p);
-  }
-  return voxels;
-}
 
 template <class Map>
 void check_map(executor& ex, const Map& map, const array& points, index most, random& rng) {
   constexpr index cap = 3;
-  const auto voxels = group(points, most);
   const index rows = map.sites().size();
   const array d_mean = rounded_to<float>(rng.uniform({rows, 4}, -1, 1));
   const array d_padded = rounded_to<float>(rng.uniform({rows, cap, 4}, -1, 1));
-  array sites({rows, 4}, -1), voxel_of({points.shape[0]}, -1), counts({rows});
-  reference::unary_result mean{array({rows, 4}), array(points.shape)},
-      padded{array({rows, cap, 4}), array(points.shape)};
-  index row = 0;
-  for (const auto& voxel : voxels) {
-    const std::vector<index>& members = voxel.second;
-    for (int axis = 0; axis < 4; ++axis) sites(row, axis) = axis > 0 ? voxel.first[axis - 1] : 0;
-    counts(row) = static_cast<double>(members.size());
-    reference::for_each_index({std::ssize(members), 4, 1, 1}, [&](index i, index c, index, index) {
-      voxel_of(members[i]) = static_cast<double>(row);
-      mean.out(row, c) += points(members[i], c) / counts(row);
-      mean.d_input(members[i], c) = d_mean(row, c) / counts(row);
-      if (i >= cap) return;
-      padded.out(row, i, c) = points(members[i], c);
-      padded.d_input(members[i], c) = d_padded(row, i, c);
-    });
-    ++row;
-  }
-  check_values(values_of(ex, map.sites().count()), {static_cast<double>(row)});
-  check_values(values_of(ex, map.sites().overflow()),
-               {group(points, 1000).size() > voxels.size() ? 1.0 : 0.0});
-  check_close(values_of(ex, map.sites().coordinates()), sites);
-  check_close(values_of(ex, map.voxel_of_point()), voxel_of);
-  check_close(values_of(ex, map.point_counts()), counts);
+  const reference::voxels voxels(points, {{-2, -3, 0}, {0.5, 1, 2}, {8, 6, 2}}, most, rows);
+  const auto mean = voxels.features(points, d_mean, points.shape[0]);
+  const auto padded = voxels.features(points, d_padded, cap);
+  check_values(values_of(ex, map.sites().count()), {static_cast<double>(voxels.members.size())});
+  check_values(values_of(ex, map.sites().overflow()), {voxels.overflows ? 1.0 : 0.0});
+  check_close(values_of(ex, map.sites().coordinates()), voxels.sites);
+  check_close(values_of(ex, map.voxel_of_point()), voxels.voxel_of);
+  check_close(values_of(ex, map.point_counts()), voxels.counts);
   const auto means = run_unary<float, 2>(ex, points, d_mean, any_layouts(rng),
                                          [&](const auto& x) { return strida::voxel_mean(x, map); });
   check_close(means.out, mean.out, tolerance_for<float>(0.1));
@@ -106,6 +73,17 @@ TEST_CASE("voxelize: a reserved map takes scan after scan") {
   });
 }
 
+TEST_CASE("voxelize: three voxels, with room for two") {
+  for_each_executor([](executor& ex) {
+    const placed<float, 2> points(ex, array({3, 3}, {2, 0, 0, 1, 0, 0, 0, 0, 0}));
+    auto map = strida::reserve_voxels(ex, 3, {{1, 1, 1}, {0, 0, 0, 3, 1, 1}, 2});
+    strida::update_voxels(ex, map, points.view);
+    check_values(values_of(ex, map.voxel_of_point()), {1, 0, -1});
+    check_values(values_of(ex, map.sites().count()), {2});
+    check_values(values_of(ex, map.sites().overflow()), {1});
+  });
+}
+
 TEST_CASE("voxelize: the upper edge, a capped mean, and the sparse pool") {
   for_each_executor([](executor& ex) {
     const strida::voxel_options options{{0.25, 0.25, 0.25}, {-40, -40, -40, 40, 40, 40}};
@@ -151,4 +129,4 @@ TEST_CASE("voxelize: bad arguments") {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::voxelize_cases

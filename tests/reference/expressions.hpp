@@ -175,10 +175,13 @@ inline array reduce(const array& x, const position& axes, bool keeps,
 inline double total(const terms& t) { return std::accumulate(t.begin(), t.end(), 0.0); }
 inline double average(const terms& t) { return total(t) / static_cast<double>(t.size()); }
 inline double least(const terms& t) { return *std::min_element(t.begin(), t.end()); }
-inline double greatest(const terms& t) { return *std::max_element(t.begin(), t.end()); }
+
+/// NaN is the greatest.
 inline double first_greatest(const terms& t) {
-  return static_cast<double>(std::max_element(t.begin(), t.end()) - t.begin());
+  const auto below = [](double a, double b) { return a < b || (!std::isnan(a) && std::isnan(b)); };
+  return static_cast<double>(std::max_element(t.begin(), t.end(), below) - t.begin());
 }
+inline double greatest(const terms& t) { return t[static_cast<index>(first_greatest(t))]; }
 
 // clang-format off
 template <class... Keep> array sum(const array& x, const position& axes = {}, Keep...) { return reduce(x, axes, sizeof...(Keep) > 0, total); }

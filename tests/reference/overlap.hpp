@@ -7,6 +7,7 @@
 #include <complex>
 
 #include "array.hpp"
+#include "dual.hpp"
 
 namespace reference {
 
@@ -17,7 +18,8 @@ using polygon = std::vector<std::complex<double>>;
 inline polygon corners_of(const array& boxes, index row) {
   const auto b = [&](int field) { return boxes(row, field); };
   if (boxes.shape[1] == 4) return {{b(0), b(1)}, {b(2), b(1)}, {b(2), b(3)}, {b(0), b(3)}};
-  polygon corners{{-b(2), -b(3)}, {b(2), -b(3)}, {b(2), b(3)}, {-b(2), b(3)}};
+  const double w = std::max(b(2), 0.0), h = std::max(b(3), 0.0);
+  polygon corners{{-w, -h}, {w, -h}, {w, h}, {-w, h}};
   for (auto& corner : corners) corner = corner * std::polar(0.5, b(4)) + std::complex(b(0), b(1));
   return corners;
 }
@@ -34,6 +36,7 @@ inline double area_of(const polygon& shape) {
 }
 
 inline double iou(const polygon& a, const polygon& b, bool over_first = false) {
+  if (area_of(a) < 1e-12 || area_of(b) < 1e-12) return 0;
   polygon common = a;
   for (int edge = 0; edge < 4; ++edge) {
     const auto side = [&](std::complex<double> p) {
@@ -60,21 +63,39 @@ inline array box_iou(const array& first, const array& second, bool over_first = 
   return out;
 }
 
+/// torchvision's formula, which also gives a meaning to boxes that are inside out. The slope is by
+/// field `by` of the first box.
+inline dual upright_iou(const array& first, index i, const array& second, index j, index by = -1) {
+  dual common = 1, areas[2] = {1, 1};
+  const auto a = [&](index field) { return dual(first(i, field), field == by ? 1 : 0); };
+  for (int axis = 0; axis < 2; ++axis) {
+    const dual side = minimum(a(axis + 2), second(j, axis + 2)) - maximum(a(axis), second(j, axis));
+    common = common * (side.value < 0 ? 0 : side);
+    areas[0] = areas[0] * (a(axis + 2) - a(axis));
+    areas[1] = areas[1] * (second(j, axis + 2) - second(j, axis));
+  }
+  return common / (areas[0] + areas[1] - common);
+}
+
 inline std::vector<double> nms(const array& boxes, const array& scores, const array& labels,
-                               double threshold) {
+                               double threshold, double min_score = -INFINITY) {
   std::vector<index> order(scores.values.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](index a, index b) { return scores(a) > scores(b); });
+  std::stable_sort(order.begin(), order.end(), [&](index a, index b) {
+    return scores(a) > scores(b) || (std::isnan(scores(a)) && !std::isnan(scores(b)));
+  });
   std::vector<double> kept;
   for (const index row : order) {
-    const auto suppresses = [&](double better) {
-      // No test's box is 40 across, which saves clipping most pairs.
-      return labels(better) == labels(row) && std::abs(boxes(better, 0) - boxes(row, 0)) < 40 &&
+    const auto suppresses = [&](double other) {
+      const auto better = static_cast<index>(other);
+      if (labels(better) != labels(row)) return false;
+      if (boxes.shape[1] == 4) return upright_iou(boxes, better, boxes, row).value > threshold;
+      // No test's rotated box is 40 across, which saves clipping most pairs.
+      return std::abs(boxes(better, 0) - boxes(row, 0)) < 40 &&
              std::abs(boxes(better, 1) - boxes(row, 1)) < 40 &&
-             iou(corners_of(boxes, static_cast<index>(better)), corners_of(boxes, row)) > threshold;
+             iou(corners_of(boxes, better), corners_of(boxes, row)) > threshold;
     };
-    if (std::none_of(kept.begin(), kept.end(), suppresses))
+    if (!(scores(row) < min_score) && std::none_of(kept.begin(), kept.end(), suppresses))
       kept.push_back(static_cast<double>(row));
   }
   return kept;

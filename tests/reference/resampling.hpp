@@ -32,29 +32,34 @@ struct resizing {
   int mode;
   bool align;
   bool antialias;
+  double scales[2] = {};
 
-  std::vector<tap> taps(index output, index inputs, index outputs) const {
+  std::vector<tap> taps(int axis, index output, index inputs, index outputs) const {
     const auto in = static_cast<double>(inputs);
     const auto out = static_cast<double>(outputs);
     const auto d = static_cast<double>(output);
+    const double ratio = align              ? (outputs > 1 ? (in - 1) / (out - 1) : 0)
+                         : scales[axis] > 0 ? 1 / scales[axis]
+                                            : in / out;
+    if (mode == bicubic && !antialias)
+      return bicubic_taps(output, inputs, outputs, align, scales[axis]);
     if (inputs == outputs) return {{output, 1, 0}};
     if (mode < bilinear) {
-      const float ratio = static_cast<float>(in) / static_cast<float>(out);
-      return {{std::min(static_cast<index>(static_cast<float>(d + 0.5 * mode) * ratio), inputs - 1),
-               1, 0}};
+      const double at = static_cast<float>(d + 0.5 * mode) * static_cast<float>(ratio);
+      return {{static_cast<index>(std::min(at, in - 1)), 1, 0}};
     }
-    if (mode == bicubic && !antialias) return bicubic_taps(inputs, outputs, align, 0)[output];
-    const double ratio = align ? (outputs > 1 ? (in - 1) / (out - 1) : 0) : in / out;
-    const double u = align && !antialias ? ratio * d : ratio * (d + 0.5) - 0.5;
+    double u = align && !antialias ? ratio * d : ratio * (d + 0.5) - 0.5;
+    if (!antialias) u = std::clamp(u, 0.0, in - 1);
     std::vector<tap> all;
     double total = 0;
-    for (index i = 0; i < inputs; ++i) {
-      const double x =
-          std::abs(static_cast<double>(i) - u) / (antialias ? std::max(ratio, 1.0) : 1);
+    const double stretch = antialias ? std::max(ratio, 1.0) : 1;
+    for (auto i = static_cast<index>(std::clamp(u - 3 * stretch, 0.0, in));
+         static_cast<double>(i) < std::min(u + 3 * stretch, in); ++i) {
+      const double x = std::abs(static_cast<double>(i) - u) / stretch;
       const double cubic =
           x < 1 ? 1.5 * x * x * x - 2.5 * x * x + 1 : -0.5 * x * x * x + 2.5 * x * x - 4 * x + 2;
-      if (x < mode - 1)
-        total += all.emplace_back(tap{i, mode == bicubic ? cubic : 1 - x, 0}).weight;
+      const double weight = x >= mode - 1 ? 0 : mode == bicubic ? cubic : 1 - x;
+      if (x < mode - 1 + fringe) total += all.emplace_back(tap{i, weight, 0}).weight;
     }
     for (tap& t : all) t.weight /= total;
     return all;
@@ -63,13 +68,15 @@ struct resizing {
 
 inline unary_result interpolate(const array& input, const array& d_out, const resizing& how) {
   return linear(input, d_out, [&](array& out, const array& in, const term_visitor& visit) {
-    for_each_index({1, 1, out.shape[2], out.shape[3]}, [&](index, index, index i, index j) {
-      const auto cols = how.taps(j, in.shape[3], out.shape[3]);
-      for (const tap& y : how.taps(i, in.shape[2], out.shape[2])) {
-        for_each_index({out.shape[0], out.shape[1], std::ssize(cols), 1}, [&](index n, index c,
-                                                                              index x, index) {
-          visit(out(n, c, i, j), in(n, c, y.pixel, cols[x].pixel), y.weight * cols[x].weight);
-        });
+    std::vector<std::vector<tap>> taps[2];
+    for (int axis = 0; axis < 2; ++axis) {
+      for (index d = 0; d < out.shape[2 + axis]; ++d)
+        taps[axis].push_back(how.taps(axis, d, in.shape[2 + axis], out.shape[2 + axis]));
+    }
+    for_each_index(out.shape, [&](index n, index c, index i, index j) {
+      for (const tap& y : taps[0][i]) {
+        for (const tap& x : taps[1][j])
+          visit(out(n, c, i, j), in(n, c, y.pixel, x.pixel), y.weight * x.weight);
       }
     });
   });
@@ -87,7 +94,7 @@ struct aligning {
 inline unary_result roi_align(const array& input, const array& rois, const array& d_out,
                               const aligning& how) {
   const auto taps = [](double u, index length) -> std::vector<tap> {
-    if (u < -1 || u > static_cast<double>(length)) return {};
+    if (!(u >= -1 && u <= static_cast<double>(length))) return {};
     u = std::clamp(u, 0.0, static_cast<double>(length - 1));
     const auto low = static_cast<index>(u);
     return {{low, 1 - (u - std::floor(u)), 0},
@@ -103,7 +110,10 @@ inline unary_result roi_align(const array& input, const array& rois, const array
         const double given = (rois(k, 3 + axis) - (rotated ? 0 : rois(k, 1 + axis))) * how.scale;
         const double size = how.aligned ? given : std::max(given, 1.0);
         const double bin = size / static_cast<double>(out.shape[3 - axis]);
-        const double samples = how.ratio > 0 ? how.ratio : std::ceil(bin);
+        const double samples =
+            how.ratio > 0
+                ? how.ratio
+                : std::min(std::ceil(bin), static_cast<double>(in.shape[2] + in.shape[3]));
         centre[axis] =
             rois(k, 1 + axis) * how.scale - (how.aligned ? 0.5 : 0) + (rotated ? 0 : size / 2);
         for (int s = 0; s < samples; ++s)
@@ -150,27 +160,40 @@ inline grid_sample_result sample_volume(const array& input, const array& grid, c
   return result;
 }
 
+struct attention_result {
+  array out, d_value, d_locations, d_weights;
+};
+
 /// `levels` lists each level's height and width.
-inline array deformable_attention(const array& value, const std::vector<index>& levels,
-                                  const array& locations, const array& weights) {
-  array out({value.shape[0], weights.shape[1], value.shape[2] * value.shape[3]});
+inline attention_result deformable_attention(const array& value, const std::vector<index>& levels,
+                                             const array& locations, const array& weights,
+                                             const array& d_out) {
+  attention_result result{array(d_out.shape), array(value.shape), array(locations.shape),
+                          array(weights.shape)};
   const sampling how{sampling::bilinear, sampling::zeros, false};
   for_each_index(
       {weights.shape[0], weights.shape[1], weights.shape[2], weights.shape[4]},
       [&](index b, index q, index h, index p) {
         for (index l = 0, first = 0; l < weights.shape[3];
              first += levels[2 * l] * levels[2 * l + 1], ++l) {
+          const double attention = weights(b, q, h, l, p);
           for (const tap& y : how.taps(2 * locations(b, q, h, l, p, 1) - 1, levels[2 * l])) {
             for (const tap& x : how.taps(2 * locations(b, q, h, l, p, 0) - 1, levels[2 * l + 1])) {
-              for (index d = 0; d < value.shape[3]; ++d)
-                out(b, q, h * value.shape[3] + d) +=
-                    weights(b, q, h, l, p) * x.weight * y.weight *
-                    value(b, first + y.pixel * levels[2 * l + 1] + x.pixel, h, d);
+              const index pixel = first + y.pixel * levels[2 * l + 1] + x.pixel;
+              for (index d = 0; d < value.shape[3]; ++d) {
+                const double v = value(b, pixel, h, d);
+                const double g = d_out(b, q, h * value.shape[3] + d);
+                result.out(b, q, h * value.shape[3] + d) += attention * x.weight * y.weight * v;
+                result.d_value(b, pixel, h, d) += attention * x.weight * y.weight * g;
+                result.d_locations(b, q, h, l, p, 0) += 2 * attention * x.slope * y.weight * v * g;
+                result.d_locations(b, q, h, l, p, 1) += 2 * attention * x.weight * y.slope * v * g;
+                result.d_weights(b, q, h, l, p) += x.weight * y.weight * v * g;
+              }
             }
           }
         }
       });
-  return out;
+  return result;
 }
 
 }  // namespace reference

@@ -14,11 +14,15 @@ struct tap {
   double slope;
 };
 
+/// Rounding may give a kernel a tap this far past a filter's end. It has no weight, but NaN tells.
+inline constexpr double fringe = 1e-3;
+
 /// Keys' kernel at a signed distance, and its derivative.
 inline tap keys_tap(index pixel, double distance) {
   constexpr double a = -0.75;
   const double d = std::abs(distance);
   const double sign = distance < 0 ? -1 : 1;
+  if (d >= 2) return {pixel, 0, 0};
   if (d <= 1)
     return {pixel, (a + 2) * d * d * d - (a + 3) * d * d + 1,
             sign * (3 * (a + 2) * d * d - 2 * (a + 3) * d)};
@@ -101,20 +105,19 @@ inline grid_sample_result grid_sample(const array& input, const array& grid, con
   return result;
 }
 
-inline std::vector<std::vector<tap>> bicubic_taps(index inputs, index outputs, bool align,
-                                                  double scale) {
+inline std::vector<tap> bicubic_taps(index output, index inputs, index outputs, bool align,
+                                     double scale) {
   const auto in = static_cast<double>(inputs);
   const auto out = static_cast<double>(outputs);
+  const auto at = static_cast<double>(output);
   const double ratio =
       align ? (outputs > 1 ? (in - 1) / (out - 1) : 0) : (scale > 0 ? 1 / scale : in / out);
-  std::vector<std::vector<tap>> taps(outputs);
-  for (index d = 0; d < outputs; ++d) {
-    const auto at = static_cast<double>(d);
-    const double u = align ? ratio * at : ratio * (at + 0.5) - 0.5;
-    for (int k = -1; k <= 2; ++k) {
-      const double pixel = std::floor(u) + k;
-      taps[d].push_back(keys_tap(static_cast<index>(std::clamp(pixel, 0.0, in - 1)), u - pixel));
-    }
+  const double u = std::min(align ? ratio * at : ratio * (at + 0.5) - 0.5, in + 2);
+  std::vector<tap> taps;
+  for (int k = -2; k <= 3; ++k) {
+    const double pixel = std::floor(u) + k;
+    if (std::abs(u - pixel) <= 2 + fringe)
+      taps.push_back(keys_tap(static_cast<index>(std::clamp(pixel, 0.0, in - 1)), u - pixel));
   }
   return taps;
 }
@@ -122,8 +125,11 @@ inline std::vector<std::vector<tap>> bicubic_taps(index inputs, index outputs, b
 inline unary_result upsample_bicubic2d(const array& input, const array& d_out, bool align,
                                        double scale_h, double scale_w) {
   unary_result result{array(d_out.shape), array(input.shape)};
-  const auto rows = bicubic_taps(input.shape[2], d_out.shape[2], align, scale_h);
-  const auto cols = bicubic_taps(input.shape[3], d_out.shape[3], align, scale_w);
+  std::vector<std::vector<tap>> rows, cols;
+  for (index i = 0; i < d_out.shape[2]; ++i)
+    rows.push_back(bicubic_taps(i, input.shape[2], d_out.shape[2], align, scale_h));
+  for (index j = 0; j < d_out.shape[3]; ++j)
+    cols.push_back(bicubic_taps(j, input.shape[3], d_out.shape[3], align, scale_w));
   for_each_index(d_out.shape, [&](index n, index c, index i, index j) {
     for (const tap& y : rows[i]) {
       for (const tap& x : cols[j]) {

@@ -72,10 +72,12 @@ inline unary_result sparse_max_pool3d(const array& values, const windows& found,
   for (const auto& [out, members] : found) {
     for (index c = 0; c < values.shape[1]; ++c) {
       double most = floor_at_zero ? 0 : -INFINITY;
-      for (const index row : members) most = std::max(most, values(row, c));
+      for (const index row : members) {
+        if (std::isnan(values(row, c)) || values(row, c) > most) most = values(row, c);
+      }
       result.out(o, c) = most;
       for (const index row : members) {
-        if (values(row, c) != most) continue;
+        if (values(row, c) != most && !std::isnan(values(row, c))) continue;
         result.d_input(row, c) += d_out(o, c);
         if (first_only) break;
       }

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cmath>
+#include <cstdint>
 #include <initializer_list>
 #include <random>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -16,10 +18,17 @@ using reference::index;
 /// Seeded, and the same with every standard library.
 class random {
  public:
-  explicit random(unsigned seed) : engine_(seed) {}
+  /// While `script` lasts, its bytes decide the whole numbers, so that a fuzzer can steer them.
+  explicit random(unsigned seed, std::span<const std::uint8_t> script = {})
+      : engine_(seed), script_(script) {}
 
   index between(index low, index high) {
-    return low + static_cast<index>(engine_() % (high - low + 1));
+    std::uint64_t bits = script_.empty() ? engine_() : 0;
+    for (index range = high - low; range > 0 && !script_.empty(); range /= 256) {
+      bits = 256 * bits + script_.front();
+      script_ = script_.subspan(1);
+    }
+    return low + static_cast<index>(bits % (high - low + 1));
   }
   bool coin() { return between(0, 1) == 1; }
   double uniform(double low, double high) {
@@ -60,6 +69,7 @@ class random {
 
  private:
   std::mt19937_64 engine_;
+  std::span<const std::uint8_t> script_;
 };
 
 }  // namespace test

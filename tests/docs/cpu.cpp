@@ -1,0 +1,127 @@
+// Runs the manual's code. Each case declares what its blocks take for granted.
+
+#include <iostream>
+#include <sstream>
+
+#include "support/checks.hpp"
+
+namespace test::manual {
+namespace {
+
+#include "functor.inc"
+
+constexpr int n = 2, c = 2, h = 4, w = 4, oh = 4, ow = 4;
+
+/// Images of ones, sampled at their centres.
+struct sampling {
+  executor ex;
+  std::vector<float> memory = std::vector<float>(6 * n * c * h * w);
+  strida::view<float, 4> image = part(0, 1), grid = part(1, 0), out = part(2, filler),
+                         d_image = part(3, filler), d_grid = part(4, filler), d_out = part(5, 1);
+
+  strida::view<float, 4> part(int number, float value) {
+    float* const first = memory.data() + number * n * c * h * w;
+    std::fill_n(first, n * c * h * w, value);
+    return number % 3 == 1 ? strida::make_view(first, {n, h, w, 2})
+                           : strida::make_view(first, {n, c, h, w});
+  }
+};
+
+TEST_CASE("manual: the README") {
+  sampling given;
+  float* const pixels = given.image.data();
+  float* const coords = given.grid.data();
+  const auto out = given.out, target = given.d_out, d_flow = given.d_grid;
+  const auto flow = given.grid;
+  const float mean = 0.5, inv_std = 4;
+  float error = filler;
+  const auto loss = strida::make_view(&error, {1});
+#include "overview.inc"
+  CHECK(out(1, 1, 3, 3) == 2);
+  CHECK(error == 0);
+}
+
+TEST_CASE("manual: views") {
+  float pixels[n * c * h * w] = {0, 1, 2};
+  const int count = 2;
+#include "views.inc"
+  CHECK(image(0, 0, 0, 1) == 1);
+  CHECK(nhwc(0, 1, 0, 0) == 1);
+  CHECK(every_other(1) == 2);
+}
+
+TEST_CASE_FIXTURE(sampling, "manual: expressions") {
+  const float mean = 0.5, inv_std = 4;
+#include "normalise.inc"
+  CHECK(out(0, 0, 0, 0) == 2);
+
+  const auto theta = d_out.slice(2, 0, 1).slice(3, 0, 3).select(2, 0);
+  std::ostringstream printed;
+  std::streambuf* const console = std::cout.rdbuf(printed.rdbuf());
+#include "explain.inc"
+  std::cout.rdbuf(console);
+  CHECK(printed.str().starts_with("1 pass, 3072 bytes of workspace\nramp (384)\nramp (384)\n"));
+
+  const auto x = image, y = d_out;
+#include "map.inc"
+  CHECK(out(0, 0, 0, 0) == doctest::Approx(1 / 1.5));
+}
+
+TEST_CASE_FIXTURE(sampling, "manual: gradients") {
+  {
+#include "backward.inc"
+    CHECK(d_image(0, 0, 1, 1) == 4);
+  }
+  const auto source = image, target = d_out, flow = grid, d_flow = d_grid;
+  const auto loss = out.select(0, 0).select(0, 0).select(0, 0).select(0, 0);
+#include "value_and_grad.inc"
+  CHECK(loss() == 0);
+}
+
+TEST_CASE("manual: executors") {
+#include "cpu_executors.inc"
+  CHECK(ex.threads() >= 1);
+  CHECK(two.threads() == 2);
+}
+
+TEST_CASE("manual: suppression") {
+  executor ex;
+  float fields[] = {0, 0, 4, 2, 0, 0, 0, 4, 2, 0.1F};
+  float ranks[] = {1, 2};
+  const auto boxes = strida::make_view(fields, {2, 5});
+  const auto scores = strida::make_view(ranks, {2});
+  auto out = strida::empty<float>(ex, {300, 5});
+#include "selection.inc"
+  CHECK(out(0, 4) == 0.1F);
+  CHECK(out(1, 2) == 0);
+}
+
+TEST_CASE("manual: voxels") {
+  executor ex;
+  float scan[] = {0.05F, 0.05F, 0.1F, 0.15F, 0.05F, 0.1F};
+  const auto points = strida::make_view(scan, {2, 3});
+#include "voxels.inc"
+  CHECK(pooled.extent(0) == 1);
+  CHECK(pooled(0, 0) == 0.15F);
+}
+
+TEST_CASE("manual: sites") {
+  executor ex;
+  constexpr int d = 4, capacity = 2, pooled_capacity = 9;
+  int rows[] = {0, 0, 0, 0, 1, 0, 0, 0};
+  float features[] = {3, 5};
+  const auto coordinates = strida::make_view(rows, {2, 4});
+  const auto values = strida::make_view(features, {2, 1});
+  {
+#include "sparse.inc"
+    CHECK(pooled(1, 0) == 5);
+  }
+  const int used = 1;
+  const auto count = strida::make_view(&used, {1});
+  const strida::pool_map_options window{.kernel_size = 2};
+#include "fixed_capacity.inc"
+  CHECK(map.output().count()() == 1);
+}
+
+}  // namespace
+}  // namespace test::manual

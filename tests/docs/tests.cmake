@@ -1,0 +1,35 @@
+# Copies each block of the manual that opens with "```cpp NAME" or "```text NAME" to NAME.inc. A
+# block of C++ without a name, or one that no file in this folder uses, is an error.
+
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+file(GLOB users ${CMAKE_CURRENT_LIST_DIR}/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
+set(blocks ${CMAKE_CURRENT_BINARY_DIR}/blocks)
+target_include_directories(test_support INTERFACE ${blocks})
+
+set(uses "")
+foreach(user IN LISTS users)
+  file(READ ${user} text)
+  string(APPEND uses "${text}")
+endforeach()
+
+foreach(page IN LISTS pages)
+  file(READ ${page} text)
+  while(text MATCHES "```(cpp|text) ?([a-z_]*)\n([^`]*)```(.*)")
+    set(name "${CMAKE_MATCH_2}")
+    set(code "${CMAKE_MATCH_3}")
+    set(text "${CMAKE_MATCH_4}")
+    if(name STREQUAL "" OR NOT uses MATCHES "[\"/]${name}\\.inc")
+      message(FATAL_ERROR "${page}: no test in tests/docs uses the block '${name}':\n${code}")
+    endif()
+    file(CONFIGURE OUTPUT ${blocks}/${name}.inc CONTENT "@code@" @ONLY)
+  endwhile()
+endforeach()
+
+if(STRIDA_BACKEND STREQUAL cpu AND STRIDA_TESTS STREQUAL "all")
+  file(CONFIGURE OUTPUT first_program.cpp CONTENT "#include \"${blocks}/first_program.inc\"\n")
+  strida_executable(first_program ${CMAKE_CURRENT_BINARY_DIR}/first_program.cpp)
+  add_test(NAME docs/first_program
+           COMMAND sh -c "\"$@\" | diff - blocks/first_output.inc" sh
+                   ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:first_program>)
+endif()

@@ -1,0 +1,47 @@
+// The property test's driver, steered by libFuzzer. It runs inside a test case, since the checks
+// are doctest's.
+
+#define DOCTEST_CONFIG_IMPLEMENT
+#include <doctest/doctest.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "judge.hpp"
+
+extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv,
+                                   int (*try_input)(const std::uint8_t*, std::size_t));
+
+namespace test::properties {
+namespace {
+
+int argument_count = 0;
+char** arguments = nullptr;
+
+int try_input(const std::uint8_t* bytes, std::size_t size) {
+  using strida::cpu::instruction_set;
+  static const std::vector<generator> generators = all_generators();
+  if (size < 3) return 0;
+  executor ex(
+      {.threads = 1,
+       .instructions = bytes[1] % 2 == 0 ? instruction_set::best : instruction_set::baseline});
+  random rng(bytes[2], {bytes + 3, size - 3});
+  try {
+    judge(ex, generators[bytes[0] % generators.size()], rng);
+  } catch (const doctest::detail::TestFailureException&) {
+    std::fflush(stdout);
+    std::abort();  // so that libFuzzer saves the input
+  }
+  return 0;
+}
+
+TEST_CASE("fuzz") { LLVMFuzzerRunDriver(&argument_count, &arguments, try_input); }
+
+}  // namespace
+}  // namespace test::properties
+
+int main(int argc, char** argv) {
+  test::properties::argument_count = argc;
+  test::properties::arguments = argv;
+  return doctest::Context().run();
+}

@@ -1,0 +1,122 @@
+#pragma once
+
+// One call of an operator, with its types erased, so that each property is written once.
+
+#include <doctest/doctest.h>
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <vector>
+
+#include STRIDA_TEST_BACKEND
+#include "support/random.hpp"
+
+namespace test::properties {
+
+#if defined(STRIDA_TEST_TYPE)
+using real = STRIDA_TEST_TYPE;
+#else
+using real = float;
+#endif
+
+using shape = std::vector<index>;
+using arrays = std::vector<array>;
+
+enum class element { floating, uint8, int32, int64 };
+
+/// In a reference's result: any value will do.
+inline constexpr double unspecified = -1.25e300;
+
+/// No test holds this many elements. An array with such an extent has only a shape.
+inline constexpr index giant_extent = index{1} << 28;
+
+struct operand {
+  array contents;
+  element type = element::floating;
+  bool has_gradient = false;
+  bool may_repeat = false;  ///< whether it stays valid if an axis is given a stride of 0
+  /// How far rounding may move each field of a row. Results may differ as much as that moves them.
+  std::vector<double> play = {};
+};
+
+struct output {
+  shape extents;
+  element type = element::floating;
+};
+
+/// An array in the executor's memory.
+struct address {
+  void* data;
+  shape extents;
+  shape strides;
+
+  template <int Rank, class T>
+  strida::view<T, Rank, executor::space> view() const {
+    strida::dims<Rank> sizes;
+    strida::dims<Rank> steps;
+    std::copy_n(extents.begin(), Rank, sizes.data());
+    std::copy_n(strides.begin(), Rank, steps.data());
+    return strida::make_view<executor::space>(static_cast<T*>(data), sizes, steps);
+  }
+};
+
+/// What a problem runs on.
+struct call {
+  executor& ex;
+  std::vector<address> inputs = {};
+  std::vector<address> gradients = {};
+  std::vector<address> outputs = {};
+  address upstream = {};
+  strida::gradient_mode mode = strida::gradient_mode::overwrite;
+  bool at_once = false;
+  std::shared_ptr<void> reserved = {};
+
+  template <int Rank, class T = real>
+  auto in(int number) const {
+    return inputs[number].view<Rank, const T>();
+  }
+  template <int Rank, class T = real>
+  auto out(int number = 0) const {
+    return outputs[number].view<Rank, T>();
+  }
+  /// The inputs with gradients come first.
+  template <int Rank>
+  auto marked(int number) const {
+    return strida::with_grad(in<Rank>(number), gradients[number].view<Rank, real>(), mode);
+  }
+
+  template <class Expression>
+  void both_ways(const Expression& expression) {
+    const auto d_out = upstream.view<Expression::rank, const real>();
+    if (at_once) return strida::value_and_grad(ex, out<Expression::rank>(), expression, d_out);
+    strida::assign(ex, out<Expression::rank>(), expression);
+    strida::backward(ex, expression, d_out);
+  }
+
+  /// What make() gave on the first run.
+  template <class Make>
+  auto& once(const Make& make) {
+    using made = decltype(make());
+    if (!reserved) reserved = std::make_shared<made>(make());
+    return *static_cast<made*>(reserved.get());
+  }
+};
+
+struct problem {
+  std::vector<operand> inputs;
+  std::vector<output> outputs;  ///< the first receives the upstream gradient
+  std::function<void(call&)> run;
+  /// Gives the outputs, and then the gradients.
+  std::function<arrays(const arrays& inputs, const array& d_out)> reference;
+  /// For each of those, what multiplies the error of its largest value. By default, 1.
+  std::vector<double> conditioning = {};
+  /// Whether results are weighted sums, where a NaN with no weight may or may not show.
+  bool is_weighted = true;
+  bool allocates = false;  ///< whether even a warm call makes a result of its own
+  double least = -std::numeric_limits<double>::infinity();  ///< if finite, outputs keep to these
+  double most = std::numeric_limits<double>::infinity();
+};
+
+}  // namespace test::properties

@@ -1,0 +1,46 @@
+#include <cstdlib>
+#include <map>
+
+#include "judge.hpp"
+
+namespace test::properties {
+namespace {
+
+TEST_CASE("properties: each call equals its reference, or is refused and writes nothing") {
+  const char* const asked = std::getenv("STRIDA_TEST_TRIALS");
+  const int trials = asked != nullptr ? std::stoi(asked) : emulated ? 100 : 300;
+  for (const generator& of : all_generators()) {
+    SUBCASE(of.name) {
+      for_each_executor([&](executor& ex) {
+        std::map<verdict, int> count;
+        for (int seed = 0; seed < trials; ++seed) {
+          CAPTURE(seed);
+          random rng(seed);
+          ++count[judge(ex, of, rng)];
+        }
+        CHECK(count[verdict::equal] >= trials / 4);
+        CHECK(count[verdict::refused] > 0);
+      });
+    }
+  }
+}
+
+TEST_CASE("properties: each extent in turn past 65,535") {
+  executor ex;
+  for (const generator& of : all_generators()) {
+    SUBCASE(of.name) {
+      for (int extent = 0;; ++extent) {
+        CAPTURE(extent);
+        random rng(extent);
+        draw drawn(rng, intent::wide, extent);
+        const problem posed = of.make(drawn);
+        const verdict outcome = judge(ex, posed, drawn);
+        CHECK(outcome != verdict::refused);
+        if (!drawn.has_wide_extent()) break;
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace test::properties

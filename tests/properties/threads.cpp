@@ -1,0 +1,53 @@
+// On the CPU alone. The threads are the standard library's, which ThreadSanitizer understands.
+
+#include <atomic>
+#include <thread>
+
+#include "judge.hpp"
+#include "stage.hpp"
+
+namespace test::properties {
+namespace {
+
+constexpr int seeds = 3;
+
+/// Counts, in `divided`, the loops that ran on several threads.
+executor with_threads(int threads, std::atomic<int>& divided) {
+  return executor(
+      {.threads = threads, .parallel_for = [&](int count, const std::function<void(int)>& body) {
+         ++divided;
+         std::vector<std::jthread> pool;
+         pool.reserve(count);
+         for (int i = 0; i < count; ++i) pool.emplace_back(body, i);
+       }});
+}
+
+TEST_CASE("threads: 1, 2, 3 and 8 give the same bits, with four executors at once") {
+  for (const generator& of : all_generators()) {
+    SUBCASE(of.name) {
+      std::atomic<int> divided = 0;
+      for (int seed = 0; seed < seeds; ++seed) {
+        CAPTURE(seed);
+        random rng(seed);
+        draw drawn(rng, intent::large);
+        const problem posed = of.make(drawn);
+        std::vector<executor> executors;
+        for (const int threads : {1, 2, 3, 8}) executors.push_back(with_threads(threads, divided));
+        std::vector<stage> stages;
+        stages.reserve(executors.size());
+        for (executor& ex : executors) stages.emplace_back(ex, posed, drawn, seed);
+        {
+          std::vector<std::jthread> callers;
+          callers.reserve(stages.size());
+          for (stage& each : stages) callers.emplace_back([&each] { each.run(); });
+        }
+        const arrays first = stages[0].results();
+        for (std::size_t i = 1; i < stages.size(); ++i) check_identical(stages[i].results(), first);
+      }
+      CHECK_MESSAGE(divided > 0, "the problems are too small to be divided");
+    }
+  }
+}
+
+}  // namespace
+}  // namespace test::properties
