@@ -22,17 +22,23 @@ class workspace {
     return static_cast<T*>(take_bytes(static_cast<std::size_t>(count) * sizeof(T)));
   }
 
-  /// Gives back, at its end, all that was taken during its life.
+  /// Gives back, at its end, all that was taken during its life. That includes extra blocks, or a
+  /// cold call would hold one for each turn of a loop.
   class scope {
    public:
-    explicit scope(workspace& owner) : owner_(owner), used_(owner.used_) {}
+    explicit scope(workspace& owner)
+        : owner_(owner), used_(owner.used_), extras_(owner.extra_.size()) {}
     scope(const scope&) = delete;
     scope& operator=(const scope&) = delete;
-    ~scope() { owner_.used_ = used_; }
+    ~scope() {
+      owner_.used_ = used_;
+      while (owner_.extra_.size() > extras_) owner_.extra_.pop_back();
+    }
 
    private:
     workspace& owner_;
     std::size_t used_;
+    std::size_t extras_;
   };
 
   /// Spans one public call.
@@ -71,7 +77,7 @@ class workspace {
 
   void finish() noexcept {
     used_ = 0;
-    if (extra_.empty()) return;
+    if (peak_ == 0) return;
     extra_.clear();
     release();
     try {
