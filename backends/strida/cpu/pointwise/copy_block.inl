@@ -40,7 +40,7 @@ struct block_copy {
       cols *= std::exchange(rows, 1);
     }
     int64_t row = 0;
-    if (cols < side && to.row_stride == cols && from.row_stride >= cols) {
+    if (cols < side && to.row_stride == cols && from.row_stride >= cols && !from.busy_gaps) {
       // Each granule spills into the next row, which is written after it.
       for (; (rows - row) * cols >= side; ++row) {
         store_bits(at(to, row, 0), load_bits<granule<U>>(at(from, row, 0)));

@@ -18,6 +18,7 @@ struct block {
   std::byte* data;
   int64_t row_stride;
   int64_t col_stride;
+  bool busy_gaps = false;  ///< whether other threads may be writing between its rows
 };
 
 using block_copier = void (*)(block to, block from, int64_t rows, int64_t cols, bool stream);
@@ -260,6 +261,7 @@ class loop_nest {
         // A broadcast operand is often the same from one whole block to the next.
         const bool whole = rows == block_rows_ && cols == block_cols_;
         if (i > 0 && (staged_from[i] != rows_of.data || !whole)) {
+          rows_of.busy_gaps = rows_of.data == out.data;
           copier(i)(staged, rows_of, rows_repeat ? 1 : rows, cols, false);
           staged_from[i] = whole ? rows_of.data : nullptr;
         }
