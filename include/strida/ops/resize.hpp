@@ -98,8 +98,9 @@ struct resize_axis {
       for (int64_t k = 0; k < pixels.count; ++k) weight[k] = 0;
       STRIDA_UNROLL
       for (int k = 0; k < 4; ++k) {
-        if (k < max_taps)
-          weight[clamp(whole(u) - (max_taps / 2 - 1) + k) - pixels.first] += taps[k];
+        // The test keeps memory safe if -ffast-math rounds u otherwise here than in span.
+        const int64_t slot = clamp(whole(u) - (max_taps / 2 - 1) + k) - pixels.first;
+        if (k < max_taps && slot >= 0 && slot < pixels.count) weight[slot] += taps[k];
       }
     }
   }
@@ -114,9 +115,11 @@ struct resize_axis {
         formula::floor(formula::lesser(formula::greater(x, Real{-0x1p60}), Real{0x1p60})));
   }
 
-  /// Fused on every backend, so that all of them, and both passes, find the same taps.
+  /// Fused on every backend, so that all of them, and both passes, find the same taps. Far past the
+  /// end every tap is the last pixel, and -ffast-math would lose the fraction there.
   STRIDA_HOST_DEVICE Real position(int64_t output) const {
-    return std::fma(ratio, static_cast<Real>(output) + centre, -centre);
+    return formula::lesser(std::fma(ratio, static_cast<Real>(output) + centre, -centre),
+                           static_cast<Real>(2 * inputs + 2));
   }
 
   STRIDA_HOST_DEVICE Real filter_centre(int64_t output) const {
