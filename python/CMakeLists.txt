@@ -28,11 +28,9 @@ if(CMAKE_CUDA_COMPILER)
   endif()
   enable_language(CUDA)
   set(CMAKE_CUDA_STANDARD_DEFAULT "") # or CMake adds a -std of its own, beside strida::cuda's
-  # A file has one language in a project, so nvcc gets each under a second name.
-  foreach(source IN LISTS sources)
-    get_filename_component(name ${source} NAME_WE)
-    file(CONFIGURE OUTPUT ${name}.cu CONTENT "#include \"${source}\"\n")
-    list(APPEND cuda_sources ${PROJECT_BINARY_DIR}/${name}.cu)
-  endforeach()
-  strida_module(cuda ${cuda_sources})
+  # One file for nvcc, which spends most of its time on the headers that the sources share.
+  list(TRANSFORM sources REPLACE ".+" "#include \"\\0\"\n")
+  list(JOIN sources "" text)
+  file(CONFIGURE OUTPUT native.cu CONTENT "${text}")
+  strida_module(cuda ${PROJECT_BINARY_DIR}/native.cu)
 endif()

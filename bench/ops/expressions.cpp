@@ -2,7 +2,7 @@
 
 #include "harness.hpp"
 
-namespace bench {
+namespace bench::expressions_cases {
 namespace {
 
 /// `make` takes two images, and reads `inputs` of them.
@@ -34,4 +34,4 @@ const bool registered = [] {
 }();
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::expressions_cases

@@ -2,7 +2,7 @@
 
 #include "harness.hpp"
 
-namespace bench {
+namespace bench::grid_sample_cases {
 namespace {
 
 struct sampling {
@@ -66,4 +66,4 @@ const bool registered = [] {
 }();
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::grid_sample_cases

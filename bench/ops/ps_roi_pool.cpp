@@ -1,6 +1,6 @@
 #include "harness.hpp"
 
-namespace bench {
+namespace bench::ps_roi_pool_cases {
 namespace {
 
 /// 128 rois in each of 4 images of 1344 x 1344 pixels, 32 to 532 pixels a side.
@@ -43,4 +43,4 @@ const bool registered = [] {
 }();
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::ps_roi_pool_cases

@@ -1,6 +1,6 @@
 #include "harness.hpp"
 
-namespace bench {
+namespace bench::rotated_box_cases {
 namespace {
 
 /// A million boxes or deltas as (1, 5, N), stored field by field or box by box.
@@ -53,4 +53,4 @@ const bool registered = [] {
 }();
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::rotated_box_cases

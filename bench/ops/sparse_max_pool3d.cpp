@@ -4,7 +4,7 @@
 #include "support/pipelines.hpp"
 #include "support/scan.hpp"
 
-namespace bench {
+namespace bench::sparse_max_pool3d_cases {
 namespace {
 
 constexpr strida::pool_map_options window{.kernel_size = 3, .stride = 2, .padding = 1};
@@ -70,4 +70,4 @@ const bool registered = [] {
 }();
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::sparse_max_pool3d_cases

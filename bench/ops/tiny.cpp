@@ -2,7 +2,7 @@
 
 #include "harness.hpp"
 
-namespace bench {
+namespace bench::tiny_cases {
 namespace {
 
 template <class Make>
@@ -36,4 +36,4 @@ const bool registered = [] {
 }();
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::tiny_cases

@@ -1,6 +1,6 @@
 #include "harness.hpp"
 
-namespace bench {
+namespace bench::upsample_bicubic2d_cases {
 namespace {
 
 struct resizing {
@@ -39,4 +39,4 @@ const bool registered = [] {
 }();
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::upsample_bicubic2d_cases

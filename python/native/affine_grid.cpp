@@ -1,6 +1,6 @@
 #include "binding.hpp"
 
-namespace binding {
+namespace binding::affine_grid_calls {
 namespace {
 
 constexpr arguments args{"affine_grid"};
@@ -56,4 +56,4 @@ const registration registered([](nb::module_& module) {
 });
 
 }  // namespace
-}  // namespace binding
+}  // namespace binding::affine_grid_calls

@@ -2,7 +2,7 @@
 
 #include "binding.hpp"
 
-namespace binding {
+namespace binding::attention_calls {
 namespace {
 
 constexpr arguments args{"multi_scale_deformable_attn"};
@@ -45,4 +45,4 @@ const registration registered([](nb::module_& module) {
 });
 
 }  // namespace
-}  // namespace binding
+}  // namespace binding::attention_calls

@@ -2,7 +2,7 @@
 
 #include "binding.hpp"
 
-namespace binding {
+namespace binding::boxes_calls {
 namespace {
 
 constexpr arguments upright{"box_iou"};
@@ -70,4 +70,4 @@ const registration registered([](nb::module_& module) {
 });
 
 }  // namespace
-}  // namespace binding
+}  // namespace binding::boxes_calls

@@ -1,6 +1,6 @@
 #include "binding.hpp"
 
-namespace binding {
+namespace binding::detection_calls {
 namespace {
 
 constexpr arguments pooling{"ps_roi_pool"};
@@ -77,4 +77,4 @@ const registration registered([](nb::module_& module) {
 });
 
 }  // namespace
-}  // namespace binding
+}  // namespace binding::detection_calls

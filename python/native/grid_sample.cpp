@@ -1,6 +1,6 @@
 #include "binding.hpp"
 
-namespace binding {
+namespace binding::grid_sample_calls {
 namespace {
 
 constexpr arguments args{"grid_sample"};
@@ -45,4 +45,4 @@ const registration registered([](nb::module_& module) {
 });
 
 }  // namespace
-}  // namespace binding
+}  // namespace binding::grid_sample_calls

@@ -1,6 +1,6 @@
 #include "binding.hpp"
 
-namespace binding {
+namespace binding::resize_calls {
 namespace {
 
 constexpr arguments args{"interpolate"};
@@ -46,4 +46,4 @@ const registration registered([](nb::module_& module) {
 });
 
 }  // namespace
-}  // namespace binding
+}  // namespace binding::resize_calls

@@ -1,6 +1,6 @@
 #include "binding.hpp"
 
-namespace binding {
+namespace binding::roi_align_calls {
 namespace {
 
 using bins = std::array<std::int64_t, 2>;
@@ -46,4 +46,4 @@ const registration registered([](nb::module_& module) {
 });
 
 }  // namespace
-}  // namespace binding
+}  // namespace binding::roi_align_calls

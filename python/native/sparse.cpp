@@ -2,7 +2,7 @@
 
 #include "binding.hpp"
 
-namespace binding {
+namespace binding::sparse_calls {
 namespace {
 
 constexpr arguments args{"sparse_max_pool3d"};
@@ -63,4 +63,4 @@ const registration registered([](nb::module_& module) {
 });
 
 }  // namespace
-}  // namespace binding
+}  // namespace binding::sparse_calls

@@ -2,7 +2,7 @@
 
 #include "binding.hpp"
 
-namespace binding {
+namespace binding::voxels_calls {
 namespace {
 
 constexpr arguments args{"voxelization"};
@@ -87,4 +87,4 @@ const registration registered([](nb::module_& module) {
 });
 
 }  // namespace
-}  // namespace binding
+}  // namespace binding::voxels_calls

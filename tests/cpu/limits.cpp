@@ -80,6 +80,11 @@ TEST_CASE_FIXTURE(capped, "limits: sites, windows and voxels") {
 }
 // clang-format on
 
+TEST_CASE_FIXTURE(capped, "limits: a cold call holds no more memory than a warm one") {
+  const auto samples = strida::grid_sample(zeros({20000, 1, 1, 1, 1}), zeros({20000, 1, 1, 1, 3}));
+  CHECK(strida::eval(ex, samples).size() == 20000);
+}
+
 TEST_CASE_FIXTURE(capped, "limits: a job that does not fit throws, and the executor goes on") {
   const auto mean_of_resized = [&](index side) {
     const auto enlarged = strida::interpolate(zeros({1, 1, 2, 2}) + 3, {{side, side}});

@@ -1,12 +1,6 @@
-set(sanitizers -fsanitize=address,alignment -fno-sanitize-recover=all)
-
-add_library(emulator STATIC emulator/blocks.cpp emulator/runtime.cpp)
-target_link_libraries(emulator PUBLIC strida::cuda)
-target_compile_definitions(emulator PRIVATE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
-target_compile_options(emulator INTERFACE ${sanitizers}
-  # Guarding locals would triple the build time. Device and shared memory are on the heap.
-  -fno-sanitize-address-use-after-scope $<$<CXX_COMPILER_ID:GNU>:--param=asan-stack=0>)
-target_link_options(emulator INTERFACE ${sanitizers})
+if(TARGET test_trees)
+  target_compile_options(test_trees PRIVATE -O0) # Its cases are tiny, and its kernels many.
+endif()
 
 strida_test(emulator/catches_faults.cpp)
 

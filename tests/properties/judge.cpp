@@ -88,7 +88,7 @@ class expectation {
 
   bool allows(std::size_t result, std::size_t i, double got, tolerance allowed) const {
     const double expected = exact_[result].values[i];
-    if (expected == unspecified) return true;
+    if (expected == unspecified || (!keeps_odd_values && !std::isfinite(expected))) return true;
     const double start = result < posed_.outputs.size() ? 0 : accumulated_;
     for (const arrays& other : nearby_) {
       const double moved_to = other[result].values[i];

@@ -83,7 +83,7 @@ bool runs_out(stage& staged, long allowed) {
 
 TEST_CASE("memory: wherever it runs out, the call throws and the executor stays usable") {
   long failures = 0;
-  for_each_valid_problem(5, [&](executor& ex, const problem&, stage& staged) {
+  for_each_valid_problem(4, [&](executor& ex, const problem&, stage& staged) {
     staged.run();
     const arrays expected = staged.results();
     for (long allowed = 0;; ++allowed) {

@@ -14,7 +14,8 @@ endif()
 
 set(properties property_operators property_driver)
 strida_test(properties/seeded.cpp ${properties})
-if(NOT STRIDA_BACKEND STREQUAL cpu)
+# The rest would take minutes under qemu, and show nothing about the processor.
+if(NOT STRIDA_BACKEND STREQUAL cpu OR CMAKE_CROSSCOMPILING)
   return()
 endif()
 

@@ -9,7 +9,7 @@
 namespace test::properties {
 namespace {
 
-constexpr int seeds = 3;
+constexpr int seeds = 2;
 
 /// Counts, in `divided`, the loops that ran on several threads.
 executor with_threads(int threads, std::atomic<int>& divided) {

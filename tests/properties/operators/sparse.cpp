@@ -20,7 +20,7 @@ strida::dims<4> dims_of(const site& grid) { return {grid[0], grid[1], grid[2], g
 /// Distinct sites in any order, near the origin if the grid is vast.
 array sites_on(draw& d, const site& grid) {
   std::set<site> distinct;
-  const index attempts = d.is_large() ? 12000 : d.rng.among({0, 1, 9, 60});
+  const index attempts = d.is_large() ? 12000 : d.is_wide() ? 3 : d.rng.among({0, 1, 9, 60});
   for (index i = 0; i < attempts && std::ranges::min(grid) > 0; ++i) {
     site at;
     for (int axis = 0; axis < 4; ++axis)
@@ -208,7 +208,9 @@ problem voxelized(draw& d) {
   }
   options.voxel_size[1] = d.option({options.voxel_size[1]}, {0.0F, -1.0F, NAN, INFINITY, 1e-40F});
   options.range[5] = d.option({options.range[5]}, {-9.0F, NAN, INFINITY, 1e30F});
-  options.max_voxels = d.is_large() ? 9000 : d.option<index>({0, 1, 7, 90}, {-1, index{1} << 31});
+  options.max_voxels = d.is_large()  ? 9000
+                       : d.is_wide() ? 2
+                                     : d.option<index>({0, 1, 7, 90}, {-1, index{1} << 31});
   const bool fixed = d.flag();
   const index count = d.extent(60, 60000);
   const index fields = d.option({3, 4, 5}, {0, 2});
