@@ -81,12 +81,12 @@ TEST_CASE("out_of_range" * doctest::skip()) {
   strida::assign(ex, strida::make_view<executor::space>(memory.data(), {101}), 1);
 }
 
-TEST_CASE("misaligned_packet" * doctest::skip()) {
+TEST_CASE("emulator: a misaligned packet is caught") {
   executor ex;
   auto memory = strida::empty<float>(ex, {100});
   using shape = gpu::run_shape<std::int32_t, 4, 0>;
   const gpu::device_array<shape, 1> array(strida::detail::operand_of(memory.view()));
-  array.store<float>({1}, 4, gpu::registers<float, 4>{});
+  check_error([&] { array.store<float>({1}, 4, gpu::registers<float, 4>{}); }, {"misaligned"});
 }
 
 }  // namespace

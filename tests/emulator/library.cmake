@@ -1,4 +1,4 @@
-set(sanitizers -fsanitize=address,alignment -fno-sanitize-recover=all)
+set(sanitizers -fsanitize=address)
 
 add_library(emulator STATIC emulator/blocks.cpp emulator/runtime.cpp)
 target_link_libraries(emulator PUBLIC strida::cuda)

@@ -17,6 +17,16 @@ struct alignas(sizeof(T) * Width < 16 ? sizeof(T) * Width : 16) packet {
   T elements[Width];
 };
 
+template <class Packet, class T>
+STRIDA_KERNEL Packet& packet_at(T* first) {
+#if !defined(__CUDACC__) && !defined(__HIP__)
+  // A GPU faults here, so kernels that are emulated on the host must fail too.
+  if (reinterpret_cast<std::uintptr_t>(first) % alignof(Packet) != 0)
+    fail("packet_at", "address", "an aligned one", "a misaligned address");
+#endif
+  return *reinterpret_cast<Packet*>(first);
+}
+
 template <class Shape, int Rank>
 class device_array {
   using index = typename Shape::index;
@@ -52,7 +62,7 @@ class device_array {
     const T* const from = address<T>(at);
     registers<compute_t<T>, width> run;
     if (width > 1 && packed_ && length == width) {
-      const packet<T, width> whole = *reinterpret_cast<const packet<T, width>*>(from);
+      const packet<T, width> whole = packet_at<const packet<T, width>>(from);
       STRIDA_UNROLL
       for (int i = 0; i < width; ++i) run[i] = static_cast<compute_t<T>>(whole.elements[i]);
     } else {
@@ -71,7 +81,7 @@ class device_array {
     STRIDA_UNROLL
     for (int i = 0; i < width; ++i) whole.elements[i] = convert<T>(run[i]);
     if (width > 1 && packed_ && length == width) {
-      *reinterpret_cast<packet<T, width>*>(to) = whole;
+      packet_at<packet<T, width>>(to) = whole;
     } else {
       STRIDA_UNROLL
       for (int i = 0; i < width; ++i) {

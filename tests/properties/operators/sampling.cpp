@@ -56,7 +56,7 @@ problem attention(draw& d) {
   for (auto& level : levels) {
     level = {d.pixels(5, 20), d.pixels(5, 20)};
     sides.insert(sides.end(), {level[0], level[1]});
-    pixels += std::min(times(level[0], level[1]), index{1} << 58);
+    if (!d.found.giant) pixels += level[0] * level[1];
   }
   const shape value{d.extent(2, 2), d.found.giant ? giant_extent : d.agreeing(pixels),
                     d.extent(3, 4), d.extent(19, 16)};
@@ -158,7 +158,9 @@ problem resized(draw& d) {
 }
 
 problem resized_bytes(draw& d) {
-  const resize r(d, false);
+  resize r(d, false);
+  // With no gradient to refuse, a giant image would be a real job.
+  if (is_giant(r.input) && r.input[0] != 0 && r.input[1] != 0) r.input[0] = -1;
   return {{{d.multiples(r.input, 0, 255, 1), element::uint8, false, true}},
           {{r.out, element::uint8}},
           [how = r.options](call& c) {
