@@ -45,6 +45,8 @@ graph::graph(const stream& on, const work& queue_calls) {
 
 strida::detail::buffer runtime::allocate(std::size_t bytes) {
   count_unsafe_call(calls.allocations);
+  constexpr std::size_t device_memory = std::size_t{80} << 30U;
+  if (bytes > device_memory) strida::detail::fail(name, "allocate", "success", "out of memory");
   void* data = nullptr;
   if (posix_memalign(&data, 256, bytes) != 0) throw std::bad_alloc();
   // Huge blocks serve tests of far offsets, and are left unmapped.

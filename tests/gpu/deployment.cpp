@@ -57,6 +57,17 @@ TEST_CASE("deployment: a graph of forward and backward replays with other data")
   check_error([&] { ex.use_workspace(workspace.data() + 4, bytes); }, {"aligned to 256"});
 }
 
+TEST_CASE("deployment: a workspace that does not fit throws, and the executor goes on") {
+  executor ex;
+  const placed<float, 4> x(ex, array({1, 1, 2, 2}, 3));
+  const auto mean_of_resized = [&](index side) {
+    return values_of(ex, strida::mean(strida::interpolate(x.view, {{side, side}})));
+  };
+  check_values(mean_of_resized(9), {3});
+  check_error([&] { mean_of_resized(1 << 20); }, {"out of memory"});
+  check_values(mean_of_resized(9), {3});
+}
+
 TEST_CASE("deployment: a sparse pipeline replays with other sites, after the workspace has grown") {
   const stream queue;
   executor ex{queue.handle()};
