@@ -38,8 +38,11 @@ void check_case(random& rng, const std::vector<index>& shape, const options& how
 
 TEST_CASE_TEMPLATE("upsample_bicubic2d: required cases", T, float, strida::half) {
   random rng(1);
-  for (const auto& shape : std::vector<std::vector<index>>{
-           {1, 1, 1, 1}, {2, 65535, 2, 2}, {65535, 2, 4, 8}, {2, 4, 65535, 2}, {1, 31, 149, 2}}) {
+  for (const auto& shape : std::vector<std::vector<index>>{{1, 1, 1, 1},
+                                                           {2, 65535, 2, 2},
+                                                           {emulated ? 255 : 65535, 2, 4, 8},
+                                                           {2, emulated ? 1 : 4, 65535, 2},
+                                                           {1, 31, 149, 2}}) {
     check_case<T>(rng, shape, {{shape[2], shape[3]}, true}, 255);
   }
   for (const auto& s :
