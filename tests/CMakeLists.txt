@@ -10,7 +10,7 @@ if(STRIDA_TEST_GPU)
   string(REGEX REPLACE "(--offload-arch=[^ ]+ *)+" "--offload-arch=${STRIDA_TEST_GPU} " CMAKE_CXX_FLAGS
          "${CMAKE_CXX_FLAGS}")
 endif()
-set(only_small "--test-case-exclude=*required*,*65?535*,*large*,*many *,*long *")
+set(only_small "--test-case-exclude=*required*,*65?535*,*large*,*many *,*long *,vector math: *errors*,*two arguments*")
 
 include(${STRIDA_BACKEND}/library.cmake OPTIONAL)
 strida_host_library(test_main support/main.cpp)

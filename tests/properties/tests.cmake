@@ -19,9 +19,11 @@ if(NOT STRIDA_BACKEND STREQUAL cpu OR CMAKE_CROSSCOMPILING)
   return()
 endif()
 
-find_package(Threads REQUIRED)
-strida_test(properties/threads.cpp ${properties} Threads::Threads)
-# A sanitizer has an operator new of its own.
+# Large problems take minutes under AddressSanitizer, and a sanitizer has its own operator new.
+if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize=address)
+  find_package(Threads REQUIRED)
+  strida_test(properties/threads.cpp ${properties} Threads::Threads)
+endif()
 if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
   strida_test(properties/memory.cpp ${properties})
 endif()
