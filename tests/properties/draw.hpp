@@ -56,7 +56,7 @@ class draw {
   template <class T>
   T option(std::initializer_list<T> valid, std::initializer_list<T> invalid = {}) {
     const T value = rng.among(invalid.size() > 0 && breaks() ? invalid : valid);
-    notes += " " + std::to_string(value);
+    notes.append(" ").append(std::to_string(value));
     return value;
   }
   bool flag() { return option({0, 1}) == 1; }
