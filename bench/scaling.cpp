@@ -1,8 +1,9 @@
 // Runs each operator at its benchmark's size and at ten times that, and prints how its time and its
 // workspace grow. Images grow in height, which tests the schedules harder than a larger batch
-// would.
+// would. An argument picks the cases whose names contain it.
 
 #include <cstdio>
+#include <string_view>
 
 #include "harness.hpp"
 #include "support/pipelines.hpp"
@@ -143,7 +144,7 @@ costs sparse(executor& owner, int64_t times, bool pools) {
   return passes_of(owner, strida::sparse_max_pool3d(x.marked(), map));
 }
 
-void report(const char* name, const char* grows, costs (*run)(executor&, int64_t times)) {
+void print_row(const char* name, const char* grows, costs (*run)(executor&, int64_t times)) {
   executor ex;
   const costs small = run(ex, 1);
   const costs large = run(ex, 10);
@@ -161,8 +162,11 @@ void report(const char* name, const char* grows, costs (*run)(executor&, int64_t
   std::fflush(stdout);
 }
 
-void report_all() {
+void report_all(std::string_view wanted) {
   using strida::resize_mode;
+  const auto report = [&](const char* name, const char* grows, costs (*run)(executor&, int64_t)) {
+    if (std::string_view(name).find(wanted) != std::string_view::npos) print_row(name, grows, run);
+  };
   std::printf(
       "| case | what grows | job, × | forward, ms | × | workspace, MB | backward, ms | × | "
       "workspace, MB |\n|---|---|---|---|---|---|---|---|---|\n");
@@ -260,8 +264,9 @@ void report_all() {
 }  // namespace
 }  // namespace bench
 
-int main() {
-  const strida::status outcome = strida::try_call(bench::report_all);
+int main(int argc, char** argv) {
+  const strida::status outcome =
+      strida::try_call([&] { bench::report_all(argc > 1 ? argv[1] : ""); });
   std::fputs(outcome.message(), stderr);
   return outcome.ok() ? 0 : 1;
 }
