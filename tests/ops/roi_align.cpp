@@ -72,6 +72,37 @@ TEST_CASE("roi_align: the same bits for any division of work") {
   });
 }
 
+TEST_CASE("roi_align: short rois all down a tall image, and with a gap between them") {
+  random rng(3);
+  const index count = 300;
+  const aligning how{1, 5, true, false, false};
+  const array input = rng.uniform({2, 11, 400, 64}, -1, 1);
+  const array d_out = rng.uniform({count, 11, 2, 1}, -1, 1);
+  for (int trial = 0; trial < 4; ++trial) {
+    CAPTURE(trial);
+    const bool rotated = trial % 2 == 1;
+    array rois = random_rois(rng, count, 2, rotated);
+    for (index k = 0; k < count; ++k) {
+      const auto down =
+          static_cast<double>(rois(k, 0) == 0 ? rng.between(-30, 400) : rng.among({10, 300}));
+      rois(k, 2) += down;
+      if (!rotated) rois(k, 4) += down;
+      if (!rotated && k % 7 == 0) std::swap(rois(k, 2), rois(k, 4));
+      if (trial >= 2 && k % 10 == 0)
+        rois(k, rng.between(1, 4)) = rng.among<double>({NAN, INFINITY, -3e38, 1e20});
+    }
+    rois = rounded_to<float>(rois);
+    const auto expected = reference::roi_align(input, rois, d_out, how);
+    check_deterministic([&](executor& ex) {
+      const auto got = run<float>(ex, input, rois, d_out, how);
+      // Coordinates of about 400 are rounded to float.
+      check_close(got.out, expected.out, tolerance_for<float>(100));
+      check_close(got.d_input, expected.d_input, tolerance_for<float>(100));
+      return std::vector{got.out, got.d_input};
+    });
+  }
+}
+
 TEST_CASE("roi_align: empty, huge and NaN rois, and none") {
   const array input({1, 1, 2, 2}, {1, 2, 3, 4});
   const aligning adaptive{1, 0, true, false, false};

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <strida/cpu/cells.hpp>
-#include <strida/cpu/rois_by_image.hpp>
+#include <strida/cpu/roi_sweep.hpp>
 #include <strida/ops/roi_align.hpp>
 
 #define STRIDA_CPU_KERNELS "strida/cpu/roi_align.inl"
