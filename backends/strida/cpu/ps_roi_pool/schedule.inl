@@ -46,7 +46,10 @@ template <class T, class R>
 void pool_rois(context& ctx, const roi_table& table, const view<const T, 4>& input,
                const sink<R, 4>& out) {
   const int64_t bins = out.shape[2] * out.shape[3];
-  const int64_t most_slots = std::max<int64_t>(l2_tile_bytes / 4 / int64_t{sizeof(R)} / bins, 1);
+  const int64_t plane_bytes = input.extent(2) * input.extent(3) * int64_t{sizeof(T)};
+  // Each task reads its planes anew, so larger planes are worth a larger tile.
+  const int64_t tile_bytes = std::max(l2_tile_bytes / 4, 2 * plane_bytes);
+  const int64_t most_slots = std::max<int64_t>(tile_bytes / int64_t{sizeof(R)} / bins, 1);
   int64_t busiest = 1;
   for (int64_t n = 0; n < input.extent(0); ++n)
     busiest = std::max(busiest, table.begin[n + 1] - table.begin[n]);
@@ -58,7 +61,6 @@ void pool_rois(context& ctx, const roi_table& table, const view<const T, 4>& inp
   const auto tiles = crew.scratch<R>(tasks.tile()[2] * bins);
   const T* const last = input.data() + reach_of(input).high;
   const int64_t plane_reach = reach_of(input.select(0, 0).select(0, 0)).high;
-  const int64_t plane_bytes = input.extent(2) * input.extent(3) * int64_t{sizeof(T)};
   const bool dense_planes = input.stride(3) == 1 && input.stride(2) == input.extent(3);
   crew.run([&](int worker, int64_t task) {
     const box<3> job = tasks[task];
@@ -67,8 +69,7 @@ void pool_rois(context& ctx, const roi_table& table, const view<const T, 4>& inp
     const int64_t count = std::min(job.shape[2], table.begin[n + 1] - first);
     if (count <= 0) return;
     // Fetching a whole plane in order beats missing the cache, unless the bins are few.
-    const bool fetches =
-        dense_planes && plane_bytes <= std::min(l2_tile_bytes / 2, count * 8 * int64_t{cache_line});
+    const bool fetches = dense_planes && plane_bytes <= count * 8 * int64_t{cache_line};
     for (int64_t bin = 0; bin < bins; ++bin) {
       const int64_t channel = job.origin[1] * bins + bin;
       const T* const plane = &input(n, channel, 0, 0);
