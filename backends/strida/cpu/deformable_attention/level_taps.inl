@@ -90,6 +90,37 @@ template <class R>
   }
 }
 
+/// The pixels of the points two vectors on, if their level is too large for the cache. Fetching a
+/// point's worth at a time is faster than a burst for the whole vector.
+template <class R>
+class pixels_ahead {
+ public:
+  STRIDA_INLINE pixels_ahead(const typename deformable_attention_op<R>::level& level,
+                             level_points points, int64_t first, const R* locations,
+                             const R* weights, int64_t pitch) {
+    const auto& axes = level.sampler.axes;
+    const int64_t pixels =
+        static_cast<int64_t>(axes[0].length) * static_cast<int64_t>(axes[1].length);
+    const int64_t cell_bytes = pitch * int64_t{sizeof(R)};
+    first += 2 * lanes<R>;
+    if (first >= points.count || pixels * cell_bytes <= 2 * l2_tile_bytes) return;
+    const attention_taps<R> taps(level, points.position + first, locations, weights);
+    std::memcpy(pixel_, taps.pixel, sizeof pixel_);
+    bytes_ = cell_bytes;
+  }
+
+  STRIDA_INLINE void fetch(int64_t lane, const R* cells, int64_t stride) const {
+    if (bytes_ == 0) return;
+    STRIDA_UNROLL
+    for (int tap = 0; tap < 4; ++tap)
+      prefetch_bytes(cells + std::max(pixel_[tap][lane], 0) * stride, bytes_);
+  }
+
+ private:
+  int64_t bytes_ = 0;
+  int32_t pixel_[4][lanes<R>] = {};
+};
+
 /// Spreads the gradients in `rows` into `sums`, whose cell -1 takes the taps outside. Each point's
 /// gradients take the place of its location and weight.
 template <class R>
@@ -99,9 +130,12 @@ template <class R>
   using V = wide<R>;
   for (int64_t first = 0; first < points.count; first += lanes<R>) {
     const attention_taps<R> taps(level, points.position + first, locations, weights);
+    const pixels_ahead<R> ahead(level, points, first, locations, weights, cells.pitch);
     const int64_t count = std::min<int64_t>(lanes<R>, points.count - first);
     R dots[4][lanes<R>] = {};
     for (int64_t lane = 0; lane < count; ++lane) {
+      ahead.fetch(lane, cells.data, cells.stride);
+      ahead.fetch(lane, sums, cells.pitch);
       const R* const upstream = rows + points.query[first + lane] * cells.pitch;
       const R* cell[4];
       R* sum[4];
