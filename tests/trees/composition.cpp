@@ -74,6 +74,15 @@ TEST_CASE("composition: accumulation, and an upstream gradient with all strides 
   });
 }
 
+TEST_CASE("composition: a 16-bit input used twice gets the sum") {
+  for_each_executor([&](executor& ex) {
+    const placed<strida::half, 1> x(ex, array({3}, {0.5, -2, 3})), dx(ex, blank({3}));
+    const auto marked = strida::with_grad(x.view, dx.view);
+    strida::backward(ex, marked * marked);
+    check_values(dx.read(), {1, -4, 6});
+  });
+}
+
 TEST_CASE("composition: backward refuses bad gradients before it writes any") {
   executor ex;
   const placed<float, 1> memory(ex, blank({8}));
