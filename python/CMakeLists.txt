@@ -28,9 +28,7 @@ if(CMAKE_CUDA_COMPILER)
   endif()
   enable_language(CUDA)
   set(CMAKE_CUDA_STANDARD_DEFAULT "") # or CMake adds a -std of its own, beside strida::cuda's
-  # One file for nvcc, which spends most of its time on the headers that the sources share.
-  list(TRANSFORM sources REPLACE ".+" "#include \"\\0\"\n")
-  list(JOIN sources "" text)
-  file(CONFIGURE OUTPUT native.cu CONTENT "${text}")
-  strida_module(cuda ${PROJECT_BINARY_DIR}/native.cu)
+  include(../cmake/join-sources.cmake)
+  strida_join_sources(sources native.cu)
+  strida_module(cuda ${sources})
 endif()

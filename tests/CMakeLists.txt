@@ -1,4 +1,5 @@
 find_package(doctest REQUIRED)
+include(../cmake/join-sources.cmake)
 
 set(STRIDA_TESTS all CACHE STRING
     "all; small, without the large cases, the trees and the compiler's tests; or properties")
@@ -24,10 +25,7 @@ target_link_libraries(test_main PRIVATE doctest::doctest)
 function(strida_sources variable)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   if(STRIDA_UNITY)
-    list(TRANSFORM sources REPLACE ".+" "#include \"\\0\"\n")
-    list(JOIN sources "" text)
-    file(CONFIGURE OUTPUT ${variable}.cpp CONTENT "${text}")
-    set(sources ${CMAKE_CURRENT_BINARY_DIR}/${variable}.cpp)
+    strida_join_sources(sources ${variable}.cpp)
   endif()
   if(STRIDA_BACKEND STREQUAL cuda)
     set_source_files_properties(${sources} PROPERTIES LANGUAGE CUDA)
