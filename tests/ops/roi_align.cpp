@@ -88,8 +88,10 @@ TEST_CASE("roi_align: short rois all down a tall image, and with a gap between t
       rois(k, 2) += down;
       if (!rotated) rois(k, 4) += down;
       if (!rotated && k % 7 == 0) std::swap(rois(k, 2), rois(k, 4));
-      if (trial >= 2 && k % 10 == 0)
-        rois(k, rng.between(1, 4)) = rng.among<double>({NAN, INFINITY, -3e38, 1e20});
+      if (trial < 2 || k % 10 != 0) continue;
+      const double odd = rng.among<double>({NAN, INFINITY, -3e38, 1e20});
+      // Rounding decides where the middle sample of a huge rotated side lies.
+      rois(k, rng.between(1, rotated && std::isfinite(odd) ? 2 : 4)) = odd;
     }
     rois = rounded_to<float>(rois);
     const auto expected = reference::roi_align(input, rois, d_out, how);
