@@ -9,17 +9,20 @@
 namespace test::properties {
 namespace {
 
+using strida::cpu::instruction_set;
+
 constexpr int seeds = 2;
 
 /// Counts, in `divided`, the loops that ran on several threads.
-executor with_threads(int threads, std::atomic<int>& divided) {
-  return executor(
-      {.threads = threads, .parallel_for = [&](int count, const std::function<void(int)>& body) {
-         ++divided;
-         std::vector<std::jthread> pool;
-         pool.reserve(count);
-         for (int i = 0; i < count; ++i) pool.emplace_back(body, i);
-       }});
+executor with_threads(int threads, instruction_set instructions, std::atomic<int>& divided) {
+  return executor({.threads = threads,
+                   .instructions = instructions,
+                   .parallel_for = [&](int count, const std::function<void(int)>& body) {
+                     ++divided;
+                     std::vector<std::jthread> pool;
+                     pool.reserve(count);
+                     for (int i = 0; i < count; ++i) pool.emplace_back(body, i);
+                   }});
 }
 
 TEST_CASE("threads: 1, 2, 3 and 8 give the same bits, with four executors at once") {
@@ -32,7 +35,9 @@ TEST_CASE("threads: 1, 2, 3 and 8 give the same bits, with four executors at onc
         draw drawn(rng, intent::large);
         const problem posed = of.make(drawn);
         std::vector<executor> executors;
-        for (const int threads : {1, 2, 3, 8}) executors.push_back(with_threads(threads, divided));
+        const auto instructions = seed % 2 == 0 ? instruction_set::best : instruction_set::baseline;
+        for (const int threads : {1, 2, 3, 8})
+          executors.push_back(with_threads(threads, instructions, divided));
         std::vector<stage> stages;
         stages.reserve(executors.size());
         for (executor& ex : executors) stages.emplace_back(ex, posed, drawn, seed);

@@ -26,6 +26,8 @@ STRIDA_INLINE void for_each_batch(const Produce& produce, const Use& use) {
   if (count > 0) use(taps);
 }
 
+/// A channel must get the same bits for any `Vectors`. Tuning for Zen, GCC fuses a loop's multiply
+/// and add unless it sees a single chain of sums, so `rounded` hides the chains.
 template <int Vectors, class R>
 STRIDA_INLINE void gather_vectors(const R* cells, const cell_taps<R>& taps, R* sums) {
   wide<R> sum[Vectors];
@@ -33,8 +35,10 @@ STRIDA_INLINE void gather_vectors(const R* cells, const cell_taps<R>& taps, R* s
   for (int i = 0; i < Vectors; ++i) sum[i] = load<wide<R>>(sums + i * lanes<R>);
   for (int tap = 0; tap < taps.count; ++tap) {
     STRIDA_UNROLL
-    for (int i = 0; i < Vectors; ++i)
-      sum[i] += taps.weight[tap] * load<wide<R>>(cells + taps.offset[tap] + i * lanes<R>);
+    for (int i = 0; i < Vectors; ++i) {
+      const auto cell = load<wide<R>>(cells + taps.offset[tap] + i * lanes<R>);
+      sum[i] = rounded(sum[i] + taps.weight[tap] * cell);
+    }
   }
   STRIDA_UNROLL
   for (int i = 0; i < Vectors; ++i) store(sums + i * lanes<R>, sum[i]);

@@ -36,3 +36,9 @@
 #else
 #define STRIDA_CPU_X86 0
 #endif
+
+#if defined(__aarch64__) && !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
+#define STRIDA_CPU_ARM 1
+#else
+#define STRIDA_CPU_ARM 0
+#endif

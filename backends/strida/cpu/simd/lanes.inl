@@ -125,6 +125,11 @@ STRIDA_INLINE V rounded(V value) {
     asm("" : "+x"(value));
     return value;
   }
+#elif STRIDA_CPU_ARM
+  if constexpr (sizeof(V) == granule_bytes) {
+    asm("" : "+w"(value));
+    return value;
+  }
 #endif
   asm("" : "+m"(value));
   return value;
