@@ -1,5 +1,6 @@
 // On the CPU alone. The threads are the standard library's, which ThreadSanitizer understands.
 
+#include <array>
 #include <atomic>
 #include <thread>
 
@@ -11,7 +12,9 @@ namespace {
 
 using strida::cpu::instruction_set;
 
-constexpr int seeds = 2;
+/// By seed.
+constexpr std::array instruction_sets{instruction_set::best, instruction_set::best,
+                                      instruction_set::baseline};
 
 /// Counts, in `divided`, the loops that ran on several threads.
 executor with_threads(int threads, instruction_set instructions, std::atomic<int>& divided) {
@@ -29,15 +32,14 @@ TEST_CASE("threads: 1, 2, 3 and 8 give the same bits, with four executors at onc
   for (const generator& of : all_generators()) {
     SUBCASE(of.name) {
       std::atomic<int> divided = 0;
-      for (int seed = 0; seed < seeds; ++seed) {
+      for (int seed = 0; seed < std::ssize(instruction_sets); ++seed) {
         CAPTURE(seed);
         random rng(seed);
         draw drawn(rng, intent::large);
         const problem posed = of.make(drawn);
         std::vector<executor> executors;
-        const auto instructions = seed % 2 == 0 ? instruction_set::best : instruction_set::baseline;
         for (const int threads : {1, 2, 3, 8})
-          executors.push_back(with_threads(threads, instructions, divided));
+          executors.push_back(with_threads(threads, instruction_sets[seed], divided));
         std::vector<stage> stages;
         stages.reserve(executors.size());
         for (executor& ex : executors) stages.emplace_back(ex, posed, drawn, seed);
