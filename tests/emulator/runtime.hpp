@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "blocks.hpp"
+#include "lanes.hpp"
 
 namespace emulator {
 
@@ -58,7 +59,7 @@ class graph {
   std::vector<work> steps_;
 };
 
-struct runtime {
+struct runtime : lanes {
   struct space {};
   using stream = queue*;
   static constexpr const char* name = "emulator";
@@ -77,7 +78,8 @@ struct runtime {
 
   template <class Kernel>
   static void launch(stream on, std::int64_t first_block, unsigned blocks, const Kernel& kernel) {
-    constexpr int threads = strida::detail::gpu::block_threads;
+    constexpr int threads = strida::detail::gpu::threads_of<Kernel>;
+    static_assert(threads % 64 == 0 && threads <= 1024);
     static_assert(std::is_trivially_copyable_v<Kernel> &&
                   sizeof(Kernel) + sizeof first_block <= 4096);
     if (blocks == 0 || (std::uint64_t{blocks} * threads) >> 32U != 0)
@@ -101,21 +103,6 @@ struct runtime {
         }
       }
     });
-  }
-
-  static void barrier() { emulator::barrier(); }
-  template <class T>
-  static T shuffle_xor(T value, int mask) {
-    using strida::detail::bit_cast;
-    return static_cast<T>(
-        bit_cast<double>(emulator::shuffle_xor(bit_cast<std::uint64_t, double>(value), mask)));
-  }
-  template <class T>
-  static void atomic_add(T* address, T value) {
-    *address += value;
-  }
-  static std::int32_t atomic_max(std::int32_t* address, std::int32_t value) {
-    return std::exchange(*address, std::max(*address, value));
   }
 };
 

@@ -5,6 +5,7 @@
 #include <cuda_runtime.h>
 
 #include <cstddef>
+#include <strida/cuda/lanes.hpp>
 #include <strida/gpu/entry.hpp>
 #include <strida/gpu/executor.hpp>
 
@@ -15,7 +16,7 @@ struct space {};
 
 namespace detail::gpu {
 
-struct cuda_runtime {
+struct cuda_runtime : cuda_lanes {
   using space = strida::cuda::space;
   using stream = cudaStream_t;
   static constexpr const char* name = "cuda::executor";
@@ -63,23 +64,9 @@ struct cuda_runtime {
   template <class Kernel>
   static void launch(stream queue, int64_t first_block, unsigned blocks, Kernel kernel) {
     void* arguments[] = {&kernel, &first_block};
-    check(cudaLaunchKernel(run_kernel<Kernel>, dim3(blocks), dim3(block_threads), arguments, 0,
-                           queue),
+    check(cudaLaunchKernel(reinterpret_cast<const void*>(run_kernel<Kernel>), dim3(blocks),
+                           dim3(threads_of<Kernel>), arguments, 0, queue),
           "cudaLaunchKernel");
-  }
-
-  STRIDA_KERNEL static void barrier() { __syncthreads(); }
-  /// Every lane of the warp takes part.
-  template <class T>
-  STRIDA_KERNEL static T shuffle_xor(T value, int mask) {
-    return __shfl_xor_sync(0xffffffffU, value, mask);
-  }
-  template <class T>
-  STRIDA_KERNEL static void atomic_add(T* address, T value) {
-    atomicAdd(address, value);
-  }
-  STRIDA_KERNEL static int32_t atomic_max(int32_t* address, int32_t value) {
-    return atomicMax(address, value);
   }
 };
 

@@ -8,8 +8,7 @@
 #include <cstdint>
 #include <strida/core/element.hpp>
 #include <strida/core/tensor.hpp>
-
-#define STRIDA_KERNEL STRIDA_DEVICE STRIDA_INLINE
+#include <strida/gpu/kernel.hpp>
 
 namespace strida {
 
@@ -20,9 +19,6 @@ enum class determinism {
 };
 
 namespace detail::gpu {
-
-/// Every kernel is launched with blocks of this many threads, in one dimension.
-inline constexpr int block_threads = 256;
 
 /// Sorting and scanning, which only the headers that need them define, as they compile slowly.
 template <class Gpu>
@@ -73,25 +69,6 @@ class arena {
   std::size_t used_ = 0;
 };
 
-/// Runs body(index) for each index below `count`, one a thread.
-template <class Body>
-struct each_index_kernel {
-  Body body;
-  int64_t count;
-
-  STRIDA_KERNEL void operator()(int64_t block, int thread) const {
-    const int64_t index = block * block_threads + thread;
-    if (index < count) body(index);
-  }
-};
-
-/// A kernel whose threads meet at barriers or shuffles declares `cooperative`, and one that needs
-/// shared memory names its layout `shared` and takes it as a last argument.
-template <class Kernel>
-concept cooperative = Kernel::cooperative;
-template <class Kernel>
-concept uses_shared = requires { typename Kernel::shared; };
-
 template <class Gpu>
 struct context {
   using space = typename Gpu::space;
@@ -110,7 +87,7 @@ struct context {
   void launch(int64_t blocks, const Kernel& kernel) const {
     static_assert(sizeof(Kernel) <= 4000, "strida: the expression reads too many arrays for a GPU");
     // HIP allows fewer than 2^32 threads in a launch, which is below CUDA's limit.
-    constexpr int64_t most_blocks = int64_t{1} << 23;
+    constexpr int64_t most_blocks = (int64_t{1} << 31) / threads_of<Kernel>;
     for (int64_t first = 0; first < blocks && !measuring; first += most_blocks) {
       Gpu::launch(stream, first, static_cast<unsigned>(std::min(blocks - first, most_blocks)),
                   kernel);
@@ -119,7 +96,7 @@ struct context {
 
   template <class Body>
   void for_each_index(int64_t count, const Body& body) const {
-    launch(ceil_div(count, block_threads), each_index_kernel<Body>{body, count});
+    launch(ceil_div(count, threads_of<Body>), each_index_kernel<Body>{body, count});
   }
 
   template <class T>

@@ -6,13 +6,8 @@
 
 namespace strida::detail::gpu {
 
-/// Left to itself (0), ptxas spills in the larger kernels to fit a fourth block on a
-/// multiprocessor.
 template <class Kernel>
-inline constexpr int resident_blocks = cooperative<Kernel> ? 3 : 0;
-
-template <class Kernel>
-__global__ void __launch_bounds__(block_threads, resident_blocks<Kernel>)
+__global__ void __launch_bounds__(threads_of<Kernel>, resident_blocks_of<Kernel>)
     run_kernel(const Kernel kernel, const int64_t first_block) {
   if constexpr (uses_shared<Kernel>) {
     __shared__ typename Kernel::shared memory;

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <strida/gpu/entry.hpp>
 #include <strida/gpu/executor.hpp>
+#include <strida/hip/lanes.hpp>
 
 namespace strida {
 namespace hip {
@@ -15,7 +16,7 @@ struct space {};
 
 namespace detail::gpu {
 
-struct hip_runtime {
+struct hip_runtime : hip_lanes {
   using space = strida::hip::space;
   using stream = hipStream_t;
   static constexpr const char* name = "hip::executor";
@@ -64,22 +65,8 @@ struct hip_runtime {
   static void launch(stream queue, int64_t first_block, unsigned blocks, Kernel kernel) {
     void* arguments[] = {&kernel, &first_block};
     check(hipLaunchKernel(reinterpret_cast<const void*>(run_kernel<Kernel>), dim3(blocks),
-                          dim3(block_threads), arguments, 0, queue),
+                          dim3(threads_of<Kernel>), arguments, 0, queue),
           "hipLaunchKernel");
-  }
-
-  STRIDA_KERNEL static void barrier() { __syncthreads(); }
-  /// Every lane of the wavefront takes part.
-  template <class T>
-  STRIDA_KERNEL static T shuffle_xor(T value, int mask) {
-    return __shfl_xor(value, mask);
-  }
-  template <class T>
-  STRIDA_KERNEL static void atomic_add(T* address, T value) {
-    atomicAdd(address, value);
-  }
-  STRIDA_KERNEL static int32_t atomic_max(int32_t* address, int32_t value) {
-    return atomicMax(address, value);
   }
 };
 

@@ -1,0 +1,31 @@
+#pragma once
+
+// What an emulated kernel's threads do together.
+
+#include <algorithm>
+#include <cstdint>
+#include <strida/core/float16.hpp>
+#include <utility>
+
+#include "blocks.hpp"
+
+namespace emulator {
+
+struct lanes {
+  static void barrier() { emulator::barrier(); }
+  template <class T>
+  static T shuffle_xor(T value, int mask) {
+    using strida::detail::bit_cast;
+    return static_cast<T>(
+        bit_cast<double>(emulator::shuffle_xor(bit_cast<std::uint64_t, double>(value), mask)));
+  }
+  template <class T>
+  static void atomic_add(T* address, T value) {
+    *address += value;
+  }
+  static std::int32_t atomic_max(std::int32_t* address, std::int32_t value) {
+    return std::exchange(*address, std::max(*address, value));
+  }
+};
+
+}  // namespace emulator
