@@ -24,6 +24,16 @@ need() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# conda_prefix DIRECTORY PACKAGE... makes an environment of conda-forge's packages.
+conda_prefix() {
+  if ! command -v micromamba >/dev/null; then
+    echo "error: micromamba is not installed" >&2
+    exit 1
+  fi
+  echo "Installing into $1: ${*:2}"
+  micromamba create --yes --quiet --prefix "$1" -c conda-forge "${@:2}"
+}
+
 # configure NAME [CMAKE_OPTION...] prepares build/NAME.
 configure() {
   need g++ cmake ninja-build

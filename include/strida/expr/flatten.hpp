@@ -61,13 +61,12 @@ void validate_tree(Context& context, Root& root) {
 
 template <class Context, class Operation, class Destination>
 void run_operation(Context& context, Operation& node, const Destination& target) {
-  node.args.apply([&](auto&... args) {
-    if constexpr (is_composite<decltype(node.op)>) {
-      node.op.lower(context, target, args...);
-    } else {
-      forward(context, node.op, target, args...);
-    }
-  });
+  // Outside the lambdas, where nvcc 12 would check the branch that is discarded.
+  if constexpr (is_composite<decltype(node.op)>) {
+    node.args.apply([&](auto&... args) { node.op.lower(context, target, args...); });
+  } else {
+    node.args.apply([&](auto&... args) { forward(context, node.op, target, args...); });
+  }
 }
 
 template <class Operator>

@@ -194,8 +194,13 @@ auto to_node(Operand&& source) {
   }
 }
 
+/// A class, because nvcc 12 mistakes an alias of this `decltype` for one in the standard library.
 template <class Operand>
-using node_t = decltype(to_node(std::declval<Operand>()));
+struct node_of {
+  using type = decltype(to_node(std::declval<Operand>()));
+};
+template <class Operand>
+using node_t = typename node_of<Operand>::type;
 
 template <class Operand>
 using value_t = typename node_t<Operand>::value_type;

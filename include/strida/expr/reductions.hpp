@@ -119,11 +119,16 @@ class reduction_of {
     }
     if (count == 0 && Kind != reduction::sum && Kind != reduction::mean)
       fail(name, "x", "at least one element along the reduced axes", node.shape());
-    const auto chosen = choose_reducer<Kind, typename Node::value_type>(count);
-    using reducer = decltype(chosen.second);
-    return make_typed_operation<decltype(chosen.first), typename reducer::result>(
-        reduce_op<reducer, Rank, Node::rank>{
-            {}, name, chosen.second, insert_axes<Node::rank>(shape, keeps ? 0 : reduced)},
+    return make_with(choose_reducer<Kind, typename Node::value_type>(count), node, shape,
+                     keeps ? 0 : reduced);
+  }
+
+  template <class Result, class Reducer, class Node, int Rank>
+  static auto make_with(const std::pair<Result, Reducer>& chosen, const Node& node,
+                        const dims<Rank>& shape, unsigned dropped) {
+    return make_typed_operation<Result, typename Reducer::result>(
+        reduce_op<Reducer, Rank, Node::rank>{
+            {}, name, chosen.second, insert_axes<Node::rank>(shape, dropped)},
         shape, node);
   }
 };

@@ -103,6 +103,15 @@ const T* dense_copy(Context& context, Node node) {
   return copy.data();
 }
 
+template <class Context, class Labels>
+const int64_t* dense_labels(Context& context, const Labels& labels) {
+  if constexpr (expression<Labels>) {
+    return dense_copy<int64_t>(context, to_node(labels));
+  } else {
+    return nullptr;
+  }
+}
+
 template <class Executor, class Kind, class Boxes, class Scores, class Labels>
 void check_nms(const char* name, const Boxes& boxes, const Scores& scores, const Labels& labels,
                const nms_options& options) {
@@ -148,14 +157,12 @@ void run_nms(const char* name, Executor& ex, selection<Space>& kept, const Kind&
                                     box_node.shape()[0],
                                     dense_copy<real>(context, box_node),
                                     dense_copy<real>(context, score_node),
-                                    nullptr,
+                                    dense_labels(context, labels),
                                     threshold,
                                     options.min_score,
                                     out.indices.size(),
                                     out.indices.data(),
                                     out.status.data()};
-    if constexpr (expression<Labels>)
-      problem.labels = dense_copy<int64_t>(context, to_node(labels));
     suppress(context, problem);
   });
 }
