@@ -1,17 +1,23 @@
 find_package(benchmark REQUIRED)
 
-strida_host_library(bench_trial trial.cpp)
-target_link_libraries(bench_trial PUBLIC benchmark::benchmark_main)
+strida_host_library(trial trial.cpp)
+target_link_libraries(trial PUBLIC benchmark::benchmark_main)
 
-# One executable for each operator, so that tuning one rebuilds little.
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ops/*.cpp)
+# One program for each file, so that tuning an operator rebuilds little.
+file(GLOB sources CONFIGURE_DEPENDS ops/*.cpp)
 if(NOT STRIDA_BACKEND STREQUAL cpu)
-  list(REMOVE_ITEM sources ops/tiny.cpp) # On a GPU it would time only launches.
+  list(FILTER sources EXCLUDE REGEX "/tiny\\.cpp$") # On a GPU it would time only launches.
+  if(STRIDA_UNITY)
+    strida_join_sources(sources all.cpp)
+  endif()
+endif()
+if(STRIDA_BACKEND STREQUAL emulator)
+  add_compile_options(-O0) # Its cases are tiny, and its kernels many.
 endif()
 foreach(source IN LISTS sources)
   get_filename_component(name ${source} NAME_WE)
   strida_executable(bench_${name} ${source})
-  target_link_libraries(bench_${name} PRIVATE bench_trial)
+  target_link_libraries(bench_${name} PRIVATE trial)
   target_include_directories(bench_${name} PRIVATE . ${PROJECT_SOURCE_DIR}/examples)
   target_compile_definitions(bench_${name} PRIVATE STRIDA_BENCH_BACKEND="${backend_header}")
   set_target_properties(bench_${name} PROPERTIES

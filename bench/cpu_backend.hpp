@@ -1,21 +1,29 @@
 #pragma once
 
-// The benchmarks are written against `bench::executor` and `bench::plain_copy`.
+// What the benchmarks need of a backend.
 
+#include <algorithm>
+#include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
+#include <functional>
 #include <strida/cpu.hpp>
 
 namespace bench {
 
 using executor = strida::cpu::executor;
 
-/// Multiplies the batch of the cases that would otherwise fit in a GPU's cache.
-inline constexpr int batch_scale = 1;
-inline constexpr int calls_per_timing = 1;
+inline constexpr bool on_gpu = false;
+inline constexpr std::int64_t largest_extent = INT64_MAX;
 
-inline constexpr bool has_atomics = false;
 inline void use_atomics(executor&) {}
+
+template <class Body>
+void for_each_index(executor&, std::int64_t count, const Body& body) {
+#pragma omp parallel for
+  for (std::int64_t i = 0; i < count; ++i) body(i);
+}
 
 /// The yardstick: memcpy, split evenly over the executor's threads.
 inline void plain_copy(executor& ex, void* to, const void* from, std::size_t bytes) {
@@ -26,6 +34,18 @@ inline void plain_copy(executor& ex, void* to, const void* from, std::size_t byt
     std::memcpy(static_cast<char*>(to) + begin, static_cast<const char*>(from) + begin,
                 bytes * (thread + 1) / threads - begin);
   }
+}
+
+/// The least time of a few calls, after one that warms the caches.
+inline double seconds_of(executor&, const std::function<void()>& call) {
+  call();
+  std::chrono::duration<double> least{1e9};
+  for (int repeat = 0; repeat < 3; ++repeat) {
+    const auto start = std::chrono::steady_clock::now();
+    call();
+    least = std::min<decltype(least)>(least, std::chrono::steady_clock::now() - start);
+  }
+  return least.count();
 }
 
 }  // namespace bench

@@ -1,9 +1,11 @@
-"""Inputs for the comparisons, and the box coder as the plain PyTorch that it replaces."""
+"""Inputs for the comparisons, and the plain PyTorch that some of the operators replace."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 
@@ -31,6 +33,21 @@ def box_decode(anchors: Tensor, deltas: Tensor) -> Tensor:
     return torch.cat([centre - half, centre + half, angle], 1)
 
 
+def deformable_attention(
+    level_shapes: Sequence[Sequence[int]], value: Tensor, locations: Tensor, weights: Tensor
+) -> Tensor:
+    """One grid_sample for each level, with the heads as part of the batch."""
+    planes = value.permute(0, 2, 3, 1).flatten(0, 1).split([h * w for h, w in level_shapes], 2)
+    grids = (2 * locations - 1).transpose(1, 2).flatten(0, 1).unbind(2)
+    samples = [
+        F.grid_sample(plane.unflatten(2, shape), grid, align_corners=False)
+        for plane, shape, grid in zip(planes, level_shapes, grids, strict=True)
+    ]
+    shares = weights.transpose(1, 2).flatten(0, 1).flatten(2).unsqueeze(1)
+    summed = (torch.cat(samples, 3) * shares).sum(3)  # (batch * heads, channels, queries)
+    return summed.view(len(value), -1, locations.shape[1]).mT.contiguous()
+
+
 def random_boxes(count: int) -> Tensor:
     """(1, 5, count), like the C++ benchmark's."""
     low = torch.tensor([0.0, 0, 110, 110, -80]).view(1, 5, 1)
@@ -55,6 +72,15 @@ def smooth_warp(batch: int, rows: int, cols: int) -> Tensor:
     across = 0.97 * x - 0.03 * y + 0.01 * (9 * y).sin()
     down = 0.97 * y + 0.09 * x + 0.01 * (7 * x).sin()
     return torch.stack([across, down], -1).expand(batch, -1, -1, -1).contiguous()
+
+
+def smooth_volume_warp(batch: int, depth: int, rows: int, cols: int) -> Tensor:
+    """smooth_warp in each slice, and a like move across the slices."""
+    z, y, x = torch.meshgrid(
+        [(2 * torch.arange(n) + 1) / n - 1 for n in (depth, rows, cols)], indexing="ij"
+    )
+    across = (0.97 * z + 0.03 * x + 0.01 * (5 * y).sin()).unsqueeze(3)
+    return torch.cat([smooth_warp(depth, rows, cols), across], 3).repeat(batch, 1, 1, 1, 1)
 
 
 def rotated_boxes(count: int, reach: float) -> Tensor:

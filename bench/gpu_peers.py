@@ -1,103 +1,86 @@
-"""Prints the C++ benchmarks' results beside the PyTorch, torchvision or cuDNN kernel for each case.
-
-Usage: gpu_peers.py [--device cuda] RESULTS.json...
-"""
+"""Times the fastest peer of each case that gpu_run.py printed, and prints a line of JSON for it."""
 
 import argparse
 import ast
 import json
 import statistics
+import sys
 import time
+import traceback
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
+from typing import Any
 
-import formulas
 import torch
-import torch.nn.functional as F
-import torchvision
+from gpu_cases import PEERS, Function, Name
 from torch import Tensor
 
-DTYPES = {"float": torch.float32, "half": torch.float16, "bfloat16": torch.bfloat16}
-
-Problem = tuple[list[Callable[..., Tensor]], list[Tensor]]
+CYCLES_PER_SECOND = 2e9
 
 
-def problem_for(name: str, label: str, device: str) -> Problem | None:
-    """The peers' functions for a benchmark, and their differentiable arguments."""
-    operator, case, *rest = name.split("/")
-    if operator.startswith(("sparse", "expression")):
-        return None
-    layout, dtype = rest[0], DTYPES[rest[1]]
-
-    def images(shape: tuple[int, ...]) -> Tensor:
-        memory = torch.channels_last if layout == "NHWC" else torch.contiguous_format
-        return torch.rand(shape, device=device, dtype=dtype).contiguous(memory_format=memory)
-
-    if operator == "grid_sample":
-        shape, points = ast.literal_eval(label)
-        grid = formulas.smooth_warp(*points[:3]) if case == "1080p" else 2 * torch.rand(points) - 1
-        samplers: list[Callable[..., Tensor]] = [partial(F.grid_sample, align_corners=False)]
-        if device == "cuda" and dtype != torch.bfloat16:
-            # cuDNN samples only with aligned corners, which is the same amount of work.
-            samplers.append(torch.cudnn_grid_sampler)
-        return samplers, [images(shape), grid.to(device, dtype)]
-    if operator == "bicubic":
-        shape, size = ast.literal_eval(label)
-        return [partial(F.interpolate, size=size, mode="bicubic")], [images(shape)]
-    if operator == "ps_roi_pool":
-        rois = formulas.random_rois().to(device, dtype)
-        pool = partial(torchvision.ops.ps_roi_pool, boxes=rois, output_size=7, spatial_scale=1 / 16)
-        return [pool], [images((4, 1078, 84, 84))]
-    count = int(label)
-    decodes = operator == "box_decode"
-    other = 2 * torch.rand(1, 5, count) - 1 if decodes else formulas.random_boxes(count)
-    arguments = [boxes.to(device, dtype) for boxes in (formulas.random_boxes(count), other)]
-    if layout == "Nx5":
-        arguments = [boxes.mT.contiguous().mT for boxes in arguments]
-    return [formulas.box_decode if decodes else formulas.box_encode], arguments
+def host_seconds(call: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
 
 
-def milliseconds(function: Callable[..., Tensor], arguments: list[Tensor], backward: bool) -> float:
+def device_milliseconds(call: Callable[[], object]) -> float:
+    """As seconds_of in gpu_backend.hpp, behind a delay that outlasts Python's share of the call."""
+    call()
+    torch.cuda.synchronize()
+    delay = min(2 * host_seconds(call) + 3e-4, 5e-3)
+    start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
+    times: list[float] = []
+    while sum(times) < 10 and len(times) < 15:
+        torch.cuda._sleep(int(delay * CYCLES_PER_SECOND))
+        start.record()
+        call()
+        end.record()
+        end.synchronize()
+        times.append(start.elapsed_time(end))
+    return statistics.median(times)
+
+
+def milliseconds(function: Function, arguments: list[Tensor], backward: bool) -> float:
     call: Callable[[], object] = partial(function, *arguments)
     if backward:
         leaves = [argument.detach().requires_grad_() for argument in arguments]
         out = function(*leaves)
         call = partial(torch.autograd.grad, out, leaves, torch.rand_like(out), retain_graph=True)
+    return device_milliseconds(call) if arguments[0].is_cuda else 1000 * host_seconds(call)
+
+
+def fastest_peer(name: str, label: str | None, device: str) -> dict[str, Any]:
+    parts = name.split("/")
+    if (problem := PEERS[parts[0]]) is None:
+        return {"ms": None}
+    with torch.device(device):
+        functions, arguments = problem(Name(parts), *ast.literal_eval(label or "()"))
     times = []
-    for _ in range(3):
-        start = time.perf_counter()
-        for _ in range(5):
-            call()
-        if arguments[0].is_cuda:
-            torch.cuda.synchronize()
-        times.append((time.perf_counter() - start) * 1000 / 5)
-    return min(times)
+    for function in functions:
+        try:
+            times.append(milliseconds(function, arguments, parts[-1] == "backward"))
+        except RuntimeError:
+            if not times:  # The rivals after the first may refuse a case.
+                raise
+            traceback.print_exc()
+    return {"ms": min(times)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cuda")
-    parser.add_argument("results", nargs="+", type=Path)
-    options = parser.parse_args()
-
-    print("| case | strida, ms | share of a copy's speed | fastest peer, ms | speed-up |")
-    print("|---|---|---|---|---|")
-    speed_ups = []
-    for path in options.results:
-        for row in json.loads(path.read_text())["benchmarks"]:
-            name, ours = row["name"].split("/iterations")[0], row["real_time"]
-            share = f"{1 / row['x_copy']:.0%}" if "x_copy" in row else ""
-            comparison = " | "
-            if problem := problem_for(name, row.get("label", ""), options.device):
-                peers, arguments = problem
-                theirs = min(milliseconds(peer, arguments, "backward" in name) for peer in peers)
-                speed_ups.append(theirs / ours)
-                comparison = f"{theirs:.3f} | {theirs / ours:.2f}"
-            print(f"| {name} | {ours:.3f} | {share} | {comparison} |", flush=True)
-    if speed_ups:
-        mean = statistics.geometric_mean(speed_ups)
-        print(f"\nSpeed-up: geometric mean {mean:.2f}, least {min(speed_ups):.2f}")
+    device = parser.parse_args().device
+    # The input is read to its end first, when the benchmarks have left the device.
+    cases = [case for case in map(json.loads, sys.stdin) if "error" not in case]
+    labels = {case["name"].removesuffix("_atomics"): case["label"] for case in cases}
+    for name, label in labels.items():
+        try:
+            result = fastest_peer(name, label, device)
+        except Exception as error:
+            traceback.print_exc()
+            result = {"error": repr(error)}
+        print(json.dumps({"name": name, **result}), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,85 +1,45 @@
 #pragma once
 
 // Times a call beside a plain copy that moves as many bytes, in alternating rounds, so that a busy
-// machine slows both alike. The counter `x_copy` is the median ratio.
+// machine slows both alike. The counter `x_copy` is the median ratio. A case is named
+// operator/.../type/pass.
 
 #include <algorithm>
-#include <chrono>
-#include <cstdint>
+#include <cstdlib>
 #include <functional>
-#include <random>
 #include <string>
 #include <vector>
 
-#include STRIDA_BENCH_BACKEND
+#include "inputs.hpp"
 #include "trial.hpp"
 
 namespace bench {
 
-template <class T, int Rank>
-using tensor = strida::tensor<T, Rank, executor::space>;
-
-/// A tensor whose element number i is value(i).
-template <class T, int Rank>
-tensor<T, Rank> generate(executor& ex, const strida::dims<Rank>& shape,
-                         const std::function<float(std::int64_t)>& value) {
-  std::vector<T> host(strida::detail::product(shape));
-  for (std::size_t i = 0; i < host.size(); ++i)
-    host[i] = static_cast<T>(value(static_cast<std::int64_t>(i)));
-  return strida::copy_to(ex, strida::make_view(host.data(), shape));
-}
-
-inline float uniform(float low, float high) {
-  static std::minstd_rand engine;
-  return std::uniform_real_distribution<float>(low, high)(engine);
-}
-
-template <class T, int Rank>
-tensor<T, Rank> random(executor& ex, const strida::dims<Rank>& shape, float low = 0,
-                       float high = 1) {
-  std::vector<float> block(65521);
-  for (float& value : block) value = uniform(low, high);
-  return generate<T>(ex, shape, [&](std::int64_t i) { return block[i % 65521]; });
-}
-
-/// Random (N, C, H, W) data in either memory layout.
-template <class T>
-struct images {
-  tensor<T, 4> memory;
-  strida::view<T, 4, executor::space> view;
-
-  images(executor& ex, const strida::dims<4>& s, bool nhwc)
-      : memory(random<T>(ex, nhwc ? strida::dims<4>{s[0], s[2], s[3], s[1]} : s)),
-        view(nhwc ? memory.view().permute({0, 3, 1, 2}) : memory.view()) {}
-};
+/// For a profiler: each case makes its call once, and is not timed.
+inline const bool runs_once = std::getenv("STRIDA_BENCH_ONCE") != nullptr;
 
 template <class... Arrays>
-std::int64_t bytes_of(const Arrays&... arrays) {
-  return ((arrays.size() * static_cast<std::int64_t>(sizeof(typename Arrays::value_type))) + ...);
+int64_t bytes_of(const Arrays&... arrays) {
+  return ((arrays.size() * static_cast<int64_t>(sizeof(typename Arrays::value_type))) + ...);
 }
 
-/// The least time of a few calls, after one that warms the caches.
-inline double seconds_of(executor& ex, const std::function<void()>& call) {
-  call();
+/// Labels a case with a Python tuple, which gpu_peers.py gives to the operator's peer.
+template <class... Values>
+void describe(trial& state, const Values&... values) {
+  state.set_label(strida::detail::join(strida::detail::join(values, ",")...));
+}
+
+/// For a call whose time does not go to moving memory.
+inline void measure(trial& state, executor& ex, const std::function<void()>& call) {
+  while (state.next_round()) runs_once ? call() : state.record_seconds(seconds_of(ex, call));
   ex.synchronize();
-  double least = 1e9;
-  for (int repeat = 0; repeat < 3; ++repeat) {
-    const auto start = std::chrono::steady_clock::now();
-    for (int i = 0; i < calls_per_timing; ++i) call();
-    ex.synchronize();
-    least = std::min(
-        least, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() /
-                   calls_per_timing);
-  }
-  return least;
 }
 
 /// `bytes` counts every array that `call` reads or writes once, so the copy is half as long.
-inline void measure(trial& state, executor& ex, std::int64_t bytes,
-                    const std::function<void()>& call) {
-  auto from = strida::empty<std::uint8_t>(ex, {bytes / 2});
-  auto to = strida::empty<std::uint8_t>(ex, {bytes / 2});
-  strida::assign(ex, from, 1);
+inline void measure(trial& state, executor& ex, int64_t bytes, const std::function<void()>& call) {
+  if (runs_once) return measure(state, ex, call);
+  const auto from = random<std::uint8_t, 1>(ex, {bytes / 2}, 0, 255);
+  auto to = strida::empty<std::uint8_t>(ex, from.shape());
   std::vector<double> ratios;
   while (state.next_round()) {
     const double copy = seconds_of(ex, [&] { plain_copy(ex, to.data(), from.data(), to.size()); });
@@ -92,32 +52,49 @@ inline void measure(trial& state, executor& ex, std::int64_t bytes,
   state.set_counter("workspace_MB", static_cast<double>(ex.workspace_capacity()) / 1e6);
 }
 
+/// One pass of an expression. `out` takes its values, or is the gradient of them.
+template <class Expression, class Out>
+void measure(trial& state, executor& ex, int64_t bytes, const Expression& expression, Out& out,
+             bool backward) {
+  measure(state, ex, bytes, [&] {
+    backward ? strida::backward(ex, expression, out) : strida::assign(ex, out, expression);
+  });
+}
+
 inline void add(const std::string& name, const std::function<void(trial&, executor&)>& run) {
-  register_trial(name, [run](trial& state) {
+  // A GPU is not shared, and its seconds_of is already a median.
+  register_trial(name, on_gpu || runs_once ? 1 : 15, [run](trial& state) {
+    engine.seed();
     executor ex;
     run(state, ex);
   });
 }
 
-/// Registers run(type, state, executor, backward) for both passes, in float, half and bfloat16. If
-/// the backward pass `scatters`, a GPU runs it with atomics too.
+struct passes {
+  bool scatters = false;  ///< a GPU also runs the backward pass with atomics
+  bool in_half = false;   ///< a GPU also runs the case in half
+};
+
+/// Registers run(state, executor, backward) for each pass.
+inline void add_passes(const std::string& name, passes which,
+                       const std::function<void(trial&, executor&, bool)>& run) {
+  add(name + "/forward", [=](trial& state, executor& ex) { run(state, ex, false); });
+  add(name + "/backward", [=](trial& state, executor& ex) { run(state, ex, true); });
+  if (!on_gpu || !which.scatters) return;
+  add(name + "/backward_atomics", [=](trial& state, executor& ex) {
+    use_atomics(ex);
+    run(state, ex, true);
+  });
+}
+
+/// Registers run(type, state, executor, backward) for each pass, and on the CPU for each type.
 template <class Run>
-void add_passes(const std::string& name, Run run, bool scatters = false) {
-  const auto add_type = [&](auto type, const std::string& type_name) {
-    for (const bool backward : {false, true}) {
-      add(strida::detail::join(name, "/", type_name, backward ? "/backward" : "/forward"),
-          [=](trial& state, executor& ex) { run(type, state, ex, backward); });
-    }
-    if (has_atomics && scatters) {
-      add(name + "/" + type_name + "/backward_atomics", [=](trial& state, executor& ex) {
-        use_atomics(ex);
-        run(type, state, ex, true);
-      });
-    }
-  };
-  add_type(float{}, "float");
-  add_type(strida::half{}, "half");
-  add_type(strida::bfloat16{}, "bfloat16");
+void add_types(const std::string& name, passes which, Run run) {
+  add_passes(name + "/float", which, std::bind_front(run, float{}));
+  if (!on_gpu || which.in_half)
+    add_passes(name + "/half", which, std::bind_front(run, strida::half{}));
+  if constexpr (!on_gpu)
+    add_passes(name + "/bfloat16", which, std::bind_front(run, strida::bfloat16{}));
 }
 
 }  // namespace bench

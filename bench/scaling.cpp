@@ -12,9 +12,6 @@
 namespace bench {
 namespace {
 
-using std::int64_t;
-using strida::dims;
-
 struct cost {
   double seconds;
   double workspace;

@@ -12,8 +12,7 @@ void trial::set_items_per_round(std::int64_t items) {
 void trial::set_counter(const char* name, double value) { state.counters[name] = value; }
 void trial::set_label(const std::string& label) { state.SetLabel(label); }
 
-void register_trial(const std::string& name, const std::function<void(trial&)>& run) {
-  constexpr int rounds = 15;
+void register_trial(const std::string& name, int rounds, const std::function<void(trial&)>& run) {
   const auto body = [run](benchmark::State& state) {
     trial current{state};
     run(current);

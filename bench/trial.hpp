@@ -23,6 +23,6 @@ struct trial {
   void set_label(const std::string& label);
 };
 
-void register_trial(const std::string& name, const std::function<void(trial&)>& run);
+void register_trial(const std::string& name, int rounds, const std::function<void(trial&)>& run);
 
 }  // namespace bench

@@ -4,8 +4,11 @@ option(BUILD_TESTING "Build the tests (needs doctest)" ON)
 option(STRIDA_EXAMPLES "Build the examples (needs stb)" OFF)
 option(STRIDA_BENCHMARKS "Build the benchmarks (needs Google Benchmark)" OFF)
 option(STRIDA_WERROR "Treat warnings as errors" OFF)
+option(STRIDA_UNITY "Compile each suite as one file, which shortens a cold build on few cores" ON)
 set(STRIDA_BACKEND cpu CACHE STRING
-    "What they run on: cpu, emulator or ascend (tests only), cuda, or hip (with hipcc as the C++ compiler)")
+    "What they run on: cpu, emulator, ascend (tests only), cuda, or hip (with hipcc as the C++ compiler)")
+
+include(${CMAKE_CURRENT_LIST_DIR}/join-sources.cmake)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)

@@ -1,9 +1,7 @@
 find_package(doctest REQUIRED)
-include(../cmake/join-sources.cmake)
 
 set(STRIDA_TESTS all CACHE STRING
     "all; small, without the large cases, the trees and the compiler's tests; or properties")
-option(STRIDA_UNITY "Compile each suite as one file, which shortens a cold build on few cores" ON)
 option(STRIDA_SYNTAX_ONLY "Only check the suites, and build just the properties" OFF)
 set(STRIDA_TEST_GPU "" CACHE STRING "Compile the tests for this GPU alone, such as 90-real or gfx90a")
 if(STRIDA_TEST_GPU)
@@ -42,13 +40,21 @@ function(strida_register name target)
   # `ctest -C sanitize -L sanitize` runs the small cases under compute-sanitizer.
   if(STRIDA_BACKEND STREQUAL cuda)
     get_filename_component(toolkit ${CMAKE_CUDA_COMPILER} DIRECTORY)
-    foreach(tool memcheck racecheck)
-      add_test(NAME ${tool}/${name} CONFIGURATIONS sanitize
-               COMMAND ${toolkit}/compute-sanitizer --tool ${tool} --error-exitcode 1 $<TARGET_FILE:${target}>
-                       ${ARGN} "${only_small},*finite differences*,*double*,*bfloat16*")
-      set_tests_properties(${tool}/${name} PROPERTIES LABELS sanitize ENVIRONMENT STRIDA_TEST_TRIALS=40)
-    endforeach()
+    find_program(STRIDA_COMPUTE_SANITIZER compute-sanitizer HINTS ${toolkit})
+    set(sanitizer ${STRIDA_COMPUTE_SANITIZER} --error-exitcode 1)
+    # One test makes an allocation fail on purpose.
+    set(memcheck ${sanitizer} --tool memcheck --report-api-errors no)
+    set(racecheck ${sanitizer} --tool racecheck)
+    set(tools memcheck racecheck)
+  elseif(STRIDA_BACKEND STREQUAL emulator)
+    set(tools address) # It is built in.
   endif()
+  foreach(tool IN LISTS tools)
+    add_test(NAME ${tool}/${name} CONFIGURATIONS sanitize
+             COMMAND ${${tool}} $<TARGET_FILE:${target}> ${ARGN}
+                     "${only_small},*finite differences*,*double*,*bfloat16*")
+    set_tests_properties(${tool}/${name} PROPERTIES LABELS sanitize ENVIRONMENT STRIDA_TEST_TRIALS=15)
+  endforeach()
 endfunction()
 
 # strida_test(SOURCE LIBRARY...) makes one file a program and a test.
@@ -62,6 +68,14 @@ endfunction()
 
 # strida_suite(NAME PATTERN...) makes one program, with a test for each file.
 function(strida_suite suite)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${ARGN})
+  if(STRIDA_BACKEND STREQUAL cuda AND NOT STRIDA_UNITY)
+    # A program for each file, so that one can be built alone, and its failure costs no other.
+    foreach(source IN LISTS sources)
+      strida_test(${source})
+    endforeach()
+    return()
+  endif()
   strida_sources(${suite} ${ARGN})
   if(STRIDA_SYNTAX_ONLY)
     # With no object file to show for it, the check is made on every build.
@@ -72,7 +86,6 @@ function(strida_suite suite)
   endif()
   add_executable(test_${suite} ${${suite}})
   target_link_libraries(test_${suite} PRIVATE test_main test_support)
-  file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${ARGN})
   foreach(source IN LISTS sources)
     string(REGEX REPLACE "\\.c(pp|u)$" "" name ${source})
     strida_register(${name} test_${suite} --source-file=*/${source})

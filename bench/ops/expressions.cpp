@@ -9,14 +9,16 @@ namespace {
 template <class Make>
 void add_expression(const std::string& name, int inputs, Make make) {
   for (const bool nhwc : {false, true}) {
-    add("expression/" + name + (nhwc ? "/NHWC" : "/NCHW"), [=](trial& state, executor& ex) {
-      const strida::dims<4> shape{16 * batch_scale, 64, 128, 128};
-      const images<float> a(ex, shape, nhwc), b(ex, shape, nhwc);
-      const auto expression = make(a.view, b.view);
-      const images<float> out(ex, expression.shape(), nhwc);
-      measure(state, ex, inputs * bytes_of(a.view) + bytes_of(out.view),
-              [&] { strida::assign(ex, out.view, expression); });
-    });
+    add("expression/" + name + layout_name(nhwc) + "/float/forward",
+        [=](trial& state, executor& ex) {
+          const auto shape = fit<4>({on_gpu ? 64 : 16, 64, 128, 128});
+          describe(state, shape);
+          const images<float> a(ex, shape, nhwc), b(ex, shape, nhwc);
+          const auto expression = make(a.view, b.view);
+          const images<float> out(ex, expression.shape(), nhwc);
+          measure(state, ex, inputs * bytes_of(a.view) + bytes_of(out.view),
+                  [&] { strida::assign(ex, out.view, expression); });
+        });
   }
 }
 

@@ -1,3 +1,4 @@
+#include <array>
 #include <cstdlib>
 
 #include "harness.hpp"
@@ -17,13 +18,15 @@ struct tiled_scan {
 
   tiled_scan(executor& ex, bool shuffled) {
     const char* const path = std::getenv("STRIDA_SCAN");
-    const auto points = path != nullptr ? example::read_scan(path) : example::generate_scan();
-    const auto uploaded = strida::copy_to(ex, example::view_of(points));
+    static const auto points =
+        path != nullptr ? example::read_scan(path) : example::generate_scan();
+    const auto uploaded =
+        strida::copy_to(ex, example::view_of(points).slice(0, 0, fit(std::ssize(points))));
     const auto voxels = strida::voxelize(ex, uploaded, example::street);
     const auto one = strida::copy_to_host(ex, voxels.sites().coordinates());
     std::vector<std::array<std::int32_t, 4>> sites;
     int batch = 0;
-    for (; one.size() > 0 && std::ssize(sites) + one.extent(0) / 2 < 250'000; ++batch) {
+    for (; one.size() > 0 && std::ssize(sites) + one.extent(0) / 2 < fit(250'000); ++batch) {
       for (std::int64_t row = 0; row < one.extent(0); ++row)
         sites.push_back({batch, static_cast<int>(one(row, 1)), static_cast<int>(one(row, 2)),
                          static_cast<int>(one(row, 3))});
@@ -48,23 +51,23 @@ void run(trial& state, executor& ex, int channels, bool backward) {
   auto dx = random<T>(ex, x.shape());
   auto y = random<T, 2>(ex, {map.output().size(), channels});
   const auto pooled = strida::sparse_max_pool3d(strida::with_grad(x, dx), map);
-  measure(state, ex, backward ? bytes_of(x, y, dx) : bytes_of(x, y),
-          [&] { backward ? strida::backward(ex, pooled, y) : strida::assign(ex, y, pooled); });
+  measure(state, ex, backward ? bytes_of(x, y, dx) : bytes_of(x, y), pooled, y, backward);
 }
 
 const bool registered = [] {
   for (const bool shuffled : {false, true}) {
-    add(shuffled ? "sparse_map/shuffled" : "sparse_map/sorted", [=](trial& state, executor& ex) {
-      const tiled_scan scan(ex, shuffled);
-      while (state.next_round()) state.record_seconds(seconds_of(ex, [&] { scan.map(ex); }));
-      state.set_items_per_round(scan.coordinates.extent(0));
-    });
+    add(std::string("sparse_map/") + (shuffled ? "shuffled" : "sorted") + "/int32/forward",
+        [=](trial& state, executor& ex) {
+          const tiled_scan scan(ex, shuffled);
+          measure(state, ex, [&] { scan.map(ex); });
+          state.set_items_per_round(scan.coordinates.extent(0));
+        });
   }
   for (const int channels : {64, 37}) {
-    add_passes("sparse_pool/C" + std::to_string(channels),
-               [=]<class T>(T, trial& state, executor& ex, bool backward) {
-                 run<T>(state, ex, channels, backward);
-               });
+    add_types("sparse_pool/C" + std::to_string(channels), {.in_half = channels == 64},
+              [=]<class T>(T, trial& state, executor& ex, bool backward) {
+                run<T>(state, ex, channels, backward);
+              });
   }
   return true;
 }();

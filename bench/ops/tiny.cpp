@@ -21,7 +21,7 @@ void add_tiny(const std::string& name, const strida::dims<4>& input, Make make) 
           backward ? strida::backward(ex, expression, y) : strida::assign(ex, y, expression);
         }
       };
-      while (state.next_round()) state.record_seconds(seconds_of(ex, calls));
+      measure(state, ex, calls);
     });
   }
 }
