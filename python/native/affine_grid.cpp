@@ -50,9 +50,9 @@ void backward(place where, const output& d_theta, const input& d_out,
   });
 }
 
-const registration registered([](nb::module_& module) {
-  define(module, "affine_grid", forward);
-  define(module, "affine_grid_backward", backward);
+const registration registered([](nb::module_& scope) {
+  define(scope, "affine_grid", forward);
+  define(scope, "affine_grid_backward", backward);
 });
 
 }  // namespace

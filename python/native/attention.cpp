@@ -39,9 +39,9 @@ void backward(place where, const output& d_value, const output& d_locations,
   });
 }
 
-const registration registered([](nb::module_& module) {
-  define(module, "deformable_attention", forward);
-  define(module, "deformable_attention_backward", backward);
+const registration registered([](nb::module_& scope) {
+  define(scope, "deformable_attention", forward);
+  define(scope, "deformable_attention_backward", backward);
 });
 
 }  // namespace

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the extension's files share. They are compiled once for the CPU, and once by nvcc for CUDA.
+// What the extension's files share. They are compiled for the CPU, and again by nvcc or hipcc.
 // Arrays arrive through DLPack or the buffer protocol, and Python allocates every result whose
 // size it knows.
 
@@ -8,7 +8,7 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include <array>
@@ -16,12 +16,15 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
 #if defined(__CUDACC__)
 #include <strida/cuda.hpp>
+#elif defined(__HIP__)
+#include <strida/hip.hpp>
 #else
 #include <strida/cpu.hpp>
 #endif
@@ -33,6 +36,9 @@ namespace nb = nanobind;
 #if defined(__CUDACC__)
 using executor = strida::cuda::executor;
 using device = nb::device::cuda;
+#elif defined(__HIP__)
+using executor = strida::hip::executor;
+using device = nb::device::rocm;
 #else
 using executor = strida::cpu::executor;
 using device = nb::device::cpu;
@@ -42,10 +48,13 @@ using input = nb::ndarray<nb::ro, device>;
 using output = nb::ndarray<device>;
 using gradient = std::optional<output>;
 
-/// (threads, 0) on the CPU, and (device, stream) on CUDA.
-using place = std::pair<int, std::uintptr_t>;
+inline constexpr bool on_cpu = std::is_same_v<device, nb::device::cpu>;
 
-/// The calling thread's executor for `where`, which keeps its workspace from call to call.
+/// On the CPU, a number of threads. On a GPU: the current device, a stream, whether to use atomics,
+/// and a function from bytes to the address of a block, which Python keeps until the call returns.
+using place = std::conditional_t<on_cpu, int, std::tuple<int, std::uintptr_t, bool, nb::handle>>;
+
+/// The calling thread's executor for `where`, good until the thread asks for another.
 executor& executor_at(place where);
 
 template <class T>
@@ -149,15 +158,19 @@ class python_owned {
   const Result& operator*() const { return *result_; }
   const Result* operator->() const { return result_; }
 
-  /// `beside` is on the same device.
+  /// On a GPU the dense `array` lies in one of Python's blocks, so (address, type, shape) serves.
   template <class T, int Rank>
-  nb::object lend(const strida::view<const T, Rank, executor::space>& array,
-                  const input& beside) const {
-    std::size_t shape[Rank];
+  nb::object lend(const strida::view<const T, Rank, executor::space>& array) const {
+    std::array<std::size_t, Rank> shape{};
     for (int axis = 0; axis < Rank; ++axis) shape[axis] = array.extent(axis);
-    return nb::ndarray<nb::array_api>(const_cast<T*>(array.data()), Rank, shape, owner_, nullptr,
-                                      dtype_of<T>(), device::value, beside.device_id())
-        .cast();
+    if constexpr (on_cpu) {
+      return nb::ndarray<nb::array_api>(const_cast<T*>(array.data()), Rank, shape.data(), owner_,
+                                        nullptr, dtype_of<T>(), device::value)
+          .cast();
+    } else {
+      return nb::make_tuple(reinterpret_cast<std::uintptr_t>(array.data()),
+                            nb::str(name_of(dtype_of<T>()).c_str()), shape);
+    }
   }
 
  private:
@@ -180,15 +193,15 @@ auto without_gil(place where, const Make& make) {
 
 /// Defines a function that runs without the GIL, and refuses an array that it would have to copy.
 template <class... Parameters>
-void define(nb::module_& module, const char* name, void (*function)(Parameters...)) {
-  module.def(name, function,
-             (static_cast<void>(sizeof(Parameters)), nb::arg().noconvert().none())...,
-             nb::call_guard<nb::gil_scoped_release>());
+void define(nb::module_& scope, const char* name, void (*function)(Parameters...)) {
+  scope.def(name, function,
+            (static_cast<void>(sizeof(Parameters)), nb::arg().noconvert().none())...,
+            nb::call_guard<nb::gil_scoped_release>());
 }
 
 /// Each file has one, so that the module lists none of them.
 struct registration {
-  using definer = void (*)(nb::module_& module);
+  using definer = void (*)(nb::module_& scope);
 
   explicit registration(definer define_all) { all().push_back(define_all); }
 

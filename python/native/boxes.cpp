@@ -40,8 +40,8 @@ void rotated_iou(place where, const output& out, const input& first, const input
   });
 }
 
-nb::object suppress(place where, const input& boxes, const input& scores,
-                    const std::optional<input>& labels, double threshold, bool rotated) {
+nb::tuple suppress(place where, const input& boxes, const input& scores,
+                   const std::optional<input>& labels, double threshold, bool rotated) {
   const arguments args{rotated ? "nms_rotated" : "nms"};
   const auto kept = without_gil(where, [&](executor& ex) {
     strida::tensor<std::int64_t, 1, executor::space> rows;
@@ -58,15 +58,15 @@ nb::object suppress(place where, const input& boxes, const input& scores,
     });
     return rows;
   });
-  return kept.lend(kept->view(), boxes);
+  return nb::make_tuple(kept.lend(kept->view()));
 }
 
-const registration registered([](nb::module_& module) {
-  define(module, "box_iou", iou);
-  define(module, "box_iou_backward", iou_backward);
-  define(module, "box_iou_rotated", rotated_iou);
-  module.def("nms", suppress, nb::arg(), nb::arg().noconvert(), nb::arg().noconvert(),
-             nb::arg().noconvert().none(), nb::arg(), nb::arg());
+const registration registered([](nb::module_& scope) {
+  define(scope, "box_iou", iou);
+  define(scope, "box_iou_backward", iou_backward);
+  define(scope, "box_iou_rotated", rotated_iou);
+  scope.def("nms", suppress, nb::arg(), nb::arg().noconvert(), nb::arg().noconvert(),
+            nb::arg().noconvert().none(), nb::arg(), nb::arg());
 });
 
 }  // namespace

@@ -69,11 +69,11 @@ void code_backward(place where, const output& d_anchors, const output& d_other, 
   });
 }
 
-const registration registered([](nb::module_& module) {
-  define(module, "ps_roi_pool", pool);
-  define(module, "ps_roi_pool_backward", pool_backward);
-  define(module, "code_boxes", code);
-  define(module, "code_boxes_backward", code_backward);
+const registration registered([](nb::module_& scope) {
+  define(scope, "ps_roi_pool", pool);
+  define(scope, "ps_roi_pool_backward", pool_backward);
+  define(scope, "code_boxes", code);
+  define(scope, "code_boxes_backward", code_backward);
 });
 
 }  // namespace

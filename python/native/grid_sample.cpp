@@ -37,11 +37,11 @@ void backward(place where, const gradient& d_image, const gradient& d_grid, cons
   });
 }
 
-const registration registered([](nb::module_& module) {
-  define(module, "grid_sample_2d", forward<4>);
-  define(module, "grid_sample_3d", forward<5>);
-  define(module, "grid_sample_2d_backward", backward<4>);
-  define(module, "grid_sample_3d_backward", backward<5>);
+const registration registered([](nb::module_& scope) {
+  define(scope, "grid_sample_2d", forward<4>);
+  define(scope, "grid_sample_3d", forward<5>);
+  define(scope, "grid_sample_2d_backward", backward<4>);
+  define(scope, "grid_sample_3d_backward", backward<5>);
 });
 
 }  // namespace

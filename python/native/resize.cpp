@@ -40,9 +40,9 @@ void backward(place where, const output& d_image, const input& d_out, int mode, 
   });
 }
 
-const registration registered([](nb::module_& module) {
-  define(module, "resize", forward);
-  define(module, "resize_backward", backward);
+const registration registered([](nb::module_& scope) {
+  define(scope, "resize", forward);
+  define(scope, "resize_backward", backward);
 });
 
 }  // namespace

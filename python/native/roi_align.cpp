@@ -40,9 +40,9 @@ void backward(place where, const output& d_image, const input& d_out, const inpu
   });
 }
 
-const registration registered([](nb::module_& module) {
-  define(module, "roi_align", forward);
-  define(module, "roi_align_backward", backward);
+const registration registered([](nb::module_& scope) {
+  define(scope, "roi_align", forward);
+  define(scope, "roi_align_backward", backward);
 });
 
 }  // namespace

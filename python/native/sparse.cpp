@@ -25,10 +25,10 @@ nb::tuple make_map(place where, const input& coordinates, std::array<std::int64_
                                  {dims(kernel), dims(stride), dims(padding), dims(dilation)});
   });
   const auto& arrays = strida::detail::storage_access::storage(*map);
-  const auto lend = [&](const auto& array) { return map.lend(array, coordinates); };
-  return nb::make_tuple(lend(arrays.output.coordinates()), lend(arrays.inputs_of.begin.view()),
-                        lend(arrays.inputs_of.rows.view()), lend(arrays.outputs_of.begin.view()),
-                        lend(arrays.outputs_of.rows.view()));
+  return nb::make_tuple(
+      map.lend(arrays.output.coordinates()), map.lend(arrays.inputs_of.begin.view()),
+      map.lend(arrays.inputs_of.rows.view()), map.lend(arrays.outputs_of.begin.view()),
+      map.lend(arrays.outputs_of.rows.view()));
 }
 
 template <class Values>
@@ -56,10 +56,10 @@ void backward(place where, const output& d_values, const input& d_out, const inp
   });
 }
 
-const registration registered([](nb::module_& module) {
-  module.def("pool_map", make_map);
-  define(module, "sparse_max_pool3d", forward);
-  define(module, "sparse_max_pool3d_backward", backward);
+const registration registered([](nb::module_& scope) {
+  scope.def("pool_map", make_map);
+  define(scope, "sparse_max_pool3d", forward);
+  define(scope, "sparse_max_pool3d_backward", backward);
 });
 
 }  // namespace

@@ -37,9 +37,8 @@ nb::tuple make_map(place where, const input& points, triple size, bounds range, 
     return grouped;
   });
   const auto& arrays = strida::detail::storage_access::storage(*map);
-  return nb::make_tuple(map.lend(arrays.sites.coordinates(), points),
-                        map.lend(arrays.begin.view(), points),
-                        map.lend(arrays.points.view(), points));
+  return nb::make_tuple(map.lend(arrays.sites.coordinates()), map.lend(arrays.begin.view()),
+                        map.lend(arrays.points.view()));
 }
 
 /// Calls use(expression, the view of `result`), which is a mean if that has two axes.
@@ -79,11 +78,11 @@ void backward(place where, const output& d_features, const input& d_out, const i
   });
 }
 
-const registration registered([](nb::module_& module) {
-  define(module, "voxel_coordinates", coordinates);
-  module.def("voxel_map", make_map);
-  define(module, "voxel_features", forward);
-  define(module, "voxel_features_backward", backward);
+const registration registered([](nb::module_& scope) {
+  define(scope, "voxel_coordinates", coordinates);
+  scope.def("voxel_map", make_map);
+  define(scope, "voxel_features", forward);
+  define(scope, "voxel_features_backward", backward);
 });
 
 }  // namespace

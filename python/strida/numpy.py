@@ -22,7 +22,7 @@ __all__ = [
 Array = NDArray[Any]
 
 _cpu = import_module("strida._cpu")
-_ALL_THREADS = (0, 0)
+_ALL_THREADS = 0
 
 
 def grid_sample(

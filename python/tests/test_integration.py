@@ -142,6 +142,17 @@ def test_strides_and_empty_inputs(device):
     assert ops.sparse_max_pool3d(nothing, 2).to_dense().shape == (1, 2, 2, 2, 2)
 
 
+@pytest.mark.parametrize("align", [ops.roi_align, ops.ps_roi_align, ops.roi_align_rotated])
+def test_aligners_keep_channels_last_in_the_gradient(device, align):
+    rois = torch.cat([ROIS, ROIS[:, 1:2]], 1) if align is ops.roi_align_rotated else ROIS
+    image, gradients = torch.rand(2, 8, 5, 6, device=device), []
+    for layout in torch.contiguous_format, torch.channels_last:
+        x = image.clone(memory_format=layout).requires_grad_()
+        gradients += torch.autograd.grad(align(x, rois.to(device), 2, 1.0).square().sum(), x)
+        assert gradients[-1].is_contiguous(memory_format=layout)
+    torch.testing.assert_close(*gradients)
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [

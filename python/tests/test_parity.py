@@ -5,12 +5,10 @@ import random
 from functools import partial
 
 import formulas
-import paddle
 import pytest
 import strida.torch as ops
 import torch
 import torch.nn.functional as F
-import torchvision
 from comparing import assert_same, results
 
 ONES = [1.0] * 5
@@ -107,6 +105,7 @@ def test_bicubic_random(device, seed):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_ps_roi_pool_torchvision(device, seed):
+    torchvision = pytest.importorskip("torchvision")
     bins = seed + 2
     image = torch.rand(3, 2 * bins * bins, 84, 84)
     # Clear of the last row and column, where torchvision's backward is not its forward's gradient.
@@ -123,6 +122,7 @@ def test_ps_roi_pool_torchvision(device, seed):
 
 @pytest.mark.parametrize("required", [True, False])
 def test_ps_roi_pool_paddle(device, required):
+    paddle = pytest.importorskip("paddle")
     rois = formulas.random_rois(side=1500)
     if required:
         rois[:, 1:] = torch.cat([10 * torch.rand(512, 2), 10 + 90 * torch.rand(512, 2)], 1)
@@ -175,6 +175,7 @@ def test_box_coder_formula(device):
     ],
 )
 def test_sparse_pool_paddle(device, shape, kernel, stride, padding, zeroed):
+    paddle = pytest.importorskip("paddle")
     dense = torch.randn(shape) * (torch.rand(shape) >= zeroed)
     sparse = dense.to_sparse(4)
     values = sparse.values().to(device).requires_grad_()

@@ -9,8 +9,9 @@ import pytest
 import strida.torch as ops
 import torch
 import torch.nn.functional as F
-import torchvision
 from comparing import assert_same
+
+torchvision = pytest.importorskip("torchvision")
 
 RESIZINGS = [
     {"mode": "nearest"},

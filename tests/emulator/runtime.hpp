@@ -71,9 +71,11 @@ struct runtime : lanes {
 
   /// Exactly `bytes` long, so AddressSanitizer guards both ends, and full of NaN.
   static strida::detail::buffer allocate(std::size_t bytes);
+  static strida::detail::buffer allocate_mapped(std::size_t bytes) { return allocate(bytes); }
   static void zero(stream on, void* data, std::size_t bytes);
   static void copy(stream on, void* to, const void* from, std::size_t bytes);
   static void synchronize(stream on);
+  static void synchronize_device() { synchronize(nullptr); }
   static bool capturing(stream on) { return on != nullptr && on->recording != nullptr; }
 
   template <class Kernel>

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "reference/sampling.hpp"
 #include "reference/sparse.hpp"
@@ -128,6 +129,91 @@ TEST_CASE("deployment: detection and voxels replay from a graph") {
   recorded.replay();
   check_values(found.read(), {4, 2, 8, 4, 0, 0.5, 0, 0, 0, 0, 0, 0});
   check_values(means.read(), {0.5, 0});
+}
+
+/// Lends an executor what the Python extension does, out of memory that it has set aside.
+template <class Executor>
+class framework;
+
+template <class Gpu>
+class framework<strida::detail::gpu::executor<Gpu>> {
+ public:
+  explicit framework(executor& owner) : device_(owner.device()) {
+    const std::vector<fault> blank{{0, alarm(), nullptr, {}}};
+    *alarm() = 0;
+    Gpu::copy(owner.stream(), record_.data(), blank.data(), sizeof(fault));
+    Gpu::synchronize(owner.stream());
+  }
+
+  executor on(const stream& queue) {
+    return {{queue.handle(), device_},
+            {{take, this}, static_cast<fault*>(record_.data()), alarm()}};
+  }
+
+  int taken = 0;
+  int returned = 0;
+
+ private:
+  using fault = strida::detail::gpu::fault;
+  static constexpr std::size_t block = 1 << 20;
+  static constexpr int blocks = 16;
+
+  static strida::detail::buffer take(void* owner, std::size_t bytes) {
+    auto& self = *static_cast<framework*>(owner);
+    CHECK(Gpu::current_device() == self.device_);
+    REQUIRE((bytes <= block && self.taken < blocks));
+    return {static_cast<std::byte*>(self.memory_.data()) + block * self.taken++,
+            [](void*, void* lender) { ++static_cast<framework*>(lender)->returned; }, owner};
+  }
+  std::int32_t* alarm() const { return static_cast<std::int32_t*>(alarm_.data()); }
+
+  int device_;
+  strida::detail::buffer memory_ = Gpu::allocate(block * blocks);
+  strida::detail::buffer record_ = Gpu::allocate(sizeof(fault));
+  strida::detail::buffer alarm_ = Gpu::allocate_mapped(sizeof(std::int32_t));
+};
+
+TEST_CASE("deployment: an executor on loan is made during capture, and keeps no memory") {
+  executor owner;
+  framework<executor> lender(owner);
+  const placed<float, 4> x(owner, array({1, 1, 2, 2}, 3));
+  const placed<float, 0> y(owner, blank({}));
+  owner.synchronize();
+  const stream queue;
+  const graph recorded(queue, [&] {
+    executor ex = lender.on(queue);
+    strida::assign(ex, y.view, strida::mean(strida::interpolate(x.view, {{9, 9}})));
+    CHECK(lender.taken == 1);
+    CHECK(lender.returned == 1);
+  });
+  recorded.replay();
+  executor ex = lender.on(queue);
+  ex.synchronize();
+  check_values(y.read(), {3});
+
+  const auto result = strida::empty<float>(ex, {5});
+  CHECK(lender.taken == 2);
+  CHECK(lender.returned == 1);
+}
+
+TEST_CASE("deployment: a loan's alarm raises a fault once, on any stream, and not in capture") {
+  executor owner;
+  framework<executor> lender(owner);
+  const placed<float, 4> x(owner, array({1, 1, 2, 2})), y(owner, blank({1, 1, 1, 1}));
+  const placed<float, 2> rois(owner, array({1, 5}, 7));
+  owner.synchronize();
+  const stream first, second;
+  executor ex = lender.on(first), later = lender.on(second);
+  const auto bad_call = [&] {
+    strida::assign(ex, y.view, strida::roi_align(x.view, rois.view, {{1, 1}}));
+  };
+  bad_call();
+  executor{first.handle()}.synchronize();
+  const graph quiet(second, [&] { CHECK_NOTHROW(poll_faults(later)); });
+  check_error([&] { poll_faults(later); }, {"roi 0"});
+  CHECK_NOTHROW(ex.synchronize());
+  bad_call();
+  check_error([&] { ex.synchronize(); }, {"roi 0"});
 }
 
 TEST_CASE("deployment: strided copies, and a device that does not exist") {

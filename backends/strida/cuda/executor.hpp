@@ -46,6 +46,12 @@ struct cuda_runtime : cuda_lanes {
     check(cudaMalloc(&data, bytes), "cudaMalloc");
     return {data, [](void* memory) { static_cast<void>(cudaFree(memory)); }};
   }
+  /// Host memory that the current device's kernels reach at the same address.
+  static buffer allocate_mapped(std::size_t bytes) {
+    void* data = nullptr;
+    check(cudaHostAlloc(&data, bytes, cudaHostAllocMapped), "cudaHostAlloc");
+    return {data, [](void* memory) { static_cast<void>(cudaFreeHost(memory)); }};
+  }
   static void zero(stream queue, void* data, std::size_t bytes) {
     check(cudaMemsetAsync(data, 0, bytes, queue), "cudaMemsetAsync");
   }
@@ -55,6 +61,7 @@ struct cuda_runtime : cuda_lanes {
   static void synchronize(stream queue) {
     check(cudaStreamSynchronize(queue), "cudaStreamSynchronize");
   }
+  static void synchronize_device() { check(cudaDeviceSynchronize(), "cudaDeviceSynchronize"); }
   static bool capturing(stream queue) {
     cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
     check(cudaStreamIsCapturing(queue, &status), "cudaStreamIsCapturing");

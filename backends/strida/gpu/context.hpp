@@ -29,7 +29,8 @@ struct fault {
   using raiser = void (*)(const int64_t* details);
   static constexpr int most_details = 9;
   int32_t claimed;
-  raiser raise;  // a host function, which the device only stores
+  int32_t* alarm;  // optional, and in mapped host memory: set to 1 along with `claimed`
+  raiser raise;    // a host function, which the device only stores
   int64_t details[most_details];
 };
 
@@ -44,6 +45,19 @@ struct fault_reporter {
     record->raise = raise;
     int index = 0;
     ((record->details[index++] = details), ...);
+    if (record->alarm != nullptr) *record->alarm = 1;
+  }
+};
+
+/// Where device memory comes from: the vendor's runtime, unless a framework gives a function.
+template <class Gpu>
+struct allocator {
+  buffer (*allocate)(void* owner, std::size_t bytes) = nullptr;
+  void* owner = nullptr;
+
+  buffer operator()(std::size_t bytes) const {
+    if (bytes == 0) return {};
+    return allocate != nullptr ? allocate(owner, bytes) : Gpu::allocate(bytes);
   }
 };
 
@@ -77,10 +91,9 @@ struct context {
   fault* faults;
   strida::determinism determinism;
   bool measuring;  // then nothing reaches the device
+  allocator<Gpu> results;
 
-  buffer allocate(std::size_t bytes) const {
-    return measuring || bytes == 0 ? buffer{} : Gpu::allocate(bytes);
-  }
+  buffer allocate(std::size_t bytes) const { return measuring ? buffer{} : results(bytes); }
 
   /// Runs kernel(block, thread) on `blocks` blocks.
   template <class Kernel>
@@ -109,12 +122,16 @@ struct context {
   /// Waits for the stream, and copies between the host and the device.
   void copy_and_wait(void* to, const void* from, std::size_t bytes) const {
     if (measuring) return;
+    check_may_wait();
+    Gpu::copy(stream, to, from, bytes);
+    Gpu::synchronize(stream);
+  }
+
+  void check_may_wait() const {
     if (Gpu::capturing(stream)) {
       fail(Gpu::name, "stream", "no graph capture in a call that waits for the device",
            "a capturing stream");
     }
-    Gpu::copy(stream, to, from, bytes);
-    Gpu::synchronize(stream);
   }
 
   template <class T>

@@ -17,6 +17,16 @@ struct executor_options {
   strida::determinism determinism = strida::determinism::exact;
 };
 
+/// What a framework lends an executor, which then owns nothing and is free to make.
+template <class Gpu>
+struct loan {
+  /// Gives blocks aligned to 256 bytes, also during capture. Each call takes one as its workspace
+  /// and drops it while its kernels are queued, so only later work on that stream may reuse it.
+  allocator<Gpu> memory;
+  fault* faults = nullptr;            ///< on the device, and zero but for its `alarm`
+  volatile int32_t* alarm = nullptr;  ///< the same `alarm`
+};
+
 /// Queues work on a borrowed stream. Use one executor from one thread at a time.
 template <class Gpu>
 class executor {
@@ -39,6 +49,10 @@ class executor {
     Gpu::synchronize(options_.stream);
   }
 
+  /// Not public. The options must be valid, and name the device.
+  executor(const executor_options<Gpu>& options, const loan<Gpu>& lent)
+      : options_(options), lent_(lent) {}
+
   int device() const { return options_.device; }
   typename Gpu::stream stream() const { return options_.stream; }
   strida::determinism determinism() const { return options_.determinism; }
@@ -54,11 +68,21 @@ class executor {
   /// Waits for the stream, and throws the first fault that a kernel has met since the last wait.
   void synchronize() {
     const on_device guard(options_.device);
-    const fault found =
-        make_context(nullptr, false).read_back(static_cast<const fault*>(faults_.data()));
-    if (found.claimed == 0) return;
-    Gpu::zero(options_.stream, faults_.data(), sizeof(fault));
-    found.raise(found.details);
+    if (!on_loan()) return raise_fault();
+    make_context(nullptr, false).check_may_wait();
+    Gpu::synchronize(options_.stream);
+    poll_faults(*this);
+  }
+
+  /// Not public, and only for a loan. Throws a fault that has raised the alarm, unless a graph is
+  /// being captured. With no fault, it costs one read of host memory.
+  friend void poll_faults(executor& ex) {
+    if (*ex.lent_.alarm == 0) return;
+    const on_device guard(ex.options_.device);
+    if (Gpu::capturing(ex.options_.stream)) return;
+    Gpu::synchronize_device();  // The kernel may still be writing the record, on another stream.
+    *ex.lent_.alarm = 0;
+    ex.raise_fault();
   }
 
   /// The workspace that the `assign`, `backward` and `update_` calls in calls() need. They are
@@ -117,9 +141,20 @@ class executor {
     bool switches_;
   };
 
+  bool on_loan() const { return lent_.faults != nullptr; }
+  fault* faults() const { return on_loan() ? lent_.faults : static_cast<fault*>(faults_.data()); }
+
   context<Gpu> make_context(void* memory, bool measuring) const {
-    return {arena(memory), options_.stream, static_cast<fault*>(faults_.data()),
-            options_.determinism, measuring};
+    return {arena(memory),        options_.stream, faults(),
+            options_.determinism, measuring,       lent_.memory};
+  }
+
+  void raise_fault() {
+    const fault found = make_context(nullptr, false).read_back(faults());
+    if (found.claimed == 0) return;
+    Gpu::zero(options_.stream, &faults()->claimed, sizeof found.claimed);
+    Gpu::synchronize(options_.stream);  // The next call may go to another stream.
+    found.raise(found.details);
   }
 
   buffer allocate(std::size_t bytes) {
@@ -141,7 +176,9 @@ class executor {
              "one that makes sites or a map");
       work(dry);
     }
-    context<Gpu> real = make_context(workspace_of(dry.memory.used()), false);
+    const std::size_t bytes = dry.memory.used();
+    const buffer lent = on_loan() ? lent_.memory(bytes) : buffer{};
+    context<Gpu> real = make_context(on_loan() ? lent.data() : workspace_of(bytes), false);
     return work(real);
   }
 
@@ -171,6 +208,7 @@ class executor {
   }
 
   executor_options<Gpu> options_;
+  loan<Gpu> lent_;
   buffer faults_;
   buffer owned_;
   std::vector<buffer> retired_;

@@ -46,6 +46,12 @@ struct hip_runtime : hip_lanes {
     check(hipMalloc(&data, bytes), "hipMalloc");
     return {data, [](void* memory) { static_cast<void>(hipFree(memory)); }};
   }
+  /// Host memory that the current device's kernels reach at the same address.
+  static buffer allocate_mapped(std::size_t bytes) {
+    void* data = nullptr;
+    check(hipHostMalloc(&data, bytes, hipHostMallocMapped), "hipHostMalloc");
+    return {data, [](void* memory) { static_cast<void>(hipHostFree(memory)); }};
+  }
   static void zero(stream queue, void* data, std::size_t bytes) {
     check(hipMemsetAsync(data, 0, bytes, queue), "hipMemsetAsync");
   }
@@ -55,6 +61,7 @@ struct hip_runtime : hip_lanes {
   static void synchronize(stream queue) {
     check(hipStreamSynchronize(queue), "hipStreamSynchronize");
   }
+  static void synchronize_device() { check(hipDeviceSynchronize(), "hipDeviceSynchronize"); }
   static bool capturing(stream queue) {
     hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
     check(hipStreamIsCapturing(queue, &status), "hipStreamIsCapturing");

@@ -1,4 +1,4 @@
-"""Differentiable operators on CPU and CUDA tensors, as `torch.library` custom operators."""
+"""Differentiable operators on CPU and GPU tensors, as `torch.library` custom operators."""
 
 from ._attention import multi_scale_deformable_attn
 from ._boxes import (
@@ -11,6 +11,7 @@ from ._boxes import (
     nms_rotated,
 )
 from ._detection import PSROIPool, ps_roi_pool, rotated_box_decode, rotated_box_encode
+from ._native import set_determinism
 from ._resizing import interpolate, upsample_bicubic2d
 from ._roi_align import ps_roi_align, roi_align, roi_align_rotated
 from ._sampling import affine_grid, grid_sample
@@ -37,6 +38,7 @@ __all__ = [
     "roi_align_rotated",
     "rotated_box_decode",
     "rotated_box_encode",
+    "set_determinism",
     "sparse_max_pool3d",
     "sparse_max_pool3d_coo",
     "upsample_bicubic2d",

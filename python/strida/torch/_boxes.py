@@ -62,7 +62,7 @@ def _traced_rows(boxes: Tensor, *_: object) -> Tensor:
 def _survivors(
     boxes: Tensor, scores: Tensor, labels: Tensor | None, threshold: float, rotated: bool
 ) -> Tensor:
-    return torch.from_dlpack(call("nms", boxes.device, boxes, scores, labels, threshold, rotated))
+    return call("nms", boxes.device, boxes, scores, labels, threshold, rotated)[0]
 
 
 def _suppress(

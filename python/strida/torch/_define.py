@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.library import CustomOpDef
 
-from ._native import call
+from ._native import call, memory_format
 
 
 def _register(name: str, parameters: str, results: str, run: Any, allocate: Any) -> CustomOpDef:
@@ -35,14 +35,11 @@ def _attach(
 
     def save(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
         ctx.save_for_backward(*inputs[tensors])
-        ctx.first_shape, ctx.options, ctx.count = (
-            inputs[0].shape,
-            inputs[tensors.stop :],
-            len(inputs),
-        )
+        ctx.first_layout = list(inputs[0].shape), memory_format(inputs[0]) == torch.channels_last
+        ctx.options, ctx.count = inputs[tensors.stop :], len(inputs)
 
     def backward(ctx: Any, d_out: Tensor) -> tuple[Tensor | None, ...]:
-        found = gradients(d_out, list(ctx.first_shape), *ctx.saved_tensors, *ctx.options)
+        found = gradients(d_out, ctx.first_layout, *ctx.saved_tensors, *ctx.options)
         return *found, *[None] * (ctx.count - len(found))
 
     forward.register_autograd(backward, setup_context=save)
@@ -51,21 +48,28 @@ def _attach(
 def linear(name: str, parameters: str, allocate: Callable[..., Tensor]) -> CustomOpDef:
     """Linear in its first tensor, which backward need not keep. The others have no gradient."""
 
-    def new_gradient(d_out: Tensor, shape: Sequence[int], *_: object) -> Tensor:
-        return d_out.new_empty(shape)
+    def new_gradient(d_out: Tensor, shape: Sequence[int], nhwc: bool, *_: object) -> Tensor:
+        layout = torch.channels_last if nhwc else torch.contiguous_format
+        return torch.empty(shape, dtype=d_out.dtype, device=d_out.device, memory_format=layout)
 
-    def run(d_out: Tensor, shape: Sequence[int], *rest: Any) -> Tensor:
-        gradient = new_gradient(d_out, shape)
+    def run(d_out: Tensor, shape: Sequence[int], nhwc: bool, *rest: Any) -> Tensor:
+        gradient = new_gradient(d_out, shape, nhwc)
         call(f"{name}_backward", d_out.device, gradient, d_out, *rest)
         return gradient
 
     rest = parameters.split(", ", 1)[1]
     backward = _register(
-        f"{name}_backward", f"Tensor d_out, SymInt[] shape, {rest}", "Tensor", run, new_gradient
+        f"{name}_backward",
+        f"Tensor d_out, SymInt[] shape, bool nhwc, {rest}",
+        "Tensor",
+        run,
+        new_gradient,
     )
     forward = forward_only(name, parameters, allocate)
     _attach(
-        forward, slice(1, parameters.count("Tensor ")), lambda *arguments: [backward(*arguments)]
+        forward,
+        slice(1, parameters.count("Tensor ")),
+        lambda d_out, layout, *arguments: [backward(d_out, *layout, *arguments)],
     )
     return forward
 

@@ -11,16 +11,64 @@ from torch import Tensor
 from torch.library import CustomOpDef
 from torch.utils.dlpack import to_dlpack
 
+from .. import _arguments
+
+_LEVELS = ("exact", "atomics", "torch")
+_level = "exact"  # Not for each thread: backward passes run on autograd's own.
+
+
+def set_determinism(level: str) -> str:
+    """Chooses how a GPU sums gradients, for the whole process, and returns the previous choice.
+
+    "exact" gives the same bits on every run, and "atomics" need not. "torch" is exact while
+    `torch.use_deterministic_algorithms` is on.
+    """
+    global _level
+    _arguments.choice("set_determinism", "level", level, _LEVELS)
+    previous, _level = _level, level
+    return previous
+
+
+def _uses_atomics() -> bool:
+    if _level == "torch":
+        return not torch.are_deterministic_algorithms_enabled()
+    return _level == "atomics"
+
 
 @cache
 def _extension(device_type: str) -> ModuleType:
+    # PyTorch for ROCm calls its devices "cuda".
+    backend = "hip" if device_type == "cuda" and torch.version.hip else device_type
     try:
-        return import_module(f"strida._{device_type}")
+        return import_module(f"strida._{backend}")
     except ModuleNotFoundError:
-        raise ValueError(f"strida was built without support for {device_type} tensors") from None
+        raise ValueError(f"strida was built without support for {backend} tensors") from None
 
 
-def call(name: str, device: torch.device, *arguments: object) -> Any:
+class _Blocks:
+    """What one call takes from PyTorch's allocator, which orders any reuse on the stream."""
+
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+        self.taken: list[torch.UntypedStorage] = []
+
+    def allocate(self, size: int) -> int:
+        # Not torch.empty, which fills its memory under use_deterministic_algorithms.
+        self.taken.append(torch.UntypedStorage(size, device=self.device))
+        return self.taken[-1].data_ptr()
+
+    def tensor(self, address: int, dtype: str, shape: list[int]) -> Tensor:
+        """Unlike one from DLPack, it is known to the allocator, and so to `record_stream`."""
+        result = torch.empty(0, dtype=getattr(torch, dtype), device=self.device)
+        for block in self.taken:
+            if 0 <= (offset := address - block.data_ptr()) < block.nbytes():
+                return result.set_(block, offset // result.itemsize, shape)
+        return result.new_empty(shape)  # An empty array has no block.
+
+
+def call(name: str, device: torch.device, *arguments: object) -> list[Tensor]:
+    """Returns the results that the extension sizes itself, if there are any."""
+
     def export(value: object) -> object:
         if isinstance(value, Tensor):
             if value.device != device:
@@ -31,11 +79,17 @@ def call(name: str, device: torch.device, *arguments: object) -> Any:
         return [export(item) for item in value] if isinstance(value, list) else value
 
     function = getattr(_extension(device.type), name)
-    if device.type == "cuda":
-        place = device.index, torch.cuda.current_stream(device).cuda_stream
-    else:
-        place = torch.get_num_threads(), 0
-    return function(place, *map(export, arguments))
+    if device.type == "cpu":
+        arrays = function(torch.get_num_threads(), *map(export, arguments))
+        return [torch.from_dlpack(array) for array in arrays or ()]
+
+    blocks = _Blocks(device)
+    # PyTorch switches devices, because it can switch back without making a context there.
+    with torch.cuda.device(device.index):
+        stream = torch._C._cuda_getCurrentRawStream(device.index)
+        place = device.index, stream, _uses_atomics(), blocks.allocate
+        arrays = function(place, *map(export, arguments))
+        return [blocks.tensor(*array) for array in arrays or ()]
 
 
 def memory_format(like: Tensor) -> torch.memory_format:

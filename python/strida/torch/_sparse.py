@@ -27,8 +27,7 @@ def _pool_map(
     dilation: list[int],
 ) -> list[Tensor]:
     """The pooled sites (M, 4), and the map's arrays, which forward and backward both use."""
-    arrays = call("pool_map", sites.device, sites, grid, kernel, stride, padding, dilation)
-    return [torch.from_dlpack(array) for array in arrays]
+    return call("pool_map", sites.device, sites, grid, kernel, stride, padding, dilation)
 
 
 def _new_pooled(values: Tensor, links: list[Tensor]) -> Tensor:

@@ -29,9 +29,7 @@ def _traced_map(points: Tensor, *_: object) -> list[Tensor]:
 
 @operator("voxel_map", _traced_map)
 def _voxel_map(points: Tensor, size: list[float], bounds: list[float], most: int) -> list[Tensor]:
-    return [
-        torch.from_dlpack(x) for x in call("voxel_map", points.device, points, size, bounds, most)
-    ]
+    return call("voxel_map", points.device, points, size, bounds, most)
 
 
 def _new_features(points: Tensor, begin: Tensor, listed: Tensor, most: int, mean: bool) -> Tensor:
