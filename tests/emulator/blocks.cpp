@@ -94,6 +94,16 @@ void wait_at(meeting& place) {
   switch_to(self.point, block.scheduler);
 }
 
+/// Waits until the whole warp has offered its bits, and returns the slot that holds them.
+std::uint64_t offer(std::uint64_t bits) {
+  fiber& self = running_thread();
+  meeting& warp = block.warps[block.current / block.lanes];
+  const std::uint64_t slot = warp.round % 2;
+  self.offered[slot] = bits;
+  wait_at(warp);
+  return slot;
+}
+
 }  // namespace
 
 void run_cooperative_block(const schedule& how, int threads, const std::function<void(int)>& body) {
@@ -129,15 +139,21 @@ void run_cooperative_block(const schedule& how, int threads, const std::function
 
 void barrier() { wait_at(block.whole); }
 
+int warp_size() { return block.lanes; }
+
+std::uint64_t ballot(bool vote) {
+  const int first = block.current / block.lanes * block.lanes;
+  const std::uint64_t slot = offer(vote ? 1 : 0);
+  std::uint64_t votes = 0;
+  for (int lane = 0; lane < block.lanes; ++lane)
+    votes |= block.fibers[first + lane].offered[slot] << lane;
+  return votes;
+}
+
 std::uint64_t shuffle_xor(std::uint64_t bits, int mask) {
-  fiber& self = running_thread();
-  const int thread = block.current;
-  meeting& warp = block.warps[thread / block.lanes];
-  const std::uint64_t slot = warp.round % 2;
-  self.offered[slot] = bits;
-  wait_at(warp);
+  const std::uint64_t slot = offer(bits);
   // As on the hardware, a lane outside the warp gives the caller its own value back.
-  return mask < block.lanes ? block.fibers[thread ^ mask].offered[slot] : bits;
+  return mask < block.lanes ? block.fibers[block.current ^ mask].offered[slot] : bits;
 }
 
 }  // namespace emulator

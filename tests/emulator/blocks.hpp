@@ -27,6 +27,8 @@ void run_cooperative_block(const schedule& how, int threads, const std::function
 
 // For the threads of such a block.
 void barrier();
+int warp_size();
+std::uint64_t ballot(bool vote);
 std::uint64_t shuffle_xor(std::uint64_t bits, int mask);
 
 }  // namespace emulator

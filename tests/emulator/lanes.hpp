@@ -12,7 +12,11 @@
 namespace emulator {
 
 struct lanes {
+  static constexpr bool adds_to_any_memory = true;
+
   static void barrier() { emulator::barrier(); }
+  static int warp_size() { return emulator::warp_size(); }
+  static std::uint64_t ballot(bool vote) { return emulator::ballot(vote); }
   template <class T>
   static T shuffle_xor(T value, int mask) {
     using strida::detail::bit_cast;
@@ -23,6 +27,7 @@ struct lanes {
   static void atomic_add(T* address, T value) {
     *address += value;
   }
+  static void atomic_or(std::uint32_t* address, std::uint32_t bits) { *address |= bits; }
   static std::int32_t atomic_max(std::int32_t* address, std::int32_t value) {
     return std::exchange(*address, std::max(*address, value));
   }

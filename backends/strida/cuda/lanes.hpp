@@ -9,7 +9,12 @@
 namespace strida::detail::gpu {
 
 struct cuda_lanes {
+  static constexpr bool adds_to_any_memory = true;
+
   STRIDA_KERNEL static void barrier() { __syncthreads(); }
+  STRIDA_KERNEL static int warp_size() { return 32; }
+  /// A bit for each lane of the warp, all of which take part.
+  STRIDA_KERNEL static std::uint64_t ballot(bool vote) { return __ballot_sync(0xffffffffU, vote); }
   /// Every lane of the warp takes part.
   template <class T>
   STRIDA_KERNEL static T shuffle_xor(T value, int mask) {
@@ -18,6 +23,9 @@ struct cuda_lanes {
   template <class T>
   STRIDA_KERNEL static void atomic_add(T* address, T value) {
     atomicAdd(address, value);
+  }
+  STRIDA_KERNEL static void atomic_or(std::uint32_t* address, std::uint32_t bits) {
+    atomicOr(address, bits);
   }
   STRIDA_KERNEL static int32_t atomic_max(int32_t* address, int32_t value) {
     return atomicMax(address, value);

@@ -6,6 +6,15 @@
 
 namespace strida::detail::gpu {
 
+/// CUB's own would put `cuda::std::plus` in the stub that nvcc writes at the end of the user's
+/// file, where `cuda` is ambiguous after `using namespace strida`.
+struct scan_step {
+  template <class T>
+  STRIDA_HOST_DEVICE T operator()(T a, T b) const {
+    return a + b;
+  }
+};
+
 template <>
 struct algorithms<cuda_runtime> {
   template <class Key>
@@ -20,8 +29,9 @@ struct algorithms<cuda_runtime> {
   template <class T>
   static void scan(cudaStream_t stream, void* scratch, std::size_t& bytes, const T* values, T* sums,
                    int count) {
-    cuda_runtime::check(cub::DeviceScan::InclusiveSum(scratch, bytes, values, sums, count, stream),
-                        "cub::DeviceScan");
+    cuda_runtime::check(
+        cub::DeviceScan::InclusiveScan(scratch, bytes, values, sums, scan_step{}, count, stream),
+        "cub::DeviceScan");
   }
 };
 

@@ -27,6 +27,15 @@ STRIDA_KERNEL Packet& packet_at(T* first) {
   return *reinterpret_cast<Packet*>(first);
 }
 
+template <class Real, class T, int Width>
+STRIDA_KERNEL registers<Real, Width> widened(const packet<T, Width>& stored) {
+  registers<Real, Width> run;
+  STRIDA_UNROLL
+  for (int i = 0; i < Width; ++i)
+    run[i] = static_cast<Real>(static_cast<compute_t<T>>(stored.elements[i]));
+  return run;
+}
+
 template <class Shape, int Rank>
 class device_array {
   using index = typename Shape::index;
@@ -45,38 +54,40 @@ class device_array {
     }
   }
 
-  template <class T>
-  STRIDA_KERNEL T* address(const registers<index, Rank>& at) const {
-    index offset = 0;
+  STRIDA_KERNEL index stride(int axis) const { return strides_[axis]; }
+
+  STRIDA_KERNEL index offset(const registers<index, Rank>& at) const {
+    index sum = 0;
     STRIDA_UNROLL
-    for (int axis = 0; axis < Rank; ++axis) offset += at[axis] * strides_[axis];
-    return static_cast<T*>(data_) + offset;
+    for (int axis = 0; axis < Rank; ++axis) sum += at[axis] * strides_[axis];
+    return sum;
   }
 
-  STRIDA_KERNEL index run_stride() const { return strides_[Shape::axis]; }
+  /// The run starts at a multiple of the width along its axis. Elements past `length` read as zero.
+  /// They are not converted yet, so several runs can be on their way at once.
+  template <class T>
+  STRIDA_KERNEL packet<T, width> fetch(index start, int length) const {
+    const T* const from = static_cast<const T*>(data_) + start;
+    if (width > 1 && packed_ && length == width) return packet_at<const packet<T, width>>(from);
+    packet<T, width> run{};
+    STRIDA_UNROLL
+    for (int i = 0; i < width; ++i) {
+      if (i > 0 && i >= length) break;
+      run.elements[i] = from[i * strides_[Shape::axis]];
+    }
+    return run;
+  }
 
-  /// `at` is a multiple of the width along the run's axis. Elements past `length` read as zero.
   template <class T>
   STRIDA_KERNEL registers<compute_t<T>, width> load(const registers<index, Rank>& at,
                                                     int length) const {
-    const T* const from = address<T>(at);
-    registers<compute_t<T>, width> run;
-    if (width > 1 && packed_ && length == width) {
-      const packet<T, width> whole = packet_at<const packet<T, width>>(from);
-      STRIDA_UNROLL
-      for (int i = 0; i < width; ++i) run[i] = static_cast<compute_t<T>>(whole.elements[i]);
-    } else {
-      STRIDA_UNROLL
-      for (int i = 0; i < width; ++i)
-        run[i] = i < length ? static_cast<compute_t<T>>(from[i * run_stride()]) : compute_t<T>{};
-    }
-    return run;
+    return widened<compute_t<T>>(fetch<T>(offset(at), length));
   }
 
   template <class T, class Real>
   STRIDA_KERNEL void store(const registers<index, Rank>& at, int length,
                            const registers<Real, width>& run) const {
-    T* const to = address<T>(at);
+    T* const to = static_cast<T*>(data_) + offset(at);
     packet<T, width> whole;
     STRIDA_UNROLL
     for (int i = 0; i < width; ++i) whole.elements[i] = convert<T>(run[i]);
@@ -85,7 +96,8 @@ class device_array {
     } else {
       STRIDA_UNROLL
       for (int i = 0; i < width; ++i) {
-        if (i < length) to[i * run_stride()] = whole.elements[i];
+        if (i > 0 && i >= length) break;
+        to[i * strides_[Shape::axis]] = whole.elements[i];
       }
     }
   }
@@ -185,6 +197,11 @@ class reader {
     return converted<Real>(formula_(at, length));
   }
 
+  /// `at` may lie anywhere in a run.
+  STRIDA_KERNEL Real element(const registers<typename Shape::index, Rank>& at) const {
+    return (*this)(at, 1)[0];
+  }
+
  private:
   device_formula<Shape, Rank, formula_t<Real, Flat>> formula_;
 };
@@ -220,16 +237,15 @@ class writer<Shape, gradient_target<Out>> {
   using stored = typename Out::value_type;
 
  public:
-  writer(const gradient_target<Out>& target)
-      : out_(operand_of(target.out)), adds_(target.accumulate) {}
+  writer(const gradient_target<Out>& target) : writer(operand_of(target.out), target.accumulate) {}
+  writer(const strided_operand& out, bool adds) : out_(out), adds_(adds) {}
 
   template <class Real>
   STRIDA_KERNEL void operator()(const registers<typename Shape::index, Out::rank>& at, int length,
                                 const registers<Real, Shape::width>& run) const {
-    auto sum = converted<promote_t<Real, stored>>(run);
-    if (adds_)
-      add_scaled(sum, promote_t<Real, stored>{1},
-                 converted<promote_t<Real, stored>>(out_.template load<stored>(at, length)));
+    using wider = promote_t<Real, compute_t<stored>>;
+    auto sum = converted<wider>(run);
+    if (adds_) add_scaled(sum, wider{1}, converted<wider>(out_.template load<stored>(at, length)));
     out_.template store<stored>(at, length, sum);
   }
 
@@ -245,6 +261,23 @@ class writer<Shape, no_gradient> {
   template <class Position, class Run>
   STRIDA_KERNEL void operator()(const Position&, int, const Run&) const {}
 };
+
+/// Stores one element, which may lie anywhere in a run.
+template <class Shape, class Target, int Rank, class Real>
+STRIDA_KERNEL void write_element(const writer<Shape, Target>& out,
+                                 const registers<typename Shape::index, Rank>& at, Real value) {
+  out(at, 1, registers<Real, Shape::width>{value});
+}
+
+/// A node's values if a pass reads them, and otherwise an empty view, so that none are computed.
+template <bool Read, class Gpu, class Node>
+auto values_if(context<Gpu>& ctx, Node& node) {
+  if constexpr (Read) {
+    return materialize(ctx, node);
+  } else {
+    return view<const typename Node::value_type, Node::rank, typename Gpu::space>();
+  }
+}
 
 /// Whether 32 bits hold every offset and count of some flat trees, shapes and targets. It is the
 /// reach of the strides that decides, not only the number of elements.

@@ -2,12 +2,10 @@
 
 // Schedules for any operator whose functor gives one output element at a time: one to a thread.
 
-#include <strida/gpu/scattered_sums.hpp>
+#include <strida/gpu/primitives/scattered_sums.hpp>
 #include <utility>
 
 namespace strida::detail::gpu {
-
-using one_element = run_shape<int64_t, 1, 0>;
 
 template <int Rank>
 STRIDA_KERNEL dims<Rank> position_of(const registers<int64_t, Rank>& at) {
@@ -65,6 +63,39 @@ void forward(context<Gpu>& ctx, const Operator& op, const destination<Real, Out,
   with_arguments<Operator>(ctx, run, args...);
 }
 
+/// What an operator's own `backward` adds to.
+template <class Sums>
+struct scattered_gradient {
+  static constexpr bool wanted = true;
+  Sums sums;
+
+  STRIDA_CALLS_EITHER_SIDE
+  template <class Value>
+  STRIDA_HOST_DEVICE void add(const dims<Sums::rank>& position, Value value) const {
+    sums.add(dot(position, sums.strides), static_cast<typename Sums::real>(value));
+  }
+};
+
+template <class Real, int Rank, class Gpu, class Target>
+auto start_gradient(context<Gpu>& ctx, const Target& target) {
+  if constexpr (wanted<Target>) {
+    using sums = scattered_sums<Gpu, Real, Rank, counted_sums<Gpu, Real>>;
+    return scattered_gradient<sums>{{ctx, target.out.shape(), row_major(target.out.shape())}};
+  } else {
+    return ignored_gradient<Rank>{};
+  }
+}
+
+template <class Gradient>
+void start_adding(Gradient& gradient) {
+  if constexpr (Gradient::wanted) gradient.sums.pass = scatter_pass::add;
+}
+
+template <class Gpu, class Gradient, class Target>
+void deliver_gradient(context<Gpu>& ctx, const Gradient& gradient, const Target& target) {
+  if constexpr (Gradient::wanted) gradient.sums.deliver(ctx, target);
+}
+
 /// Runs an operator's own `backward` on `inputs`, and delivers the sums.
 template <class Gpu, class Operator, int Rank, class Upstream, std::size_t... Index,
           class... Targets, class... Inputs>
@@ -73,23 +104,20 @@ void sum_gradients(context<Gpu>& ctx, const Operator& op, const dims<Rank>& shap
                    const indexed_pack<std::index_sequence<Index...>, Targets...>& targets,
                    const Inputs&... inputs) {
   using real = typename Operator::real;
-  auto sums = make_pack(start_sums<real, Inputs::rank>(ctx, item<Index>(targets))...);
+  auto gradients = make_pack(start_gradient<real, Inputs::rank>(ctx, item<Index>(targets))...);
   // Both passes run the same kernel, so they see the same terms.
   const auto run_pass = [&] {
-    auto arguments = make_pack(inputs..., item<Index>(sums)...);
+    auto arguments = make_pack(inputs..., item<Index>(gradients)...);
     for_each_run<one_element>(ctx, shape, row_major(shape),
                               generic_backward_body<Operator, Rank, Upstream, decltype(arguments)>{
                                   op, upstream, arguments});
   };
   run_pass();
   if (ctx.determinism == determinism::exact) {
-    const auto start_adding = []<class Sums>(Sums& gradient) {
-      if constexpr (Sums::wanted) gradient.pass = scatter_pass::add;
-    };
-    (start_adding(item<Index>(sums)), ...);
+    (start_adding(item<Index>(gradients)), ...);
     run_pass();
   }
-  (deliver_sums(ctx, item<Index>(sums), item<Index>(targets)), ...);
+  (deliver_gradient(ctx, item<Index>(gradients), item<Index>(targets)), ...);
 }
 
 template <class Gpu, is_elementwise Operator, int Rank, class Upstream, class Targets,

@@ -22,9 +22,9 @@ template <class Kernel>
   requires requires { Kernel::threads; }
 inline constexpr int threads_of<Kernel> = Kernel::threads;
 
-/// Given no number, ptxas spills in the larger kernels to fit one more block.
+/// With 0 the compiler chooses, and in a large kernel it may spill to fit one more block.
 template <class Kernel>
-inline constexpr int resident_blocks_of = 1;
+inline constexpr int resident_blocks_of = 0;
 template <class Kernel>
   requires requires { Kernel::resident_blocks; }
 inline constexpr int resident_blocks_of<Kernel> = Kernel::resident_blocks;

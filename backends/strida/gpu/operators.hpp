@@ -1,5 +1,7 @@
 #pragma once
 
+#include <strida/gpu/box_iou.hpp>
+#include <strida/gpu/deformable_attention.hpp>
 #include <strida/gpu/grid_sample.hpp>
 #include <strida/gpu/interpolate.hpp>
 #include <strida/gpu/nms.hpp>
@@ -9,4 +11,3 @@
 #include <strida/gpu/sparse_max_pool3d.hpp>
 #include <strida/gpu/upsample_bicubic2d.hpp>
 #include <strida/gpu/voxelize.hpp>
-#include <strida/ops/deformable_attention.hpp>

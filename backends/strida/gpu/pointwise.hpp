@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <strida/gpu/access.hpp>
+#include <strida/gpu/crossed_runs.hpp>
 
 namespace strida::detail::gpu {
 
@@ -38,53 +39,84 @@ void straighten(dims<Rank>& shape, strided_operand& out, strided_operand* inputs
   }
 }
 
-template <class Shape, int Rank, class Stored, class Formula>
-struct pointwise_body {
-  device_array<Shape, Rank> out;
+/// `Out` is called as a writer.
+template <class Shape, int Rank, class Out, class Formula>
+struct pointwise_kernel {
+  crossed_runs<Shape, Rank> runs;
+  Out out;
   device_formula<Shape, Rank, Formula> formula;
 
-  STRIDA_KERNEL void operator()(const registers<typename Shape::index, Rank>& at,
-                                int length) const {
-    out.template store<Stored>(at, length, formula(at, length));
+  STRIDA_KERNEL void operator()(int64_t block, int thread) const {
+    registers<typename Shape::index, Rank> at;
+    if (const int length = runs.place(block, thread, at); length > 0)
+      out(at, length, formula(at, length));
   }
 };
+
+template <class Shape, int Rank, class Stored>
+struct plain_writer {
+  device_array<Shape, Rank> out;
+
+  template <class Run>
+  STRIDA_KERNEL void operator()(const registers<typename Shape::index, Rank>& at, int length,
+                                const Run& run) const {
+    out.template store<Stored>(at, length, run);
+  }
+};
+
+/// Writes a flat tree to `out` through make_writer(shape, operand).
+template <class Gpu, class Out, class Flat, class MakeWriter>
+void write_pointwise(context<Gpu>& ctx, const Out& out, const Flat& flat,
+                     const MakeWriter& make_writer) {
+  using stored = typename Out::value_type;
+  constexpr int rank = Out::rank;
+  auto compiled = compile<stored>(flat, rank);
+  using formula = decltype(compiled.formula);
+  strided_operand target = operand_of(out);
+  dims<rank> shape = out.shape();
+  straighten(shape, target, compiled.operands, formula::inputs);
+  with_run_shape<packet_width<stored>, rank - 1>(fits_narrow(out, flat), [&]<class Shape>(Shape) {
+    const crossed_runs<Shape, rank> runs(shape, compiled.operands, formula::inputs);
+    const auto to = make_writer(Shape{}, target);
+    ctx.launch(runs.blocks(), pointwise_kernel<Shape, rank, plain_t<decltype(to)>, formula>{
+                                  runs, to, device_formula<Shape, rank, formula>(compiled)});
+  });
+}
+
+/// Whether `flat` is the number +0, and `out` one block of memory that has been filled with it.
+template <class Gpu, class Out, class Flat>
+bool filled_with_zero(const context<Gpu>& ctx, const Out& out, const Flat& flat) {
+  if constexpr (is_scalar<Flat>) {
+    const reach span = reach_of(out);
+    if (bit_cast<int64_t>(flat.value) != 0 || span.high - span.low + 1 != out.size() ||
+        may_overlap_itself(out))
+      return false;
+    if (!ctx.measuring)
+      Gpu::zero(ctx.stream, out.data() + span.low, out.size() * sizeof(typename Out::value_type));
+  }
+  return is_scalar<Flat>;
+}
 
 template <class Gpu, class Out, class Flat>
 void evaluate(context<Gpu>& ctx, const Out& out, const Flat& flat) {
   if constexpr (Out::rank == 0) {
     evaluate(ctx, out.broadcast({1}), flat);
-  } else {
-    using stored = typename Out::value_type;
-    constexpr int rank = Out::rank;
-    auto compiled = compile<stored>(flat, rank);
-    strided_operand target = operand_of(out);
-    dims<rank> shape = out.shape();
-    straighten(shape, target, compiled.operands, decltype(compiled.formula)::inputs);
-    with_run_shape<packet_width<stored>, rank - 1>(fits_narrow(out, flat), [&]<class Shape>(Shape) {
-      using formula = decltype(compiled.formula);
-      for_each_run<Shape>(
-          ctx, shape, row_major(shape),
-          pointwise_body<Shape, rank, stored, formula>{
-              device_array<Shape, rank>(target), device_formula<Shape, rank, formula>(compiled)});
+  } else if (out.size() > 0 && !filled_with_zero(ctx, out, flat)) {
+    write_pointwise(ctx, out, flat, []<class Shape>(Shape, const strided_operand& target) {
+      return plain_writer<Shape, Out::rank, typename Out::value_type>{
+          device_array<Shape, Out::rank>(target)};
     });
   }
 }
 
-/// Calls scatter(sums) with an array of `Real` that it adds to with atomics, and that ends up in
-/// the target: the target itself if its type is `Real`.
-template <class Real, class Gpu, class Out, class Scatter>
-void with_atomic_sums(context<Gpu>& ctx, const gradient_target<Out>& target,
-                      const Scatter& scatter) {
+/// One kernel serves a gradient that is overwritten and one that is added to.
+template <class Gpu, class Out, class Flat>
+  requires(Out::rank > 0)
+void deposit(context<Gpu>& ctx, const gradient_target<Out>& target, const Flat& flat) {
   if (target.out.size() == 0) return;
-  if constexpr (std::is_same_v<typename Out::value_type, Real>) {
-    start_at_zero(ctx, target);
-    scatter(target.out);
-  } else {
-    const auto sums = dense_view<typename Gpu::space>(
-        ctx.template take_zeros<Real>(target.out.size()), target.out.shape());
-    scatter(sums);
-    deposit(ctx, target, to_node(sums));
-  }
+  write_pointwise(ctx, target.out, flat, [&]<class Shape>(Shape, const strided_operand& out) {
+    return writer<Shape, gradient_target<Out>>(out, target.accumulate);
+  });
 }
 
 }  // namespace strida::detail::gpu

@@ -1,9 +1,23 @@
 #pragma once
 
-#include <strida/gpu/resample.hpp>
+#include <strida/gpu/executor.hpp>
+#include <strida/gpu/kernels/resize/strips.hpp>
+#include <strida/gpu/kernels/resize/tiles.hpp>
 #include <strida/ops/resize.hpp>
 
 namespace strida::detail::gpu {
+
+/// A tile filters every row between its first and its last, so it needs `reads_all_rows`.
+template <class Gpu, class Real, class Input, class Target>
+void resample(context<Gpu>& ctx, const resize_op<Real>& op, const resampling<Real>& by,
+              bool reads_all_rows, const Input& input, const Target& target) {
+  const bool fits =
+      fits_narrow(dims<2>{op.rows.outputs, op.rows.max_taps},
+                  dims<2>{op.cols.outputs, op.cols.max_taps}, input.shape(), input, target);
+  if (fits && reads_all_rows && suits_tiles(target.out))
+    return resample_tiles(ctx, by, input, target);
+  resample_strips(ctx, by, fits, input, target);
+}
 
 template <class Gpu, class Real, class Out, class Epilogue, class Input>
 void forward(context<Gpu>& ctx, const resize_op<Real>& op,
@@ -12,14 +26,15 @@ void forward(context<Gpu>& ctx, const resize_op<Real>& op,
   if constexpr (std::is_same_v<Epilogue, fused_result<Real, 4>>) {
     if (op.rows.copies() && op.cols.copies()) return evaluate(ctx, target.out, image);
   }
-  resample<Real, false>(ctx, op.rows, op.cols, image, target);
+  resample(ctx, op, forward_matrices(ctx, op), op.rows.ratio <= static_cast<Real>(op.rows.max_taps),
+           image, target);
 }
 
 template <class Gpu, class Real, class Upstream, class Targets, class Input>
 void adjoint(context<Gpu>& ctx, const resize_op<Real>& op, const dims<4>&, const Upstream& d_out,
              const Targets& targets, Input&) {
   if (op.rows.copies() && op.cols.copies()) return deposit(ctx, item<0>(targets), d_out);
-  resample<Real, true>(ctx, op.rows, op.cols, d_out, item<0>(targets));
+  resample(ctx, op, transposed_matrices(ctx, op), true, d_out, item<0>(targets));
 }
 
 }  // namespace strida::detail::gpu

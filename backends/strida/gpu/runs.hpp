@@ -5,12 +5,14 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <strida/gpu/bits.hpp>
 #include <strida/gpu/context.hpp>
 
 namespace strida::detail::gpu {
 
 template <class T, int Size>
 struct registers {
+  static constexpr int size = Size;
   T values[Size];
   STRIDA_KERNEL T& operator[](int i) { return values[i]; }
   STRIDA_KERNEL const T& operator[](int i) const { return values[i]; }
@@ -25,11 +27,11 @@ STRIDA_KERNEL void add_scaled(registers<Real, Width>& sum, Real weight,
 }
 
 /// The least i in [0, count) for which holds(i), or `count`. Once it holds, it holds from there on.
-template <class Holds>
-STRIDA_KERNEL int64_t first_where(int64_t count, const Holds& holds) {
-  int64_t low = 0;
+template <class Index, class Holds>
+STRIDA_KERNEL Index first_where(Index count, const Holds& holds) {
+  Index low = 0;
   while (low < count) {
-    const int64_t middle = low + (count - low) / 2;
+    const Index middle = low + (count - low) / 2;
     if (holds(middle)) {
       count = middle;
     } else {
@@ -47,11 +49,22 @@ struct run_shape {
   static constexpr int axis = Axis;
 };
 
+using one_element = run_shape<int64_t, 1, 0>;
+
 /// The run that fills a 16-byte access.
 template <class T>
 inline constexpr int packet_width = sizeof(T) > 1 ? 16 / sizeof(T) : 8;
 
+/// The length of a run that has `left` elements, at least one, before the end.
+template <int Width, class Index>
+STRIDA_KERNEL int run_length(Index left) {
+  return Width > 1 && left < Width ? static_cast<int>(left) : Width;
+}
+
 inline constexpr int64_t max_narrow_offset = int64_t{1} << 30;
+
+/// About as many threads as a large GPU holds at once.
+inline constexpr int64_t busy_threads = 1 << 18;
 
 /// Calls use(run_shape) with 32-bit offsets if `fits`, else with the one 64-bit fallback.
 template <int Width, int Axis, class Use>
@@ -59,33 +72,30 @@ void with_run_shape(bool fits, const Use& use) {
   fits ? use(run_shape<int32_t, Width, Axis>{}) : use(run_shape<int64_t, 1, Axis>{});
 }
 
-/// Division by a constant. For 32 bits it is a multiplication and a shift.
+/// number / step % extent. While step * extent and the number are below 2^31, that takes three
+/// multiplications: the fraction of number / (step * extent), in fixed point, times the extent.
 template <class Index>
-class divisor {
+class digit {
  public:
-  divisor() = default;
-  explicit divisor(int64_t by) : by_(static_cast<Index>(by)) {
-    if constexpr (sizeof(Index) == 4) {
-      while ((int64_t{1} << shift_) < by) ++shift_;
-      multiplier_ = static_cast<std::uint32_t>((((int64_t{1} << shift_) - by) << 32) / by + 1);
-    }
+  digit() = default;
+  digit(int64_t step, int64_t extent)
+      : step_(static_cast<Index>(step)), extent_(static_cast<Index>(extent)) {
+    const std::uint64_t reciprocal = highest<std::uint64_t> / (step * extent) + 1;
+    low_ = static_cast<std::uint32_t>(reciprocal);
+    high_ = static_cast<std::uint32_t>(reciprocal >> 32U);
   }
 
-  STRIDA_KERNEL Index quotient(Index value) const {
-    if constexpr (sizeof(Index) == 4) {
-      const auto bits = static_cast<std::uint32_t>(value);
-      return static_cast<Index>(
-          (static_cast<std::uint32_t>(std::uint64_t{bits} * multiplier_ >> 32U) + bits) >> shift_);
-    } else {
-      return value / by_;
-    }
+  STRIDA_KERNEL Index of_small(std::uint32_t number) const {
+    const std::uint32_t fraction = high_product(number, low_) + number * high_ + 1;
+    return static_cast<Index>(high_product(fraction, static_cast<std::uint32_t>(extent_)));
   }
-  STRIDA_KERNEL Index remainder(Index value) const { return value - quotient(value) * by_; }
+  STRIDA_KERNEL Index of(Index number) const { return number / step_ % extent_; }
 
  private:
-  Index by_ = 1;
-  std::uint32_t multiplier_ = 1;
-  std::uint32_t shift_ = 0;
+  Index step_ = 1;
+  Index extent_ = 1;
+  std::uint32_t low_ = 0;
+  std::uint32_t high_ = 0;
 };
 
 /// Numbers the runs of a non-empty shape, fastest along the smallest of `strides`.
@@ -104,8 +114,7 @@ class run_numbering {
         const int64_t gap = std::abs(strides[other]) - std::abs(strides[axis]);
         if (gap < 0 || (gap == 0 && other > axis)) step *= shape[other];
       }
-      steps_[axis] = divisor<index>(step);
-      extents_[axis] = divisor<index>(shape[axis]);
+      digits_[axis] = {step, shape[axis]};
     }
   }
 
@@ -113,28 +122,33 @@ class run_numbering {
 
   STRIDA_KERNEL registers<index, Rank> start(int64_t number) const {
     registers<index, Rank> at;
-    STRIDA_UNROLL
-    for (int axis = 0; axis < Rank; ++axis)
-      at[axis] = extents_[axis].remainder(steps_[axis].quotient(static_cast<index>(number)));
+    if (sizeof(index) == 4 || count_ <= highest<int32_t>) {
+      STRIDA_UNROLL
+      for (int axis = 0; axis < Rank; ++axis)
+        at[axis] = digits_[axis].of_small(static_cast<std::uint32_t>(number));
+    } else {
+      STRIDA_UNROLL
+      for (int axis = 0; axis < Rank; ++axis) at[axis] = digits_[axis].of(number);
+    }
     at[Shape::axis] *= Shape::width;
     return at;
   }
 
   /// The elements in the run at `at`; only the last along the axis is short.
   STRIDA_KERNEL int length(const registers<index, Rank>& at) const {
-    const index left = length_ - at[Shape::axis];
-    return left < Shape::width ? static_cast<int>(left) : Shape::width;
+    return run_length<Shape::width>(length_ - at[Shape::axis]);
   }
 
  private:
-  divisor<index> steps_[Rank];
-  divisor<index> extents_[Rank];
+  digit<index> digits_[Rank];
   index length_;
   int64_t count_;
 };
 
 template <class Shape, int Rank, class Body>
 struct each_run_body {
+  static constexpr int threads = threads_of<Body>;
+  static constexpr int resident_blocks = resident_blocks_of<Body>;
   run_numbering<Shape, Rank> runs;
   Body body;
 

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <strida/gpu/executor.hpp>
 #include <strida/gpu/sparse/sites.hpp>
-#include <strida/ops/voxel_features.hpp>
+#include <strida/gpu/voxel_features.hpp>
 
 namespace strida::detail::gpu {
 

@@ -9,7 +9,14 @@
 namespace strida::detail::gpu {
 
 struct hip_lanes {
+  /// The hardware's floating-point atomics, unlike atomicAdd's loop of compare-and-swap, do nothing
+  /// on fine-grained memory, which a caller's arrays may be.
+  static constexpr bool adds_to_any_memory = false;
+
   STRIDA_KERNEL static void barrier() { __syncthreads(); }
+  STRIDA_KERNEL static int warp_size() { return warpSize; }
+  /// A bit for each lane of the wavefront, all of which take part.
+  STRIDA_KERNEL static std::uint64_t ballot(bool vote) { return __ballot(vote); }
   /// Every lane of the wavefront takes part.
   template <class T>
   STRIDA_KERNEL static T shuffle_xor(T value, int mask) {
@@ -17,7 +24,14 @@ struct hip_lanes {
   }
   template <class T>
   STRIDA_KERNEL static void atomic_add(T* address, T value) {
-    atomicAdd(address, value);
+    if constexpr (floating<T>) {
+      unsafeAtomicAdd(address, value);
+    } else {
+      atomicAdd(address, value);
+    }
+  }
+  STRIDA_KERNEL static void atomic_or(std::uint32_t* address, std::uint32_t bits) {
+    atomicOr(address, bits);
   }
   STRIDA_KERNEL static int32_t atomic_max(int32_t* address, int32_t value) {
     return atomicMax(address, value);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <strida/expr/custom.hpp>
+#include <strida/ops/angle.hpp>
 #include <strida/ops/checks.hpp>
 #include <utility>
 
@@ -47,9 +48,9 @@ struct rotated_boxes {
       box[axis] = boxes(row, axis);
       box[2 + axis] = formula::greater(Real(boxes(row, 2 + axis)), Real{}) / 2;
     }
-    const Real angle = boxes(row, 4);
-    box[4] = std::cos(angle);
-    box[5] = std::sin(clockwise ? angle : -angle);
+    const turn<Real> angle(boxes(row, 4));
+    box[4] = angle.cosine;
+    box[5] = clockwise ? angle.sine : -angle.sine;
     box[6] = std::sqrt(box[2] * box[2] + box[3] * box[3]);
   }
 };

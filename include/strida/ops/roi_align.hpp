@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <strida/expr/custom.hpp>
+#include <strida/ops/angle.hpp>
 #include <strida/ops/rois.hpp>
 #include <utility>
 
@@ -42,6 +43,38 @@ struct roi_frame {
   Real pivot[2];
   Real cosine;
   Real sine;
+
+  /// How far a sample of a bin lies from the pivot, along one of the roi's own axes.
+  template <class Index>
+  STRIDA_HOST_DEVICE STRIDA_INLINE Real offset(int axis, Index number, int32_t sample,
+                                               Real step) const {
+    return start[axis] + static_cast<Real>(number) * bin[axis] +
+           (static_cast<Real>(sample) + Real{0.5}) * step;
+  }
+  STRIDA_HOST_DEVICE STRIDA_INLINE Real row(Real down, Real across) const {
+    return down * cosine - across * sine + pivot[0];
+  }
+  STRIDA_HOST_DEVICE STRIDA_INLINE Real col(Real down, Real across) const {
+    return down * sine + across * cosine + pivot[1];
+  }
+};
+
+/// A sample up to one pixel outside the image reads its border.
+template <class Real, class Index>
+struct roi_neighbours {
+  bool inside;
+  Index low;
+  Index high;
+  Real fraction;
+
+  STRIDA_HOST_DEVICE STRIDA_INLINE roi_neighbours(Real u, Index length)
+      : inside(u >= -1 && u <= static_cast<Real>(length)) {
+    u = formula::lesser(formula::greater(u, Real{}), static_cast<Real>(length - 1));
+    // Clamped again as an integer, so that memory stays safe under -ffast-math.
+    low = formula::lesser(formula::greater(static_cast<Index>(u), Index{0}), length - 1);
+    high = formula::lesser(low + 1, length - 1);
+    fraction = u - static_cast<Real>(low);
+  }
 };
 
 /// out(k, c, i, j) = the mean of bilinear samples on a regular grid in bin (i, j) of roi k.
@@ -84,9 +117,9 @@ struct roi_align_op : elementwise {
                             : formula::lesser(formula::greater(adaptive, 0), most);
     }
     if (kind == roi_kind::rotated) {
-      const Real angle = rois(roi, 5);
-      f.cosine = std::cos(angle);
-      f.sine = std::sin(options.clockwise ? -angle : angle);
+      const turn<Real> angle(rois(roi, 5));
+      f.cosine = angle.cosine;
+      f.sine = options.clockwise ? -angle.sine : angle.sine;
     }
     return f;
   }
@@ -101,13 +134,11 @@ struct roi_align_op : elementwise {
                           f.bin[1] / static_cast<Real>(f.samples[1])};
     const Real share = 1 / (static_cast<Real>(f.samples[0]) * static_cast<Real>(f.samples[1]));
     for (int32_t row = 0; row < f.samples[0]; ++row) {
-      const Real down = f.start[0] + static_cast<Real>(i) * f.bin[0] +
-                        (static_cast<Real>(row) + Real{0.5}) * step[0];
+      const Real down = f.offset(0, i, row, step[0]);
       for (int32_t col = 0; col < f.samples[1]; ++col) {
-        const Real across = f.start[1] + static_cast<Real>(j) * f.bin[1] +
-                            (static_cast<Real>(col) + Real{0.5}) * step[1];
-        const neighbours y(down * f.cosine - across * f.sine + f.pivot[0], input[2]);
-        const neighbours x(down * f.sine + across * f.cosine + f.pivot[1], input[3]);
+        const Real across = f.offset(1, j, col, step[1]);
+        const roi_neighbours<Real, int64_t> y(f.row(down, across), input[2]);
+        const roi_neighbours<Real, int64_t> x(f.col(down, across), input[3]);
         if (!y.inside || !x.inside) continue;
         const Real lower = share * y.fraction;
         const Real upper = share - lower;
@@ -139,23 +170,6 @@ struct roi_align_op : elementwise {
   }
 
  private:
-  /// A sample up to one pixel outside the image reads its border.
-  struct neighbours {
-    bool inside;
-    int64_t low;
-    int64_t high;
-    Real fraction;
-
-    STRIDA_HOST_DEVICE STRIDA_INLINE neighbours(Real u, int64_t length)
-        : inside(u >= -1 && u <= static_cast<Real>(length)) {
-      u = formula::lesser(formula::greater(u, Real{}), static_cast<Real>(length - 1));
-      // Clamped again as an integer, so that memory stays safe under -ffast-math.
-      low = formula::lesser(formula::greater(static_cast<int64_t>(u), int64_t{0}), length - 1);
-      high = formula::lesser(low + 1, length - 1);
-      fraction = u - static_cast<Real>(low);
-    }
-  };
-
   STRIDA_HOST_DEVICE int64_t channel(const dims<4>& at) const {
     return groups() > 1 ? (at[1] * options.output_size[0] + at[2]) * options.output_size[1] + at[3]
                         : at[1];

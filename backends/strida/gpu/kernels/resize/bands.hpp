@@ -1,0 +1,123 @@
+#pragma once
+
+// A resizing applies one banded matrix to the rows of every plane, and another to its columns.
+// Backward uses the transposed matrices, so it gathers too, and needs no atomics.
+
+#include <strida/gpu/access.hpp>
+#include <strida/ops/resize.hpp>
+
+namespace strida::detail::gpu {
+
+/// One row of a matrix: its result reads `count` values from `first` on, and its weights start at
+/// `offset`. Both ends grow with the result's number.
+struct band {
+  int64_t first;
+  int64_t count;
+  int64_t offset;
+};
+
+template <class Real>
+struct band_matrix {
+  band* bands;
+  Real* weights;
+
+  static constexpr int held = 4;  // taps whose weights stay in registers
+
+  /// Calls use(first value, count, weights, whether they are the first) for a few taps at a time,
+  /// and at least once.
+  template <class Index, class Use>
+  STRIDA_KERNEL void for_each_group(Index result, const Use& use) const {
+    const auto first = static_cast<Index>(bands[result].first);
+    const auto count = static_cast<Index>(bands[result].count);
+    const Real* const own = weights + bands[result].offset;
+    Index done = 0;
+    STRIDA_NO_UNROLL
+    do {
+      const int taps = count - done < held ? static_cast<int>(count - done) : held;
+      registers<Real, held> group;
+      STRIDA_UNROLL
+      for (int k = 0; k < held; ++k) group[k] = k < taps ? own[done + k] : 0;
+      use(first + done, taps, group, done == 0);
+      done += held;
+    } while (done < count);
+  }
+};
+
+/// Both axes are tabulated in one launch: `at` is (axis, number).
+template <class Real>
+struct tabulate_body {
+  resize_axis<Real> axes[2];
+  band_matrix<Real> matrices[2];
+
+  STRIDA_KERNEL void operator()(const registers<int64_t, 2>& at, int) const {
+    const resize_axis<Real> axis = axes[at[0]];
+    const int64_t output = at[1];
+    if (output >= axis.outputs) return;
+    const pixel_span span = axis.span(output);
+    matrices[at[0]].bands[output] = {span.first, span.count, output * axis.max_taps};
+    axis.weights(output, matrices[at[0]].weights + output * axis.max_taps);
+  }
+};
+
+template <class Real>
+struct transpose_body {
+  resize_axis<Real> axes[2];
+  band_matrix<Real> matrices[2];
+  band_matrix<Real> transposed[2];
+
+  STRIDA_KERNEL void operator()(const registers<int64_t, 2>& at, int) const {
+    const int64_t input = at[1];
+    if (input >= axes[at[0]].inputs) return;
+    const int64_t outputs = axes[at[0]].outputs;
+    const band* const bands = matrices[at[0]].bands;
+    const int64_t first =
+        first_where(outputs, [&](int64_t o) { return bands[o].first + bands[o].count > input; });
+    // Room is left for every weight of an earlier input.
+    band own{first, 0, first * axes[at[0]].max_taps};
+    for (; first + own.count < outputs && bands[first + own.count].first <= input; ++own.count)
+      own.offset += input - bands[first + own.count].first;
+    transposed[at[0]].bands[input] = own;
+    for (int64_t k = 0; k < own.count; ++k) {
+      const band from = bands[first + k];
+      transposed[at[0]].weights[own.offset + k] =
+          matrices[at[0]].weights[from.offset + input - from.first];
+    }
+  }
+};
+
+/// The matrices of the rows and of the columns.
+template <class Real>
+struct resampling {
+  band_matrix<Real> rows;
+  band_matrix<Real> cols;
+};
+
+template <class Gpu, class Real>
+band_matrix<Real> new_matrix(context<Gpu>& ctx, const resize_axis<Real>& axis, int64_t results) {
+  return {ctx.memory.template take<band>(results),
+          ctx.memory.template take<Real>(axis.outputs * axis.max_taps)};
+}
+
+template <class Gpu, class Real>
+resampling<Real> forward_matrices(context<Gpu>& ctx, const resize_op<Real>& op) {
+  const resampling<Real> by{new_matrix(ctx, op.rows, op.rows.outputs),
+                            new_matrix(ctx, op.cols, op.cols.outputs)};
+  const dims<2> shape{2, std::max(op.rows.outputs, op.cols.outputs)};
+  for_each_run<one_element>(ctx, shape, row_major(shape),
+                            tabulate_body<Real>{{op.rows, op.cols}, {by.rows, by.cols}});
+  return by;
+}
+
+template <class Gpu, class Real>
+resampling<Real> transposed_matrices(context<Gpu>& ctx, const resize_op<Real>& op) {
+  const resampling<Real> from = forward_matrices(ctx, op);
+  const resampling<Real> by{new_matrix(ctx, op.rows, op.rows.inputs),
+                            new_matrix(ctx, op.cols, op.cols.inputs)};
+  const dims<2> shape{2, std::max(op.rows.inputs, op.cols.inputs)};
+  for_each_run<one_element>(
+      ctx, shape, row_major(shape),
+      transpose_body<Real>{{op.rows, op.cols}, {from.rows, from.cols}, {by.rows, by.cols}});
+  return by;
+}
+
+}  // namespace strida::detail::gpu

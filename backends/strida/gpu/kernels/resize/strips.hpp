@@ -1,0 +1,84 @@
+#pragma once
+
+// For channels-last data, small planes, and shrinkings that skip rows. A thread takes a run of
+// channels of a few results, one below the other, so it filters each row that they share once.
+
+#include <strida/gpu/kernels/resize/bands.hpp>
+
+namespace strida::detail::gpu {
+
+inline constexpr int strip_rows = 4;
+
+template <class Real, class Shape, class Input, class Target>
+struct resample_strip_body {
+  using index = typename Shape::index;
+  using run = registers<Real, Shape::width>;
+  static constexpr int held = band_matrix<Real>::held;
+
+  resampling<Real> by;
+  reader<Real, Shape, 4, Input> input;
+  writer<Shape, Target> out;
+  index height;
+
+  /// `at` is (n, c, strip, x).
+  STRIDA_KERNEL void operator()(const registers<index, 4>& at, int length) const {
+    const index top = at[2] * strip_rows;
+    registers<index, strip_rows> first, end, weights_at;
+    STRIDA_UNROLL
+    for (int r = 0; r < strip_rows; ++r) {
+      const band& down = by.rows.bands[formula::lesser(top + r, height - 1)];
+      first[r] = static_cast<index>(down.first);
+      end[r] = first[r] + static_cast<index>(down.count);
+      weights_at[r] = static_cast<index>(down.offset) - first[r];
+    }
+    run sums[strip_rows] = {};
+    by.cols.for_each_group(at[3], [&](index col, int taps, const auto& weights, bool) {
+      STRIDA_NO_UNROLL
+      for (index row = first[0];; ++row) {
+        STRIDA_UNROLL
+        for (int r = 1; r < strip_rows; ++r)
+          row = row >= end[r - 1] ? formula::greater(row, first[r]) : row;
+        if (row >= end[strip_rows - 1] || taps == 0) break;
+        const run line = filter({at[0], at[1], row, col}, length, taps, weights);
+        STRIDA_UNROLL
+        for (int r = 0; r < strip_rows; ++r) {
+          if (row >= first[r] && row < end[r])
+            add_scaled(sums[r], by.rows.weights[weights_at[r] + row], line);
+        }
+      }
+    });
+    STRIDA_UNROLL
+    for (int r = 0; r < strip_rows; ++r) {
+      if (top + r < height) out({at[0], at[1], top + r, at[3]}, length, sums[r]);
+    }
+  }
+
+  STRIDA_KERNEL run filter(const registers<index, 4>& at, int length, int taps,
+                           const registers<Real, held>& weights) const {
+    run values[held] = {};
+    STRIDA_UNROLL
+    for (int k = 0; k < held; ++k) {
+      if (k > 0 && k >= taps) break;
+      values[k] = input({at[0], at[1], at[2], at[3] + k}, length);
+    }
+    run line{};
+    STRIDA_UNROLL
+    for (int k = 0; k < held; ++k) add_scaled(line, weights[k], values[k]);
+    return line;
+  }
+};
+
+template <class Gpu, class Real, class Input, class Target>
+void resample_strips(context<Gpu>& ctx, const resampling<Real>& by, bool fits, const Input& input,
+                     const Target& target) {
+  dims<4> strips = target.out.shape();
+  strips[2] = ceil_div(strips[2], strip_rows);
+  with_run_shape<4, 1>(fits, [&]<class Shape>(Shape) {
+    for_each_run<Shape>(
+        ctx, strips, target.out.strides(),
+        resample_strip_body<Real, Shape, Input, Target>{
+            by, input, target, static_cast<typename Shape::index>(target.out.extent(2))});
+  });
+}
+
+}  // namespace strida::detail::gpu

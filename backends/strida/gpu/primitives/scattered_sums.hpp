@@ -1,0 +1,171 @@
+#pragma once
+
+// A gradient that any thread may add to: with floating-point atomics in one pass, or exactly, in
+// fixed point, in two.
+
+#include <cstdint>
+#include <strida/gpu/pointwise.hpp>
+#include <strida/gpu/primitives/fixed_point.hpp>
+#include <type_traits>
+
+namespace strida::detail::gpu {
+
+enum class scatter_pass { none, atomics, measure, add };
+
+template <class Gpu, class Real, int Rank, class Exact>
+struct scattered_sums {
+  using real = Real;
+  static constexpr int rank = Rank;
+
+  scatter_pass pass = scatter_pass::none;
+  dims<Rank> strides;
+  Real* floats = nullptr;
+  Exact exact;
+
+  scattered_sums() = default;
+
+  /// Adds to an array that exists.
+  template <class Space>
+  explicit scattered_sums(const view<Real, Rank, Space>& array)
+      : pass(scatter_pass::atomics), strides(array.strides()), floats(array.data()) {}
+
+  /// Starts from zeros in the workspace. The strides are dense, and no element gets more than
+  /// `terms` terms.
+  scattered_sums(context<Gpu>& ctx, const dims<Rank>& shape, const dims<Rank>& dense,
+                 int64_t terms = Exact::most_terms)
+      : pass(ctx.determinism == determinism::exact ? scatter_pass::measure : scatter_pass::atomics),
+        strides(dense) {
+    if (pass == scatter_pass::atomics) {
+      floats = ctx.template take_zeros<Real>(product(shape));
+    } else {
+      exact = Exact(ctx, product(shape), terms);
+    }
+  }
+
+  /// Calls use(add), where add(offset, term) serves this pass, so loops in `use` do not ask which.
+  template <class Use>
+  STRIDA_KERNEL void with_adder(const Use& use) const {
+    if (pass == scatter_pass::atomics) {
+      use([&](auto at, Real term) { Gpu::atomic_add(floats + at, term); });
+    } else if (pass == scatter_pass::measure) {
+      use([&](auto at, Real term) { exact.measure(at, term); });
+    } else if (pass == scatter_pass::add) {
+      use([&](auto at, Real term) { exact.add(at, term); });
+    }
+  }
+
+  STRIDA_KERNEL void add(int64_t at, Real term) const {
+    if (term != 0) with_adder([&](const auto& adder) { adder(at, term); });
+  }
+
+  /// Moves sums from the workspace to their gradient.
+  template <class Target>
+  void deliver(context<Gpu>& ctx, const Target& target) const {
+    const auto view_of = [&]<class T>(const T* data) {
+      return view<const T, Rank, typename Gpu::space>({}, data, target.out.shape(), strides);
+    };
+    if (pass == scatter_pass::atomics) return deposit(ctx, target, view_of(floats));
+    deposit(ctx, target, exact.decoded(view_of));
+  }
+};
+
+/// The sums for a kernel that is compiled for `Shape`.
+template <class Gpu, class Real, class Shape, int Rank>
+using sums_for =
+    scattered_sums<Gpu, Real, Rank,
+                   std::conditional_t<std::is_same_v<Real, float> &&
+                                          std::is_same_v<typename Shape::index, int32_t>,
+                                      bounded_sums<Gpu>, counted_sums<Gpu, Real>>>;
+
+template <class Target, class Gpu, class Real, class Shape, int Rank>
+using sums_if = std::conditional_t<wanted<Target>, sums_for<Gpu, Real, Shape, Rank>, no_gradient>;
+
+/// Whether `sums_for` a kernel with 32-bit offsets can take this many terms in an element.
+template <class Gpu>
+bool fits_narrow_sums(double terms) {
+  return terms <= static_cast<double>(bounded_sums<Gpu>::most_terms);
+}
+
+/// Dense strides, with `axis` innermost and the others in their order.
+template <int Rank>
+dims<Rank> strides_with_inner(dims<Rank> shape, int axis) {
+  const int64_t inner = std::exchange(shape[axis], 1);
+  dims<Rank> strides = row_major(shape);
+  for (int other = 0; other < Rank; ++other) strides[other] *= inner;
+  strides[axis] = 1;
+  return strides;
+}
+
+/// The axis with the smallest stride.
+template <class View>
+int innermost_axis(const View& array) {
+  int inner = View::rank - 1;
+  for (int axis = inner - 1; axis >= 0; --axis) {
+    if (array.extent(axis) > 1 &&
+        (array.extent(inner) == 1 || std::abs(array.stride(axis)) < std::abs(array.stride(inner))))
+      inner = axis;
+  }
+  return inner;
+}
+
+/// Calls scatter(sums) for each pass, and leaves the result in `target`. Atomics are served a
+/// sector at a time, so the sums are contiguous along `axis`, which neighbouring lanes follow.
+template <class Sums, class Gpu, class Out, class Scatter>
+void scatter_into(context<Gpu>& ctx, const gradient_target<Out>& target, int axis, double terms,
+                  const Scatter& scatter) {
+  const auto& out = target.out;
+  if (out.size() == 0) return;
+  if constexpr (std::is_same_v<typename Out::value_type, typename Sums::real> &&
+                Gpu::adds_to_any_memory) {
+    constexpr int64_t sector = 32 / sizeof(typename Sums::real);
+    if (ctx.determinism == determinism::atomics &&
+        (std::abs(out.stride(axis)) < sector || out.extent(axis) == 1)) {
+      start_at_zero(ctx, target);
+      return scatter(Sums(out));
+    }
+  }
+  Sums sums(ctx, out.shape(), strides_with_inner(out.shape(), axis),
+            static_cast<int64_t>(std::min(terms, 0x1p62)));
+  scatter(sums);
+  if (sums.pass == scatter_pass::measure) {
+    sums.pass = scatter_pass::add;
+    scatter(sums);
+  }
+  sums.deliver(ctx, target);
+}
+
+template <class A, class B>
+bool share_memory(const A& a, const B& b) {
+  if constexpr (wanted<A> && wanted<B>) {
+    return intersect(a.out, b.out);
+  } else {
+    return false;
+  }
+}
+
+struct point_pass {
+  bool scatters;
+  bool finds_slopes;
+  int axis;  // as for `scatter_into`
+  double terms;
+};
+
+/// For a kernel over points, which can both scatter an image's gradient and write those of the
+/// points themselves, their slopes. Calls launch(sums, finds_slopes) as few times as it can.
+template <class Sums, class Gpu, class Launch, class ImageTarget, class... SlopeTargets>
+void scatter_with_slopes(context<Gpu>& ctx, const point_pass& pass, const Launch& launch,
+                         const ImageTarget& d_image, const SlopeTargets&... slopes) {
+  bool slopes_left = pass.finds_slopes && (wanted<SlopeTargets> || ...);
+  if constexpr (wanted<ImageTarget>) {
+    // An array that is two gradients must get them one after the other.
+    const bool together = !(share_memory(d_image, slopes) || ...);
+    if (pass.scatters) {
+      scatter_into<Sums>(ctx, d_image, pass.axis, pass.terms, [&](const Sums& sums) {
+        launch(sums, together && std::exchange(slopes_left, false));
+      });
+    }
+  }
+  if (slopes_left) launch(Sums{}, true);
+}
+
+}  // namespace strida::detail::gpu
