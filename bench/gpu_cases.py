@@ -66,6 +66,11 @@ def grid_sample(name: Name, shape: Shape, size: Shape, zoom: float) -> Problem:
     return samplers, [name.images(shape), grid.to(name.dtype)]
 
 
+def affine_grid(name: Name, grid: Shape) -> Problem:
+    size = [grid[0], 1, *grid[1:3]]
+    return [partial(F.affine_grid, size=size, align_corners=False)], [torch.rand(grid[0], 2, 3)]
+
+
 def volume(name: Name, shape: Shape) -> Problem:
     grid = formulas.smooth_volume_warp(shape[0], *shape[2:])
     return [partial(F.grid_sample, align_corners=False)], [name.images(shape), grid]
@@ -108,6 +113,11 @@ def nms(name: Name, count: int, reach: float, classes: int) -> Problem:
     return [partial(ops.batched_nms, idxs=labels, iou_threshold=0.5)], boxes
 
 
+def take(name: Name, shape: Shape) -> Problem:
+    rows = torch.randint(shape[0], (shape[0] // 2,))
+    return [lambda x: x.index_select(0, rows)], [torch.rand(shape)]
+
+
 def box_iou(name: Name, pairs: Shape, reach: float) -> Problem:
     return [ops.box_iou], [formulas.scattered_boxes(count, reach) for count in pairs]
 
@@ -147,6 +157,7 @@ def voxelize(name: Name, rings: int, steps: int, channels: int) -> Problem:
 
 # None where PyTorch and torchvision have no such operator.
 PEERS: dict[str, Callable[..., Problem] | None] = {
+    "affine_grid": affine_grid,
     "attention": attention,
     "bicubic": interpolate,
     "box_decode": box_coder,
@@ -162,8 +173,11 @@ PEERS: dict[str, Callable[..., Problem] | None] = {
     "ps_roi_pool": partial(position_sensitive, ops.ps_roi_pool),
     "roi_align": roi_align,
     "roi_align_rotated": None,
+    "sparse_find": None,
     "sparse_map": None,
     "sparse_pool": None,
+    "sparse_to_dense": None,
+    "take": take,
     "transpose": transpose,
     "volume": volume,
     "voxel_mean": voxelize,

@@ -5,7 +5,7 @@
 namespace bench::attention_cases {
 namespace {
 
-constexpr int64_t levels = 4, heads = fit(8), channels = 32, points = 4;
+constexpr int64_t levels = 4, heads = fit(8), channels = fit(32), points = 4;
 
 /// An encoder has a query at each pixel, which samples up to 4 pixels from there on each level. A
 /// decoder's query samples a random box, a fifth of the image a side.

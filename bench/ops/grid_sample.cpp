@@ -29,7 +29,17 @@ void run(trial& state, executor& ex, const sampling& job, bool nhwc, bool backwa
           y.view, backward);
 }
 
+void run_affine(trial& state, executor& ex, bool backward) {
+  const auto theta = random<float, 3>(ex, {fit(batch_scale), 2, 3});
+  auto d_theta = strida::empty<float>(ex, theta.shape());
+  const auto grid = strida::affine_grid(strida::with_grad(theta, d_theta), {fit(1080), fit(1920)});
+  auto y = random<float>(ex, grid.shape());
+  describe(state, y.shape());
+  measure(state, ex, bytes_of(y), grid, y, backward);
+}
+
 const bool registered = [] {
+  add_passes("affine_grid/1080p/float", {}, run_affine);
   for (const sampling& job : {sampling{"C128", {24, 128, 64, 176}, {24, 176}},
                               {"C64", {24, 64, 64, 176}, {24, 176}},
                               {"C37_odd", {24, 37, 61, 173}, {23, 171}},

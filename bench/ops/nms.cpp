@@ -30,7 +30,20 @@ void add_nms(const std::string& name, int64_t boxes, float classes,
   });
 }
 
+/// Picks the features of the boxes that were kept.
+void run_take(trial& state, executor& ex, bool backward) {
+  const auto x = random<float, 2>(ex, {fit(8'000 * batch_scale), 256});
+  const auto rows =
+      random<int64_t, 1>(ex, {x.extent(0) / 2}, 0, static_cast<float>(x.extent(0) - 1));
+  describe(state, x.shape());
+  auto dx = strida::empty<float>(ex, x.shape());
+  auto y = random<float, 2>(ex, {rows.size(), 256});
+  measure(state, ex, backward ? bytes_of(y, dx) : 2 * bytes_of(y),
+          strida::take(strida::with_grad(x, dx), rows), y, backward);
+}
+
 const bool registered = [] {
+  add_passes("take/C256/float", {.scatters = true}, run_take);
   for (const int count : {1'000, 5'000, 30'000}) {
     add_nms("nms/" + std::to_string(count), count, 1, [](executor& ex, candidates& c) {
       strida::nms(ex, c.kept, c.boxes, c.scores, options);

@@ -54,7 +54,32 @@ void run(trial& state, executor& ex, int channels, bool backward) {
   measure(state, ex, backward ? bytes_of(x, y, dx) : bytes_of(x, y), pooled, y, backward);
 }
 
+/// A backbone's last level, with a tenth of its cells in use.
+struct sparse_level {
+  tensor<float, 5> dense;
+  strida::sparse_sites<executor::space> sites;
+
+  explicit sparse_level(executor& ex) {
+    const auto s = fit<5>({batch_scale, 2, 180, 180, 128});
+    const auto draws = random<float, 5>(ex, {s[0], s[1], s[2], s[3], 1});
+    dense = random<float>(ex, s);
+    strida::assign(ex, dense, where(draws < 0.1, dense, 0));
+    sites = strida::find_sites(ex, dense);
+  }
+};
+
 const bool registered = [] {
+  add("sparse_find/C128/float/forward", [](trial& state, executor& ex) {
+    const sparse_level level(ex);
+    measure(state, ex, bytes_of(level.dense), [&] { strida::find_sites(ex, level.dense); });
+  });
+  add_passes("sparse_to_dense/C128/float", {}, [](trial& state, executor& ex, bool backward) {
+    sparse_level level(ex);
+    const auto x = strida::eval(ex, strida::to_sparse(level.dense, level.sites));
+    auto dx = strida::empty<float>(ex, x.shape());
+    measure(state, ex, backward ? bytes_of(x, dx) : bytes_of(x, level.dense),
+            strida::to_dense(strida::with_grad(x, dx), level.sites), level.dense, backward);
+  });
   for (const bool shuffled : {false, true}) {
     add(std::string("sparse_map/") + (shuffled ? "shuffled" : "sorted") + "/int32/forward",
         [=](trial& state, executor& ex) {
