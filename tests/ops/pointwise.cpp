@@ -55,6 +55,23 @@ TEST_CASE_TEMPLATE("pointwise: copies between any two layouts", T, std::uint8_t,
   });
 }
 
+TEST_CASE_TEMPLATE("pointwise: transposing copies that span several tiles", T, std::uint8_t,
+                   float) {
+  for_each_executor([](executor& ex) {
+    random rng(3);
+    for (const index channels : {2, 3, 13, 70}) {
+      CAPTURE(channels);
+      const array values = rng.multiples({2, channels, 9, 37}, 0, 100, 1);
+      const placed<T, 4> planes(ex, values), back(ex, blank(values.shape));
+      const placed<T, 4> pixels(ex, blank(values.shape), layout::channels_last(values.shape));
+      strida::assign(ex, pixels.view, planes.view);
+      strida::assign(ex, back.view, pixels.view);
+      check_close(pixels.read(), values);
+      check_close(back.read(), values);
+    }
+  });
+}
+
 TEST_CASE("pointwise: every function, with its gradient") {
   random rng(3);
   const array a = rng.uniform({3, 7}, -2, 2);

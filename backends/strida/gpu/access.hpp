@@ -28,7 +28,7 @@ STRIDA_KERNEL Packet& packet_at(T* first) {
 }
 
 template <class Real, class T, int Width>
-STRIDA_KERNEL registers<Real, Width> widened(const packet<T, Width>& stored) {
+STRIDA_KERNEL registers<Real, Width> widened(packet<T, Width> stored) {
   registers<Real, Width> run;
   STRIDA_UNROLL
   for (int i = 0; i < Width; ++i)

@@ -103,6 +103,16 @@ const T* dense_copy(Context& context, Node node) {
   return copy.data();
 }
 
+/// The same, in place if it is dense already.
+template <class T, class Context, class Node>
+const T* dense_values(Context& context, const Node& node) {
+  if constexpr (std::same_as<Node, view<const T, Node::rank, typename Context::space>>) {
+    if (is_row_major(node)) return node.data();
+  }
+  return dense_copy<T>(context, node);
+}
+
+/// Always a copy, since they may be the indices of the selection that is being filled.
 template <class Context, class Labels>
 const int64_t* dense_labels(Context& context, const Labels& labels) {
   if constexpr (expression<Labels>) {
@@ -136,18 +146,21 @@ void check_nms(const char* name, const Boxes& boxes, const Scores& scores, const
   if (is_nan(options.min_score)) fail(name, "min_score", "a number", options.min_score);
 }
 
-template <class Executor, class Space, class Kind, class Boxes, class Scores, class Labels>
-void run_nms(const char* name, Executor& ex, selection<Space>& kept, const Kind& kind,
-             const Boxes& boxes, const Scores& scores, const Labels& labels,
-             const nms_options& options) {
-  check_nms<Executor, Kind>(name, boxes, scores, labels, options);
+/// Where a suppression writes, in the executor's memory.
+struct nms_output {
+  int64_t capacity;
+  int64_t* indices;
+  int32_t* status;
+};
+
+template <class Executor, class Kind, class Boxes, class Scores, class Labels>
+void suppress_into(const char* name, Executor& ex, const nms_output& out, const Kind& kind,
+                   const Boxes& boxes, const Scores& scores, const Labels& labels,
+                   const nms_options& options) {
   using real = real_t<const Boxes&, const Scores&>;
   const auto box_node = to_node_of_rank<2>(boxes);
   const auto score_node = to_node_of_rank<1>(scores);
   const double wanted = options.iou_threshold;
-  auto& out = storage_access::storage(kept);
-  if (out.status.size() == 0)
-    fail(name, "selection", "one that was given a capacity", "an empty one");
   // Rounded down, so that the comparison is the same as one in double.
   const real threshold =
       real(wanted) > wanted ? std::nextafter(real(wanted), real{}) : real(wanted);
@@ -155,26 +168,44 @@ void run_nms(const char* name, Executor& ex, selection<Space>& kept, const Kind&
     nms_problem<real, Kind> problem{name,
                                     kind,
                                     box_node.shape()[0],
-                                    dense_copy<real>(context, box_node),
-                                    dense_copy<real>(context, score_node),
+                                    dense_values<real>(context, box_node),
+                                    dense_values<real>(context, score_node),
                                     dense_labels(context, labels),
                                     threshold,
                                     options.min_score,
-                                    out.indices.size(),
-                                    out.indices.data(),
-                                    out.status.data()};
+                                    out.capacity,
+                                    out.indices,
+                                    out.status};
     suppress(context, problem);
   });
 }
 
-/// Makes room for every box, once the arguments are known to be good, and keeps the part in use.
+template <class Executor, class Space, class Kind, class Boxes, class Scores, class Labels>
+void run_nms(const char* name, Executor& ex, selection<Space>& kept, const Kind& kind,
+             const Boxes& boxes, const Scores& scores, const Labels& labels,
+             const nms_options& options) {
+  check_nms<Executor, Kind>(name, boxes, scores, labels, options);
+  auto& out = storage_access::storage(kept);
+  if (out.status.size() == 0)
+    fail(name, "selection", "one that was given a capacity", "an empty one");
+  suppress_into(name, ex, {out.indices.size(), out.indices.data(), out.status.data()}, kind, boxes,
+                scores, labels, options);
+}
+
+/// Allocating is slow on a device, so one block has room for every box and then for the status, and
+/// the result is the part of it that is in use.
 template <class Executor, class Kind, class Boxes, class Scores, class Labels>
 auto all_survivors(const char* name, Executor& ex, const Kind& kind, const Boxes& boxes,
                    const Scores& scores, const Labels& labels, const nms_options& options) {
   check_nms<Executor, Kind>(name, boxes, scores, labels, options);
-  selection kept(ex, product(scores.shape()));
-  run_nms(name, ex, kept, kind, boxes, scores, labels, options);
-  return eval(ex, kept.indices().slice(0, 0, copy_to_host(ex, kept.count())()));
+  using space = typename Executor::space;
+  const int64_t count = product(scores.shape());
+  buffer block = executor_access::allocate(ex, (count + 1) * sizeof(int64_t));
+  auto* const indices = static_cast<int64_t*>(block.data());
+  auto* const status = reinterpret_cast<int32_t*>(indices + count);
+  suppress_into(name, ex, {count, indices, status}, kind, boxes, scores, labels, options);
+  const int64_t kept = copy_to_host(ex, dense_view<space, const int32_t>(status, dims<0>{}))();
+  return tensor<int64_t, 1, space>(std::move(block), dims<1>{kept});
 }
 
 }  // namespace detail

@@ -42,6 +42,8 @@ struct scattered_sums {
     }
   }
 
+  bool is_first_pass() const { return pass != scatter_pass::add; }
+
   /// Calls use(add), where add(offset, term) serves this pass, so loops in `use` do not ask which.
   template <class Use>
   STRIDA_KERNEL void with_adder(const Use& use) const {
@@ -76,9 +78,6 @@ using sums_for =
                    std::conditional_t<std::is_same_v<Real, float> &&
                                           std::is_same_v<typename Shape::index, int32_t>,
                                       bounded_sums<Gpu>, counted_sums<Gpu, Real>>>;
-
-template <class Target, class Gpu, class Real, class Shape, int Rank>
-using sums_if = std::conditional_t<wanted<Target>, sums_for<Gpu, Real, Shape, Rank>, no_gradient>;
 
 /// Whether `sums_for` a kernel with 32-bit offsets can take this many terms in an element.
 template <class Gpu>
@@ -134,6 +133,10 @@ void scatter_into(context<Gpu>& ctx, const gradient_target<Out>& target, int axi
   sums.deliver(ctx, target);
 }
 
+template <class Sums, class Gpu, class Scatter>
+void scatter_into(context<Gpu>&, no_gradient, int, double, const Scatter&) {}
+
+/// An array that is two gradients must get them one after the other, so not from one kernel.
 template <class A, class B>
 bool share_memory(const A& a, const B& b) {
   if constexpr (wanted<A> && wanted<B>) {
@@ -141,31 +144,6 @@ bool share_memory(const A& a, const B& b) {
   } else {
     return false;
   }
-}
-
-struct point_pass {
-  bool scatters;
-  bool finds_slopes;
-  int axis;  // as for `scatter_into`
-  double terms;
-};
-
-/// For a kernel over points, which can both scatter an image's gradient and write those of the
-/// points themselves, their slopes. Calls launch(sums, finds_slopes) as few times as it can.
-template <class Sums, class Gpu, class Launch, class ImageTarget, class... SlopeTargets>
-void scatter_with_slopes(context<Gpu>& ctx, const point_pass& pass, const Launch& launch,
-                         const ImageTarget& d_image, const SlopeTargets&... slopes) {
-  bool slopes_left = pass.finds_slopes && (wanted<SlopeTargets> || ...);
-  if constexpr (wanted<ImageTarget>) {
-    // An array that is two gradients must get them one after the other.
-    const bool together = !(share_memory(d_image, slopes) || ...);
-    if (pass.scatters) {
-      scatter_into<Sums>(ctx, d_image, pass.axis, pass.terms, [&](const Sums& sums) {
-        launch(sums, together && std::exchange(slopes_left, false));
-      });
-    }
-  }
-  if (slopes_left) launch(Sums{}, true);
 }
 
 }  // namespace strida::detail::gpu

@@ -173,6 +173,7 @@ struct pixel_cell {
 /// `Cells` maps a position in the target to its `pixel_cell`.
 template <class Real, class T, int Axes, class Shape, class Cells, class Target>
 struct gather_samples_body {
+  static constexpr int resident_blocks = 4;
   static constexpr int width = Shape::width;
   sorted_samples<Real, T, Axes> samples;
   Cells cells;

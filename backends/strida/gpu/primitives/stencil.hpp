@@ -124,10 +124,10 @@ struct stencil {
   /// Calls add(offset, term) with each corner's share of `value`.
   template <class Add>
   STRIDA_KERNEL void spread(Real value, Index origin, const steps& by, const Add& add) const {
+    if (value == 0) return;
     STRIDA_UNROLL
     for (int corner = 0; corner < corners; ++corner) {
-      const Real term = weight(corner) * value;
-      if (inside(corner) & (term != 0)) add(origin + offset(corner, by), term);
+      if (inside(corner)) add(origin + offset(corner, by), weight(corner) * value);
     }
   }
 };

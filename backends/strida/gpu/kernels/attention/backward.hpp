@@ -7,11 +7,11 @@
 
 namespace strida::detail::gpu {
 
-/// `Sums` is `no_gradient` if the values have none.
 template <class Gpu, class Shape, class Points, class T, class Upstream, class Sums,
           class LocationTarget, class WeightTarget>
 struct attention_gradients_kernel {
   static constexpr bool cooperative = wanted<LocationTarget> || wanted<WeightTarget>;
+  static constexpr int resident_blocks = 2;
   using real = typename Points::real;
   using index = typename Shape::index;
   using point = typename Points::point;
@@ -52,16 +52,14 @@ struct attention_gradients_kernel {
   }
 
   STRIDA_KERNEL void scatter(const place& own, const point& from) const {
-    if constexpr (wanted<Sums>) {
-      const auto stride = [&](int axis) { return static_cast<index>(d_values.strides[axis]); };
-      const index origin = own.at[0] * stride(0) + from.first * stride(1) + own.at[2] * stride(2);
-      d_values.with_adder([&](const auto& add) {
-        teams.for_each_channel(own, [&](const auto& at) {
-          from.taps.spread(from.attention * upstream.element(join_heads(at, channels)),
-                           origin + at[3] * stride(3), values.row_steps(stride(1), from.cols), add);
-        });
+    const auto stride = [&](int axis) { return static_cast<index>(d_values.strides[axis]); };
+    const index origin = own.at[0] * stride(0) + from.first * stride(1) + own.at[2] * stride(2);
+    d_values.with_adder([&](const auto& add) {
+      teams.for_each_channel(own, [&](const auto& at) {
+        from.taps.spread(from.attention * upstream.element(join_heads(at, channels)),
+                         origin + at[3] * stride(3), values.row_steps(stride(1), from.cols), add);
       });
-    }
+    });
   }
 };
 
@@ -76,16 +74,13 @@ void attention_gradients(context<Gpu>& ctx, const deformable_attention_op<Real>&
   using T = typename Value::value_type;
   const dims<5> points = weights.shape();
   const dims<4> heads{points[0], points[1], points[2], shape[2] / points[2]};
-  bool gathered = false;
-  if constexpr (wanted<ValueTarget>) {
-    gathered = ctx.determinism == determinism::exact &&
-               gather_value_gradient(ctx, op, shape, locations, weights, upstream, d_value);
-  }
+  const bool gathered =
+      gather_value_gradient(ctx, op, shape, locations, weights, upstream, d_value);
   const bool fits = fits_narrow(shape, points, value, locations, weights, upstream, d_value,
                                 d_locations, d_weights);
   with_head_runs<T>(fits, heads[3], [&]<class Shape>(Shape) {
     using index = typename Shape::index;
-    using sums = sums_if<ValueTarget, Gpu, Real, Shape, 4>;
+    using sums = sums_for<Gpu, Real, Shape, 4>;
     const auto visit_points = [&](const sums& d_values, bool finds_slopes) {
       launch_teams(
           ctx,
@@ -102,8 +97,13 @@ void attention_gradients(context<Gpu>& ctx, const deformable_attention_op<Real>&
               finds_slopes});
     };
     const double terms = static_cast<double>(points[1]) * static_cast<double>(points[4]);
-    scatter_with_slopes<sums>(ctx, {!gathered, true, 3, terms}, visit_points, d_value, d_locations,
-                              d_weights);
+    const bool together = !share_memory(d_value, d_locations) && !share_memory(d_value, d_weights);
+    if (!gathered) {
+      scatter_into<sums>(ctx, d_value, 3, terms,
+                         [&](const sums& to) { visit_points(to, together && to.is_first_pass()); });
+    }
+    const bool has_slopes = wanted<LocationTarget> || wanted<WeightTarget>;
+    if (has_slopes && (gathered || !together)) visit_points(sums{}, true);
   });
 }
 

@@ -68,17 +68,24 @@ struct list_attention_body {
   }
 };
 
-/// Returns false, and does nothing, for sizes that the sorted samples cannot hold.
-template <class Gpu, class Real, class Locations, class Weights, class Upstream, class Target>
+template <class Gpu, class Real, class Locations, class Weights, class Upstream>
+bool gather_value_gradient(context<Gpu>&, const deformable_attention_op<Real>&, const dims<3>&,
+                           const Locations&, const Weights&, const Upstream&, no_gradient) {
+  return true;
+}
+
+/// Returns false if the gradient is left to be scattered: with atomics, and for sizes that the
+/// sorted samples cannot hold.
+template <class Gpu, class Real, class Locations, class Weights, class Upstream, class Out>
 bool gather_value_gradient(context<Gpu>& ctx, const deformable_attention_op<Real>& op,
                            const dims<3>& shape, const Locations& locations, const Weights& weights,
-                           const Upstream& upstream, const Target& target) {
+                           const Upstream& upstream, const gradient_target<Out>& target) {
   const dims<5> points = weights.shape();
   const level_cells cells(op, points);
   const int64_t channels = target.out.extent(3);
   const double cell_count =
       static_cast<double>(points[0] * points[2]) * static_cast<double>(cells.in_head);
-  if (channels % gathered_channels != 0 ||
+  if (ctx.determinism == determinism::atomics || channels % gathered_channels != 0 ||
       !sample_list<Real>::can_hold(product(points), cell_count))
     return false;
   const sample_list<Real> list(ctx, product(points), static_cast<int64_t>(cell_count));

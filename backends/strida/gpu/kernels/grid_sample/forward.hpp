@@ -35,7 +35,7 @@ void sample(context<Gpu>& ctx, const sampling<Real, Axes>& how, const Input& inp
       how, grid, fits_narrow(input, grid, target), [&]<class Sampler>(const Sampler& sampler) {
         constexpr int width = Sampler::shape::width;
         const int team_bits = input.stride(1) == 1 ? team_bits_for<width>(shape[1]) : 0;
-        const int64_t turns = std::clamp<int64_t>(product(shape) / (width * busy_threads), 1, 8);
+        const int64_t turns = std::clamp<int64_t>(product(shape) / (width * busy_threads), 2, 8);
         launch_teams(ctx,
                      sample_kernel<Sampler, T, Target>{
                          {shape, target.out.strides(), team_bits, turns}, sampler, input, target});

@@ -36,9 +36,10 @@ struct point_sampler {
   static constexpr int rank = Axes + 2;
   using position = registers<index, rank>;
   using part = stencil<Real, index, Axes>;
+  using coordinates = run_shape<index, Axes == 2 ? 2 : 4, rank - 1>;  // a point's, in the grid
 
   sampling<Real, Axes> how;
-  reader<Real, run_shape<index, Axes == 2 ? 2 : 4, rank - 1>, rank, Grid> grid;
+  reader<Real, coordinates, rank, Grid> grid;
 
   /// Where a result's coordinate along `axis` lies in the grid.
   STRIDA_KERNEL static position in_grid(const position& at, int axis) {
@@ -55,19 +56,19 @@ struct point_sampler {
   };
 
   STRIDA_KERNEL point point_at(const position& at) const {
-    const auto coordinates = grid(in_grid(at, 0), Axes);
+    const auto where = grid(in_grid(at, 0), Axes);
     point taps{};
     STRIDA_UNROLL
     for (int axis = 0; axis < Axes; ++axis) {
       const sample_axis<Real>& along = how.axes[axis];
       if (is_cubic()) {
-        const auto four = formula::taps_of<4>(along, coordinates[axis]);
+        const auto four = formula::taps_of<4>(along, where[axis]);
         taps.near.along[axis] = pair_of<index>(two_of(four, 0), along);
         taps.far.along[axis] = pair_of<index>(two_of(four, 2), along);
       } else {
         const bool nearest = how.mode == interpolation::nearest;
         taps.near.along[axis] =
-            pair_of<index>(formula::linear_or_nearest(along, coordinates[axis], nearest), along);
+            pair_of<index>(formula::linear_or_nearest(along, where[axis], nearest), along);
         taps.near.along[axis].inside[1] &= !nearest;
       }
     }

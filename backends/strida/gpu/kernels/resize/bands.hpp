@@ -20,27 +20,55 @@ template <class Real>
 struct band_matrix {
   band* bands;
   Real* weights;
+};
 
-  static constexpr int held = 4;  // taps whose weights stay in registers
+/// A few neighbouring taps of a band, with their weights in registers.
+template <class Real, class Index>
+class tap_group {
+ public:
+  static constexpr int size = 4;
 
-  /// Calls use(first value, count, weights, whether they are the first) for a few taps at a time,
-  /// and at least once.
-  template <class Index, class Use>
-  STRIDA_KERNEL void for_each_group(Index result, const Use& use) const {
-    const auto first = static_cast<Index>(bands[result].first);
-    const auto count = static_cast<Index>(bands[result].count);
-    const Real* const own = weights + bands[result].offset;
-    Index done = 0;
-    STRIDA_NO_UNROLL
-    do {
-      const int taps = count - done < held ? static_cast<int>(count - done) : held;
-      registers<Real, held> group;
-      STRIDA_UNROLL
-      for (int k = 0; k < held; ++k) group[k] = k < taps ? own[done + k] : 0;
-      use(first + done, taps, group, done == 0);
-      done += held;
-    } while (done < count);
+  /// A result's first taps, if it has any.
+  STRIDA_KERNEL tap_group(const band_matrix<Real>& matrix, Index result)
+      : first_(static_cast<Index>(matrix.bands[result].first)),
+        left_(static_cast<Index>(matrix.bands[result].count)),
+        source_(matrix.weights + matrix.bands[result].offset) {
+    load();
   }
+
+  /// Moves on to the next taps, unless these are the last.
+  STRIDA_KERNEL bool advance() {
+    if (left_ <= size) return false;
+    first_ += size;
+    left_ -= size;
+    source_ += size;
+    load();
+    return true;
+  }
+
+  /// Adds read(value's number), weighted, for each tap. All are read before any is needed.
+  template <int Width, class Read>
+  STRIDA_KERNEL void filter(registers<Real, Width>& sum, const Read& read) const {
+    registers<Real, Width> values[size] = {};
+    STRIDA_UNROLL
+    for (int k = 0; k < size; ++k) {
+      if (k >= left_) break;
+      values[k] = read(first_ + k);
+    }
+    STRIDA_UNROLL
+    for (int k = 0; k < size; ++k) add_scaled(sum, weights_[k], values[k]);
+  }
+
+ private:
+  STRIDA_KERNEL void load() {
+    STRIDA_UNROLL
+    for (int k = 0; k < size; ++k) weights_[k] = k < left_ ? source_[k] : 0;
+  }
+
+  Index first_;
+  Index left_;
+  const Real* source_;
+  registers<Real, size> weights_;
 };
 
 /// Both axes are tabulated in one launch: `at` is (axis, number).

@@ -13,7 +13,6 @@ template <class Real, class Shape, class Input, class Target>
 struct resample_strip_body {
   using index = typename Shape::index;
   using run = registers<Real, Shape::width>;
-  static constexpr int held = band_matrix<Real>::held;
 
   resampling<Real> by;
   reader<Real, Shape, 4, Input> input;
@@ -32,39 +31,29 @@ struct resample_strip_body {
       weights_at[r] = static_cast<index>(down.offset) - first[r];
     }
     run sums[strip_rows] = {};
-    by.cols.for_each_group(at[3], [&](index col, int taps, const auto& weights, bool) {
+    const tap_group<Real, index> first_taps(by.cols, at[3]);
+    STRIDA_NO_UNROLL
+    for (index row = first[0];; ++row) {
+      STRIDA_UNROLL
+      for (int r = 1; r < strip_rows; ++r)
+        row = row >= end[r - 1] ? formula::greater(row, first[r]) : row;
+      if (row >= end[strip_rows - 1]) break;
+      run line{};
+      auto taps = first_taps;
       STRIDA_NO_UNROLL
-      for (index row = first[0];; ++row) {
-        STRIDA_UNROLL
-        for (int r = 1; r < strip_rows; ++r)
-          row = row >= end[r - 1] ? formula::greater(row, first[r]) : row;
-        if (row >= end[strip_rows - 1] || taps == 0) break;
-        const run line = filter({at[0], at[1], row, col}, length, taps, weights);
-        STRIDA_UNROLL
-        for (int r = 0; r < strip_rows; ++r) {
-          if (row >= first[r] && row < end[r])
-            add_scaled(sums[r], by.rows.weights[weights_at[r] + row], line);
-        }
+      do {
+        taps.filter(line, [&](index col) { return input({at[0], at[1], row, col}, length); });
+      } while (taps.advance());
+      STRIDA_UNROLL
+      for (int r = 0; r < strip_rows; ++r) {
+        if (row >= first[r] && row < end[r])
+          add_scaled(sums[r], by.rows.weights[weights_at[r] + row], line);
       }
-    });
+    }
     STRIDA_UNROLL
     for (int r = 0; r < strip_rows; ++r) {
       if (top + r < height) out({at[0], at[1], top + r, at[3]}, length, sums[r]);
     }
-  }
-
-  STRIDA_KERNEL run filter(const registers<index, 4>& at, int length, int taps,
-                           const registers<Real, held>& weights) const {
-    run values[held] = {};
-    STRIDA_UNROLL
-    for (int k = 0; k < held; ++k) {
-      if (k > 0 && k >= taps) break;
-      values[k] = input({at[0], at[1], at[2], at[3] + k}, length);
-    }
-    run line{};
-    STRIDA_UNROLL
-    for (int k = 0; k < held; ++k) add_scaled(line, weights[k], values[k]);
-    return line;
   }
 };
 

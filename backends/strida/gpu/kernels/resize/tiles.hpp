@@ -13,7 +13,6 @@ struct resample_tile_kernel {
   static constexpr int resident_blocks = 4;
   using shape = run_shape<int32_t, 4, 3>;
   using run = registers<Real, shape::width>;
-  static constexpr int held = band_matrix<Real>::held;
   static constexpr int most_runs = 4;  // of a thread
   static constexpr int staged_values = 72 * 64;
 
@@ -71,27 +70,21 @@ struct resample_tile_kernel {
     if (corner[3] + col >= width) return;
     Real* const column = &staged.lines[0].elements[0] + col;
     const int rows_apart = block_threads >> col_bits;
-    by.cols.for_each_group(corner[3] + col, [&](int32_t first, int taps, const auto& weights,
-                                                bool starts) {
+    tap_group<Real, int32_t> taps(by.cols, corner[3] + col);
+    for (bool starts = true; starts || taps.advance(); starts = false) {
       STRIDA_NO_UNROLL
       for (int32_t row = thread >> col_bits; row < count; row += 2 * rows_apart) {
-        const int32_t rows[2] = {row, row + rows_apart < count ? row + rows_apart : row};
-        registers<Real, 2> values[held] = {};
-        STRIDA_UNROLL
-        for (int k = 0; k < held; ++k) {
-          if (k >= taps) break;
-          STRIDA_UNROLL
-          for (int r = 0; r < 2; ++r)
-            values[k][r] = input.element({corner[0], corner[1], corner[2] + rows[r], first + k});
-        }
+        const int32_t other = row + rows_apart < count ? row + rows_apart : row;
         registers<Real, 2> sums{};
-        if (!starts) sums = {column[rows[0] << col_bits], column[rows[1] << col_bits]};
-        STRIDA_UNROLL
-        for (int k = 0; k < held; ++k) add_scaled(sums, weights[k], values[k]);
-        column[rows[0] << col_bits] = sums[0];
-        column[rows[1] << col_bits] = sums[1];
+        if (!starts) sums = {column[row << col_bits], column[other << col_bits]};
+        taps.filter(sums, [&](int32_t x) {
+          return registers<Real, 2>{input.element({corner[0], corner[1], corner[2] + row, x}),
+                                    input.element({corner[0], corner[1], corner[2] + other, x})};
+        });
+        column[row << col_bits] = sums[0];
+        column[other << col_bits] = sums[1];
       }
-    });
+    }
   }
 
   STRIDA_KERNEL void filter_down(run& sum, const band& down, int32_t base, int32_t count,
@@ -117,7 +110,7 @@ template <class Gpu, class Real, class Input, class Target>
 void resample_tiles(context<Gpu>& ctx, const resampling<Real>& by, const Input& input,
                     const Target& target) {
   using kernel = resample_tile_kernel<Gpu, Real, Input, Target>;
-  constexpr int64_t busy_blocks = 1024;
+  constexpr int64_t busy_blocks = 128;
   const dims<4> shape = target.out.shape();
   const int col_bits = std::min(bits_for(shape[3]), 6);
   const int64_t rows_at_once = block_threads * kernel::shape::width >> col_bits;
