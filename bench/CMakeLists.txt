@@ -1,5 +1,8 @@
 find_package(benchmark REQUIRED)
 
+set(STRIDA_BENCH_GPU "" CACHE STRING "Compile the benchmarks for this GPU alone")
+strida_compile_for("${STRIDA_BENCH_GPU}")
+
 strida_host_library(trial trial.cpp)
 target_link_libraries(trial PUBLIC benchmark::benchmark_main)
 

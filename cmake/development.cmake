@@ -46,6 +46,20 @@ if(NOT CMAKE_BUILD_TYPE)
   add_compile_options(${optimisation})
 endif()
 
+# Compiles this folder for one GPU, if one is named. PTX alone only checks the code, so it is not
+# optimised.
+function(strida_compile_for gpu)
+  if(NOT gpu)
+    return()
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES ${gpu} PARENT_SCOPE)
+  string(REGEX REPLACE "(--offload-arch=[^ ]+ *)+" "--offload-arch=${gpu} " flags "${CMAKE_CXX_FLAGS}")
+  set(CMAKE_CXX_FLAGS "${flags}" PARENT_SCOPE)
+  if(gpu MATCHES -virtual$ AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:--Ofast-compile=max>)
+  endif()
+endfunction()
+
 function(strida_executable target source)
   add_executable(${target} ${source} ${ARGN})
   target_link_libraries(${target} PRIVATE ${backend_target})

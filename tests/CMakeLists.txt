@@ -4,11 +4,7 @@ set(STRIDA_TESTS all CACHE STRING
     "all; small, without the large cases, the trees and the compiler's tests; or properties")
 option(STRIDA_SYNTAX_ONLY "Only check the suites, and build just the properties" OFF)
 set(STRIDA_TEST_GPU "" CACHE STRING "Compile the tests for this GPU alone, such as 90-real or gfx90a")
-if(STRIDA_TEST_GPU)
-  set(CMAKE_CUDA_ARCHITECTURES ${STRIDA_TEST_GPU})
-  string(REGEX REPLACE "(--offload-arch=[^ ]+ *)+" "--offload-arch=${STRIDA_TEST_GPU} " CMAKE_CXX_FLAGS
-         "${CMAKE_CXX_FLAGS}")
-endif()
+strida_compile_for("${STRIDA_TEST_GPU}")
 set(only_small "--test-case-exclude=*required*,*65?535*,*large*,*many *,*long *,vector math: *errors*,*two arguments*")
 
 include(${STRIDA_BACKEND}/library.cmake OPTIONAL)
