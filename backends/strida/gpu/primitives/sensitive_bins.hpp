@@ -84,7 +84,7 @@ struct gather_sensitive_body {
         });
     STRIDA_UNROLL
     for (int o = 0; o < Shape::width; ++o) {
-      if (o >= length) break;
+      if (o >= length) continue;
       d_input({n, ((at[1] + o) * bin_rows + i) * bin_cols + j, y, x}, run_length<run>(cols - x),
               sums[o]);
     }

@@ -155,7 +155,7 @@ struct sum_crowd_body {
     }
     STRIDA_UNROLL
     for (int corner = 0; corner < 1 << Axes; ++corner) {
-      if (corner >= samples.corners) break;
+      if (corner >= samples.corners) continue;
       Real* const to = samples.crowds.row(leaf) + corner * samples.upstream.pitch + at[1];
       STRIDA_UNROLL
       for (int i = 0; i < shape::width; ++i) to[i] = sums[corner][i];

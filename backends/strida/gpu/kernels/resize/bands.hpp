@@ -52,7 +52,7 @@ class tap_group {
     registers<Real, Width> values[size] = {};
     STRIDA_UNROLL
     for (int k = 0; k < size; ++k) {
-      if (k >= left_) break;
+      if (k >= left_) continue;
       values[k] = read(first_ + k);
     }
     STRIDA_UNROLL

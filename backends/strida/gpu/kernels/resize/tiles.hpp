@@ -48,7 +48,7 @@ struct resample_tile_kernel {
       STRIDA_UNROLL
       for (int i = 0; i < most_runs; ++i) {
         const int32_t y = own_top + i * (block_threads >> run_bits);
-        if (y >= bottom) break;
+        if (y >= bottom) continue;
         filter_down(sums[i], by.rows.bands[y], base, count, staged.lines + own_run, run_bits);
       }
       base += count;
@@ -57,7 +57,7 @@ struct resample_tile_kernel {
     STRIDA_UNROLL
     for (int i = 0; i < most_runs; ++i) {
       const int32_t y = own_top + i * (block_threads >> run_bits);
-      if (y >= bottom) break;
+      if (y >= bottom) continue;
       out({tile[0], tile[1], y, x}, run_length<shape::width>(width - x), sums[i]);
     }
   }
