@@ -9,7 +9,7 @@
 #include <functional>
 #include <memory>
 #include <stdexcept>
-#include <strida/gpu/context.hpp>
+#include <strida/gpu/engine/context.hpp>
 #include <type_traits>
 #include <utility>
 #include <vector>

@@ -6,7 +6,7 @@
 
 #include <cstddef>
 #include <strida/cuda/lanes.hpp>
-#include <strida/gpu/entry.hpp>
+#include <strida/gpu/engine/entry.hpp>
 #include <strida/gpu/executor.hpp>
 
 namespace strida {

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <strida/gpu/box_iou.hpp>
 #include <strida/gpu/executor.hpp>
-#include <strida/gpu/sort.hpp>
+#include <strida/gpu/primitives/sort.hpp>
 #include <strida/ops/box_forms.hpp>
 #include <strida/ops/nms.hpp>
 

@@ -3,8 +3,8 @@
 // Both passes gather through the neighbour map, a run of channels to a thread.
 
 #include <strida/gpu/executor.hpp>
-#include <strida/gpu/sparse/convert.hpp>
-#include <strida/gpu/sparse/sites.hpp>
+#include <strida/gpu/kernels/sparse/convert.hpp>
+#include <strida/gpu/kernels/sparse/sites.hpp>
 
 namespace strida::detail::gpu {
 

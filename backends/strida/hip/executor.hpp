@@ -5,7 +5,7 @@
 #include <hip/hip_runtime.h>
 
 #include <cstddef>
-#include <strida/gpu/entry.hpp>
+#include <strida/gpu/engine/entry.hpp>
 #include <strida/gpu/executor.hpp>
 #include <strida/hip/lanes.hpp>
 

@@ -4,7 +4,7 @@
 
 #include <hip/hip_runtime.h>
 
-#include <strida/gpu/kernel.hpp>
+#include <strida/gpu/engine/kernel.hpp>
 
 namespace strida::detail::gpu {
 

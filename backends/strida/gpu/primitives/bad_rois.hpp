@@ -1,6 +1,6 @@
 #pragma once
 
-#include <strida/gpu/context.hpp>
+#include <strida/gpu/engine/context.hpp>
 #include <strida/ops/rois.hpp>
 
 namespace strida::detail::gpu {

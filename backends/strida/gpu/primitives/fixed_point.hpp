@@ -2,13 +2,14 @@
 
 // Integer addition is associative, so sums in fixed point have the same bits in any order. One pass
 // over the terms calls `measure`, which sets each element's scale by its largest term, and a second
-// calls `add`. `decoded` is then an expression of the sums, given a way to view the arrays.
+// calls `add`, with what `scale_at` has read. `decoded` is then an expression of the sums, given a
+// way to view the arrays.
 
 #include <cmath>
 #include <cstdint>
 #include <strida/expr/map.hpp>
-#include <strida/gpu/bits.hpp>
-#include <strida/gpu/context.hpp>
+#include <strida/gpu/engine/bits.hpp>
+#include <strida/gpu/engine/context.hpp>
 
 namespace strida::detail::gpu {
 
@@ -48,10 +49,20 @@ class counted_sums {
     Gpu::atomic_add(terms_ + at, 1U);
   }
 
+  struct scale {
+    int32_t exponent;
+    unsigned terms;
+  };
+
   template <class Index>
-  STRIDA_KERNEL void add(Index at, Real term) const {
-    if (const int32_t exponent = exponents_[at]; exponent != not_finite) {
-      const double scaled = ::ldexp(double{term}, scale(exponent, terms_[at]));
+  STRIDA_KERNEL scale scale_at(Index at) const {
+    return {exponents_[at], terms_[at]};
+  }
+
+  template <class Index>
+  STRIDA_KERNEL void add(Index at, Real term, scale of) const {
+    if (of.exponent != not_finite) {
+      const double scaled = ::ldexp(double{term}, power(of));
       Gpu::atomic_add(totals_ + at, static_cast<unsigned long long>(::llrint(scaled)));
     } else if (exponent_of(term) == not_finite) {
       Gpu::atomic_add(totals_ + at, infinity_tally::of(term));
@@ -65,6 +76,14 @@ class counted_sums {
         view_of(exponents_), view_of(reinterpret_cast<const int32_t*>(terms_)));
   }
 
+  struct decoder {
+    STRIDA_HOST_DEVICE Real operator()(int64_t total, int64_t exponent, int64_t terms) const {
+      if (exponent == not_finite) return infinity_tally::value<Real>(total);
+      const scale of{static_cast<int32_t>(exponent), static_cast<unsigned>(terms)};
+      return static_cast<Real>(::ldexp(static_cast<double>(total), -power(of)));
+    }
+  };
+
  private:
   static constexpr int32_t not_finite = 0x7ff;
 
@@ -74,20 +93,10 @@ class counted_sums {
   }
 
   /// The power of two that keeps the sum of all the terms below 2^62.
-  STRIDA_HOST_DEVICE static int scale(int32_t exponent, unsigned terms) {
-    return 2106 - exponent - exponent_of(terms);
+  STRIDA_HOST_DEVICE static int power(scale of) {
+    return 2106 - of.exponent - exponent_of(of.terms);
   }
 
- public:
-  struct decoder {
-    STRIDA_HOST_DEVICE Real operator()(int64_t total, int64_t exponent, int64_t terms) const {
-      if (exponent == not_finite) return infinity_tally::value<Real>(total);
-      const int power = scale(static_cast<int32_t>(exponent), static_cast<unsigned>(terms));
-      return static_cast<Real>(::ldexp(static_cast<double>(total), -power));
-    }
-  };
-
- private:
   unsigned long long* totals_ = nullptr;
   int32_t* exponents_ = nullptr;  // of the largest term
   unsigned* terms_ = nullptr;
@@ -112,14 +121,21 @@ class bounded_sums {
     Gpu::atomic_max(exponents_ + at, exponent_of(term));
   }
 
+  using scale = int32_t;
+
   template <class Index>
-  STRIDA_KERNEL void add(Index at, float term) const {
+  STRIDA_KERNEL scale scale_at(Index at) const {
+    return exponents_[at];
+  }
+
+  template <class Index>
+  STRIDA_KERNEL void add(Index at, float term, scale exponent) const {
     // This brings the largest term between 2 and 4, and is 0 if that is not finite.
-    const auto scale = bit_cast<float>(not_finite - normal(exponents_[at]));
+    const auto factor = bit_cast<float>(not_finite - normal(exponent));
     Gpu::atomic_add(totals_ + at,
                     exponent_of(term) == not_finite
                         ? infinity_tally::of(term)
-                        : static_cast<unsigned long long>(::llrintf(term * scale * unit_)));
+                        : static_cast<unsigned long long>(::llrintf(term * factor * unit_)));
   }
 
   template <class View>

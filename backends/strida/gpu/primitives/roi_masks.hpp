@@ -4,7 +4,7 @@
 // has a bit for each roi. A place visits the rois in the masks of both its lines.
 
 #include <cstdint>
-#include <strida/gpu/runs.hpp>
+#include <strida/gpu/engine/runs.hpp>
 
 namespace strida::detail::gpu {
 

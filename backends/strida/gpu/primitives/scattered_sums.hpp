@@ -4,13 +4,20 @@
 // fixed point, in two.
 
 #include <cstdint>
-#include <strida/gpu/pointwise.hpp>
+#include <strida/gpu/engine/pointwise.hpp>
 #include <strida/gpu/primitives/fixed_point.hpp>
 #include <type_traits>
 
 namespace strida::detail::gpu {
 
 enum class scatter_pass { none, atomics, measure, add };
+
+template <class Real, class Index>
+struct scattered_term {
+  Index at;
+  Real value;
+  bool wanted;
+};
 
 template <class Gpu, class Real, int Rank, class Exact>
 struct scattered_sums {
@@ -44,20 +51,53 @@ struct scattered_sums {
 
   bool is_first_pass() const { return pass != scatter_pass::add; }
 
-  /// Calls use(add), where add(offset, term) serves this pass, so loops in `use` do not ask which.
+  /// Adds several terms in one pass, which loops around it then need not ask about.
+  template <scatter_pass Pass>
+  struct adder {
+    const scattered_sums& to;
+
+    template <class Index, int Count>
+    STRIDA_KERNEL void operator()(const scattered_term<Real, Index> (&terms)[Count]) const {
+      // Every scale is on its way before the first is needed.
+      typename Exact::scale scales[Count] = {};
+      STRIDA_UNROLL
+      for (int i = 0; i < Count; ++i) {
+        if (Pass == scatter_pass::add && counts(terms[i]))
+          scales[i] = to.exact.scale_at(terms[i].at);
+      }
+      STRIDA_UNROLL
+      for (int i = 0; i < Count; ++i) {
+        if (!counts(terms[i])) continue;
+        if constexpr (Pass == scatter_pass::atomics)
+          Gpu::atomic_add(to.floats + terms[i].at, terms[i].value);
+        if constexpr (Pass == scatter_pass::measure) to.exact.measure(terms[i].at, terms[i].value);
+        if constexpr (Pass == scatter_pass::add)
+          to.exact.add(terms[i].at, terms[i].value, scales[i]);
+      }
+    }
+
+    /// Under border padding half of a crowd's terms are 0. Only the exact passes gain by asking.
+    template <class Term>
+    STRIDA_KERNEL static bool counts(const Term& term) {
+      return term.wanted & (Pass == scatter_pass::atomics || term.value != 0);
+    }
+  };
+
+  /// Calls use(adder).
   template <class Use>
   STRIDA_KERNEL void with_adder(const Use& use) const {
     if (pass == scatter_pass::atomics) {
-      use([&](auto at, Real term) { Gpu::atomic_add(floats + at, term); });
+      use(adder<scatter_pass::atomics>{*this});
     } else if (pass == scatter_pass::measure) {
-      use([&](auto at, Real term) { exact.measure(at, term); });
+      use(adder<scatter_pass::measure>{*this});
     } else if (pass == scatter_pass::add) {
-      use([&](auto at, Real term) { exact.add(at, term); });
+      use(adder<scatter_pass::add>{*this});
     }
   }
 
-  STRIDA_KERNEL void add(int64_t at, Real term) const {
-    if (term != 0) with_adder([&](const auto& adder) { adder(at, term); });
+  STRIDA_KERNEL void add(int64_t at, Real value) const {
+    const scattered_term<Real, int64_t> terms[] = {{at, value, value != 0}};
+    with_adder([&](const auto& add_terms) { add_terms(terms); });
   }
 
   /// Moves sums from the workspace to their gradient.

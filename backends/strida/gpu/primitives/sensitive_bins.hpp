@@ -3,7 +3,7 @@
 // What the position-sensitive operators share. Output (k, o, i, j) reads channel (o Gh + i) Gw + j,
 // so the outputs o of a bin have the same taps.
 
-#include <strida/gpu/access.hpp>
+#include <strida/gpu/engine/access.hpp>
 #include <strida/gpu/primitives/roi_masks.hpp>
 
 namespace strida::detail::gpu {

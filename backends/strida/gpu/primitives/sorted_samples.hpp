@@ -6,8 +6,8 @@
 
 #include <cstdint>
 #include <strida/gpu/primitives/scattered_sums.hpp>
+#include <strida/gpu/primitives/sort.hpp>
 #include <strida/gpu/primitives/sum_tree.hpp>
-#include <strida/gpu/sort.hpp>
 
 namespace strida::detail::gpu {
 

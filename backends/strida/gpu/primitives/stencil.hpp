@@ -3,7 +3,7 @@
 // The 2 x 2 pixels, or 2 x 2 x 2 voxels, around a point. Sampling, attention and the roi aligners
 // all read and add to their images through it, so a point's taps are found once for many channels.
 
-#include <strida/gpu/access.hpp>
+#include <strida/gpu/primitives/scattered_sums.hpp>
 #include <strida/ops/sample_axis.hpp>
 #include <type_traits>
 
@@ -55,6 +55,21 @@ struct stencil {
     return all;
   }
 
+  /// With the taps that are outside moved to pixel 0, so that `fetch` needs no tests. That serves
+  /// for dots, since `weigh` leaves those corners out.
+  STRIDA_KERNEL stencil drawn_in() const {
+    stencil moved = *this;
+    STRIDA_UNROLL
+    for (int axis = 0; axis < Axes; ++axis) {
+      STRIDA_UNROLL
+      for (int k = 0; k < 2; ++k) {
+        moved.along[axis].pixel[k] = along[axis].inside[k] ? along[axis].pixel[k] : 0;
+        moved.along[axis].inside[k] = true;
+      }
+    }
+    return moved;
+  }
+
   /// A corner's weight, or with `by`, its derivative along that axis.
   STRIDA_KERNEL Real weight(int corner, int by = -1) const {
     Real product = 1;
@@ -67,14 +82,14 @@ struct stencil {
   }
 
   /// It may wrap around for a corner that is outside.
-  STRIDA_KERNEL Index offset(int corner, const steps& by) const {
+  STRIDA_KERNEL Index offset(int corner, Index origin, const steps& by) const {
     using modular = std::make_unsigned_t<Index>;
     modular sum = 0;
     STRIDA_UNROLL
     for (int axis = 0; axis < Axes; ++axis)
       sum += static_cast<modular>(along[axis].pixel[corner >> axis & 1]) *
              static_cast<modular>(by[axis]);
-    return static_cast<Index>(sum);
+    return static_cast<Index>(static_cast<modular>(origin) + sum);
   }
 
   /// A run of channels at each corner, or zeros. `origin` is the run's offset at pixel 0.
@@ -85,7 +100,7 @@ struct stencil {
     STRIDA_UNROLL
     for (int corner = 0; corner < corners; ++corner) {
       if (inside(corner))
-        runs[corner] = image.template fetch<T>(origin + offset(corner, by), length);
+        runs[corner] = image.template fetch<T>(offset(corner, origin, by), length);
     }
     return runs;
   }
@@ -121,14 +136,15 @@ struct stencil {
     return sum;
   }
 
-  /// Calls add(offset, term) with each corner's share of `value`.
+  /// Gives each corner's share of `value` to an adder of `scattered_sums`.
   template <class Add>
   STRIDA_KERNEL void spread(Real value, Index origin, const steps& by, const Add& add) const {
     if (value == 0) return;
+    scattered_term<Real, Index> terms[corners];
     STRIDA_UNROLL
-    for (int corner = 0; corner < corners; ++corner) {
-      if (inside(corner)) add(origin + offset(corner, by), weight(corner) * value);
-    }
+    for (int corner = 0; corner < corners; ++corner)
+      terms[corner] = {offset(corner, origin, by), weight(corner) * value, inside(corner)};
+    add(terms);
   }
 };
 

@@ -4,7 +4,7 @@
 // has a row of numbers. A node holds the sum of 32, 32^2, ... aligned items of one owner, so the
 // sum over any owner takes a number of steps that is logarithmic, in an order that is fixed.
 
-#include <strida/gpu/runs.hpp>
+#include <strida/gpu/engine/runs.hpp>
 
 namespace strida::detail::gpu {
 

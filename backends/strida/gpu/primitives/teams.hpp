@@ -4,7 +4,8 @@
 // turns along the channels. A team is a power of two of at most 32, so it lies within any warp.
 
 #include <algorithm>
-#include <strida/gpu/runs.hpp>
+#include <strida/core/scalar_math.hpp>
+#include <strida/gpu/engine/runs.hpp>
 
 namespace strida::detail::gpu {
 
@@ -43,14 +44,12 @@ class team_numbering {
 
   template <class Kernel>
   STRIDA_KERNEL place place_of(int64_t block, int thread) const {
-    const int64_t number = (block * threads_of<Kernel> + thread) >> team_bits_;
-    const bool works = number < ranges_.count();
+    const index number =
+        static_cast<index>(block) * (threads_of<Kernel> >> team_bits_) + (thread >> team_bits_);
+    const bool works = number < static_cast<index>(ranges_.count());
     auto at = ranges_.start(works ? number : 0);
     const index first = at[Shape::axis] *= range_;
-    return {at,
-            !works                       ? 0
-            : channels_ - first < range_ ? channels_
-                                         : first + range_,
+    return {at, works ? first + formula::lesser(channels_ - first, range_) : 0,
             thread & (team() - 1)};
   }
 

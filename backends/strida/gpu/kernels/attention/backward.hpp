@@ -38,8 +38,8 @@ struct attention_gradients_kernel {
   STRIDA_KERNEL void write_slopes(const place& own, const point& of) const {
     registers<real, 4> dots{};
     teams.for_each_run(own, [&](const auto& at, int) {
-      of.taps.add_dots(dots, values.fetch(of, at, Shape::width), upstream(join_heads(at, channels)),
-                       Shape::width);
+      of.taps.add_dots(dots, values.fetch(of, of.taps.drawn_in(), at),
+                       upstream(join_heads(at, channels)), Shape::width);
     });
     registers<real, 3> sums{of.taps.weigh(dots, 0), of.taps.weigh(dots, 1), of.taps.weigh(dots)};
     teams.template add_up<Gpu>(sums);

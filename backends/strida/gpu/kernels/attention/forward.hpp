@@ -19,7 +19,7 @@ struct attend_kernel {
           registers<real, Shape::width> sum{};
           points.for_each(at, [&](const typename Points::point& point) {
             registers<real, Shape::width> sample{};
-            point.taps.blend(sample, values.fetch(point, at, Shape::width));
+            point.taps.blend(sample, values.fetch(point, point.taps, at));
             add_scaled(sum, point.taps.touches_image() ? point.attention : 0, sample);
           });
           out(join_heads(at, channels), Shape::width, sum);

@@ -69,9 +69,10 @@ struct attended_values {
   attended_values(const View& value) : array(operand_of(value)) {}
 
   template <class Point>
-  STRIDA_KERNEL auto fetch(const Point& point, const registers<index, 4>& at, int length) const {
-    return point.taps.template fetch<T>(array, array.offset({at[0], point.first, at[2], at[3]}),
-                                        row_steps(array.stride(1), point.cols), length);
+  STRIDA_KERNEL auto fetch(const Point& point, const decltype(Point::taps)& taps,
+                           const registers<index, 4>& at) const {
+    return taps.template fetch<T>(array, array.offset({at[0], point.first, at[2], at[3]}),
+                                  row_steps(array.stride(1), point.cols), Shape::width);
   }
 
   /// A level with one row may be so wide that its row's stride wraps around.

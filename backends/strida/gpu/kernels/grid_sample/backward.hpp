@@ -48,8 +48,8 @@ struct grid_gradient_kernel : Points {
   STRIDA_KERNEL void operator()(int64_t block, int thread) const {
     this->visit(block, thread, true, [&](const auto& own, const auto& taps, auto& dots) {
       this->teams.for_each_run(own, [&](const auto& at, int length) {
-        taps.add_dots(dots, this->input.fetch(taps, at, length), this->upstream(at, length),
-                      length);
+        taps.add_dots(dots, this->input.fetch(taps.drawn_in(), at, length),
+                      this->upstream(at, length), length);
       });
     });
   }
@@ -70,7 +70,8 @@ struct scatter_points_kernel : Points {
       d_input.with_adder([&](const auto& add) {
         this->teams.for_each_run(own, [&](const auto& at, int) {
           const auto upstream = this->upstream(at);
-          if (with_slopes) taps.add_dots(dots, this->input.fetch(taps, at, 1), upstream, 1);
+          if (with_slopes)
+            taps.add_dots(dots, this->input.fetch(taps.drawn_in(), at, 1), upstream, 1);
           taps.spread(upstream[0], at[0] * stride(0) + at[1] * stride(1), steps, add);
         });
       });

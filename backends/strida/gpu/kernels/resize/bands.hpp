@@ -3,7 +3,7 @@
 // A resizing applies one banded matrix to the rows of every plane, and another to its columns.
 // Backward uses the transposed matrices, so it gathers too, and needs no atomics.
 
-#include <strida/gpu/access.hpp>
+#include <strida/gpu/engine/access.hpp>
 #include <strida/ops/resize.hpp>
 
 namespace strida::detail::gpu {

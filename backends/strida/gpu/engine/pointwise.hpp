@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <strida/gpu/access.hpp>
-#include <strida/gpu/crossed_runs.hpp>
+#include <strida/gpu/engine/access.hpp>
+#include <strida/gpu/engine/crossed_runs.hpp>
 
 namespace strida::detail::gpu {
 

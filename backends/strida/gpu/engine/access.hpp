@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 #include <strida/expr.hpp>
-#include <strida/gpu/runs.hpp>
+#include <strida/gpu/engine/runs.hpp>
 
 namespace strida::detail::gpu {
 

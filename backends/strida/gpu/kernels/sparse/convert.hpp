@@ -2,7 +2,7 @@
 
 // Moves runs of channels between a sparse array and a dense one.
 
-#include <strida/gpu/pointwise.hpp>
+#include <strida/gpu/engine/pointwise.hpp>
 #include <strida/ops/sparse_sites.hpp>
 
 namespace strida::detail::gpu {

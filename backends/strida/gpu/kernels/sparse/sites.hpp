@@ -5,8 +5,8 @@
 // return an exact size ever wait for the device.
 
 #include <cstdint>
-#include <strida/gpu/runs.hpp>
-#include <strida/gpu/sort.hpp>
+#include <strida/gpu/engine/runs.hpp>
+#include <strida/gpu/primitives/sort.hpp>
 #include <strida/ops/sparse_max_pool3d.hpp>
 
 namespace strida::detail::gpu {

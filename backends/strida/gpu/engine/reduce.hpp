@@ -4,7 +4,7 @@
 // Threads read runs along the input's innermost axis, which is moved to the end.
 
 #include <algorithm>
-#include <strida/gpu/access.hpp>
+#include <strida/gpu/engine/access.hpp>
 
 namespace strida::detail::gpu {
 

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <strida/gpu/bits.hpp>
-#include <strida/gpu/context.hpp>
+#include <strida/gpu/engine/bits.hpp>
+#include <strida/gpu/engine/context.hpp>
 
 namespace strida::detail::gpu {
 

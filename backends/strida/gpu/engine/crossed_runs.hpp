@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <strida/expr/program.hpp>
-#include <strida/gpu/runs.hpp>
+#include <strida/gpu/engine/runs.hpp>
 
 namespace strida::detail::gpu {
 
@@ -43,9 +43,10 @@ class crossed_runs {
     bool inside = at[last] < along_;
     STRIDA_UNROLL
     for (int axis = 0; axis < last; ++axis) {
-      if (axis != tile_.axis) continue;
-      at[axis] = (at[axis] << (block_bits - tile_.run_bits)) + line;
-      inside = inside && at[axis] < across_;
+      // Every axis is written, since an index known only at run time would leave the registers.
+      const bool crosses = axis == tile_.axis;
+      at[axis] = (at[axis] << (crosses ? block_bits - tile_.run_bits : 0)) + (crosses ? line : 0);
+      inside = inside && (!crosses || at[axis] < across_);
     }
     return inside ? run_length<Shape::width>(along_ - at[last]) : 0;
   }

@@ -3,7 +3,7 @@
 // Gives the vendor's sort and scan their scratch memory from the workspace.
 
 #include <cstddef>
-#include <strida/gpu/context.hpp>
+#include <strida/gpu/engine/context.hpp>
 
 namespace strida::detail::gpu {
 

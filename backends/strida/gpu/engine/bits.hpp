@@ -4,7 +4,7 @@
 
 #include <bit>
 #include <cstdint>
-#include <strida/gpu/kernel.hpp>
+#include <strida/gpu/engine/kernel.hpp>
 
 namespace strida::detail::gpu {
 

@@ -2,7 +2,7 @@
 
 // The one __global__ function. Include it after the vendor's runtime header.
 
-#include <strida/gpu/context.hpp>
+#include <strida/gpu/engine/context.hpp>
 
 namespace strida::detail::gpu {
 

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <strida/core/element.hpp>
 #include <strida/core/tensor.hpp>
-#include <strida/gpu/kernel.hpp>
+#include <strida/gpu/engine/kernel.hpp>
 
 namespace strida {
 
