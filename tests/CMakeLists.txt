@@ -5,7 +5,7 @@ set(STRIDA_TESTS all CACHE STRING
 option(STRIDA_SYNTAX_ONLY "Only check the suites, and build just the properties" OFF)
 set(STRIDA_TEST_GPU "" CACHE STRING "Compile the tests for this GPU alone, such as 90-real or gfx90a")
 strida_compile_for("${STRIDA_TEST_GPU}")
-set(only_small "--test-case-exclude=*required*,*65?535*,*large*,*many *,*long *,vector math: *errors*,*two arguments*")
+set(only_small --test-suite-exclude=large)
 
 include(${STRIDA_BACKEND}/library.cmake OPTIONAL)
 strida_host_library(test_main support/main.cpp)
@@ -48,7 +48,7 @@ function(strida_register name target)
   foreach(tool IN LISTS tools)
     add_test(NAME ${tool}/${name} CONFIGURATIONS sanitize
              COMMAND ${${tool}} $<TARGET_FILE:${target}> ${ARGN}
-                     "${only_small},*finite differences*,*double*,*bfloat16*")
+                     ${only_small} "--test-case-exclude=*finite differences*,*double*,*bfloat16*")
     set_tests_properties(${tool}/${name} PROPERTIES LABELS sanitize ENVIRONMENT STRIDA_TEST_TRIALS=15)
   endforeach()
 endfunction()

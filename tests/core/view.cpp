@@ -77,5 +77,25 @@ TEST_CASE("tensor: aligned, movable and printable") {
         "[[0.5, 0.5, 0.5, ..., 0.5, 0.5, 0.5],\n [0.5, 0.5, 0.5, ..., 0.5, 0.5, 3]]");
 }
 
+TEST_CASE("tensor: one with no memory, or a map that was moved from, is refused") {
+  executor ex;
+  strida::tensor<float, 0> loss;
+  check_error([&] { strida::assign(ex, loss, 1); }, {"tensor", "empty or was moved from"});
+  check_error([&] { strida::eval(ex, loss + 1); }, {"tensor", "empty or was moved from"});
+
+  const auto points = strida::full({2, 3}, 0.5);
+  auto voxels = strida::reserve_voxels(ex, 2, {{1, 1, 1}, {0, 0, 0, 2, 2, 2}, 2});
+  const auto sites = std::move(voxels).sites();
+  auto map = strida::reserve_pool_map(ex, sites, {.kernel_size = 2}, 2);
+  const auto moved = std::move(map);
+  const auto values = strida::eval(ex, points);
+  // NOLINTBEGIN(bugprone-use-after-move)
+  check_error([&] { strida::update_voxels(ex, voxels, points); }, {"update_voxels", "moved from"});
+  check_error([&] { strida::voxel_mean(values, voxels); }, {"voxel_mean", "moved from"});
+  check_error([&] { strida::update_pool_map(ex, map, sites); }, {"update_pool_map", "moved from"});
+  check_error([&] { strida::sparse_max_pool3d(values, map); }, {"sparse_max_pool3d", "moved from"});
+  // NOLINTEND(bugprone-use-after-move)
+}
+
 }  // namespace
 }  // namespace test::view_cases

@@ -51,7 +51,7 @@ TEST_CASE("executor: the workspace is kept until it is released") {
   check_close(out.read(), array({2, 16, 30, 30}, 2));
 }
 
-TEST_CASE("executor: outputs large enough to be streamed, at an odd address") {
+TEST_CASE("executor: outputs large enough to be streamed, at an odd address" * large()) {
   for_each_executor([](executor& ex) {
     const index side = 2401;
     std::vector<float> from(side * side);

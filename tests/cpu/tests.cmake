@@ -34,6 +34,10 @@ foreach(header IN LISTS headers)
   set_tests_properties(alone/${header} PROPERTIES LABELS compiles)
 endforeach()
 
+add_test(NAME misuse/c++17 COMMAND ${check_syntax} -std=c++17 ${CMAKE_CURRENT_SOURCE_DIR}/misuse/cases.cpp)
+set_tests_properties(misuse/c++17 PROPERTIES LABELS compiles PASS_REGULAR_EXPRESSION "strida needs C\\+\\+20"
+                     FAIL_REGULAR_EXPRESSION "error:.*error:")
+
 set(misuse ${CMAKE_CURRENT_SOURCE_DIR}/misuse/cases.cpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${misuse})
 file(STRINGS ${misuse} cases REGEX "^#(el)?if MISUSE")

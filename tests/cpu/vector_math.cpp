@@ -38,7 +38,7 @@ void check_ulps(const Make& make, double (*exact)(double), double limit) {
   });
 }
 
-TEST_CASE("vector math: the errors that the docs state") {
+TEST_CASE("vector math: the errors that the docs state" * large()) {
   check_ulps([](auto x) { return strida::exp(x); }, [](double x) { return std::exp(x); }, 1.5);
   check_ulps([](auto x) { return strida::log(x); }, [](double x) { return std::log(x); }, 1.5);
   check_ulps([](auto x) { return strida::sqrt(x); }, [](double x) { return std::sqrt(x); }, 0.5);
@@ -53,7 +53,7 @@ TEST_CASE("vector math: the errors that the docs state") {
   check_ulps([](auto x) { return strida::tanh(x); }, [](double x) { return std::tanh(x); }, 2);
 }
 
-TEST_CASE("vector math: functions of two arguments") {
+TEST_CASE("vector math: functions of two arguments" * large()) {
   std::vector<float> xs{0.0F,
                         -0.0F,
                         1,

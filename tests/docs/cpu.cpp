@@ -74,8 +74,17 @@ TEST_CASE_FIXTURE(sampling, "manual: gradients") {
   }
   const auto source = image, target = d_out, flow = grid, d_flow = d_grid;
   const auto loss = out.select(0, 0).select(0, 0).select(0, 0).select(0, 0);
+  // Each pixel holds its column, and the flow moves every sample a quarter of a pixel to the right.
+  strida::assign(ex, source, strida::arange<float>(w));
+  strida::assign(ex, target, -1);
+  strida::assign(ex, flow.select(3, 0), 0.5 / w);
 #include "value_and_grad.inc"
-  CHECK(loss() == 0);
+  CHECK(loss() == 1 + (0.25 + 1.25 + 2.25 + 0.75 * 3) / w);
+  // A unit of the grid is w / 2 pixels, and both channels pull on it.
+  constexpr double by_pixel = c * (w / 2.0) / (n * c * h * w);
+  CHECK(d_flow(1, 1, 1, 0) == by_pixel);
+  CHECK(d_flow(1, 1, 3, 0) == -3 * by_pixel);
+  CHECK(d_flow(1, 1, 1, 1) == 0);
 }
 
 TEST_CASE("manual: executors") {

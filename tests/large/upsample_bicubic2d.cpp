@@ -25,5 +25,29 @@ TEST_CASE_TEMPLATE("upsample_bicubic2d: the required case of 2.5 GB a tensor", T
   CHECK(differences() == 0);
 }
 
+TEST_CASE("upsample_bicubic2d: 2.5 GB a tensor, with the rows halved and the columns doubled") {
+  constexpr index planes = 100, rows = 786432;
+  executor ex;
+  auto input = strida::empty<float>(ex, {10, 10, rows, 8});
+  auto output = strida::empty<float>(ex, {10, 10, rows / 2, 16});
+  // Every weight is a short binary fraction, so a slope down the rows is followed exactly.
+  const auto plane = strida::reshape(strida::arange<float>(planes), {10, 10, 1, 1});
+  for (index i = 0; i < input.size(); ++i)
+    input.data()[i] = static_cast<float>(i / 8 % rows % 64 + i / 8 / rows);
+  strida::assign(ex, output, strida::upsample_bicubic2d(input, {{rows / 2, 16}}));
+  for (const index p : {0, 55, 99}) {
+    for (const index row : {index{5}, rows / 2 - 3})
+      CHECK(output(p / 10, p % 10, row, 9) == static_cast<double>(2 * row % 64 + p) + 0.5);
+  }
+  strida::assign(ex, output, plane);
+  // The values are not read, so one element stands in for them.
+  const float unread = 0;
+  const auto marked =
+      strida::with_grad(strida::make_view(&unread, {1}).broadcast(input.shape()), input);
+  strida::backward(ex, strida::upsample_bicubic2d(marked, {{rows / 2, 16}}), output);
+  for (const index p : {0, 55, 99})
+    CHECK(input(p / 10, p % 10, rows - 5, 4) == static_cast<double>(p));
+}
+
 }  // namespace
 }  // namespace test

@@ -36,5 +36,7 @@ void misuse(strida::cpu::executor& ex, strida::view<float, 4> a,
   strida::assign(ex, a, strida::where(fixed, 1, 2));
 #elif MISUSE == 11  // rank must be between 0 and 8
   strida::dims<9> nine;
+#elif MISUSE == 12  // operators take float
+  strida::assign(ex, a, strida::grid_sample(strida::cast<std::uint8_t>(fixed), fixed));
 #endif
 }

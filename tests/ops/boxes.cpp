@@ -125,7 +125,7 @@ TEST_CASE("nms: upright and rotated, with and without classes") {
   }
 }
 
-TEST_CASE("nms: a count past 65,535") {
+TEST_CASE("nms: a count past 65,535" * large()) {
   constexpr index count = 65537;
   array boxes({count, 4}, 1), scores({count});
   for (index i = 0; i < count; ++i) {

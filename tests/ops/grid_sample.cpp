@@ -61,7 +61,7 @@ grid_sample_options all_options(index number) {
           number / 9 % 2 == 1};
 }
 
-TEST_CASE("grid_sample: required cases") {
+TEST_CASE("grid_sample: required cases" * large()) {
   random rng(1);
   for (const grid_sample_options options :
        {grid_sample_options{}, {.align_corners = true}, {.padding = padding::border}}) {
@@ -106,7 +106,7 @@ TEST_CASE_TEMPLATE("grid_sample: random shapes, strides and options", T, STRIDA_
 
 TEST_CASE("grid_sample: half data with a float grid") { check_random_cases<strida::half, float>(); }
 
-TEST_CASE("grid_sample: large planes, long rows and many channels") {
+TEST_CASE("grid_sample: large planes, long rows and many channels" * large()) {
   random rng(3);
   const std::vector<std::vector<index>> shapes{{1, 3, 300, 400, 70, 1100},
                                                {1, 1, 500, 300, 300, 200},
@@ -191,7 +191,7 @@ TEST_CASE("grid_sample: a non-finite pixel reaches only the points that read it"
   });
 }
 
-TEST_CASE("grid_sample: a dimension past 65,535") {
+TEST_CASE("grid_sample: a dimension past 65,535" * large()) {
   random rng(5);
   for (const auto& input :
        std::vector<std::vector<index>>{{65536, 1, 2, 2}, {1, 65536, 2, 2}, {1, 1, 65536, 2}}) {

@@ -58,7 +58,7 @@ array pool_one(executor& ex, const array& input, const std::vector<double>& roi,
       .out;
 }
 
-TEST_CASE("ps_roi_pool: required case") {
+TEST_CASE("ps_roi_pool: required case" * large()) {
   random rng(1);
   const index outputs = emulated ? 9 : 22;
   array rois({512, 5});
@@ -132,7 +132,7 @@ TEST_CASE_TEMPLATE("ps_roi_pool: random shapes, strides and conventions", T,
   }
 }
 
-TEST_CASE("ps_roi_pool: a dimension past 65,535") {
+TEST_CASE("ps_roi_pool: a dimension past 65,535" * large()) {
   random rng(3);
   for (const auto& shape :
        std::vector<std::vector<index>>{{65536, 1, 2, 2}, {1, 65536, 2, 2}, {1, 1, 65536, 2}}) {

@@ -35,7 +35,8 @@ TEST_CASE("reductions: every set of axes, over random shapes and strides") {
   });
 }
 
-TEST_CASE("reductions: a long float sum is accurate, and has the same bits however it is divided") {
+TEST_CASE("reductions: a long float sum is accurate, and has the same bits however it is divided" *
+          large()) {
   random rng(2);
   const array x = rounded_to<float>(rng.uniform({emulated ? 100'003 : 1'000'003, 3}, 0.1, 0.2));
   const array columns = reference::sum(x, {0});

@@ -55,7 +55,7 @@ void for_each_long_resize(const Check& check) {
   }
 }
 
-TEST_CASE("interpolate: long rows, and NaN reaches only the outputs that read it") {
+TEST_CASE("interpolate: long rows, and NaN reaches only the outputs that read it" * large()) {
   random rng(5);
   for_each_long_resize([&](const std::vector<index>& shape, const strida::dims<2>& size,
                            const reference::resizing& how, const arrangement& arrange) {
@@ -77,7 +77,7 @@ TEST_CASE("interpolate: long rows, and NaN reaches only the outputs that read it
   });
 }
 
-TEST_CASE("interpolate: long rows of 8-bit pixels") {
+TEST_CASE("interpolate: long rows of 8-bit pixels" * large()) {
   random rng(6);
   for_each_long_resize([&](const std::vector<index>& shape, const strida::dims<2>& size,
                            const reference::resizing& how, const arrangement& arrange) {

@@ -50,7 +50,7 @@ array random_boxes(random& rng, index batches, index count) {
   return boxes;
 }
 
-TEST_CASE("rotated boxes: required cases") {
+TEST_CASE("rotated boxes: required cases" * large()) {
   for_each_executor([](executor& ex) {
     const tolerance in_float{5e-5, 2e-5};
     const std::vector<double> anchor{44.2877, 9.1412, 88.7575, 25.8879, 64.8047};
@@ -126,7 +126,7 @@ TEST_CASE("rotated boxes: finite differences, and the adjoint identity along a d
   }
 }
 
-TEST_CASE("rotated boxes: decoding undoes encoding, past 65,535 boxes and batches") {
+TEST_CASE("rotated boxes: decoding undoes encoding, past 65,535 boxes and batches" * large()) {
   random rng(3);
   for (const auto& [batches, count] : {std::pair{1, 65537}, {65537, 1}}) {
     const array anchors = random_boxes(rng, batches, count);

@@ -78,7 +78,7 @@ void check_case(random& rng, const site& shape, index attempts, index channels, 
   if (attempts > 1000) for_each_division_of_work(check);
 }
 
-TEST_CASE("sparse_max_pool3d: required cases, through the dense conversions") {
+TEST_CASE("sparse_max_pool3d: required cases, through the dense conversions" * large()) {
   struct required {
     std::vector<index> shape;
     window w;
@@ -138,7 +138,7 @@ TEST_CASE_TEMPLATE("sparse_max_pool3d: random sites, windows and strides", T,
   }
 }
 
-TEST_CASE("sparse_max_pool3d: many sites, a huge grid, and a dimension past 65,535") {
+TEST_CASE("sparse_max_pool3d: many sites, a huge grid, and a dimension past 65,535" * large()) {
   random rng(3);
   check_case<float, std::int32_t>(rng, {2, 40, 90, 90}, 70000, 5, cube(3, 2, 1));
   check_case<float, std::int64_t>(rng, {4, 1 << 20, 1 << 20, 1 << 21}, 300, 2, cube(3, 2, 1));

@@ -36,7 +36,7 @@ void check_case(random& rng, const std::vector<index>& shape, const options& how
   });
 }
 
-TEST_CASE_TEMPLATE("upsample_bicubic2d: required cases", T, float, strida::half) {
+TEST_CASE_TEMPLATE("upsample_bicubic2d: required cases" * large(), T, float, strida::half) {
   random rng(1);
   for (const auto& shape : std::vector<std::vector<index>>{{1, 1, 1, 1},
                                                            {2, 65535, 2, 2},
@@ -85,7 +85,7 @@ TEST_CASE_TEMPLATE("upsample_bicubic2d: random shapes, strides and scales", T,
   }
 }
 
-TEST_CASE("upsample_bicubic2d: many tiles, extreme ratios and long axes") {
+TEST_CASE("upsample_bicubic2d: many tiles, extreme ratios and long axes" * large()) {
   random rng(3);
   for (const auto& s : std::vector<std::vector<index>>{{1, 3, 150, 700, 301, 1399},
                                                        {1, 2, 600, 2500, 7, 11},

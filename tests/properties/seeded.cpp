@@ -2,6 +2,7 @@
 #include <map>
 
 #include "judge.hpp"
+#include "support/checks.hpp"
 
 namespace test::properties {
 namespace {
@@ -25,7 +26,7 @@ TEST_CASE("properties: each call equals its reference, or is refused and writes 
   }
 }
 
-TEST_CASE("properties: each extent in turn past 65,535") {
+TEST_CASE("properties: each extent in turn past 65,535" * large()) {
   executor ex;
   for (const generator& of : all_generators()) {
     SUBCASE(of.name) {

@@ -17,6 +17,9 @@ TYPE_TO_STRING(strida::bfloat16);
 
 namespace test {
 
+/// Tags a case that the slow runs leave out: TEST_CASE("..." * large()).
+inline doctest::test_suite large() { return {"large"}; }
+
 struct tolerance {
   double absolute = 0;
   double relative = 0;

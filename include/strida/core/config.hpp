@@ -1,5 +1,10 @@
 #pragma once
 
+// A missing header stops the compiler, where #error would let thousands of lines follow.
+#if __cplusplus < 202002L
+#include "strida needs C++20: compile with -std=c++20"
+#endif
+
 #include <strida/version.hpp>
 
 #if defined(__CUDACC__) || defined(__HIP__)

@@ -99,6 +99,10 @@ auto borrow(Array&& source) {
   } else {
     static_assert(std::is_lvalue_reference_v<Array>,
                   "strida: a temporary tensor would be freed too early; give it a name");
+    // With any other rank, a tensor that has no memory has no elements either.
+    if (source.rank == 0 && source.data() == nullptr)
+      fail("tensor", "memory", "one from empty or eval",
+           "a tensor that is empty or was moved from");
     return source.view();
   }
 }

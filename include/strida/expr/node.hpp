@@ -235,9 +235,14 @@ auto make_typed_operation(const Operator& op, const dims<Rank>& shape, const Arg
 /// For the operators that take only floating arguments.
 template <class T, class Real, class Operator, int Rank, class... Args>
 auto make_operation(const Operator& op, const dims<Rank>& shape, const Args&... args) {
-  static_assert((floating<typename Args::value_type> && ...),
+  constexpr bool takes_them = (floating<typename Args::value_type> && ...);
+  static_assert(takes_them,
                 "strida: operators take float, double, half or bfloat16; use cast<float>");
-  return make_typed_operation<T, Real>(op, shape, args...);
+  if constexpr (takes_them) {
+    return make_typed_operation<T, Real>(op, shape, args...);
+  } else {
+    return view<const float, Rank, common_space_t<Args...>>();  // so that there is no other error
+  }
 }
 
 /// Whether an operator computes an expression given as this argument where it reads it. Any other

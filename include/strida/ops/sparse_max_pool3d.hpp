@@ -273,6 +273,7 @@ void update_pool_map(Executor& ex, pool_map<typename Executor::space>& map,
   auto& links = detail::storage_access::storage(map);
   if (!links.reserved)
     detail::fail("update_pool_map", "map", "one from reserve_pool_map", "another");
+  detail::check_has_sites("update_pool_map", links.output);
   if (sites.size() != links.input_count || sites.shape() != links.input_shape) {
     detail::fail("update_pool_map", "sites",
                  detail::join(links.input_count, " rows on ", links.input_shape),
@@ -308,6 +309,7 @@ template <detail::expression Values, class Space>
 auto sparse_max_pool3d(Values&& values, const pool_map<Space>& map,
                        const sparse_max_pool3d_options& options = {}) {
   const auto& links = detail::storage_access::storage(map);
+  if (links.input_count > 0) detail::check_has_sites("sparse_max_pool3d", links.output);
   return detail::pool_over<Space>(
       std::forward<Values>(values),
       {options, links.inputs_of, links.outputs_of, links.input_count, map.output().size()});

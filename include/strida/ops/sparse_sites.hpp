@@ -165,6 +165,13 @@ class sparse_sites {
 
 namespace detail {
 
+/// Refuses a map that has lost its sites, as it does when it or they are moved from.
+template <class Space>
+void check_has_sites(const char* operation, const sparse_sites<Space>& sites) {
+  if (storage_access::storage(sites).status.size() == 0)
+    fail(operation, "map", "one that holds its sites", "one that was moved from");
+}
+
 template <class Executor, class Coordinates>
 auto checked_coordinates(const char* operation, const Coordinates& coordinates) {
   const auto sites = to_node(coordinates);

@@ -69,6 +69,7 @@ auto point_features(const char* operation, Features&& features, const voxel_stor
   static_assert(rank_of<Features> == 2 && floating<value_t<Features>>,
                 "strida: the points' features must be floating, and (P, C)");
   auto node = to_node_of_rank<2>(std::forward<Features>(features));
+  if (node.shape()[0] > 0) check_has_sites(operation, map.sites);
   if (node.shape()[0] != map.points.size())
     fail(operation, "features", join("shape (", map.points.size(), ", C), a row for each point"),
          node.shape());

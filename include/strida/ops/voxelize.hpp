@@ -174,6 +174,7 @@ void update_voxels(Executor& ex, voxel_map<typename Executor::space>& map, const
   auto& storage = detail::storage_access::storage(map);
   const auto node = detail::checked_points(name, points);
   if (!storage.reserved) detail::fail(name, "map", "one from reserve_voxels", "another");
+  detail::check_has_sites(name, storage.sites);
   if (node.shape()[0] != storage.points.size())
     detail::fail(name, "points", detail::join("the ", storage.points.size(), " reserved rows"),
                  node.shape());
