@@ -40,15 +40,15 @@ class crossed_runs {
     const int line = (thread & ((1 << tile_.sector_bits) - 1)) |
                      thread >> (tile_.sector_bits + tile_.run_bits) << tile_.sector_bits;
     at[last] = (at[last] << tile_.run_bits) + run * Shape::width;
-    bool inside = at[last] < along_;
+    index across = 0;
     STRIDA_UNROLL
     for (int axis = 0; axis < last; ++axis) {
-      // Every axis is written, since an index known only at run time would leave the registers.
-      const bool crosses = axis == tile_.axis;
-      at[axis] = (at[axis] << (crosses ? block_bits - tile_.run_bits : 0)) + (crosses ? line : 0);
-      inside = inside && (!crosses || at[axis] < across_);
+      // With a branch here, the compiler would index `at` at run time, and so move it to memory.
+      const int crosses = axis == tile_.axis ? 1 : 0;
+      at[axis] = (at[axis] << crosses * (block_bits - tile_.run_bits)) + crosses * line;
+      across += crosses * at[axis];
     }
-    return inside ? run_length<Shape::width>(along_ - at[last]) : 0;
+    return at[last] < along_ && across < across_ ? run_length<Shape::width>(along_ - at[last]) : 0;
   }
 
  private:
