@@ -72,6 +72,31 @@ TEST_CASE("crowds: every query attends to one place") {
   }
 }
 
+TEST_CASE("crowds: thousands of rois on one spot, in two images that take turns") {
+  constexpr index count = 2100;
+  random rng(5);
+  array rois({count, 5});
+  for (index k = 0; k < count; ++k) {
+    rois(k, 0) = k % 3 == 0 ? 1 : 0;
+    for (int axis = 1; axis <= 2; ++axis)
+      rois(k, axis + 2) = (rois(k, axis) = static_cast<double>(rng.between(0, 2))) + 4;
+  }
+  const array input({2, 4, 7, 9});
+  for (const bool sensitive : {false, true}) {
+    const array d_out = rng.multiples({count, sensitive ? 1 : 4, 2, 2}, -2, 2, 1);
+    const array expected =
+        reference::roi_align(input, rois, d_out, {1, 2, true, sensitive, false}).d_input;
+    for_each_executor([&](executor& ex) {
+      const placed<float, 2> list(ex, rois);
+      const auto got = run_unary<float, 4>(ex, input, d_out, any_layouts(rng), [&](const auto& x) {
+        return sensitive ? strida::ps_roi_align(x, list.view, {{2, 2}, 1, 2})
+                         : strida::roi_align(x, list.view, {{2, 2}, 1, 2, true});
+      });
+      check_close(got.d_input, expected);
+    });
+  }
+}
+
 TEST_CASE("crowds: thousands of points in one voxel, with and without a cap") {
   constexpr index before = 45, crowd = 4096, channels = 6;
   random rng(3);

@@ -49,7 +49,7 @@ struct sensitive_masks : roi_masks<Gpu> {
   dims<2> lines_in_bin;
 
   sensitive_masks(context<Gpu>& ctx, const dims<4>& input, const dims<4>& output)
-      : roi_masks<Gpu>(ctx, output[0], input[0],
+      : roi_masks<Gpu>(ctx, input, output,
                        {output[2] * input[2], output[3] * ceil_div(input[3], run)}),
         lines_in_bin{input[2], ceil_div(input[3], run)} {}
 
@@ -68,24 +68,24 @@ struct gather_sensitive_body {
   sensitive_masks<Gpu> masks;
   Bins bins;
   reader<Real, Shape, 4, Upstream> upstream;
-  writer<run_shape<index, run, 3>, Target> d_input;
+  layer_writer<run_shape<index, run, 3>, Real, Gpu, Target> d_input;
   index bin_rows;
   index bin_cols;
   index cols;
 
   STRIDA_KERNEL void operator()(const registers<index, 6>& at, int length) const {
-    const index n = at[0], i = at[2], j = at[3], y = at[4], x = at[5] * run;
+    const index layer = at[0], i = at[2], j = at[3], y = at[4], x = at[5] * run;
     registers<Real, run> sums[Shape::width] = {};
     masks.for_each_roi(
-        n, i * static_cast<index>(masks.lines_in_bin[0]) + y,
+        layer, i * static_cast<index>(masks.lines_in_bin[0]) + y,
         j * static_cast<index>(masks.lines_in_bin[1]) + at[5], [&](index roi) {
-          if (bins.image(roi) != n) return;
+          if (bins.image(roi) != masks.image_of(layer)) return;
           add(sums, bins.shares(roi, i, j, y, x), upstream({roi, at[1], i, j}, length));
         });
     STRIDA_UNROLL
     for (int o = 0; o < Shape::width; ++o) {
       if (o >= length) continue;
-      d_input({n, ((at[1] + o) * bin_rows + i) * bin_cols + j, y, x}, run_length<run>(cols - x),
+      d_input({layer, ((at[1] + o) * bin_rows + i) * bin_cols + j, y, x}, run_length<run>(cols - x),
               sums[o]);
     }
   }
@@ -106,18 +106,20 @@ struct gather_sensitive_body {
 template <class Real, class Gpu, class Bins, class Upstream, class Target>
 void gather_sensitive(context<Gpu>& ctx, const sensitive_masks<Gpu>& masks, const Bins& bins,
                       const dims<4>& shape, const Upstream& upstream, const Target& target) {
-  const dims<4> in = target.out.shape();
-  const dims<4> step = target.out.strides();
-  with_run_shape<8, 1>(fits_narrow(shape, upstream, target), [&]<class Shape>(Shape) {
+  const layered_gradient<Real, Gpu, Target> gradient(ctx, masks, target);
+  const dims<4> in = gradient.shape();
+  const dims<4> step = gradient.strides();
+  with_run_shape<8, 1>(fits_narrow(shape, in, upstream, target), [&]<class Shape>(Shape) {
     using index = typename Shape::index;
     for_each_run<Shape>(ctx,
                         dims<6>{in[0], shape[1], shape[2], shape[3], in[2], masks.lines_in_bin[1]},
                         dims<6>{step[0], step[1] * shape[2] * shape[3], step[1] * shape[3], step[1],
                                 step[2], step[3]},
                         gather_sensitive_body<Gpu, Real, Shape, Bins, Upstream, Target>{
-                            masks, bins, upstream, target, static_cast<index>(shape[2]),
+                            masks, bins, upstream, gradient, static_cast<index>(shape[2]),
                             static_cast<index>(shape[3]), static_cast<index>(in[3])});
   });
+  gradient.add_up(ctx);
 }
 
 }  // namespace strida::detail::gpu

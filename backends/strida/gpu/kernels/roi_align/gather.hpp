@@ -96,8 +96,7 @@ struct tile_masks : roi_masks<Gpu> {
   bin_span* spans;
 
   tile_masks(context<Gpu>& ctx, const dims<4>& input, const dims<4>& output)
-      : roi_masks<Gpu>(ctx, output[0], input[0],
-                       {ceil_div(input[2], rows), ceil_div(input[3], cols)}),
+      : roi_masks<Gpu>(ctx, input, output, {ceil_div(input[2], rows), ceil_div(input[3], cols)}),
         height(static_cast<int32_t>(input[2])),
         width(static_cast<int32_t>(input[3])),
         bin_rows(static_cast<int32_t>(output[2])),
@@ -168,9 +167,9 @@ struct gather_bins_body {
   tile_masks<Gpu> masks;
   bin_weights<Real> weights;
   reader<Real, Shape, 4, Upstream> upstream;
-  writer<Shape, Target> d_input;
+  layer_writer<Shape, Real, Gpu, Target> d_input;
 
-  /// `at` is (n, c), the tile, and the pixel in it.
+  /// `at` is (layer, c), the tile, and the pixel in it.
   STRIDA_KERNEL void operator()(const registers<index, 6>& at, int length) const {
     const auto y = static_cast<int32_t>(at[2] * masks.rows + at[4]);
     const auto x = static_cast<int32_t>(at[3] * masks.cols + at[5]);
@@ -180,7 +179,7 @@ struct gather_bins_body {
       const auto order = weights.header_of(roi);
       const auto rows = masks.span(roi, 0, y);
       const auto cols = masks.span(roi, 1, x);
-      if (order.image != at[0]) return;
+      if (order.image != masks.image_of(at[0])) return;
       STRIDA_NO_UNROLL
       for (int32_t i = masks.bin_rows - rows.from_first_on; i < rows.up_to_last; ++i) {
         const Real down = weights.of(roi, 0, order.first_bin[0], i)[y];
@@ -216,16 +215,18 @@ void gather_bins(context<Gpu>& ctx, const roi_align_op<Real>& op, const dims<4>&
   }
   const tile_masks<Gpu> masks(ctx, op.input, shape);
   const bin_weights<Real> weights = weigh_bins(ctx, op, shape, rois, masks);
-  const dims<4> in = op.input;
-  const dims<4> step = target.out.strides();
+  const layered_gradient<Real, Gpu, Target> gradient(ctx, masks, target);
+  const dims<4> in = gradient.shape();
+  const dims<4> step = gradient.strides();
   const dims<6> tiles{
       in[0],       in[1],      ceil_div(in[2], masks.rows), ceil_div(in[3], masks.cols),
       +masks.rows, +masks.cols};
   with_run_shape<16, 1>(fits_narrow(shape, tiles, upstream, target), [&]<class Shape>(Shape) {
     for_each_run<Shape>(
         ctx, tiles, dims<6>{step[0], step[1], step[2], step[3], 0, 0},
-        gather_bins_body<Gpu, Real, Shape, Upstream, Target>{masks, weights, upstream, target});
+        gather_bins_body<Gpu, Real, Shape, Upstream, Target>{masks, weights, upstream, gradient});
   });
+  gradient.add_up(ctx);
 }
 
 }  // namespace strida::detail::gpu
