@@ -3,17 +3,22 @@
 #include <strida/gpu/executor.hpp>
 #include <strida/gpu/kernels/resize/strips.hpp>
 #include <strida/gpu/kernels/resize/tiles.hpp>
+#include <strida/gpu/primitives/layers.hpp>
 #include <strida/ops/resize.hpp>
 
 namespace strida::detail::gpu {
+
+template <class Real, class Input, class Target>
+bool fits_narrow_resize(const resize_op<Real>& op, const Input& input, const Target& target) {
+  return fits_narrow(dims<2>{op.rows.outputs, op.rows.max_taps},
+                     dims<2>{op.cols.outputs, op.cols.max_taps}, input.shape(), input, target);
+}
 
 /// A tile filters every row between its first and its last, so it needs `reads_all_rows`.
 template <class Gpu, class Real, class Input, class Target>
 void resample(context<Gpu>& ctx, const resize_op<Real>& op, const resampling<Real>& by,
               bool reads_all_rows, const Input& input, const Target& target) {
-  const bool fits =
-      fits_narrow(dims<2>{op.rows.outputs, op.rows.max_taps},
-                  dims<2>{op.cols.outputs, op.cols.max_taps}, input.shape(), input, target);
+  const bool fits = fits_narrow_resize(op, input, target);
   if (fits && reads_all_rows && suits_tiles(target.out))
     return resample_tiles(ctx, by, input, target);
   resample_strips(ctx, by, fits, input, target);
@@ -34,7 +39,20 @@ template <class Gpu, class Real, class Upstream, class Targets, class Input>
 void adjoint(context<Gpu>& ctx, const resize_op<Real>& op, const dims<4>&, const Upstream& d_out,
              const Targets& targets, Input&) {
   if (op.rows.copies() && op.cols.copies()) return deposit(ctx, item<0>(targets), d_out);
-  resample(ctx, op, transposed_matrices(ctx, op), true, d_out, item<0>(targets));
+  const auto& target = item<0>(targets);
+  const resampling<Real> by = transposed_matrices(ctx, op);
+  // After a strong enlargement, a few pixels each gather from many rows.
+  constexpr int64_t strong = 8;
+  const int64_t rows_each = op.rows.outputs / op.rows.inputs;
+  const int slice_bits =
+      rows_each < strong
+          ? 0
+          : slice_bits_for(std::min(rows_each / 2, 4 * busy_threads / target.out.size()));
+  if (slice_bits == 0) return resample(ctx, op, by, true, d_out, target);
+  const layered_gradient<Real, Gpu, plain_t<decltype(target)>> gradient(ctx, slice_bits, target);
+  const auto layers = make_target(gradient.layers, false);
+  resample_strips(ctx, by, fits_narrow_resize(op, d_out, layers), d_out, layers, slice_bits);
+  gradient.add_up(ctx);
 }
 
 }  // namespace strida::detail::gpu

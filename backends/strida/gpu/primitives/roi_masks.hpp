@@ -3,11 +3,10 @@
 // Finds the rois that reach a place, in their order. A line is a band of rows or of columns, and
 // has a bit for each roi. A place visits the rois in the masks of both its lines.
 //
-// Many rois on a small input are dealt into slices, so that no thread visits a whole crowd. Each
-// slice of each image is then a layer with a gradient of its own, and the layers are added up.
+// Many rois on a small input are dealt into layers, so that no thread visits a whole crowd.
 
 #include <cstdint>
-#include <strida/gpu/engine/reduce.hpp>
+#include <strida/gpu/primitives/layers.hpp>
 
 namespace strida::detail::gpu {
 
@@ -17,13 +16,13 @@ class roi_masks {
   /// `lines` counts those of the rows, and those of the columns.
   roi_masks(context<Gpu>& ctx, const dims<4>& input, const dims<4>& output, const dims<2>& lines)
       : words_(static_cast<int32_t>(ceil_div(output[0], word_bits))),
-        slice_bits_(slice_bits_for(input, output)),
+        slice_bits_(slice_bits_for(most_slices(input, output))),
         row_lines_(lines[0]),
         lines_(lines[0] + lines[1]),
         image_words_(ctx.template take_zeros<int32_t>(2 * input[0] + words_ * lines_)),
         bits_(reinterpret_cast<std::uint32_t*>(image_words_) + 2 * input[0]) {}
 
-  int64_t slices() const { return int64_t{1} << slice_bits_; }
+  int slice_bits() const { return slice_bits_; }
 
   template <class Index>
   STRIDA_KERNEL Index image_of(Index layer) const {
@@ -52,19 +51,25 @@ class roi_masks {
       const std::uint32_t* const masks = bits_ + word * lines_;
       for (std::uint32_t both = masks[row_line] & masks[row_lines_ + col_line]; both != 0;
            both &= both - 1)
-        visit(static_cast<Index>(word * word_bits + lowest_bit(both)));
+        visit(Index{word} * word_bits + lowest_bit(both));
     }
   }
 
  private:
   static constexpr int word_bits = 32;
 
-  /// The layers may take as much memory as the upstream gradient, or 2^24 elements.
-  static int slice_bits_for(const dims<4>& input, const dims<4>& output) {
-    constexpr int64_t least_rois = 256;  // in a layer
-    if (product(input) == 0) return 0;
-    const int64_t room = std::max(product(output), int64_t{1} << 24) / product(input);
-    return std::max(bits_for(std::min(room, output[0] / input[0] / least_rois) + 1) - 1, 0);
+  /// Layers cost passes over memory, so they are only for an input too small to fill the GPU, or
+  /// for very many rois. They may be as large as the upstream gradient, and 8 times that while
+  /// small.
+  static int64_t most_slices(const dims<4>& input, const dims<4>& output) {
+    constexpr int64_t few_rois = 128;
+    constexpr int64_t many_rois = 1024;
+    constexpr int64_t small = 8 * busy_threads;
+    if (product(input) == 0) return 1;
+    const int64_t rois = output[0] / input[0];
+    const int64_t room = std::max(product(output), std::min(8 * product(output), 8 * small));
+    return std::min(room / product(input),
+                    std::max(rois / many_rois, std::min(rois / few_rois, small / product(input))));
   }
 
   int32_t words_;
@@ -73,50 +78,6 @@ class roi_masks {
   int64_t lines_;
   int32_t* image_words_;  // [image][the words from its first roi on, and those up to its last]
   std::uint32_t* bits_;   // [word][line]
-};
-
-/// Where the layers' gradients go: to the target if there is one slice, and else to the workspace.
-template <class Real, class Gpu, class Target>
-struct layered_gradient {
-  Target target;
-  view<Real, 4, typename Gpu::space> layers;  // empty with one slice
-
-  layered_gradient(context<Gpu>& ctx, const roi_masks<Gpu>& masks, const Target& whole)
-      : target(whole) {
-    const dims<4> in = target.out.shape();
-    if (masks.slices() > 1)
-      layers = temporary<Real>(ctx, dims<4>{in[0] * masks.slices(), in[1], in[2], in[3]});
-  }
-
-  bool sliced() const { return layers.size() > 0; }
-  dims<4> shape() const { return sliced() ? layers.shape() : target.out.shape(); }
-  dims<4> strides() const { return sliced() ? layers.strides() : target.out.strides(); }
-
-  void add_up(context<Gpu>& ctx) const {
-    if (!sliced()) return;
-    const dims<4> in = target.out.shape();
-    const auto by_slice = layers.reshape({in[0], layers.extent(0) / in[0], in[1], in[2], in[3]});
-    reduce_into(ctx, sum_reducer<Real>{},
-                make_target(insert_axes<5>(in, 2)(target.out), target.accumulate),
-                to_node(by_slice), by_slice.shape());
-  }
-};
-
-template <class Shape, class Real, class Gpu, class Target>
-class layer_writer {
- public:
-  layer_writer(const layered_gradient<Real, Gpu, Target>& gradient)
-      : whole_(gradient.target), layers_(operand_of(gradient.layers)), sliced_(gradient.sliced()) {}
-
-  STRIDA_KERNEL void operator()(const registers<typename Shape::index, 4>& at, int length,
-                                const registers<Real, Shape::width>& run) const {
-    sliced_ ? layers_.template store<Real>(at, length, run) : whole_(at, length, run);
-  }
-
- private:
-  writer<Shape, Target> whole_;
-  device_array<Shape, 4> layers_;
-  bool sliced_;
 };
 
 inline void check_roi_count(const char* operation, int64_t rois, int64_t images) {

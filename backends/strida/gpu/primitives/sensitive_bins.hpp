@@ -106,7 +106,7 @@ struct gather_sensitive_body {
 template <class Real, class Gpu, class Bins, class Upstream, class Target>
 void gather_sensitive(context<Gpu>& ctx, const sensitive_masks<Gpu>& masks, const Bins& bins,
                       const dims<4>& shape, const Upstream& upstream, const Target& target) {
-  const layered_gradient<Real, Gpu, Target> gradient(ctx, masks, target);
+  const layered_gradient<Real, Gpu, Target> gradient(ctx, masks.slice_bits(), target);
   const dims<4> in = gradient.shape();
   const dims<4> step = gradient.strides();
   with_run_shape<8, 1>(fits_narrow(shape, in, upstream, target), [&]<class Shape>(Shape) {

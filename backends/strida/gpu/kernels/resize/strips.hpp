@@ -18,8 +18,9 @@ struct resample_strip_body {
   reader<Real, Shape, 4, Input> input;
   writer<Shape, Target> out;
   index height;
+  int slice_bits;  // each layer takes a part of the rows
 
-  /// `at` is (n, c, strip, x).
+  /// `at` is (layer, c, strip, x).
   STRIDA_KERNEL void operator()(const registers<index, 4>& at, int length) const {
     const index top = at[2] * strip_rows;
     registers<index, strip_rows> first, end, weights_at;
@@ -32,17 +33,21 @@ struct resample_strip_body {
     }
     run sums[strip_rows] = {};
     const tap_group<Real, index> first_taps(by.cols, at[3]);
+    const index part = ((end[strip_rows - 1] - first[0] - 1) >> slice_bits) + 1;
+    const index start = first[0] + (at[0] & ((1 << slice_bits) - 1)) * part;
+    const index stop = formula::lesser(start + part, end[strip_rows - 1]);
+    const index image = at[0] >> slice_bits;
     STRIDA_NO_UNROLL
-    for (index row = first[0];; ++row) {
+    for (index row = start;; ++row) {
       STRIDA_UNROLL
       for (int r = 1; r < strip_rows; ++r)
         row = row >= end[r - 1] ? formula::greater(row, first[r]) : row;
-      if (row >= end[strip_rows - 1]) break;
+      if (row >= stop) break;
       run line{};
       auto taps = first_taps;
       STRIDA_NO_UNROLL
       do {
-        taps.filter(line, [&](index col) { return input({at[0], at[1], row, col}, length); });
+        taps.filter(line, [&](index col) { return input({image, at[1], row, col}, length); });
       } while (taps.advance());
       STRIDA_UNROLL
       for (int r = 0; r < strip_rows; ++r) {
@@ -59,14 +64,14 @@ struct resample_strip_body {
 
 template <class Gpu, class Real, class Input, class Target>
 void resample_strips(context<Gpu>& ctx, const resampling<Real>& by, bool fits, const Input& input,
-                     const Target& target) {
+                     const Target& target, int slice_bits = 0) {
   dims<4> strips = target.out.shape();
   strips[2] = ceil_div(strips[2], strip_rows);
   with_run_shape<4, 1>(fits, [&]<class Shape>(Shape) {
-    for_each_run<Shape>(
-        ctx, strips, target.out.strides(),
-        resample_strip_body<Real, Shape, Input, Target>{
-            by, input, target, static_cast<typename Shape::index>(target.out.extent(2))});
+    for_each_run<Shape>(ctx, strips, target.out.strides(),
+                        resample_strip_body<Real, Shape, Input, Target>{
+                            by, input, target,
+                            static_cast<typename Shape::index>(target.out.extent(2)), slice_bits});
   });
 }
 

@@ -215,17 +215,19 @@ void gather_bins(context<Gpu>& ctx, const roi_align_op<Real>& op, const dims<4>&
   }
   const tile_masks<Gpu> masks(ctx, op.input, shape);
   const bin_weights<Real> weights = weigh_bins(ctx, op, shape, rois, masks);
-  const layered_gradient<Real, Gpu, Target> gradient(ctx, masks, target);
+  const layered_gradient<Real, Gpu, Target> gradient(ctx, masks.slice_bits(), target);
   const dims<4> in = gradient.shape();
   const dims<4> step = gradient.strides();
   const dims<6> tiles{
       in[0],       in[1],      ceil_div(in[2], masks.rows), ceil_div(in[3], masks.cols),
       +masks.rows, +masks.cols};
-  with_run_shape<16, 1>(fits_narrow(shape, tiles, upstream, target), [&]<class Shape>(Shape) {
-    for_each_run<Shape>(
-        ctx, tiles, dims<6>{step[0], step[1], step[2], step[3], 0, 0},
-        gather_bins_body<Gpu, Real, Shape, Upstream, Target>{masks, weights, upstream, gradient});
-  });
+  // The fallback has runs of one, which suit a mask.
+  with_run_shape<16, 1>(
+      in[1] > 1 && fits_narrow(shape, tiles, upstream, target), [&]<class Shape>(Shape) {
+        for_each_run<Shape>(ctx, tiles, dims<6>{step[0], step[1], step[2], step[3], 0, 0},
+                            gather_bins_body<Gpu, Real, Shape, Upstream, Target>{
+                                masks, weights, upstream, gradient});
+      });
   gradient.add_up(ctx);
 }
 

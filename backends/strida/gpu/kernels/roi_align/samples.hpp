@@ -103,15 +103,18 @@ void align(context<Gpu>& ctx, const roi_align_op<Real>& op, const Input& input, 
            const Target& target) {
   const roi_samples<Real> samples(ctx, op, rois);
   const dims<4> shape = target.out.shape();
-  with_run_shape<aligned_channels, 1>(fits_narrow(input, target), [&]<class Shape>(Shape) {
-    const bool across_channels = op.groups() == 1 && input.stride(1) == 1;
-    const int team_bits = across_channels ? std::min(team_bits_for<Shape::width>(shape[1]), 2) : 0;
-    launch_teams(ctx, align_kernel<Real, Shape, typename Input::value_type, Target>{
-                          {shape, row_major(shape), team_bits, 1},
-                          samples,
-                          {input, op.groups(), shape[3]},
-                          target});
-  });
+  // The fallback has runs of one, which suit a mask.
+  with_run_shape<aligned_channels, 1>(
+      shape[1] > 1 && fits_narrow(input, target), [&]<class Shape>(Shape) {
+        const bool across_channels = op.groups() == 1 && input.stride(1) == 1;
+        const int team_bits =
+            across_channels ? std::min(team_bits_for<Shape::width>(shape[1]), 2) : 0;
+        launch_teams(ctx, align_kernel<Real, Shape, typename Input::value_type, Target>{
+                              {shape, row_major(shape), team_bits, 1},
+                              samples,
+                              {input, op.groups(), shape[3]},
+                              target});
+      });
 }
 
 template <class Real, class Shape, class Upstream, class Sums>
