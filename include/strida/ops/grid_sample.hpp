@@ -19,7 +19,6 @@ void with_taps(interpolation mode, const Use& use) {
 
 template <class Real, class Index>
 struct sample_tap {
-  int number;  // 4 * its row + its column, among the point's taps
   Index row;
   Index col;
   Real weight;
@@ -49,7 +48,7 @@ struct grid_sample_op {
       const auto row = static_cast<Index>(pick(y.index, j));
       const auto col = static_cast<Index>(pick(x.index, i));
       if (!axes[1].contains(row) || !axes[0].contains(col)) return;
-      visit(sample_tap<Real, Index>{4 * j + i, row, col, pick(y.weight, j) * pick(x.weight, i),
+      visit(sample_tap<Real, Index>{row, col, pick(y.weight, j) * pick(x.weight, i),
                                     pick(y.weight, j) * pick(x.slope, i),
                                     pick(y.slope, j) * pick(x.weight, i)});
     };
