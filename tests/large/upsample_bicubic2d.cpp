@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstring>
 
 #include "support/checks.hpp"
@@ -32,8 +33,10 @@ TEST_CASE("upsample_bicubic2d: 2.5 GB a tensor, with the rows halved and the col
   auto output = strida::empty<float>(ex, {10, 10, rows / 2, 16});
   // Every weight is a short binary fraction, so a slope down the rows is followed exactly.
   const auto plane = strida::reshape(strida::arange<float>(planes), {10, 10, 1, 1});
-  for (index i = 0; i < input.size(); ++i)
-    input.data()[i] = static_cast<float>(i / 8 % rows % 64 + i / 8 / rows);
+  for (index row = 0; row < planes * rows; ++row) {
+    const index value = row % 64 + row / rows;
+    std::fill_n(input.data() + 8 * row, 8, static_cast<float>(value));
+  }
   strida::assign(ex, output, strida::upsample_bicubic2d(input, {{rows / 2, 16}}));
   for (const index p : {0, 55, 99}) {
     for (const index row : {index{5}, rows / 2 - 3})
