@@ -13,6 +13,14 @@
 
 namespace strida::detail::gpu {
 
+/// The nearest integer, in two's complement, which is the form that atomics take.
+STRIDA_HOST_DEVICE inline unsigned long long to_fixed(double value) {
+  return static_cast<unsigned long long>(::llrint(value));
+}
+STRIDA_HOST_DEVICE inline unsigned long long to_fixed(float value) {
+  return static_cast<unsigned long long>(::llrintf(value));
+}
+
 /// An element with a term that is not finite counts its positive infinities in the low half of its
 /// total, and its negative ones in the high half. NaN counts as both.
 struct infinity_tally {
@@ -62,8 +70,7 @@ class counted_sums {
   template <class Index>
   STRIDA_KERNEL void add(Index at, Real term, scale of) const {
     if (of.exponent != not_finite) {
-      const double scaled = ::ldexp(double{term}, power(of));
-      Gpu::atomic_add(totals_ + at, static_cast<unsigned long long>(::llrint(scaled)));
+      Gpu::atomic_add(totals_ + at, to_fixed(::ldexp(double{term}, power(of))));
     } else if (exponent_of(term) == not_finite) {
       Gpu::atomic_add(totals_ + at, infinity_tally::of(term));
     }
@@ -132,10 +139,9 @@ class bounded_sums {
   STRIDA_KERNEL void add(Index at, float term, scale exponent) const {
     // This brings the largest term between 2 and 4, and is 0 if that is not finite.
     const auto factor = bit_cast<float>(not_finite - normal(exponent));
-    Gpu::atomic_add(totals_ + at,
-                    exponent_of(term) == not_finite
-                        ? infinity_tally::of(term)
-                        : static_cast<unsigned long long>(::llrintf(term * factor * unit_)));
+    Gpu::atomic_add(totals_ + at, exponent_of(term) == not_finite
+                                      ? infinity_tally::of(term)
+                                      : to_fixed(term * factor * unit_));
   }
 
   template <class View>
