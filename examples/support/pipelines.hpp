@@ -5,11 +5,11 @@
 
 #include <cstdint>
 #include <strida/expr.hpp>
-#include <strida/ops/box_forms.hpp>
-#include <strida/ops/grid_sample.hpp>
-#include <strida/ops/nms.hpp>
-#include <strida/ops/sparse_max_pool3d.hpp>
-#include <strida/ops/voxel_features.hpp>
+#include <strida/ops/boxes/box_forms.hpp>
+#include <strida/ops/boxes/nms.hpp>
+#include <strida/ops/groups/voxel_features.hpp>
+#include <strida/ops/sampling/grid_sample.hpp>
+#include <strida/ops/sparse/sparse_max_pool3d.hpp>
 
 namespace example {
 

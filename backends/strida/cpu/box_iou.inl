@@ -1,6 +1,6 @@
 // Overlaps of one box with a vector of boxes.
 
-#include <strida/ops/formulas/overlap.inl>
+#include <strida/ops/boxes/overlap.inl>
 
 /// Prepared boxes, in groups that give each field as one vector.
 template <class R, class Kind>

@@ -26,7 +26,7 @@ void sum_gradients(context& ctx, const Operator& op, const source<R, Rank>& upst
   (deliver(item<Index>(targets), item<Index>(sums)), ...);
 }
 
-template <is_elementwise Operator, class R, class Out, class Epilogue, class... Args>
+template <is_generic Operator, class R, class Out, class Epilogue, class... Args>
 void forward(context& ctx, const Operator& op, const destination<R, Out, Epilogue>& target,
              Args&... args) {
   const auto run = [&](const auto&... flat) {
@@ -35,7 +35,7 @@ void forward(context& ctx, const Operator& op, const destination<R, Out, Epilogu
   with_arguments<Operator>(ctx, run, args...);
 }
 
-template <is_elementwise Operator, int Rank, class Upstream, class Targets, class... Args>
+template <is_generic Operator, int Rank, class Upstream, class Targets, class... Args>
 void adjoint(context& ctx, const Operator& op, const dims<Rank>& shape, const Upstream& d_out,
              const Targets& targets, Args&... args) {
   using R = typename Operator::real;

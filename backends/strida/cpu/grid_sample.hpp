@@ -3,7 +3,7 @@
 #include <strida/cpu/executor.hpp>
 
 #include <strida/cpu/grid_sample/plan.hpp>
-#include <strida/ops/grid_sample.hpp>
+#include <strida/ops/sampling/grid_sample.hpp>
 
 #define STRIDA_CPU_KERNELS "strida/cpu/grid_sample/taps.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>

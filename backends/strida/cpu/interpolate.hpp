@@ -1,4 +1,4 @@
 #pragma once
 
 #include <strida/cpu/resample.hpp>
-#include <strida/ops/interpolate.hpp>
+#include <strida/ops/resizing/interpolate.hpp>

@@ -6,7 +6,7 @@
 #include <strida/cpu/executor.hpp>
 #include <strida/cpu/resample/band_matrix.hpp>
 #include <strida/cpu/resample/plan.hpp>
-#include <strida/ops/resize.hpp>
+#include <strida/ops/resizing/resize.hpp>
 
 #define STRIDA_CPU_KERNELS "strida/cpu/resample/filter.inl"
 #include <strida/cpu/simd/each_instruction_set.inl>

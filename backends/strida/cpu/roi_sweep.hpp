@@ -8,7 +8,7 @@
 #include <cmath>
 #include <limits>
 #include <strida/cpu/rois_by_image.hpp>
-#include <strida/ops/roi_align.hpp>
+#include <strida/ops/regions/roi_align.hpp>
 #include <utility>
 
 namespace strida::detail::STRIDA_CPU {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <strida/cpu/threads.hpp>
-#include <strida/ops/rois.hpp>
+#include <strida/ops/regions/rois.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 

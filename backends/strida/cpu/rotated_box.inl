@@ -1,6 +1,6 @@
 // Box coding, a vector of boxes at a time.
 
-#include <strida/ops/formulas/rotated_box.inl>
+#include <strida/ops/boxes/rotated_box.inl>
 
 /// A worker's tiles of (batches, 5, boxes), in which each field is a contiguous row.
 template <class R>

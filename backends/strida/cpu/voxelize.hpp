@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <strida/cpu/executor.hpp>
 #include <strida/cpu/sparse/sites.hpp>
-#include <strida/ops/voxel_features.hpp>
+#include <strida/ops/groups/voxel_features.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 

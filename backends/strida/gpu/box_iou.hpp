@@ -6,7 +6,7 @@
 #include <concepts>
 #include <cstdint>
 #include <strida/gpu/executor.hpp>
-#include <strida/ops/box_iou.hpp>
+#include <strida/ops/boxes/box_iou.hpp>
 
 namespace strida::detail::gpu {
 

@@ -1,4 +1,4 @@
 #pragma once
 
 #include <strida/gpu/resize.hpp>
-#include <strida/ops/interpolate.hpp>
+#include <strida/ops/resizing/interpolate.hpp>

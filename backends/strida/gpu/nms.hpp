@@ -9,8 +9,8 @@
 #include <strida/gpu/box_iou.hpp>
 #include <strida/gpu/executor.hpp>
 #include <strida/gpu/primitives/sort.hpp>
-#include <strida/ops/box_forms.hpp>
-#include <strida/ops/nms.hpp>
+#include <strida/ops/boxes/box_forms.hpp>
+#include <strida/ops/boxes/nms.hpp>
 
 namespace strida::detail::gpu {
 

@@ -8,7 +8,7 @@
 #include <strida/gpu/primitives/bad_rois.hpp>
 #include <strida/gpu/primitives/scattered_sums.hpp>
 #include <strida/gpu/primitives/sensitive_bins.hpp>
-#include <strida/ops/ps_roi_pool.hpp>
+#include <strida/ops/regions/ps_roi_pool.hpp>
 
 namespace strida::detail::gpu {
 

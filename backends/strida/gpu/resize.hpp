@@ -4,7 +4,7 @@
 #include <strida/gpu/kernels/resize/strips.hpp>
 #include <strida/gpu/kernels/resize/tiles.hpp>
 #include <strida/gpu/primitives/layers.hpp>
-#include <strida/ops/resize.hpp>
+#include <strida/ops/resizing/resize.hpp>
 
 namespace strida::detail::gpu {
 

@@ -4,7 +4,7 @@
 
 #include <concepts>
 #include <strida/gpu/executor.hpp>
-#include <strida/ops/rotated_box.hpp>
+#include <strida/ops/boxes/rotated_box.hpp>
 
 namespace strida::detail::gpu {
 

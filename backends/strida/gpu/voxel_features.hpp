@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <strida/gpu/executor.hpp>
 #include <strida/gpu/primitives/sum_tree.hpp>
-#include <strida/ops/voxel_features.hpp>
+#include <strida/ops/groups/voxel_features.hpp>
 
 namespace strida::detail::gpu {
 

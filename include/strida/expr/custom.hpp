@@ -13,12 +13,12 @@ namespace detail {
 
 /// The base of operators with forward(at, inputs...), which returns one element, and
 /// backward(at, upstream, inputs..., gradients...), which adds to the inputs' gradients.
-struct elementwise {
+struct generic_operator {
   static constexpr bool fuses_upstream = true;
 };
 
 template <class Operator>
-concept is_elementwise = std::is_base_of_v<elementwise, Operator>;
+concept is_generic = std::is_base_of_v<generic_operator, Operator>;
 
 /// Outputs that differ along this many leading axes never add to the same element of a gradient.
 template <class Operator>
@@ -101,7 +101,7 @@ struct ignored_gradient {
 };
 
 template <class Functor, class Real>
-struct custom_op : elementwise {
+struct custom_op : generic_operator {
   using real = Real;
   static constexpr const char* name = Functor::name;
   static constexpr int independent_axes = detail::independent_axes<Functor>();

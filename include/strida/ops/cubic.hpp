@@ -3,5 +3,5 @@
 #include <strida/core/scalar_math.hpp>
 
 namespace strida::detail::formula {
-#include <strida/ops/formulas/cubic.inl>
+#include <strida/ops/cubic.inl>
 }

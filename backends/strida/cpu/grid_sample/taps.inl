@@ -1,7 +1,7 @@
 // Turns a chunk of the grid into a table of taps, a vector of points at a time.
 
-#include <strida/ops/formulas/cubic.inl>
-#include <strida/ops/formulas/grid_sample.inl>
+#include <strida/ops/cubic.inl>
+#include <strida/ops/sampling/axis.inl>
 
 /// Marks a point that has a tap outside the image, or taps that padding has moved.
 inline constexpr int32_t irregular = lowest<int32_t>;

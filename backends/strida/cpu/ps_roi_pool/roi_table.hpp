@@ -1,7 +1,7 @@
 #pragma once
 
 #include <strida/cpu/rois_by_image.hpp>
-#include <strida/ops/ps_roi_pool.hpp>
+#include <strida/ops/regions/ps_roi_pool.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 

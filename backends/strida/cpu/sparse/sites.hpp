@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <strida/cpu/sparse/sort.hpp>
-#include <strida/ops/sparse_max_pool3d.hpp>
+#include <strida/ops/sparse/sparse_max_pool3d.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 

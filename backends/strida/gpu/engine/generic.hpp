@@ -54,7 +54,7 @@ void generic_forward(context<Gpu>& ctx, const Operator& op, const Target& target
       generic_forward_body<Operator, Target, pack<Inputs...>>{op, make_pack(inputs...), target});
 }
 
-template <class Gpu, is_elementwise Operator, class Real, class Out, class Epilogue, class... Args>
+template <class Gpu, is_generic Operator, class Real, class Out, class Epilogue, class... Args>
 void forward(context<Gpu>& ctx, const Operator& op, const destination<Real, Out, Epilogue>& target,
              Args&... args) {
   const auto run = [&](const auto&... flat) {
@@ -120,8 +120,7 @@ void sum_gradients(context<Gpu>& ctx, const Operator& op, const dims<Rank>& shap
   (deliver_gradient(ctx, item<Index>(gradients), item<Index>(targets)), ...);
 }
 
-template <class Gpu, is_elementwise Operator, int Rank, class Upstream, class Targets,
-          class... Args>
+template <class Gpu, is_generic Operator, int Rank, class Upstream, class Targets, class... Args>
 void adjoint(context<Gpu>& ctx, const Operator& op, const dims<Rank>& shape, const Upstream& d_out,
              const Targets& targets, Args&... args) {
   const auto run = [&](const auto&... flat) {

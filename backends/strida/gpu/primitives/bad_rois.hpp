@@ -1,7 +1,7 @@
 #pragma once
 
 #include <strida/gpu/engine/context.hpp>
-#include <strida/ops/rois.hpp>
+#include <strida/ops/regions/rois.hpp>
 
 namespace strida::detail::gpu {
 

@@ -4,7 +4,7 @@
 // all read and add to their images through it, so a point's taps are found once for many channels.
 
 #include <strida/gpu/primitives/scattered_sums.hpp>
-#include <strida/ops/sample_axis.hpp>
+#include <strida/ops/sampling/axis.hpp>
 #include <type_traits>
 
 namespace strida::detail::gpu {

@@ -6,7 +6,7 @@
 #include <strida/gpu/primitives/scattered_sums.hpp>
 #include <strida/gpu/primitives/stencil.hpp>
 #include <strida/gpu/primitives/teams.hpp>
-#include <strida/ops/deformable_attention.hpp>
+#include <strida/ops/sampling/deformable_attention.hpp>
 
 namespace strida::detail::gpu {
 

@@ -5,7 +5,7 @@
 
 #include <strida/gpu/primitives/stencil.hpp>
 #include <strida/gpu/primitives/teams.hpp>
-#include <strida/ops/grid_sample.hpp>
+#include <strida/ops/sampling/grid_sample.hpp>
 
 namespace strida::detail::gpu {
 

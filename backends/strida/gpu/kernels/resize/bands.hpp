@@ -4,7 +4,7 @@
 // Backward uses the transposed matrices, so it gathers too, and needs no atomics.
 
 #include <strida/gpu/engine/access.hpp>
-#include <strida/ops/resize.hpp>
+#include <strida/ops/resizing/resize.hpp>
 
 namespace strida::detail::gpu {
 

@@ -7,7 +7,7 @@
 #include <strida/gpu/primitives/sensitive_bins.hpp>
 #include <strida/gpu/primitives/stencil.hpp>
 #include <strida/gpu/primitives/teams.hpp>
-#include <strida/ops/roi_align.hpp>
+#include <strida/ops/regions/roi_align.hpp>
 
 namespace strida::detail::gpu {
 

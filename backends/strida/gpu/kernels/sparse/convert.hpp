@@ -3,7 +3,7 @@
 // Moves runs of channels between a sparse array and a dense one.
 
 #include <strida/gpu/engine/pointwise.hpp>
-#include <strida/ops/sparse_sites.hpp>
+#include <strida/ops/sparse/sparse_sites.hpp>
 
 namespace strida::detail::gpu {
 

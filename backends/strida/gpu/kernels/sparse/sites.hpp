@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <strida/gpu/engine/runs.hpp>
 #include <strida/gpu/primitives/sort.hpp>
-#include <strida/ops/sparse_max_pool3d.hpp>
+#include <strida/ops/sparse/sparse_max_pool3d.hpp>
 
 namespace strida::detail::gpu {
 

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <strida/expr/custom.hpp>
-#include <strida/ops/sample_axis.hpp>
+#include <strida/ops/sampling/axis.hpp>
 
 namespace strida::detail {
 
 /// grid_sample on (N, C, D, H, W): trilinear or nearest, with the planes' rule along each axis.
 template <class Real>
-struct sample_volume_op : elementwise {
+struct sample_volume_op : generic_operator {
   using real = Real;
   static constexpr const char* name = "grid_sample";
   static constexpr int independent_axes = 1;

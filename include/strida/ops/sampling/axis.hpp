@@ -47,7 +47,7 @@ struct sample_axis {
 };
 
 namespace formula {
-#include <strida/ops/formulas/grid_sample.inl>
+#include <strida/ops/sampling/axis.inl>
 }
 
 }  // namespace detail

@@ -1,0 +1,207 @@
+#pragma once
+
+// Groups points by voxel. A backend provides group_points(context, points, grid, storage). It fills
+// a reserved `voxel_storage`, and sizes the voxels of any other itself.
+
+#include <cmath>
+#include <strida/expr/arithmetic.hpp>
+#include <strida/expr/generators.hpp>
+#include <strida/ops/sparse/sparse_sites.hpp>
+#include <utility>
+
+namespace strida {
+
+struct voxel_options {
+  float voxel_size[3];  ///< x, y, z
+  float range[6];       ///< the least x, y and z, and then the ends that are left out
+  /// The voxels whose first points come earliest are kept.
+  std::int64_t max_voxels = detail::max_sites;
+};
+
+namespace detail {
+
+struct voxel_grid {
+  static constexpr int64_t max_extent = 1 << 24;  // cell numbers are exact floats up to here
+
+  voxel_options options;
+  dims<4> shape;  // (1, z, y, x)
+  int bits;       // in a key
+
+  voxel_grid(const char* operation, const voxel_options& given)
+      : options(given), shape{1, 0, 0, 0} {
+    for (int axis = 0; axis < 3; ++axis) {
+      const float size = given.voxel_size[axis];
+      if (!is_finite(size) || size <= 0)
+        fail(operation, "voxel_size", "finite positive numbers", size);
+      const float cells = std::round((given.range[axis + 3] - given.range[axis]) / size);
+      if (!is_finite(cells) || cells < 1 || cells > max_extent)
+        fail(operation, "range",
+             join("1 to ", max_extent, " voxels along ",
+                  axis == 0   ? "x"
+                  : axis == 1 ? "y"
+                              : "z"),
+             cells);
+      shape[3 - axis] = static_cast<int64_t>(cells);
+    }
+    if (given.max_voxels < 0 || given.max_voxels > max_sites)
+      fail(operation, "max_voxels", "a number from 0 to 2^31 - 1", given.max_voxels);
+    bits = key_bits(operation, "range", shape);
+  }
+
+  /// Says whether a point is inside, and if so sets its (0, z, y, x). The cell decides, not the
+  /// range: a point just inside the range may round to the cell past the end.
+  template <class Points>
+  STRIDA_HOST_DEVICE STRIDA_INLINE bool locate(const Points& points, int64_t row,
+                                               dims<4>& site) const {
+    using real = promote_t<float, typename Points::value_type>;
+    STRIDA_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      const auto position = static_cast<real>(points(row, axis));
+      if (assumes_no_nan && !is_finite(position)) return false;
+      const real cell = (position - options.range[axis]) / options.voxel_size[axis];
+      // Most points of a scan are inside, so these branches cost less than clamping.
+      if (!(cell >= 0 && cell < static_cast<real>(shape[3 - axis]))) return false;
+      site[3 - axis] = static_cast<int32_t>(cell);
+    }
+    return true;
+  }
+};
+
+template <class Space>
+struct voxel_storage {
+  voxel_options options{};
+  bool reserved = false;
+  tensor<int32_t, 1, Space> voxel_of;  // each point's voxel, or -1
+  tensor<int32_t, 1, Space> points;    // ascending; voxel v has those from begin[v] to begin[v + 1]
+  tensor<int32_t, 1, Space> begin;
+  sparse_sites<Space> sites;
+
+  template <class Context>
+  void allocate_points(Context& context, int64_t count) {
+    voxel_of = new_tensor<int32_t>(context, dims<1>{count});
+    points = new_tensor<int32_t>(context, dims<1>{count});
+  }
+
+  template <class Context>
+  void allocate_voxels(Context& context, const dims<4>& shape, int64_t count) {
+    sites = sparse_sites(allocate_sites(context, shape, count));
+    begin = new_tensor<int32_t>(context, dims<1>{count + 1});
+  }
+};
+
+struct voxel_coordinates_op : generic_operator {
+  using real = int32_t;
+  static constexpr const char* name = "voxel_coordinates";
+
+  voxel_grid grid;
+
+  template <class Points>
+  STRIDA_HOST_DEVICE int32_t forward(const dims<2>& at, const Points& points) const {
+    dims<4> site;
+    return grid.locate(points, at[0], site) ? static_cast<int32_t>(at[1] == 0   ? site[1]
+                                                                   : at[1] == 1 ? site[2]
+                                                                                : site[3])
+                                            : -1;
+  }
+};
+
+template <class Points>
+auto checked_points(const char* operation, Points&& points) {
+  static_assert(rank_of<Points> == 2 && floating<value_t<Points>>,
+                "strida: points must be floating, and (P, 3 or more)");
+  auto node = to_node_of_rank<2>(std::forward<Points>(points));
+  if (node.shape()[1] < 3 || node.shape()[0] > max_sites)
+    fail(operation, "points", "shape (P, 3 or more), with P below 2^31", node.shape());
+  return node;
+}
+
+}  // namespace detail
+
+/// Which points lie in which voxel. Built once, it serves forward and backward for any features.
+template <class Space = host_space>
+class voxel_map {
+ public:
+  voxel_map() = default;
+  explicit voxel_map(detail::voxel_storage<Space> storage) : storage_(std::move(storage)) {}
+
+  /// The voxels that hold a point, sorted by (0, z, y, x), ready for `make_pool_map`.
+  const sparse_sites<Space>& sites() const& { return storage_.sites; }
+  sparse_sites<Space> sites() && { return std::move(storage_.sites); }
+
+  /// (P): each point's row among the sites, or -1 if it was dropped.
+  view<const std::int32_t, 1, Space> voxel_of_point() const { return storage_.voxel_of.view(); }
+
+  /// An int32_t expression (V): how many points each voxel holds.
+  auto point_counts() const {
+    const auto begin = storage_.begin.view();
+    return begin.slice(0, 1, begin.size()) - begin.slice(0, 0, begin.size() - 1);
+  }
+
+ private:
+  friend struct detail::storage_access;
+  detail::voxel_storage<Space> storage_;
+};
+
+/// (P, 3): each point's (z, y, x) cell as int32_t, or three times -1 if it lies outside.
+template <detail::expression Points>
+auto voxel_coordinates(Points&& points, const voxel_options& options) {
+  using op = detail::voxel_coordinates_op;
+  const auto node = detail::checked_points(op::name, std::forward<Points>(points));
+  return detail::make_operation<std::int32_t, std::int32_t>(op{{}, {op::name, options}},
+                                                            dims<2>{node.shape()[0], 3}, node);
+}
+
+/// Groups `points` (P, 3 or more), whose rows begin with x, y, z. Points outside the range, or not
+/// finite, are dropped. On a GPU this waits, to learn the number of voxels.
+template <detail::executor Executor, detail::expression Points>
+auto voxelize(Executor& ex, const Points& points, const voxel_options& options) {
+  const detail::voxel_grid grid("voxelize", options);
+  const auto node = detail::checked_points("voxelize", points);
+  detail::check_space<Executor, decltype(node)>();
+  return voxel_map(detail::executor_access::run(ex, [&](auto& context) {
+    auto tree = node;
+    detail::voxel_storage<typename Executor::space> map{options, false, {}, {}, {}, {}};
+    map.allocate_points(context, node.shape()[0]);
+    group_points(context, detail::materialize(context, tree), grid, map);
+    return map;
+  }));
+}
+
+/// Groups new points into a reserved map, without allocating or waiting. Pad a short scan with NaN.
+template <detail::executor Executor, detail::expression Points>
+void update_voxels(Executor& ex, voxel_map<typename Executor::space>& map, const Points& points) {
+  constexpr const char* name = "update_voxels";
+  auto& storage = detail::storage_access::storage(map);
+  const auto node = detail::checked_points(name, points);
+  if (!storage.reserved) detail::fail(name, "map", "one from reserve_voxels", "another");
+  detail::check_has_sites(name, storage.sites);
+  if (node.shape()[0] != storage.points.size())
+    detail::fail(name, "points", detail::join("the ", storage.points.size(), " reserved rows"),
+                 node.shape());
+  const detail::voxel_grid grid(name, storage.options);
+  detail::run_on<decltype(node)>(ex, [&](auto& context) {
+    auto tree = node;
+    group_points(context, detail::materialize(context, tree), grid, storage);
+  });
+}
+
+/// An empty map for `points` points, with exactly `options.max_voxels` rows of voxels.
+template <detail::executor Executor>
+auto reserve_voxels(Executor& ex, std::int64_t points, const voxel_options& options) {
+  constexpr const char* name = "reserve_voxels";
+  const detail::voxel_grid grid(name, options);
+  if (points < 0 || points > detail::max_sites)
+    detail::fail(name, "points", "a number from 0 to 2^31 - 1", points);
+  if (options.max_voxels == detail::max_sites)
+    detail::fail(name, "max_voxels", "the number of voxels to reserve", "none");
+  voxel_map map(detail::executor_access::run(ex, [&](auto& context) {
+    detail::voxel_storage<typename Executor::space> storage{options, true, {}, {}, {}, {}};
+    storage.allocate_points(context, points);
+    storage.allocate_voxels(context, grid.shape, options.max_voxels);
+    return storage;
+  }));
+  update_voxels(ex, map, full({points, 3}, NAN));
+  return map;
+}
+
+}  // namespace strida

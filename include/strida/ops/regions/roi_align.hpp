@@ -1,0 +1,226 @@
+#pragma once
+
+#include <cmath>
+#include <strida/expr/custom.hpp>
+#include <strida/ops/angle.hpp>
+#include <strida/ops/regions/rois.hpp>
+#include <utility>
+
+namespace strida {
+
+struct roi_align_options {
+  dims<2> output_size;  ///< bins along the height and the width
+  double spatial_scale = 1;
+  int sampling_ratio = -1;  ///< samples along each side of a bin; 0 or less: one for each pixel
+  bool aligned = false;     ///< whether pixel centres lie at half-integer coordinates
+};
+
+struct ps_roi_align_options {
+  dims<2> output_size;
+  double spatial_scale = 1;
+  int sampling_ratio = -1;
+};
+
+struct roi_align_rotated_options {
+  dims<2> output_size;
+  double spatial_scale = 1;
+  int sampling_ratio = 0;
+  bool aligned = true;
+  bool clockwise = false;  ///< whether the angle turns +x toward +y
+};
+
+namespace detail {
+
+enum class roi_kind { upright, position_sensitive, rotated };
+
+/// A roi in the input's pixels. Arrays hold the rows' value, then the columns'.
+template <class Real>
+struct roi_frame {
+  int64_t image;  ///< -1 if its index is bad
+  Real start[2];  ///< from the pivot
+  Real bin[2];
+  int32_t samples[2];  ///< in a bin
+  Real pivot[2];
+  Real cosine;
+  Real sine;
+
+  /// How far a sample of a bin lies from the pivot, along one of the roi's own axes.
+  template <class Index>
+  STRIDA_HOST_DEVICE STRIDA_INLINE Real offset(int axis, Index number, int32_t sample,
+                                               Real step) const {
+    return start[axis] + static_cast<Real>(number) * bin[axis] +
+           (static_cast<Real>(sample) + Real{0.5}) * step;
+  }
+  STRIDA_HOST_DEVICE STRIDA_INLINE Real row(Real down, Real across) const {
+    return down * cosine - across * sine + pivot[0];
+  }
+  STRIDA_HOST_DEVICE STRIDA_INLINE Real col(Real down, Real across) const {
+    return down * sine + across * cosine + pivot[1];
+  }
+};
+
+/// A sample up to one pixel outside the image reads its border.
+template <class Real, class Index>
+struct roi_neighbours {
+  bool inside;
+  Index low;
+  Index high;
+  Real fraction;
+
+  STRIDA_HOST_DEVICE STRIDA_INLINE roi_neighbours(Real u, Index length)
+      : inside(u >= -1 && u <= static_cast<Real>(length)) {
+    u = formula::lesser(formula::greater(u, Real{}), static_cast<Real>(length - 1));
+    // Clamped again as an integer, so that memory stays safe under -ffast-math.
+    low = formula::lesser(formula::greater(static_cast<Index>(u), Index{0}), length - 1);
+    high = formula::lesser(low + 1, length - 1);
+    fraction = u - static_cast<Real>(low);
+  }
+};
+
+/// out(k, c, i, j) = the mean of bilinear samples on a regular grid in bin (i, j) of roi k.
+template <class Real>
+struct roi_align_op : generic_operator {
+  using real = Real;
+  static constexpr int max_sampling_ratio = 1024;
+
+  const char* name;
+  roi_kind kind;
+  roi_align_rotated_options options;
+  dims<4> input;
+
+  /// The channels that the bins take turns in.
+  STRIDA_HOST_DEVICE int64_t groups() const {
+    return kind == roi_kind::position_sensitive ? product(options.output_size) : 1;
+  }
+
+  template <class Rois>
+  STRIDA_HOST_DEVICE roi_frame<Real> frame(const Rois& rois, int64_t roi) const {
+    roi_frame<Real> f{roi_image(rois, roi, input[0]), {}, {}, {}, {}, 1, 0};
+    const auto scale = static_cast<Real>(options.spatial_scale);
+    const Real shift = options.aligned ? Real{0.5} : 0;
+    STRIDA_UNROLL
+    for (int axis = 0; axis < 2; ++axis) {
+      const Real first = formula::exact_product(Real(rois(roi, 2 - axis)), scale) - shift;
+      const Real second = formula::exact_product(Real(rois(roi, 4 - axis)), scale);
+      Real size = kind == roi_kind::rotated ? second : second - shift - first;
+      if (!options.aligned && size < 1) size = 1;
+      f.pivot[axis] = kind == roi_kind::rotated ? first : 0;
+      f.start[axis] = kind == roi_kind::rotated ? -size / 2 : first;
+      f.bin[axis] = size / static_cast<Real>(options.output_size[axis]);
+      // A bin far larger than the image is sampled more sparsely, so that the time is bounded.
+      const auto most = static_cast<int32_t>(input[2] + input[3]);
+      const auto adaptive = static_cast<int32_t>(formula::lesser(
+          formula::greater(std::ceil(f.bin[axis]), Real{}), static_cast<Real>(most)));
+      f.samples[axis] = f.image < 0 ? 0
+                        : options.sampling_ratio > 0
+                            ? options.sampling_ratio
+                            : formula::lesser(formula::greater(adaptive, 0), most);
+    }
+    if (kind == roi_kind::rotated) {
+      const turn<Real> angle(rois(roi, 5));
+      f.cosine = angle.cosine;
+      f.sine = options.clockwise ? -angle.sine : angle.sine;
+    }
+    return f;
+  }
+
+  /// Calls visit(row, column, weight) for each tap of bin (i, j).
+  STRIDA_CALLS_EITHER_SIDE
+  template <class Visit>
+  STRIDA_HOST_DEVICE STRIDA_INLINE void for_each_tap(const roi_frame<Real>& f, int64_t i, int64_t j,
+                                                     const Visit& visit) const {
+    if (f.samples[0] == 0 || f.samples[1] == 0) return;
+    const Real step[2] = {f.bin[0] / static_cast<Real>(f.samples[0]),
+                          f.bin[1] / static_cast<Real>(f.samples[1])};
+    const Real share = 1 / (static_cast<Real>(f.samples[0]) * static_cast<Real>(f.samples[1]));
+    for (int32_t row = 0; row < f.samples[0]; ++row) {
+      const Real down = f.offset(0, i, row, step[0]);
+      for (int32_t col = 0; col < f.samples[1]; ++col) {
+        const Real across = f.offset(1, j, col, step[1]);
+        const roi_neighbours<Real, int64_t> y(f.row(down, across), input[2]);
+        const roi_neighbours<Real, int64_t> x(f.col(down, across), input[3]);
+        if (!y.inside || !x.inside) continue;
+        const Real lower = share * y.fraction;
+        const Real upper = share - lower;
+        visit(y.low, x.low, upper * (1 - x.fraction));
+        visit(y.low, x.high, upper * x.fraction);
+        visit(y.high, x.low, lower * (1 - x.fraction));
+        visit(y.high, x.high, lower * x.fraction);
+      }
+    }
+  }
+
+  template <class Input, class Rois>
+  STRIDA_HOST_DEVICE Real forward(const dims<4>& at, const Input& image, const Rois& rois) const {
+    const roi_frame<Real> f = frame(rois, at[0]);
+    Real sum = 0;
+    for_each_tap(f, at[2], at[3], [&](int64_t y, int64_t x, Real weight) {
+      sum += weight * image(f.image, channel(at), y, x);
+    });
+    return sum;
+  }
+
+  template <class Input, class Rois, class Gradient, class Unused>
+  STRIDA_HOST_DEVICE void backward(const dims<4>& at, Real upstream, const Input&, const Rois& rois,
+                                   const Gradient& d_image, const Unused&) const {
+    const roi_frame<Real> f = frame(rois, at[0]);
+    for_each_tap(f, at[2], at[3], [&](int64_t y, int64_t x, Real weight) {
+      d_image.add({f.image, channel(at), y, x}, upstream * weight);
+    });
+  }
+
+ private:
+  STRIDA_HOST_DEVICE int64_t channel(const dims<4>& at) const {
+    return groups() > 1 ? (at[1] * options.output_size[0] + at[2]) * options.output_size[1] + at[3]
+                        : at[1];
+  }
+};
+
+template <class Input, class Rois>
+auto make_roi_align(const char* name, roi_kind kind, Input&& input, Rois&& rois,
+                    const roi_align_rotated_options& options) {
+  static_assert(rank_of<Input> == 4, "strida: the input of a roi operator must be (N, C, H, W)");
+  static_assert(rank_of<Rois> == 2, "strida: the rois must be (K, 5), or (K, 6) if rotated");
+  static_assert(!carries_gradient<node_t<Rois>>, "strida: the rois have no gradient");
+  using real = real_t<Input, Rois>;
+  const auto image = to_node_of_rank<4>(std::forward<Input>(input));
+  const auto boxes = to_node_of_rank<2>(std::forward<Rois>(rois));
+  const roi_align_op<real> op{{}, name, kind, options, image.shape()};
+  const dims<2> bins = options.output_size;
+  check_pooling(name, op.input, bins, options.spatial_scale, kind == roi_kind::position_sensitive);
+  if (options.sampling_ratio > op.max_sampling_ratio)
+    fail(name, "sampling_ratio", join("at most ", op.max_sampling_ratio), options.sampling_ratio);
+  const int fields = kind == roi_kind::rotated ? 6 : 5;
+  if (boxes.shape()[1] != fields)
+    fail(name, "rois", join("shape (K, ", fields, ")"), boxes.shape());
+  return make_operation<value_t<Input>, real>(
+      op, dims<4>{boxes.shape()[0], op.input[1] / op.groups(), bins[0], bins[1]}, image, boxes);
+}
+
+}  // namespace detail
+
+/// Pools `input` (N, C, H, W) to (K, C, Gh, Gw). Each of `rois` (K, 5) is (image, x1, y1, x2, y2).
+template <detail::expression Input, detail::expression Rois>
+auto roi_align(Input&& input, Rois&& rois, const roi_align_options& options) {
+  return detail::make_roi_align(
+      "roi_align", detail::roi_kind::upright, std::forward<Input>(input), std::forward<Rois>(rois),
+      {options.output_size, options.spatial_scale, options.sampling_ratio, options.aligned});
+}
+
+/// The aligned form, with channels as in `ps_roi_pool`: (N, O * Gh * Gw, H, W) to (K, O, Gh, Gw).
+template <detail::expression Input, detail::expression Rois>
+auto ps_roi_align(Input&& input, Rois&& rois, const ps_roi_align_options& options) {
+  return detail::make_roi_align(
+      "ps_roi_align", detail::roi_kind::position_sensitive, std::forward<Input>(input),
+      std::forward<Rois>(rois),
+      {options.output_size, options.spatial_scale, options.sampling_ratio, true});
+}
+
+/// Each of `rois` (K, 6) is (image, cx, cy, w, h, radians).
+template <detail::expression Input, detail::expression Rois>
+auto roi_align_rotated(Input&& input, Rois&& rois, const roi_align_rotated_options& options) {
+  return detail::make_roi_align("roi_align_rotated", detail::roi_kind::rotated,
+                                std::forward<Input>(input), std::forward<Rois>(rois), options);
+}
+
+}  // namespace strida

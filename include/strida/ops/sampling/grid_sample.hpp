@@ -1,0 +1,166 @@
+#pragma once
+
+#include <strida/ops/checks.hpp>
+#include <strida/ops/sampling/affine_grid.hpp>
+#include <strida/ops/sampling/volume.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace strida {
+namespace detail {
+
+/// Calls use(std::integral_constant<int, taps>) with the taps that `mode` reads along an axis.
+template <class Use>
+void with_taps(interpolation mode, const Use& use) {
+  if (mode == interpolation::bilinear) return use(std::integral_constant<int, 2>{});
+  if (mode == interpolation::nearest) return use(std::integral_constant<int, 1>{});
+  use(std::integral_constant<int, 4>{});
+}
+
+template <class Real, class Index>
+struct sample_tap {
+  Index row;
+  Index col;
+  Real weight;
+  Real by_x;  // the weight's derivatives by the grid's coordinates
+  Real by_y;
+};
+
+/// out(n, c, i, j) = sum over taps (y, x) of weight(y) weight(x) input(n, c, y, x), where the taps
+/// and weights come from grid(n, i, j).
+template <class Real>
+struct grid_sample_op {
+  static constexpr const char* name = "grid_sample";
+  static constexpr int independent_axes = 1;
+  static constexpr bool fuses_upstream = true;
+  static constexpr bool fuses(int argument) { return argument == 1; }
+  grid_sample_options options;
+  sample_axis<Real> axes[2];  // x, then y, as in the grid
+
+  /// Calls visit(tap) for each tap of the point (gx, gy) that lies inside the image. `Taps` is the
+  /// mode's number of taps along an axis, or 0 for compact code that serves every mode.
+  STRIDA_CALLS_EITHER_SIDE
+  template <int Taps, class Index, class Visit>
+  STRIDA_HOST_DEVICE STRIDA_INLINE void for_each_tap(Real gx, Real gy, const Visit& visit) const {
+    const auto x = taps_along<Taps>(axes[0], gx);
+    const auto y = taps_along<Taps>(axes[1], gy);
+    const auto visit_tap = [&](int j, int i) {
+      const auto row = static_cast<Index>(pick(y.index, j));
+      const auto col = static_cast<Index>(pick(x.index, i));
+      if (!axes[1].contains(row) || !axes[0].contains(col)) return;
+      visit(sample_tap<Real, Index>{row, col, pick(y.weight, j) * pick(x.weight, i),
+                                    pick(y.weight, j) * pick(x.slope, i),
+                                    pick(y.slope, j) * pick(x.weight, i)});
+    };
+    if constexpr (Taps > 0) {
+      STRIDA_UNROLL
+      for (int tap = 0; tap < Taps * Taps; ++tap) visit_tap(tap / Taps, tap % Taps);
+    } else {
+      const int count = options.mode == interpolation::bicubic    ? 4
+                        : options.mode == interpolation::bilinear ? 2
+                                                                  : 1;
+      STRIDA_NO_UNROLL
+      for (int tap = 0; tap < count * count; ++tap)
+        visit_tap(tap >> (count / 2), tap & (count - 1));
+    }
+  }
+
+  template <class Input, class Grid>
+  [[gnu::cold]] STRIDA_HOST_DEVICE Real forward(const dims<4>& at, const Input& input,
+                                                const Grid& grid) const {
+    Real sum = 0;
+    for_each_tap<0, int64_t>(
+        coordinate(grid, at, 0), coordinate(grid, at, 1), [&](const auto& tap) {
+          sum += tap.weight * convert<Real>(input(at[0], at[1], tap.row, tap.col));
+        });
+    return sum;
+  }
+
+  template <class Input, class Grid, class InputGradient, class GridGradient>
+  [[gnu::cold]] STRIDA_HOST_DEVICE void backward(const dims<4>& at, Real upstream,
+                                                 const Input& input, const Grid& grid,
+                                                 InputGradient d_input, GridGradient d_grid) const {
+    for_each_tap<0, int64_t>(coordinate(grid, at, 0), coordinate(grid, at, 1),
+                             [&](const auto& tap) {
+                               const dims<4> pixel{at[0], at[1], tap.row, tap.col};
+                               d_input.add(pixel, upstream * tap.weight);
+                               if (options.mode == interpolation::nearest) return;
+                               const Real product = upstream * convert<Real>(input[pixel]);
+                               d_grid.add({at[0], at[2], at[3], 0}, product * tap.by_x);
+                               d_grid.add({at[0], at[2], at[3], 1}, product * tap.by_y);
+                             });
+  }
+
+ private:
+  template <class Grid>
+  STRIDA_HOST_DEVICE static Real coordinate(const Grid& grid, const dims<4>& at, int axis) {
+    return convert<Real>(grid(at[0], at[2], at[3], axis));
+  }
+
+  /// Selects without indexing, which would move a GPU thread's array out of registers.
+  template <int Size>
+  STRIDA_HOST_DEVICE STRIDA_INLINE static Real pick(const Real (&values)[Size], int index) {
+    Real value = values[0];
+    STRIDA_UNROLL
+    for (int k = 1; k < Size; ++k) value = index == k ? values[k] : value;
+    return value;
+  }
+
+  template <int Taps>
+  STRIDA_HOST_DEVICE STRIDA_INLINE auto taps_along(const sample_axis<Real>& axis, Real g) const {
+    if constexpr (Taps > 0) {
+      return formula::taps_of<Taps>(axis, g);
+    } else {
+      using four = formula::axis_taps<Real, 4>;
+      if (options.mode == interpolation::bicubic) return formula::taps_of<4>(axis, g);
+      if (options.mode == interpolation::nearest)
+        return four{{formula::taps_of<1>(axis, g).index[0]}, {1}, {}};
+      const auto two = formula::taps_of<2>(axis, g);
+      return four{{two.index[0], two.index[1]},
+                  {two.weight[0], two.weight[1]},
+                  {two.slope[0], two.slope[1]}};
+    }
+  }
+};
+
+}  // namespace detail
+
+/// Samples `input` (N, C, H, W) at the (x, y) in `grid` (N, Ho, Wo, 2), where -1 and 1 are the
+/// image's edges, and gives (N, C, Ho, Wo). Likewise, (N, C, D, H, W) at (N, Do, Ho, Wo, 3).
+template <detail::expression Input, detail::expression Grid>
+auto grid_sample(Input&& input, Grid&& grid, const grid_sample_options& options = {}) {
+  using real = detail::real_t<Input, Grid>;
+  using T = detail::value_t<Input>;
+  constexpr const char* name = "grid_sample";
+  constexpr int rank = detail::rank_of<Input> == 5 ? 5 : 4;
+  static_assert(detail::rank_of<Input> == rank,
+                "strida::grid_sample: the input must be (N, C, H, W) or (N, C, D, H, W)");
+  static_assert(detail::rank_of<Grid> == rank,
+                "strida::grid_sample: the grid must be (N, Ho, Wo, 2) or (N, Do, Ho, Wo, 3)");
+  const auto image = detail::to_node_of_rank<rank>(std::forward<Input>(input));
+  const auto points = detail::to_node_of_rank<rank>(std::forward<Grid>(grid));
+  const dims<rank> in = image.shape();
+  const dims<rank> at = points.shape();
+  detail::check_choice(name, "mode", options.mode, {"bilinear", "nearest", "bicubic"});
+  detail::check_choice(name, "padding", options.padding, {"zeros", "border", "reflection"});
+  detail::check_has_pixels(name, in);
+  if (at[0] != in[0] || at[rank - 1] != rank - 2)
+    detail::fail(name, "grid",
+                 detail::join("shape (", in[0], rank == 4 ? ", Ho, Wo, 2)" : ", Do, Ho, Wo, 3)"),
+                 at);
+  if constexpr (rank == 4) {
+    return detail::make_operation<T, real>(
+        detail::grid_sample_op<real>{options, {{in[3], options}, {in[2], options}}},
+        dims<4>{in[0], in[1], at[1], at[2]}, image, points);
+  } else {
+    if (options.mode == interpolation::bicubic)
+      detail::fail(name, "mode", "bilinear or nearest for a volume", "bicubic");
+    const detail::sample_volume_op<real> op{{},
+                                            options.mode == interpolation::nearest,
+                                            {{in[4], options}, {in[3], options}, {in[2], options}}};
+    return detail::make_operation<T, real>(op, dims<5>{in[0], in[1], at[1], at[2], at[3]}, image,
+                                           points);
+  }
+}
+
+}  // namespace strida
