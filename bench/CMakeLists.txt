@@ -3,7 +3,7 @@ find_package(benchmark REQUIRED)
 set(STRIDA_BENCH_GPU "" CACHE STRING "Compile the benchmarks for this GPU alone")
 strida_compile_for("${STRIDA_BENCH_GPU}")
 
-strida_host_library(trial trial.cpp)
+strida_host_library(trial support/trial.cpp)
 target_link_libraries(trial PUBLIC benchmark::benchmark_main)
 
 # One program for each file, so that tuning an operator rebuilds little.
@@ -21,7 +21,7 @@ foreach(source IN LISTS sources)
   get_filename_component(name ${source} NAME_WE)
   strida_executable(bench_${name} ${source})
   target_link_libraries(bench_${name} PRIVATE trial)
-  target_include_directories(bench_${name} PRIVATE . ${PROJECT_SOURCE_DIR}/examples)
+  target_include_directories(bench_${name} PRIVATE support ${PROJECT_SOURCE_DIR}/examples)
   target_compile_definitions(bench_${name} PRIVATE STRIDA_BENCH_BACKEND="${backend_header}")
   set_target_properties(bench_${name} PROPERTIES
                         CUDA_COMPILER_LAUNCHER ${PROJECT_SOURCE_DIR}/cmake/check-registers)
@@ -30,13 +30,13 @@ endforeach()
 if(STRIDA_BACKEND STREQUAL cpu)
   add_subdirectory(libraries)
 
-  add_executable(scaling EXCLUDE_FROM_ALL scaling.cpp)
-  target_include_directories(scaling PRIVATE . ${PROJECT_SOURCE_DIR}/examples)
+  add_executable(scaling EXCLUDE_FROM_ALL scaling/main.cpp)
+  target_include_directories(scaling PRIVATE support ${PROJECT_SOURCE_DIR}/examples)
   target_compile_definitions(scaling PRIVATE STRIDA_BENCH_BACKEND="cpu_backend.hpp")
   target_link_libraries(scaling PRIVATE strida::cpu)
 
   # Whole pipelines, which peers.py calls through ctypes.
-  add_library(pipelines MODULE EXCLUDE_FROM_ALL pipelines.cpp)
+  add_library(pipelines MODULE EXCLUDE_FROM_ALL peers/pipelines.cpp)
   target_include_directories(pipelines PRIVATE ${PROJECT_SOURCE_DIR}/examples)
   target_link_libraries(pipelines PRIVATE strida::cpu)
 

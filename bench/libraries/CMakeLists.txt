@@ -12,6 +12,6 @@ target_compile_options(other_libraries PRIVATE -O3 -march=native -DNDEBUG
 target_link_libraries(other_libraries PRIVATE strida::cpu)
 
 add_executable(beside_libraries EXCLUDE_FROM_ALL main.cpp)
-target_include_directories(beside_libraries PRIVATE ..)
+target_include_directories(beside_libraries PRIVATE ../support)
 target_compile_definitions(beside_libraries PRIVATE STRIDA_BENCH_BACKEND="cpu_backend.hpp")
 target_link_libraries(beside_libraries PRIVATE other_libraries strida::cpu)

@@ -1,7 +1,7 @@
 #pragma once
 
-// Three whole jobs, for any executor. The examples draw them, and bench/peers.py holds them to the
-// same jobs in PyTorch, mmcv and spconv.
+// Three whole jobs, for any executor. The examples draw them, and bench/peers/peers.py holds them
+// to the same jobs in PyTorch, mmcv and spconv.
 
 #include <cstdint>
 #include <strida/expr.hpp>

@@ -58,7 +58,7 @@ def images(shape: Sequence[int], layout: str, dtype: torch.dtype) -> Tensor:
 
 @cache
 def _pipelines() -> ctypes.CDLL:
-    return ctypes.CDLL(str(Path(__file__).parents[1] / "build/bench/bench/libpipelines.so"))
+    return ctypes.CDLL(str(Path(__file__).parents[2] / "build/bench/bench/libpipelines.so"))
 
 
 def call_pipeline(name: str, *arguments: Tensor | int) -> None:
