@@ -35,7 +35,8 @@ auto plain_destination(const Out& out) {
 
 /// The base of operators that need no schedule, being made of the other calls. They have
 ///   lower(context, destination, args...), or flat(context, args...) for a flat tree, or both;
-///   pull_back<Index>(context, upstream, args...), the flat gradient of argument `Index`.
+///   pull_back<Index>(context, upstream, args...), the flat gradient of argument `Index`, or
+///   lower_adjoint(context, shape, upstream, targets, args...), which writes the gradients itself.
 struct composite {};
 
 template <class Operator>
@@ -90,7 +91,6 @@ auto flatten(Context& context, Node& node) {
         [&](auto&... args) { return with_args(node, node.shape(), flatten(context, args)...); });
   } else if constexpr (is_viewed<type>) {
     return remap(flatten(context, item<0>(node.args)), node.map);
-
   } else if constexpr (flattens_in_place<decltype(node.op)>) {
     return node.args.apply([&](auto&... args) { return node.op.flat(context, args...); });
   } else {

@@ -12,6 +12,23 @@
 
 namespace strida::detail {
 
+template <class Operator>
+concept writes_gradients = Operator::has_adjoint;
+
+template <class Operator>
+concept pulls_back = is_composite<Operator> && !writes_gradients<Operator>;
+
+/// One operator's backward pass, for a result of the non-empty `shape`.
+template <class Context, class Operator, int Rank, class Upstream, class Targets, class... Args>
+void run_adjoint(Context& context, const Operator& op, const dims<Rank>& shape,
+                 const Upstream& upstream, const Targets& targets, Args&... args) {
+  if constexpr (is_composite<Operator>) {
+    op.lower_adjoint(context, shape, upstream, targets, args...);
+  } else {
+    adjoint(context, op, shape, upstream, targets, args...);
+  }
+}
+
 /// The one mark under a node, if only additions lie above it, so that it has the node's gradient.
 template <class Node>
 auto* added_mark(Node& node) {
@@ -115,7 +132,7 @@ struct reverse_walk {
   template <class Node, std::size_t... Index, class... Args, class Upstream>
   void through_operation(Node& node, indexed_pack<std::index_sequence<Index...>, Args...>& args,
                          const Upstream& upstream) {
-    if constexpr (is_composite<decltype(node.op)>) {
+    if constexpr (pulls_back<decltype(node.op)>) {
       const auto descend = [&]<std::size_t By, class Arg>(pack_item<By, Arg>& arg) {
         if constexpr (carries_gradient<Arg>) {
           if (product(arg.value.shape()) == 0) return;
@@ -129,7 +146,7 @@ struct reverse_walk {
       // Braces order the claims, and schedules write their targets in the same order.
       const pack<decltype(target_for<typename Node::real>(item<Index>(args)))...> targets{
           {target_for<typename Node::real>(item<Index>(args))}...};
-      adjoint(context, node.op, node.shape(), upstream, targets, item<Index>(args)...);
+      run_adjoint(context, node.op, node.shape(), upstream, targets, item<Index>(args)...);
       (continue_below(item<Index>(args), item<Index>(targets)), ...);
     }
   }

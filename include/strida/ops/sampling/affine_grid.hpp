@@ -3,7 +3,9 @@
 // Grids for grid_sample. They are made of ramps and arithmetic, so they fuse into it.
 
 #include <strida/expr/arithmetic.hpp>
+#include <strida/expr/gradient_target.hpp>
 #include <strida/expr/join.hpp>
+#include <strida/expr/reducers.hpp>
 #include <utility>
 
 namespace strida {
@@ -22,6 +24,72 @@ auto pixel_centres(const dims<Axes>& size, int axis, const grid_options& options
   const auto ramp = linspace<T>(-edge, edge, size[axis]);
   return remap(ramp, insert_axes<Rank>(ramp.shape(), ~(2U << unsigned(axis))));
 }
+
+/// grid(n, ..., r) = theta(n, r, :) times (x, y, 1) or (x, y, z, 1), at each pixel's centre.
+template <class Real, int Axes>
+struct affine_grid_op : composite {
+  static constexpr const char* name = "affine_grid";
+  static constexpr bool has_flat_form = true;
+  static constexpr bool has_adjoint = true;
+  static constexpr int claim_to_loop = 0;
+  static constexpr int rank = Axes + 2;
+
+  dims<Axes> size;
+  grid_options options;
+
+  template <class Context, class Theta>
+  auto flat(Context& context, Theta& theta) const {
+    auto grid = terms(flatten(context, theta), std::make_integer_sequence<int, Axes>{});
+    return flatten(context, grid);
+  }
+
+  /// A column's gradient weighs the upstream one along a single axis. So two sums stand for it in
+  /// every column: one over the outermost spatial axis, and one over the others.
+  template <class Context, class Upstream, class Targets, class Theta>
+  void lower_adjoint(Context& context, const dims<rank>& shape, const Upstream& upstream,
+                     const Targets& targets, Theta&) const {
+    const auto sum_into = [&](const auto& target, const auto& flat, const dims<rank>& loop) {
+      reduce_into(context, sum_reducer<Real>{}, target, flat, loop);
+    };
+    dims<rank> layer = shape;
+    dims<rank> spine = shape;
+    for (int axis = 1; axis <= Axes; ++axis) (axis == 1 ? layer : spine)[axis] = 1;
+    const auto one_layer = temporary<Real>(context, layer);
+    const auto layer_sums = temporary<Real>(context, spine);
+    sum_into(make_target(one_layer, false), upstream, shape);
+    sum_into(make_target(layer_sums, false), upstream, shape);
+
+    const auto& d_theta = item<0>(targets);
+    const auto d_column = [&](int number) {
+      const auto entries = d_theta.out.select(2, number);
+      return make_target(across_pixels(entries.shape())(entries), d_theta.accumulate);
+    };
+    for (int axis = 0; axis < Axes; ++axis) {
+      const auto& sums = axis == 0 ? layer_sums : one_layer;
+      auto weighed = sums * pixel_centres<Real, rank>(size, axis, options);
+      sum_into(d_column(Axes - 1 - axis), flatten(context, weighed), sums.shape());
+    }
+    sum_into(d_column(Axes), to_node(layer_sums), spine);
+  }
+
+ private:
+  /// Gives a column of theta the grid's spatial axes.
+  static axis_map<rank, 2> across_pixels(const dims<2>& column) {
+    return insert_axes<rank>(column, (2U << Axes) - 2);
+  }
+
+  template <class Matrices>
+  static auto column(const Matrices& theta, int number) {
+    const auto entries = select(theta, 2, number);
+    return remap(entries, across_pixels(entries.shape()));
+  }
+
+  template <class Matrices, int... Axis>
+  auto terms(const Matrices& theta, std::integer_sequence<int, Axis...>) const {
+    return (column(theta, Axes) + ... +
+            (column(theta, Axis) * pixel_centres<Real, rank>(size, Axes - 1 - Axis, options)));
+  }
+};
 
 }  // namespace detail
 
@@ -47,7 +115,6 @@ auto affine_grid(Theta&& theta, const detail::any_integer (&size)[Axes],
   static_assert(detail::rank_of<Theta> == 3,
                 "strida::affine_grid: theta must be (N, 2, 3) or (N, 3, 4)");
   using real = detail::real_t<Theta>;
-  constexpr int rank = Axes + 2;
   const auto matrices = detail::to_node_of_rank<3>(std::forward<Theta>(theta));
   const dims<Axes> extents = detail::to_dims(size);
   detail::check_shape("affine_grid", "size", extents);
@@ -55,14 +122,12 @@ auto affine_grid(Theta&& theta, const detail::any_integer (&size)[Axes],
     detail::fail("affine_grid", "theta", detail::join("shape (N, ", Axes, ", ", Axes + 1, ")"),
                  matrices.shape());
   }
-  const auto column = [&](int number) {
-    const auto entries = select(matrices, 2, number);
-    return detail::remap(entries, detail::insert_axes<rank>(entries.shape(), (2U << Axes) - 2));
-  };
-  return [&]<int... Axis>(std::integer_sequence<int, Axis...>) {
-    return (column(Axes) + ... +
-            (column(Axis) * detail::pixel_centres<real, rank>(extents, Axes - 1 - Axis, options)));
-  }(std::make_integer_sequence<int, Axes>{});
+  dims<Axes + 2> shape;
+  shape[0] = matrices.shape()[0];
+  for (int axis = 0; axis < Axes; ++axis) shape[axis + 1] = extents[axis];
+  shape[Axes + 1] = Axes;
+  return detail::make_typed_operation<real, real>(
+      detail::affine_grid_op<real, Axes>{{}, extents, options}, shape, matrices);
 }
 
 }  // namespace strida
