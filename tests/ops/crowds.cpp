@@ -3,7 +3,8 @@
 
 #include <cmath>
 
-#include "reference/resampling.hpp"
+#include "reference/attention.hpp"
+#include "reference/roi_align.hpp"
 #include "reference/sampling.hpp"
 #include "support/checks.hpp"
 

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "reference/resampling.hpp"
+#include "reference/roi_align.hpp"
 #include "support/checks.hpp"
 
 namespace test::roi_align_cases {

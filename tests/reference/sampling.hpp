@@ -105,6 +105,29 @@ inline grid_sample_result grid_sample(const array& input, const array& grid, con
   return result;
 }
 
+inline grid_sample_result sample_volume(const array& input, const array& grid, const array& d_out,
+                                        const sampling& how) {
+  grid_sample_result result{array(d_out.shape), array(input.shape), array(grid.shape)};
+  for_each_index(grid.shape, [&](index n, index k, index i, index j) {
+    for (const tap& z : how.taps(grid(n, k, i, j, 2), input.shape[2])) {
+      for (const tap& y : how.taps(grid(n, k, i, j, 1), input.shape[3])) {
+        for (const tap& x : how.taps(grid(n, k, i, j, 0), input.shape[4])) {
+          for (index c = 0; c < input.shape[1]; ++c) {
+            const double value = input(n, c, z.pixel, y.pixel, x.pixel);
+            const double g = d_out(n, c, k, i, j);
+            result.out(n, c, k, i, j) += x.weight * y.weight * z.weight * value;
+            result.d_input(n, c, z.pixel, y.pixel, x.pixel) += x.weight * y.weight * z.weight * g;
+            result.d_grid(n, k, i, j, 0) += x.slope * y.weight * z.weight * g * value;
+            result.d_grid(n, k, i, j, 1) += x.weight * y.slope * z.weight * g * value;
+            result.d_grid(n, k, i, j, 2) += x.weight * y.weight * z.slope * g * value;
+          }
+        }
+      }
+    }
+  });
+  return result;
+}
+
 inline std::vector<tap> bicubic_taps(index output, index inputs, index outputs, bool align,
                                      double scale) {
   const auto in = static_cast<double>(inputs);

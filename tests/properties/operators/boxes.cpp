@@ -6,8 +6,8 @@
 #include "properties/draw.hpp"
 #include "reference/detection.hpp"
 #include "reference/expressions.hpp"
+#include "reference/linear.hpp"
 #include "reference/overlap.hpp"
-#include "reference/resampling.hpp"
 
 namespace test::properties {
 namespace {

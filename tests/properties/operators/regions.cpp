@@ -4,7 +4,7 @@
 
 #include "properties/draw.hpp"
 #include "reference/detection.hpp"
-#include "reference/resampling.hpp"
+#include "reference/roi_align.hpp"
 
 namespace test::properties {
 namespace {

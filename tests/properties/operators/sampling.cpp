@@ -3,8 +3,9 @@
 #include <cmath>
 
 #include "properties/draw.hpp"
+#include "reference/attention.hpp"
 #include "reference/expressions.hpp"
-#include "reference/resampling.hpp"
+#include "reference/interpolate.hpp"
 
 namespace test::properties {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "properties/draw.hpp"
 #include "reference/expressions.hpp"
-#include "reference/resampling.hpp"
+#include "reference/linear.hpp"
 #include "reference/voxels.hpp"
 
 namespace test::properties {

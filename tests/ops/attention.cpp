@@ -1,0 +1,67 @@
+#include "reference/attention.hpp"
+
+#include "support/checks.hpp"
+
+namespace test::attention_cases {
+namespace {
+
+using strida::with_grad;
+
+TEST_CASE("multi_scale_deformable_attn: values and all three gradients") {
+  random rng(4);
+  for (const auto& s :
+       std::vector<std::vector<index>>{{2, 3, 2, 3, 2},
+                                       {1, 2, 1, 8, 11},
+                                       {1, 70, 1, 1, 1},
+                                       {1, 9, 1, 8, 60},
+                                       {1, 2, 2, 2, 0}}) {  // B, Q, heads, D, points
+    CAPTURE(s[1]);
+    const array value = rounded_to<float>(rng.uniform({s[0], 14, s[2], s[3]}, -1, 1));
+    const array locations =
+        rounded_to<float>(rng.uniform({s[0], s[1], s[2], 2, s[4], 2}, -0.2, 1.2));
+    const array weights = rounded_to<float>(rng.uniform({s[0], s[1], s[2], 2, s[4]}, 0, 1));
+    const array d_out = rounded_to<float>(rng.uniform({s[0], s[1], s[2] * s[3]}, -1, 1));
+    const auto attend = [&](const array& v, const array& l, const array& w) {
+      return reference::deformable_attention(v, {3, 4, 2, 1}, l, w, d_out);
+    };
+    const auto expected = attend(value, locations, weights);
+    if (s[1] == 3) {
+      check_adjoint(value, expected.out, d_out, expected.d_value);
+      check_adjoint(weights, expected.out, d_out, expected.d_weights);
+      check_finite_differences(
+          [&](const array& l) { return dot(attend(value, l, weights).out, d_out); }, locations,
+          expected.d_locations);
+    }
+    for_each_executor([&](executor& ex) {
+      const placed<float, 6> l(ex, locations, rng), dl(ex, blank(locations.shape), rng);
+      const placed<float, 5> w(ex, weights, rng), dw(ex, blank(weights.shape), rng);
+      const auto got =
+          run_unary<float, 4, 3>(ex, value, d_out, any_layouts(rng), [&](const auto& v) {
+            return strida::multi_scale_deformable_attn(
+                v, {{3, 4}, {2, 1}}, with_grad(l.view, dl.view), with_grad(w.view, dw.view));
+          });
+      check_close(got.out, expected.out, tolerance_for<float>(2));
+      check_close(got.d_input, expected.d_value, tolerance_for<float>(4));
+      check_close(dl.read(), expected.d_locations, tolerance_for<float>(10));
+      check_close(dw.read(), expected.d_weights, tolerance_for<float>(2));
+    });
+  }
+}
+
+TEST_CASE("multi_scale_deformable_attn: bad arguments") {
+  const auto attend = [](const std::vector<strida::dims<2>>& levels, int heads, int points) {
+    return [=] {
+      strida::multi_scale_deformable_attn(strida::full({1, 6, 2, 4}, 0), levels,
+                                          strida::full({1, 5, heads, 1, 3, 2}, 0),
+                                          strida::full({1, 5, 2, 1, points}, 0));
+    };
+  };
+  check_error(attend({{2, 2}}, 2, 3), {"value", "(B, 4, heads, D)"});
+  check_error(attend({{2, 3}}, 1, 3), {"locations", "(1, Q, 2, 1, points, 2)"});
+  check_error(attend({{2, 3}}, 2, 4), {"weights", "(1, 5, 2, 1, 3)"});
+  check_error(attend(std::vector<strida::dims<2>>(9, {1, 1}), 2, 3), {"at most 8 levels"});
+  check_error(attend({{1 << 15, 1 << 15}}, 2, 3), {"fewer than 2^30 pixels"});
+}
+
+}  // namespace
+}  // namespace test::attention_cases
