@@ -3,6 +3,7 @@
 // The expression language. Each backend's executor includes it.
 
 #include <strida/core/print.hpp>
+#include <strida/core/range_views.hpp>
 #include <strida/core/status.hpp>
 #include <strida/expr/arithmetic.hpp>
 #include <strida/expr/assign.hpp>

@@ -48,5 +48,16 @@ TEST_CASE_FIXTURE(arrays, "explain: unmarked branches cost backward nothing") {
   CHECK(loss.workspace_bytes < image_bytes * 21 / 20);
 }
 
+TEST_CASE_FIXTURE(arrays, "explain: backward computes only the inputs that it reads") {
+  const placed<float, 4> d_image(ex, array({2, 2, 384, 384}));
+  const placed<float, 2> rois(ex, array({1, 5}));
+  // Additions pass the gradient straight to the mark, so only the operand itself could be stored.
+  const auto shifted = strida::with_grad(image.view, d_image.view) + 1;
+  CHECK(strida::explain_backward(strida::grid_sample(shifted, flow.view)).workspace_bytes == 0);
+  const auto pooled = strida::roi_align(shifted, rois.view, {{2, 2}});
+  CHECK(strida::explain(pooled).workspace_bytes == image_bytes);
+  CHECK(strida::explain_backward(pooled).workspace_bytes == 0);
+}
+
 }  // namespace
 }  // namespace test::explain_cases

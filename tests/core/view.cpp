@@ -1,5 +1,6 @@
 #include <cstdint>
 #include <numeric>
+#include <span>
 #include <sstream>
 #include <type_traits>
 #include <vector>
@@ -62,6 +63,46 @@ TEST_CASE_FIXTURE(counting, "view: bad arguments") {
   check_error([&] { strida::make_view(v.data(), {1LL << 40, 1LL << 40}); }, {"at most"});
   check_error([&] { strida::make_view(v.data(), {1 << 20}, {1LL << 50}); }, {"strides", "reach"});
   check_error([] { strida::make_view(static_cast<int*>(nullptr), {1}); }, {"null pointer"});
+}
+
+TEST_CASE("make_view: containers, and shapes known only at run time") {
+  std::vector<int> numbers{0, 1, 2, 3, 4, 5};
+  const std::vector<std::size_t> shape{3, 2};
+  strida::make_view(numbers, {2, 3})(1, 0) = 9;
+  CHECK(text_of(strida::make_view<2>(std::as_const(numbers), shape)) ==
+        "[[0, 1],\n [2, 9],\n [4, 5]]");
+  CHECK(text_of(strida::make_view(std::span(numbers).last(5), {3}, {2})) == "[1, 9, 5]");
+  CHECK(strida::make_view<2>(numbers.data(), shape, std::vector{1, 3})(1, 1) == 4);
+  check_error([&] { strida::make_view(numbers, {2, 2}); }, {"data", "4 elements", "got 6"});
+  check_error([&] { strida::make_view(numbers, {4}, {2}); }, {"the 6 elements", "0 to 6"});
+  check_error([&] { strida::make_view(numbers, {2}, {-1}); }, {"strides", "-1 to 0"});
+  check_error([&] { strida::make_view<3>(numbers, shape); }, {"shape", "3 numbers", "got 2"});
+}
+
+TEST_CASE("view: one taken from a temporary keeps its memory") {
+  executor ex;
+  const std::vector<float> scan{0.5, 0.5, 1.5, 0.5, 0.5, 0.5, 0.5, 0.5, 1.25};
+  const auto group = [&](std::int64_t points) {
+    return strida::voxelize(ex, strida::make_view(scan, {3, 3}).slice(0, 0, points),
+                            {{1, 1, 1}, {0, 0, 0, 2, 2, 2}});
+  };
+  const auto rows = group(3).voxel_of_point();
+  const auto doubled = group(3).point_counts() * 2;
+  const auto depths = group(3).sites().coordinates().select(1, 1);
+  const auto reversed = strida::flip(group(3).voxel_of_point(), 0) + group(3).sites().count();
+  const auto unchosen = strida::selection(ex, 2).indices();
+  const auto others = group(1);  // It would take over whatever memory had been freed.
+  CHECK(text_of(rows) == "[1, 0, 1]");
+  check_values(values_of(ex, doubled), {2, 4});
+  check_values(values_of(ex, depths), {0, 1});
+  check_values(values_of(ex, reversed), {3, 2, 3});
+  check_values(values_of(ex, unchosen), {-1, -1});
+  CHECK(strida::make_sites(ex, group(3).sites().coordinates(), {1, 2, 2, 2}).overflow()() == 0);
+
+  // The owner loses nothing.
+  auto named = group(3);
+  const auto shared = std::move(named).voxel_of_point();
+  CHECK(named.voxel_of_point().data() == shared.data());  // NOLINT(bugprone-use-after-move)
 }
 
 TEST_CASE("tensor: aligned, movable and printable") {

@@ -15,3 +15,13 @@ TEST_CASE("OpenCV: a region of a matrix goes in and comes back") {
   CHECK_THROWS_AS(strida::to_opencv(region.flip(1)), strida::error);
   CHECK(strida::from_opencv<std::uint8_t>(cv::Mat()).size() == 0);
 }
+
+TEST_CASE("OpenCV: the view of a temporary matrix keeps its pixels") {
+  cv::Mat whole(2, 2, CV_8UC1, cv::Scalar(7));
+  {
+    const auto pixels = strida::from_opencv<std::uint8_t>(whole.row(1)).flip(1);
+    CHECK(whole.u->refcount == 2);
+    CHECK(pixels(0, 1, 0) == 7);
+  }
+  CHECK(whole.u->refcount == 1);
+}

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <new>
 #include <utility>
@@ -33,12 +34,38 @@ class buffer {
 
   void* data() const { return data_; }
 
+  /// Another owner of the same memory, which is freed with the last of them.
+  buffer share();
+
  private:
+  struct shared;
+  static void leave(void*, void* owner);
+
   void* data_ = nullptr;
   void (*free_)(void*) = nullptr;
   void (*release_)(void*, void*) = nullptr;
   void* owner_ = nullptr;
 };
+
+struct buffer::shared {
+  buffer memory;
+  std::atomic<std::size_t> owners{1};
+};
+
+inline void buffer::leave(void*, void* owner) {
+  auto* const block = static_cast<shared*>(owner);
+  if (--block->owners == 0) delete block;
+}
+
+inline buffer buffer::share() {
+  if (data_ == nullptr) return {};
+  if (release_ != leave) {
+    auto* const block = new shared{std::move(*this)};
+    *this = buffer(block->memory.data_, leave, block);
+  }
+  ++static_cast<shared*>(owner_)->owners;
+  return {data_, leave, owner_};
+}
 
 inline constexpr std::size_t cache_line = 64;
 

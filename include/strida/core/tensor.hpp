@@ -3,10 +3,13 @@
 #include <cstdint>
 #include <strida/core/buffer.hpp>
 #include <strida/core/executor.hpp>
-#include <strida/core/view.hpp>
+#include <strida/core/shared_view.hpp>
 #include <utility>
 
 namespace strida {
+namespace detail {
+struct storage_access;
+}
 
 /// An owning, row-major, move-only array, aligned to at least 64 bytes.
 template <class T, int Rank, class Space = host_space>
@@ -50,7 +53,8 @@ class tensor {
   }
 
  private:
-  detail::buffer memory_;
+  friend struct detail::storage_access;
+  mutable detail::buffer memory_;  // A temporary may come to share it.
   strida::view<T, Rank, Space> view_;
 };
 
@@ -80,6 +84,12 @@ struct storage_access {
   static auto& storage(Owner& owner) {
     return owner.storage_;
   }
+
+  /// A view of an array inside a temporary.
+  template <class T, int Rank, class Space>
+  static shared_view<const T, Rank, Space> share(const tensor<T, Rank, Space>& array) {
+    return {array.view(), array.memory_.share()};
+  }
 };
 
 /// A tensor for a result that a schedule sizes itself.
@@ -90,12 +100,15 @@ tensor<T, Rank, typename Context::space> new_tensor(Context& context, const dims
 
 /// A view or a tensor, as a forwarding reference deduces it.
 template <class T>
-concept array = is_view<std::remove_cvref_t<T>> || is_tensor<std::remove_cvref_t<T>>;
+concept array = is_view<std::remove_cvref_t<T>> || is_shared_view<std::remove_cvref_t<T>> ||
+                is_tensor<std::remove_cvref_t<T>>;
 
 template <array Array>
 auto borrow(Array&& source) {
   if constexpr (is_view<std::remove_cvref_t<Array>>) {
     return source;
+  } else if constexpr (is_shared_view<std::remove_cvref_t<Array>>) {
+    return source.borrowed();
   } else {
     static_assert(std::is_lvalue_reference_v<Array>,
                   "strida: a temporary tensor would be freed too early; give it a name");

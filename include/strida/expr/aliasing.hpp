@@ -35,7 +35,7 @@ void check_writable(const char* operation, const char* argument, const Out& out,
 template <class Out, class Node>
 void check_inputs(const char* operation, const char* argument, const Out& out, const Node& node,
                   bool in_place) {
-  if constexpr (is_view<Node>) {
+  if constexpr (is_view<Node> || is_shared_view<Node>) {
     if (intersect(out, node)) [[unlikely]] {
       if (in_place && footprint(out).identical(footprint(node))) return;
       fail_overlap(operation, argument, join("an input of ", describe(node)));

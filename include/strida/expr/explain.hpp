@@ -1,6 +1,7 @@
 #pragma once
 
-// Lowers an expression on a context that only takes notes.
+// Lowers an expression on a context that only takes notes. What is stored and what fuses is
+// settled before a schedule is called, by the code that lowers for the CPU.
 
 #include <cstddef>
 #include <cstdint>
@@ -73,26 +74,26 @@ void reduce_into(context<Space>& ctx, const Reducer&, const Target& target, cons
 }
 
 template <class Space, class Operator, class Destination, class... Args>
-void forward(context<Space>& ctx, const Operator& op, const Destination& target, Args&... args) {
-  with_arguments<Operator>(
-      ctx, [](const auto&...) {}, args...);
-  const bool is_operand_table = requires { Operator::is_table; } && target.out.data() != nullptr;
-  ctx.note(op.name, target.out.shape(), is_pointwise<decltype(target.epilogue)>, !is_operand_table);
+void forward(context<Space>& ctx, const Operator& op, const Destination& target, Args&...) {
+  // What reads no array and goes to workspace is a small table, such as a ramp.
+  const bool is_table = sizeof...(Args) == 0 && target.out.data() != nullptr;
+  ctx.note(op.name, target.out.shape(), is_pointwise<decltype(target.epilogue)>, !is_table);
 }
 
 template <class Space, class Operator, int Rank, class Upstream, class Targets, class... Args>
-void adjoint(context<Space>& ctx, const Operator& op, const dims<Rank>& shape,
-             const Upstream& upstream, const Targets&, Args&... args) {
-  if constexpr (!requires { Operator::fuses_upstream; }) materialize(ctx, upstream, shape);
-  if constexpr (!requires { Operator::is_linear; })
-    with_arguments<Operator>(
-        ctx, [](const auto&...) {}, args...);
+void adjoint(context<Space>& ctx, const Operator& op, const dims<Rank>& shape, const Upstream&,
+             const Targets&, Args&...) {
   ctx.note(join(op.name, " backward"), shape, false);
 }
 
 }  // namespace detail::planning
 
-/// The steps that `eval` would take. They are the same on the CPU and on a GPU.
+namespace detail {
+template <class Space>
+inline constexpr bool takes_prepared<planning::context<Space>> = true;
+}  // namespace detail
+
+/// The steps that `eval` would take. A GPU takes at most these.
 template <detail::expression Expression>
 explanation explain(Expression&& expression) {
   auto root = detail::to_node(std::forward<Expression>(expression));

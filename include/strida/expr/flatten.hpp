@@ -5,8 +5,8 @@
 //   forward(context, op, destination, args...)     one operator, with the tree above it fused
 //   reduce_into(context, reducer, target, flat, shape)    see reducers.hpp
 //   validate(context, op, args...)                 optional: refuses bad values before any write
-// An operator's arguments arrive as nodes, and its schedule flattens or materialises those it
-// reads.
+// On the host, an operator's arguments arrive prepared, as its `fuses` asks. On a device they
+// arrive as nodes, and its schedule flattens or materialises those it reads.
 
 #include <cstddef>
 #include <strida/expr/rewrite.hpp>
@@ -60,21 +60,37 @@ void validate_tree(Context& context, Root& root) {
   });
 }
 
+/// Whether the lowering stores what an operator does not fuse, before its schedule is called. A
+/// device's schedules decide for themselves, as they can fuse more.
+template <class Context>
+inline constexpr bool takes_prepared = std::same_as<typename Context::space, host_space>;
+
+template <class Operator, class Context, class Use, class... Nodes>
+void with_arguments(Context& context, const Use& use, Nodes&... nodes);
+
+/// One operator's forward pass, for a non-empty `target`.
+template <class Context, class Operator, class Destination, class... Args>
+void run_forward(Context& context, const Operator& op, const Destination& target, Args&... args) {
+  if constexpr (is_composite<Operator>) {
+    op.lower(context, target, args...);
+  } else if constexpr (takes_prepared<Context>) {
+    with_arguments<Operator>(
+        context, [&](auto&... flat) { forward(context, op, target, flat...); }, args...);
+  } else {
+    forward(context, op, target, args...);
+  }
+}
+
 template <class Context, class Operation, class Destination>
 void run_operation(Context& context, Operation& node, const Destination& target) {
-  // Outside the lambdas, where nvcc 12 would check the branch that is discarded.
-  if constexpr (is_composite<decltype(node.op)>) {
-    node.args.apply([&](auto&... args) { node.op.lower(context, target, args...); });
-  } else {
-    node.args.apply([&](auto&... args) { forward(context, node.op, target, args...); });
-  }
+  node.args.apply([&](auto&... args) { run_forward(context, node.op, target, args...); });
 }
 
 template <class Operator>
 concept flattens_in_place = Operator::has_flat_form;
 
 template <class Node>
-inline constexpr bool is_flat = !is_marked<Node> && !branch<Node>;
+inline constexpr bool is_flat = !is_marked<Node> && !is_shared_view<Node> && !branch<Node>;
 template <class T, int Rank, class Function, class... Args>
 inline constexpr bool is_flat<pointwise<T, Rank, Function, Args...>> = (is_flat<Args> && ...);
 
@@ -85,7 +101,9 @@ auto flatten(Context& context, Node& node) {
   if constexpr (is_flat<type>) {
     return node;
   } else if constexpr (is_marked<type>) {
-    return node.value;
+    return flatten(context, node.value);
+  } else if constexpr (is_shared_view<type>) {
+    return node.borrowed();
   } else if constexpr (is_pointwise<type>) {
     return node.args.apply(
         [&](auto&... args) { return with_args(node, node.shape(), flatten(context, args)...); });

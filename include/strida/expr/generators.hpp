@@ -18,7 +18,6 @@ struct ramp_op : generic_operator {
   using wide = std::conditional_t<floating<T>, double, int64_t>;
   static constexpr const char* name = "ramp";
   static constexpr int claim_to_loop = 1;
-  static constexpr bool is_table = true;
 
   wide first;
   wide step;

@@ -1,7 +1,8 @@
 #pragma once
 
 // The nodes of an expression tree. Each has a `value_type`, a `space`, a `rank` and a `shape()`,
-// and holds its children by value, in `args`. A view of const elements is the ordinary leaf.
+// and holds its children by value, in `args`. A view of const elements is the ordinary leaf. A
+// `shared_view` is a leaf too, until the tree is flattened.
 
 #include <algorithm>
 #include <concepts>
@@ -187,8 +188,13 @@ auto to_node(Operand&& source) {
     static_assert(element<typename type::value_type>,
                   "strida: elements must be float, double, half, bfloat16, bool, uint8_t, "
                   "uint16_t, int32_t or int64_t");
-    return view<const typename type::value_type, type::rank, typename type::space>(
-        borrow(std::forward<Operand>(source)));
+    using leaf = view<const typename type::value_type, type::rank, typename type::space>;
+    const leaf values(borrow(std::forward<Operand>(source)));
+    if constexpr (is_shared_view<type>) {
+      return source.keeping(values);
+    } else {
+      return values;
+    }
   } else {
     return source;
   }

@@ -1,33 +1,15 @@
 #pragma once
 
 // Walks a tree in reverse. The upstream gradient travels down as a flat tree, so pointwise steps
-// fuse into whatever reads it. For each operator a backend provides, as an overload on its context,
-//   adjoint(context, op, shape, upstream, targets, args...)    where `targets` is a pack
+// fuse into whatever reads it.
 
 #include <cstddef>
+#include <strida/expr/adjoint.hpp>
 #include <strida/expr/custom.hpp>
-#include <strida/expr/gradient_target.hpp>
 #include <strida/expr/reducers.hpp>
 #include <utility>
 
 namespace strida::detail {
-
-template <class Operator>
-concept writes_gradients = Operator::has_adjoint;
-
-template <class Operator>
-concept pulls_back = is_composite<Operator> && !writes_gradients<Operator>;
-
-/// One operator's backward pass, for a result of the non-empty `shape`.
-template <class Context, class Operator, int Rank, class Upstream, class Targets, class... Args>
-void run_adjoint(Context& context, const Operator& op, const dims<Rank>& shape,
-                 const Upstream& upstream, const Targets& targets, Args&... args) {
-  if constexpr (is_composite<Operator>) {
-    op.lower_adjoint(context, shape, upstream, targets, args...);
-  } else {
-    adjoint(context, op, shape, upstream, targets, args...);
-  }
-}
 
 /// The one mark under a node, if only additions lie above it, so that it has the node's gradient.
 template <class Node>

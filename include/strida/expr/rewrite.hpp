@@ -21,6 +21,8 @@ template <class Node, int To>
 auto remap(const Node& node, const axis_map<To, Node::rank>& map) {
   if constexpr (is_view<Node>) {
     return map(node);
+  } else if constexpr (is_shared_view<Node>) {
+    return node.keeping(map(node.borrowed()));
   } else if constexpr (is_scalar<Node>) {
     return node;
   } else if constexpr (is_fused_result<Node>) {

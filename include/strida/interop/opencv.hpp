@@ -5,6 +5,7 @@
 #include <opencv2/core.hpp>
 #include <strida/core/element.hpp>
 #include <strida/core/overlap.hpp>
+#include <strida/core/shared_view.hpp>
 #include <type_traits>
 
 namespace strida {
@@ -31,6 +32,15 @@ view<T, 3> from_opencv(const cv::Mat& matrix) {
                  cv::depthToString(matrix.depth()));
   return make_view(reinterpret_cast<T*>(matrix.data), {matrix.rows, matrix.cols, matrix.channels()},
                    {matrix.step[0] / sizeof(T), matrix.channels(), 1});
+}
+
+/// The same for a temporary, such as `cv::imread`'s result, whose pixels it keeps alive.
+template <class T>
+detail::shared_view<T, 3, host_space> from_opencv(const cv::Mat&& matrix) {
+  const view<T, 3> pixels = from_opencv<T>(matrix);
+  auto* const owner = new cv::Mat(matrix);
+  return {pixels,
+          detail::buffer(owner, [](void* held) { delete static_cast<cv::Mat*>(held); }).share()};
 }
 
 /// A matrix that borrows a (rows, columns, channels) view, whose rows must be contiguous.

@@ -32,13 +32,18 @@ class selection {
   }
 
   /// (capacity): the boxes' rows, best first, and then -1.
-  view<const std::int64_t, 1, Space> indices() const { return storage_.indices.view(); }
+  view<const std::int64_t, 1, Space> indices() const& { return storage_.indices.view(); }
 
   /// In the executor's memory: how many are in use, and 1 if more boxes survived.
-  view<const std::int32_t, 0, Space> count() const { return storage_.status.view().select(0, 0); }
-  view<const std::int32_t, 0, Space> overflow() const {
+  view<const std::int32_t, 0, Space> count() const& { return storage_.status.view().select(0, 0); }
+  view<const std::int32_t, 0, Space> overflow() const& {
     return storage_.status.view().select(0, 1);
   }
+
+  // A temporary's views keep their memory alive.
+  auto indices() const&& { return detail::storage_access::share(storage_.indices); }
+  auto count() const&& { return detail::storage_access::share(storage_.status).select(0, 0); }
+  auto overflow() const&& { return detail::storage_access::share(storage_.status).select(0, 1); }
 
  private:
   friend struct detail::storage_access;

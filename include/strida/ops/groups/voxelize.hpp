@@ -129,15 +129,21 @@ class voxel_map {
   sparse_sites<Space> sites() && { return std::move(storage_.sites); }
 
   /// (P): each point's row among the sites, or -1 if it was dropped.
-  view<const std::int32_t, 1, Space> voxel_of_point() const { return storage_.voxel_of.view(); }
+  view<const std::int32_t, 1, Space> voxel_of_point() const& { return storage_.voxel_of.view(); }
 
   /// An int32_t expression (V): how many points each voxel holds.
-  auto point_counts() const {
-    const auto begin = storage_.begin.view();
+  auto point_counts() const& { return differences(storage_.begin.view()); }
+
+  // A temporary's views keep their memory alive.
+  auto voxel_of_point() const&& { return detail::storage_access::share(storage_.voxel_of); }
+  auto point_counts() const&& { return differences(detail::storage_access::share(storage_.begin)); }
+
+ private:
+  template <class Offsets>
+  static auto differences(const Offsets& begin) {
     return begin.slice(0, 1, begin.size()) - begin.slice(0, 0, begin.size() - 1);
   }
 
- private:
   friend struct detail::storage_access;
   detail::voxel_storage<Space> storage_;
 };

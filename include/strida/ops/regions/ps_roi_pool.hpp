@@ -39,6 +39,7 @@ STRIDA_HOST_DEVICE STRIDA_INLINE Real bin_area(bin_range rows, bin_range cols) {
 /// out(k, o, i, j) = the mean of channel (o Gh + i) Gw + j over bin (i, j) of roi k.
 struct ps_roi_pool_op {
   static constexpr const char* name = "ps_roi_pool";
+  static constexpr bool gradient_reads(std::size_t, std::size_t argument) { return argument == 1; }
 
   ps_roi_pool_options options;
   dims<4> input;

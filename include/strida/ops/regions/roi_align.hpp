@@ -82,6 +82,7 @@ template <class Real>
 struct roi_align_op : generic_operator {
   using real = Real;
   static constexpr int max_sampling_ratio = 1024;
+  static constexpr bool gradient_reads(std::size_t, std::size_t argument) { return argument == 1; }
 
   const char* name;
   roi_kind kind;

@@ -148,8 +148,8 @@ struct resize_axis {
 template <class Real>
 struct resize_op {
   static constexpr bool fuses_upstream = true;
-  static constexpr bool is_linear = true;
   static constexpr bool fuses(int) { return true; }
+  static constexpr bool gradient_reads(std::size_t, std::size_t) { return false; }
 
   const char* name;
   interpolate_options options;

@@ -34,6 +34,10 @@ struct grid_sample_op {
   static constexpr int independent_axes = 1;
   static constexpr bool fuses_upstream = true;
   static constexpr bool fuses(int argument) { return argument == 1; }
+  static constexpr bool gradient_reads(std::size_t by, std::size_t argument) {
+    return by == 1 || argument == 1;
+  }
+
   grid_sample_options options;
   sample_axis<Real> axes[2];  // x, then y, as in the grid
 

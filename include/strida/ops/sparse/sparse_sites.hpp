@@ -130,10 +130,12 @@ struct site_list {
 /// The two conversions are each other's adjoints.
 struct to_sparse_op {
   static constexpr const char* name = "to_sparse";
+  static constexpr bool gradient_reads(std::size_t, std::size_t) { return false; }
   site_list sites;
 };
 struct to_dense_op {
   static constexpr const char* name = "to_dense";
+  static constexpr bool gradient_reads(std::size_t, std::size_t) { return false; }
   site_list sites;
 };
 
@@ -150,13 +152,18 @@ class sparse_sites {
   std::int64_t size() const { return storage_.keys.size(); }
   /// (N, D, H, W).
   const dims<4>& shape() const { return storage_.shape; }
-  /// (size, 4), valid while this object lives.
-  view<const std::int64_t, 2, Space> coordinates() const { return storage_.coordinates.view(); }
+  /// (size, 4).
+  view<const std::int64_t, 2, Space> coordinates() const& { return storage_.coordinates.view(); }
   /// In the executor's memory: how many rows hold a site, and 1 if the capacity was too small.
-  view<const std::int32_t, 0, Space> count() const { return storage_.status.view().select(0, 0); }
-  view<const std::int32_t, 0, Space> overflow() const {
+  view<const std::int32_t, 0, Space> count() const& { return storage_.status.view().select(0, 0); }
+  view<const std::int32_t, 0, Space> overflow() const& {
     return storage_.status.view().select(0, 1);
   }
+
+  // A temporary's views keep their memory alive.
+  auto coordinates() const&& { return detail::storage_access::share(storage_.coordinates); }
+  auto count() const&& { return detail::storage_access::share(storage_.status).select(0, 0); }
+  auto overflow() const&& { return detail::storage_access::share(storage_.status).select(0, 1); }
 
  private:
   friend struct detail::storage_access;
@@ -174,7 +181,7 @@ void check_has_sites(const char* operation, const sparse_sites<Space>& sites) {
 
 template <class Executor, class Coordinates>
 auto checked_coordinates(const char* operation, const Coordinates& coordinates) {
-  const auto sites = to_node(coordinates);
+  const auto sites = to_node(borrow(coordinates));
   static_assert(sites.rank == 2, "strida: sparse coordinates must be (nnz, 4)");
   static_assert(std::signed_integral<typename Coordinates::value_type>,
                 "strida: sparse coordinates must be int32_t or int64_t");

@@ -1,0 +1,88 @@
+#pragma once
+
+// Lowers one operator's backward pass. For each operator a backend provides, as an overload on its
+// context,
+//   adjoint(context, op, shape, upstream, targets, args...)    where `targets` is a pack
+
+#include <cstddef>
+#include <strida/expr/flatten.hpp>
+#include <strida/expr/gradient_target.hpp>
+#include <utility>
+
+namespace strida::detail {
+
+template <class Operator>
+concept writes_gradients = Operator::has_adjoint;
+
+template <class Operator>
+concept pulls_back = is_composite<Operator> && !writes_gradients<Operator>;
+
+template <class Operator>
+concept fuses_its_upstream = Operator::fuses_upstream;
+
+/// Whether the gradient of argument `by` needs the values of `argument`. Unless the operator says
+/// otherwise, it does.
+template <class Operator>
+constexpr bool gradient_reads([[maybe_unused]] std::size_t by,
+                              [[maybe_unused]] std::size_t argument) {
+  if constexpr (requires { Operator::gradient_reads(by, argument); }) {
+    return Operator::gradient_reads(by, argument);
+  } else {
+    return true;
+  }
+}
+
+template <class Operator, std::size_t Argument, class Targets>
+inline constexpr bool backward_reads = false;
+template <class Operator, std::size_t Argument, std::size_t... By, class... Targets>
+inline constexpr bool
+    backward_reads<Operator, Argument, indexed_pack<std::index_sequence<By...>, Targets...>> =
+        ((wanted<Targets> && gradient_reads<Operator>(By, Argument)) || ...);
+
+template <class Operator, class Context, class Upstream, int Rank>
+auto prepare_upstream([[maybe_unused]] Context& context, const Upstream& upstream,
+                      [[maybe_unused]] const dims<Rank>& shape) {
+  if constexpr (fuses_its_upstream<Operator>) {
+    return upstream;
+  } else {
+    return materialize(context, upstream, shape);
+  }
+}
+
+/// An argument that no wanted gradient reads is not computed, and serves only for its shape.
+template <class Operator, std::size_t Index, class Targets, class Context, class Node>
+auto prepare_if_read([[maybe_unused]] Context& context, Node& node) {
+  if constexpr (backward_reads<Operator, Index, Targets>) {
+    return prepare_argument<Operator, Index>(context, node);
+  } else {
+    return node;
+  }
+}
+
+template <class Context, class Operator, int Rank, class Upstream, class Targets,
+          std::size_t... Index, class... Args>
+void adjoint_of_prepared(Context& context, const Operator& op, const dims<Rank>& shape,
+                         const Upstream& upstream, const Targets& targets,
+                         std::index_sequence<Index...>, Args&... args) {
+  const auto d_out = prepare_upstream<Operator>(context, upstream, shape);
+  // Braces keep the order.
+  pack<decltype(prepare_if_read<Operator, Index, Targets>(context, args))...> prepared{
+      {prepare_if_read<Operator, Index, Targets>(context, args)}...};
+  adjoint(context, op, shape, d_out, targets, item<Index>(prepared)...);
+}
+
+/// One operator's backward pass, for a result of the non-empty `shape`.
+template <class Context, class Operator, int Rank, class Upstream, class Targets, class... Args>
+void run_adjoint(Context& context, const Operator& op, const dims<Rank>& shape,
+                 const Upstream& upstream, const Targets& targets, Args&... args) {
+  if constexpr (is_composite<Operator>) {
+    op.lower_adjoint(context, shape, upstream, targets, args...);
+  } else if constexpr (takes_prepared<Context>) {
+    adjoint_of_prepared(context, op, shape, upstream, targets, std::index_sequence_for<Args...>{},
+                        args...);
+  } else {
+    adjoint(context, op, shape, upstream, targets, args...);
+  }
+}
+
+}  // namespace strida::detail
