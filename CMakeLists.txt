@@ -37,6 +37,9 @@ if(STRIDA_OPENMP)
   endif()
 endif()
 
+include(cmake/cpu-compiled.cmake)
+strida_add_cpu_compiled(${PROJECT_SOURCE_DIR}/backends/strida/cpu)
+
 if(STRIDA_INSTALL)
   include(cmake/install.cmake)
 endif()

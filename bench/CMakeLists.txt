@@ -33,12 +33,12 @@ if(STRIDA_BACKEND STREQUAL cpu)
   add_executable(scaling EXCLUDE_FROM_ALL scaling/main.cpp)
   target_include_directories(scaling PRIVATE support ${PROJECT_SOURCE_DIR}/examples)
   target_compile_definitions(scaling PRIVATE STRIDA_BENCH_BACKEND="cpu_backend.hpp")
-  target_link_libraries(scaling PRIVATE strida::cpu)
+  target_link_libraries(scaling PRIVATE ${backend_target})
 
   # Whole pipelines, which peers.py calls through ctypes.
   add_library(pipelines MODULE EXCLUDE_FROM_ALL peers/pipelines.cpp)
   target_include_directories(pipelines PRIVATE ${PROJECT_SOURCE_DIR}/examples)
-  target_link_libraries(pipelines PRIVATE strida::cpu)
+  target_link_libraries(pipelines PRIVATE ${backend_target})
 
   # scripts/compile-times compiles these itself. They are listed for the linter.
   add_library(compile_times OBJECT EXCLUDE_FROM_ALL compile/operator.cpp compile/long_expression.cpp)

@@ -5,6 +5,7 @@ option(STRIDA_EXAMPLES "Build the examples (needs stb)" OFF)
 option(STRIDA_BENCHMARKS "Build the benchmarks (needs Google Benchmark)" OFF)
 option(STRIDA_WERROR "Treat warnings as errors" OFF)
 option(STRIDA_UNITY "Compile each suite as one file, which shortens a cold build on few cores" ON)
+option(STRIDA_HEADER_ONLY "Compile the CPU's kernels into each program, not once into a library" OFF)
 set(STRIDA_BACKEND cpu CACHE STRING
     "What they run on: cpu, emulator, ascend (tests only), cuda, or hip (with hipcc as the C++ compiler)")
 
@@ -44,6 +45,13 @@ elseif(NOT STRIDA_BACKEND STREQUAL cpu)
 endif()
 if(NOT CMAKE_BUILD_TYPE)
   add_compile_options(${optimisation})
+endif()
+
+if(STRIDA_BACKEND MATCHES "cpu|ascend" AND NOT STRIDA_HEADER_ONLY)
+  list(APPEND backend_target strida::cpu_compiled)
+endif()
+if(NOT DEFINED ENV{STRIDA_CPU_LIBRARY})
+  target_compile_options(strida_cpu_compiled PRIVATE ${STRIDA_WARNINGS} $<$<CONFIG:>:-O2>)
 endif()
 
 # Compiles this folder for one GPU, if one is named. PTX alone only checks the code, so it is not

@@ -10,7 +10,11 @@ set(package_folder ${CMAKE_INSTALL_DATADIR}/cmake/strida)
 install(EXPORT strida NAMESPACE strida:: FILE strida-targets.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(strida-config-version.cmake
                                  COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
-install(FILES cmake/strida-config.cmake ${PROJECT_BINARY_DIR}/strida-config-version.cmake
+file(RELATIVE_PATH headers_from_package
+     ${CMAKE_INSTALL_FULL_DATADIR}/cmake/strida ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/strida-config.cmake.in strida-config.cmake @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/strida-config.cmake
+              ${PROJECT_BINARY_DIR}/strida-config-version.cmake cmake/cpu-compiled.cmake
         DESTINATION ${package_folder})
 
 # Relative to the file itself, so that an archive works wherever it is unpacked.

@@ -26,6 +26,7 @@ void pool(const example::arguments& arguments) {
   }
   const auto points = example::view_of(scan);
   strida::cpu::executor ex;
+  std::printf("  %d threads, %s\n", ex.threads(), example::instructions_of(ex));
   std::optional<example::scan_pyramid<strida::host_space>> pyramid;
   example::timed("voxelize, and three neighbour maps", [&] { pyramid.emplace(ex, points); });
   const auto inside = pyramid->voxels.voxel_of_point() >= 0;

@@ -31,7 +31,7 @@ void warp_and_enlarge(const example::arguments& arguments) {
                                        : example::read_picture(arguments.input);
   strida::cpu::executor ex;
   std::printf("  %d x %d pixels, %d threads, %s\n", photo.width, photo.height, ex.threads(),
-              ex.instructions() == strida::cpu::instruction_set::avx2 ? "AVX2" : "128-bit vectors");
+              example::instructions_of(ex));
   const auto image = strida::eval(ex, strida::cast<float>(photo.view()));
   const auto grid = swirl(ex, photo.height, photo.width);
 

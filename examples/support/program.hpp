@@ -9,6 +9,7 @@
 #include <exception>
 #include <filesystem>
 #include <functional>
+#include <strida/cpu/executor.hpp>
 #include <string>
 
 namespace example {
@@ -38,6 +39,13 @@ inline int run(int argc, char** argv, const char* title, void (*body)(const argu
     std::fprintf(stderr, "error: %s: %s\n", source, error.what());
     return 1;
   }
+}
+
+inline const char* instructions_of(const strida::cpu::executor& ex) {
+  using enum strida::cpu::instruction_set;
+  return ex.instructions() == avx512 ? "AVX-512"
+         : ex.instructions() == avx2 ? "AVX2"
+                                     : "128-bit vectors";
 }
 
 /// Prints the least time of a few calls.

@@ -12,11 +12,18 @@ TEST_CASE("executor: options") {
   CHECK(executor({.threads = 3}).threads() == 3);
   CHECK(executor({.instructions = instruction_set::baseline}).instructions() ==
         instruction_set::baseline);
-  CHECK(executor().instructions() == (strida::cpu::supports(instruction_set::avx2)
-                                          ? instruction_set::avx2
-                                          : instruction_set::baseline));
+  instruction_set widest = instruction_set::baseline;
+  for (const auto set : {instruction_set::avx2, instruction_set::avx512}) {
+    if (strida::cpu::supports(set)) {
+      widest = set;
+    } else {
+      check_error([&] { executor({.instructions = set}); }, {"a set that this processor has"});
+    }
+  }
+  CHECK(executor().instructions() == widest);
   check_error([] { executor({.threads = -1}); }, {"executor", "threads", "got -1"});
-  check_error([] { executor({.instructions = instruction_set{9}}); }, {"best, baseline, avx2"});
+  check_error([] { executor({.instructions = instruction_set{9}}); },
+              {"best, baseline, avx2, avx512"});
 }
 
 TEST_CASE("executor: a user's parallel_for runs one image on every thread") {

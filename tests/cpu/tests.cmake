@@ -16,18 +16,28 @@ set_tests_properties(large/upsample_bicubic2d PROPERTIES LABELS large)
 
 add_library(without_openmp OBJECT package/serial.cpp)
 target_include_directories(without_openmp PRIVATE ${include_roots})
-strida_executable(test_mixed_openmp package/main.cpp $<TARGET_OBJECTS:without_openmp>)
+add_executable(test_mixed_openmp package/main.cpp $<TARGET_OBJECTS:without_openmp>)
+target_link_libraries(test_mixed_openmp PRIVATE strida::cpu)
 add_test(NAME cpu/mixed_openmp COMMAND test_mixed_openmp)
+
+foreach(kernels headers library)
+  add_library(from_${kernels} OBJECT cpu/same_bits/results.cpp)
+  target_compile_definitions(from_${kernels} PRIVATE RESULTS=from_${kernels})
+endforeach()
+target_link_libraries(from_headers PRIVATE strida::cpu)
+target_link_libraries(from_library PRIVATE strida::cpu_compiled)
+strida_test(cpu/same_bits/compare.cpp from_headers from_library)
 
 include(optional.cmake)
 
 set(check_syntax ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only ${include_roots})
 list(TRANSFORM check_syntax PREPEND -I AT 3 4)
 
-file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-     ${PROJECT_SOURCE_DIR}/include/*.hpp ${PROJECT_SOURCE_DIR}/backends/*.hpp)
-# The vendor layers and the optional headers need other libraries, and their tests include them first.
-list(FILTER headers EXCLUDE REGEX "/(cuda|hip)[./]|/entry|/interop/")
+# The headers that users include. An operator's definition and the rest are reached through them.
+file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+     ${PROJECT_SOURCE_DIR}/include/strida/*.hpp ${PROJECT_SOURCE_DIR}/include/strida/ops/*.hpp
+     ${PROJECT_SOURCE_DIR}/include/strida/core/view.hpp ${PROJECT_SOURCE_DIR}/backends/strida/cpu/*.hpp
+     ${PROJECT_SOURCE_DIR}/backends/strida/gpu/*.hpp ${PROJECT_SOURCE_DIR}/backends/strida/ascend.hpp)
 foreach(header IN LISTS headers)
   add_test(NAME alone/${header} COMMAND ${check_syntax} ${STRIDA_WARNINGS} -xc++
            -include ${PROJECT_SOURCE_DIR}/${header} /dev/null)

@@ -1,7 +1,14 @@
 // Each numbered case must give one error, with the message that its comment gives, and name the
 // line below the comment. Case 0 compiles.
 
-#include <strida/cpu.hpp>
+#if 14 <= MISUSE && MISUSE <= 15
+#include <strida/cpu/executor.hpp>
+#include <strida/ops/roi_align.hpp>
+#include <strida/ops/upsample_bicubic2d.hpp>
+#else
+#include <strida/cpu/grid_sample.hpp>
+#include <strida/cpu/ps_roi_pool.hpp>
+#endif
 
 struct device_space {};
 
@@ -40,5 +47,9 @@ void misuse(strida::cpu::executor& ex, strida::view<float, 4> a,
   strida::assign(ex, a, strida::grid_sample(strida::cast<std::uint8_t>(fixed), fixed));
 #elif MISUSE == 13  // temporary container
   strida::make_view(std::vector<float>(4), {4});
+#elif MISUSE == 14  // header for this backend is not included
+  strida::assign(ex, a, strida::roi_align(fixed, fixed.reshape({1, 5}), {{7, 7}}));
+#elif MISUSE == 15  // header for this backend is not included
+  strida::backward(ex, strida::upsample_bicubic2d(strida::with_grad(fixed, a), {{7, 7}}));
 #endif
 }

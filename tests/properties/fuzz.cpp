@@ -22,9 +22,9 @@ int try_input(const std::uint8_t* bytes, std::size_t size) {
   using strida::cpu::instruction_set;
   static const std::vector<generator> generators = all_generators();
   if (size < 3) return 0;
-  executor ex(
-      {.threads = 1,
-       .instructions = bytes[1] % 2 == 0 ? instruction_set::best : instruction_set::baseline});
+  const auto wanted = static_cast<instruction_set>(bytes[1] % 4);
+  executor ex({.threads = 1,
+               .instructions = strida::cpu::supports(wanted) ? wanted : instruction_set::best});
   random rng(bytes[2], {bytes + 3, size - 3});
   try {
     judge(ex, generators[bytes[0] % generators.size()], rng);

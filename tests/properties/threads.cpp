@@ -12,20 +12,21 @@ namespace {
 
 using strida::cpu::instruction_set;
 
-/// By seed.
-constexpr std::array instruction_sets{instruction_set::best, instruction_set::best,
+/// By seed. The best stands in for one that this processor lacks.
+constexpr std::array instruction_sets{instruction_set::avx512, instruction_set::avx2,
                                       instruction_set::baseline};
 
 /// Counts, in `divided`, the loops that ran on several threads.
 executor with_threads(int threads, instruction_set instructions, std::atomic<int>& divided) {
-  return executor({.threads = threads,
-                   .instructions = instructions,
-                   .parallel_for = [&](int count, const std::function<void(int)>& body) {
-                     ++divided;
-                     std::vector<std::jthread> pool;
-                     pool.reserve(count);
-                     for (int i = 0; i < count; ++i) pool.emplace_back(body, i);
-                   }});
+  return executor(
+      {.threads = threads,
+       .instructions = strida::cpu::supports(instructions) ? instructions : instruction_set::best,
+       .parallel_for = [&](int count, const std::function<void(int)>& body) {
+         ++divided;
+         std::vector<std::jthread> pool;
+         pool.reserve(count);
+         for (int i = 0; i < count; ++i) pool.emplace_back(body, i);
+       }});
 }
 
 TEST_CASE("threads: 1, 2, 3 and 8 give the same bits, with four executors at once") {

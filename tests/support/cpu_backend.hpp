@@ -17,7 +17,8 @@ inline constexpr bool emulated = false;
 /// Runs `body` on each instruction set that this processor has.
 inline void for_each_executor(const std::function<void(executor&)>& body) {
   using strida::cpu::instruction_set;
-  for (const auto instructions : {instruction_set::baseline, instruction_set::avx2}) {
+  for (const auto instructions :
+       {instruction_set::baseline, instruction_set::avx2, instruction_set::avx512}) {
     if (!strida::cpu::supports(instructions)) continue;
     CAPTURE(instructions);
     executor ex({.instructions = instructions});

@@ -4,18 +4,20 @@
 // <strida/cpu.hpp> includes them all.
 
 #include <cstddef>
-#include <strida/cpu/reduce.hpp>
+#include <strida/cpu/engine/generic.hpp>
+#include <strida/cpu/engine/reduce.hpp>
 #include <utility>
+
+#if defined(_OPENMP)
+#include <omp.h>
+#endif
+#if STRIDA_CPU_X86
+#include <cpuid.h>
+#endif
 
 namespace strida::cpu {
 
 using space = host_space;
-
-enum class instruction_set {
-  best,      ///< the widest that this processor has
-  baseline,  ///< 128-bit vectors: SSE2 or NEON
-  avx2,      ///< AVX2, FMA and F16C
-};
 
 struct executor_options {
   int threads = 0;  ///< 0: as many as OpenMP would use
@@ -23,22 +25,26 @@ struct executor_options {
   cpu::parallel_for parallel_for = {};  ///< replaces OpenMP; `threads` must then be given
 };
 
-inline namespace STRIDA_CPU {
+inline namespace STRIDA_CPU_EXECUTOR {
 
 inline bool supports(instruction_set instructions) {
-  if (instructions != instruction_set::avx2) return true;
 #if STRIDA_CPU_X86
   // The cpuid instruction traps in a virtual machine, so ask once.
-  static const bool has_avx2 = [] {
+  static const instruction_set widest = [] {
     unsigned a = 0, b = 0, c = 0, d = 0;
     __builtin_cpu_init();
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-           __get_cpuid(1, &a, &b, &c, &d) != 0 && (c & bit_F16C) != 0;
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
+        __get_cpuid(1, &a, &b, &c, &d) == 0 || (c & bit_F16C) == 0)
+      return instruction_set::baseline;
+    return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+                   __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl")
+               ? instruction_set::avx512
+               : instruction_set::avx2;
   }();
-  return has_avx2;
 #else
-  return false;
+  constexpr instruction_set widest = instruction_set::baseline;
 #endif
+  return instructions <= widest;
 }
 
 /// Holds the threads' settings and the workspace. Use one executor from one thread at a time.
@@ -51,25 +57,32 @@ class executor {
   explicit executor(executor_options options) : options_(std::move(options)) {
     constexpr const char* name = "cpu::executor";
     constexpr int max_threads = 4096;
-    detail::check_choice(name, "instructions", options_.instructions, {"best", "baseline", "avx2"});
+    const auto sets = {"best", "baseline", "avx2", "avx512"};
+    detail::check_choice(name, "instructions", options_.instructions, sets);
     if (!supports(options_.instructions)) {
-      detail::fail(name, "instructions", "a set that this processor has", "avx2");
+      detail::fail(name, "instructions", "a set that this processor has",
+                   detail::fn::pick_name(options_.instructions, sets));
     }
     if (options_.instructions == instruction_set::best) {
-      options_.instructions =
-          supports(instruction_set::avx2) ? instruction_set::avx2 : instruction_set::baseline;
+      options_.instructions = supports(instruction_set::avx512) ? instruction_set::avx512
+                              : supports(instruction_set::avx2) ? instruction_set::avx2
+                                                                : instruction_set::baseline;
     }
     const int least = options_.parallel_for ? 1 : 0;
     if (options_.threads < least || options_.threads > max_threads) {
       detail::fail(name, "threads", detail::join(least, " to ", max_threads), options_.threads);
     }
     if (options_.parallel_for) return;
-    if (options_.threads > 1 && !detail::STRIDA_CPU::has_openmp) {
+#if defined(_OPENMP)
+    if (options_.threads == 0) options_.threads = omp_get_max_threads();
+    options_.parallel_for = with_openmp;
+#else
+    if (options_.threads > 1) {
       detail::fail(name, "threads", "1 without OpenMP (-fopenmp) or a parallel_for",
                    options_.threads);
     }
-    if (options_.threads == 0) options_.threads = detail::STRIDA_CPU::default_threads();
-    options_.parallel_for = detail::STRIDA_CPU::default_parallel_for;
+    options_.threads = 1;
+#endif
   }
 
   int threads() const { return options_.threads; }
@@ -90,20 +103,21 @@ class executor {
   template <class Work>
   auto run(Work&& work) {
     const detail::workspace::call call(memory_);
-#if STRIDA_CPU_X86
-    if (options_.instructions == instruction_set::avx2) {
-      detail::STRIDA_CPU::avx2::context context{{memory_, options_.threads, options_.parallel_for}};
-      return work(context);
-    }
-#endif
-    detail::STRIDA_CPU::baseline::context context{
-        {memory_, options_.threads, options_.parallel_for}};
+    detail::STRIDA_CPU::context context{memory_, options_.threads, options_.parallel_for,
+                                        options_.instructions};
     return work(context);
   }
+
+#if defined(_OPENMP)
+  static void with_openmp(int count, const std::function<void(int)>& body) {
+#pragma omp parallel for num_threads(count) schedule(static, 1)
+    for (int i = 0; i < count; ++i) body(i);
+  }
+#endif
 
   executor_options options_;
   detail::workspace memory_{detail::allocate_host, detail::cache_line};
 };
 
-}  // namespace STRIDA_CPU
+}  // namespace STRIDA_CPU_EXECUTOR
 }  // namespace strida::cpu

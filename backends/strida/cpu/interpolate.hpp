@@ -1,4 +1,35 @@
 #pragma once
 
-#include <strida/cpu/resample.hpp>
+#include <strida/cpu/executor.hpp>
+#include <strida/cpu/kernels/resize/interface.hpp>
 #include <strida/ops/resizing/interpolate.hpp>
+
+namespace strida::detail::STRIDA_CPU {
+
+/// Null for an input that is not in memory, or that the kernels do not convert to R.
+template <class R, class Flat, class T = typename Flat::value_type>
+row_shrinker<R> shrinker_for([[maybe_unused]] const context& ctx, const Flat&) {
+  if constexpr (is_view<Flat> && std::same_as<resize_real_t<T>, R> &&
+                (floating<T> || one_of<T, std::uint8_t, std::uint16_t>)) {
+    return shrink_kernels<T>::shrinker(ctx);
+  } else {
+    return nullptr;
+  }
+}
+
+template <class R, class Out, class Epilogue, class Input>
+void forward(context& ctx, const resize_op<R>& op, const destination<R, Out, Epilogue>& target,
+             Input& input) {
+  const auto flat = flatten(ctx, input);
+  resize_kernels<R>::resize(ctx, op, false, make_source<R>(ctx, flat, input.shape()),
+                            shrinker_for<R>(ctx, flat), make_sink(ctx, target));
+}
+
+template <class R, class Upstream, class Targets, class Input>
+void adjoint(context& ctx, const resize_op<R>& op, const dims<4>& shape, const Upstream& d_out,
+             const Targets& targets, Input&) {
+  resize_kernels<R>::resize(ctx, op, true, make_source<R>(ctx, d_out, shape),
+                            shrinker_for<R>(ctx, d_out), make_sink<R>(ctx, item<0>(targets)));
+}
+
+}  // namespace strida::detail::STRIDA_CPU

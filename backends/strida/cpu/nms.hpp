@@ -1,8 +1,13 @@
 #pragma once
 
 #include <strida/cpu/box_iou.hpp>
-#include <strida/cpu/sparse/sort.hpp>
-#include <strida/ops/boxes/nms.hpp>
+#include <strida/cpu/kernels/nms/interface.hpp>
 
-#define STRIDA_CPU_KERNELS "strida/cpu/nms.inl"
-#include <strida/cpu/simd/each_instruction_set.inl>
+namespace strida::detail::STRIDA_CPU {
+
+template <class R, class Kind>
+void suppress(context& ctx, const nms_problem<R, Kind>& problem) {
+  nms_kernels<R, Kind>::suppress(ctx, problem);
+}
+
+}  // namespace strida::detail::STRIDA_CPU

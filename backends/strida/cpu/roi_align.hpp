@@ -1,8 +1,41 @@
 #pragma once
 
-#include <strida/cpu/cells.hpp>
-#include <strida/cpu/roi_sweep.hpp>
-#include <strida/ops/regions/roi_align.hpp>
+#include <strida/cpu/executor.hpp>
+#include <strida/cpu/kernels/roi_align/interface.hpp>
+#include <strida/cpu/primitives/rois_by_image.hpp>
 
-#define STRIDA_CPU_KERNELS "strida/cpu/roi_align.inl"
-#include <strida/cpu/simd/each_instruction_set.inl>
+namespace strida::detail::STRIDA_CPU {
+
+template <class T>
+view<T, 5> grouped(const view<T, 4>& image, int64_t groups) {
+  const dims<4>& step = image.strides();
+  return {{},
+          image.data(),
+          {image.extent(0), image.extent(1) / groups, groups, image.extent(2), image.extent(3)},
+          {step[0], step[1] * groups, step[1], step[2], step[3]}};
+}
+
+template <class R, class Input, class Rois>
+void validate(context& ctx, const roi_align_op<R>& op, Input&, Rois& rois) {
+  check_roi_images(op.name, materialize(ctx, rois), op.input[0]);
+}
+
+template <class R, class Out, class Epilogue, class Input, class Rois>
+void forward(context& ctx, const roi_align_op<R>& op, const destination<R, Out, Epilogue>& target,
+             Input& input, Rois& rois) {
+  const auto boxes = materialize_as<R>(ctx, rois, rois.shape());
+  const auto image = grouped(materialize(ctx, input), op.groups());
+  roi_align_kernels<R>::pool(ctx, op, boxes, make_source<R>(ctx, image, image.shape()),
+                             make_sink(ctx, target));
+}
+
+template <class R, class Upstream, class Targets, class Input, class Rois>
+void adjoint(context& ctx, const roi_align_op<R>& op, const dims<4>& shape, const Upstream& d_out,
+             const Targets& targets, Input&, Rois& rois) {
+  const auto& target = item<0>(targets);
+  roi_align_kernels<R>::spread(
+      ctx, op, materialize_as<R>(ctx, rois, rois.shape()), make_source<R>(ctx, d_out, shape),
+      make_sink<R>(ctx, make_target(grouped(target.out, op.groups()), target.accumulate)));
+}
+
+}  // namespace strida::detail::STRIDA_CPU

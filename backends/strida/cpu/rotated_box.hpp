@@ -2,7 +2,27 @@
 
 #include <concepts>
 #include <strida/cpu/executor.hpp>
-#include <strida/ops/boxes/rotated_box.hpp>
+#include <strida/cpu/kernels/box_coder/interface.hpp>
 
-#define STRIDA_CPU_KERNELS "strida/cpu/rotated_box.inl"
-#include <strida/cpu/simd/each_instruction_set.inl>
+namespace strida::detail::STRIDA_CPU {
+
+template <std::derived_from<box_coder> Operator, class R, class Out, class Epilogue, class Anchors,
+          class Other>
+void forward(context& ctx, const Operator& op, const destination<R, Out, Epilogue>& target,
+             Anchors& anchors, Other& others) {
+  box_coder_kernels<Operator, R>::code(ctx, op, make_source<R>(ctx, anchors),
+                                       make_source<R>(ctx, others), make_sink(ctx, target));
+}
+
+template <template <class> class Operator, class R, class Upstream, class Targets, class Anchors,
+          class Other>
+  requires std::derived_from<Operator<R>, box_coder>
+void adjoint(context& ctx, const Operator<R>& op, const dims<3>& shape, const Upstream& d_out,
+             const Targets& targets, Anchors& anchors, Other& others) {
+  box_coder_kernels<Operator<R>, R>::differentiate(
+      ctx, op, make_source<R>(ctx, anchors), make_source<R>(ctx, others),
+      make_source<R>(ctx, d_out, shape), if_wanted(make_sink<R>(ctx, item<0>(targets))),
+      if_wanted(make_sink<R>(ctx, item<1>(targets))));
+}
+
+}  // namespace strida::detail::STRIDA_CPU

@@ -1,10 +1,81 @@
 #pragma once
 
 #include <strida/cpu/executor.hpp>
-#include <strida/cpu/sparse/sites.hpp>
-#include <strida/ops/sparse/sparse_max_pool3d.hpp>
+#include <strida/cpu/kernels/sparse/interface.hpp>
+#include <strida/cpu/kernels/sparse/sites.hpp>
 
-#define STRIDA_CPU_KERNELS "strida/cpu/sparse/convert.inl"
-#include <strida/cpu/simd/each_instruction_set.inl>
-#define STRIDA_CPU_KERNELS "strida/cpu/sparse/max_pool.inl"
-#include <strida/cpu/simd/each_instruction_set.inl>
+namespace strida::detail::STRIDA_CPU {
+
+template <class R, class Dense>
+void gather_sites(context& ctx, const site_list& sites, Dense& node, const dims<5>& shape,
+                  const sink<R, 2>& out) {
+  const auto dense = materialize_for<R>(ctx, node, shape);
+  sparse_kernels<typename decltype(dense)::value_type>::gather(ctx, sites, dense, out);
+}
+
+template <class R, class Values>
+void scatter_sites(context& ctx, const site_list& sites, Values& node, const dims<2>& shape,
+                   const sink<R, 5>& out) {
+  const auto values = materialize_for<R>(ctx, node, shape);
+  sparse_kernels<typename decltype(values)::value_type>::scatter(ctx, sites, values, out);
+}
+
+template <class R, class Out, class Epilogue, class Dense>
+void forward(context& ctx, const to_sparse_op& op, const destination<R, Out, Epilogue>& target,
+             Dense& dense) {
+  gather_sites<R>(ctx, op.sites, dense, dense.shape(), make_sink(ctx, target));
+}
+
+template <class Upstream, class Targets, class Dense>
+void adjoint(context& ctx, const to_sparse_op& op, const dims<2>& shape, const Upstream& d_out,
+             const Targets& targets, Dense&) {
+  using R = real_t<Dense&>;
+  scatter_sites<R>(ctx, op.sites, d_out, shape, make_sink<R>(ctx, item<0>(targets)));
+}
+
+template <class R, class Out, class Epilogue, class Values>
+void forward(context& ctx, const to_dense_op& op, const destination<R, Out, Epilogue>& target,
+             Values& values) {
+  scatter_sites<R>(ctx, op.sites, values, values.shape(), make_sink(ctx, target));
+}
+
+template <class Upstream, class Targets, class Values>
+void adjoint(context& ctx, const to_dense_op& op, const dims<5>& shape, const Upstream& d_out,
+             const Targets& targets, Values&) {
+  using R = real_t<Values&>;
+  gather_sites<R>(ctx, op.sites, d_out, shape, make_sink<R>(ctx, item<0>(targets)));
+}
+
+/// The same rows with contiguous channels, copied to workspace if they are not.
+template <class T>
+view<const T, 2> channel_rows(context& ctx, const view<const T, 2>& values) {
+  if (values.stride(1) == 1 || values.extent(1) == 1 || values.extent(0) == 0) return values;
+  const auto copy = temporary<T>(ctx, values.shape());
+  evaluate(ctx, copy, values);
+  return copy;
+}
+
+template <class R, class Out, class Epilogue, class Values>
+void forward(context& ctx, const sparse_max_pool3d_op& op,
+             const destination<R, Out, Epilogue>& target, Values& node) {
+  const auto values = channel_rows(ctx, materialize_for<R>(ctx, node, node.shape()));
+  sparse_kernels<typename decltype(values)::value_type>::pool(ctx, op, values, false,
+                                                              make_sink(ctx, target));
+}
+
+template <class Upstream, class Targets, class Values>
+void adjoint(context& ctx, const sparse_max_pool3d_op& op, const dims<2>& shape,
+             const Upstream& d_out, const Targets& targets, Values& node) {
+  using R = real_t<Values&>;
+  const auto values = channel_rows(ctx, materialize_for<R>(ctx, node, node.shape()));
+  using T = typename decltype(values)::value_type;
+  const auto upstream = channel_rows(ctx, materialize_as<R, T>(ctx, d_out, shape));
+  const workspace::scope scope(ctx.memory);
+  const auto maxima = temporary<R>(ctx, shape);
+  sparse_kernels<T>::pool(ctx, op, values, op.options.ties == ties::first,
+                          make_sink(ctx, plain_destination(maxima)));
+  sparse_gradient_kernels<T, typename decltype(upstream)::value_type>::route(
+      ctx, op, values, maxima, upstream, make_sink<R>(ctx, item<0>(targets)));
+}
+
+}  // namespace strida::detail::STRIDA_CPU

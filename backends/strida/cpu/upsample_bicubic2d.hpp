@@ -1,4 +1,4 @@
 #pragma once
 
-#include <strida/cpu/resample.hpp>
+#include <strida/cpu/interpolate.hpp>
 #include <strida/ops/resizing/upsample_bicubic2d.hpp>

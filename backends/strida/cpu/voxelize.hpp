@@ -1,101 +1,78 @@
 #pragma once
 
-// A hash table numbers the voxels as they first appear, so only the voxels need sorting, not the
-// points.
-
 #include <algorithm>
 #include <strida/cpu/executor.hpp>
-#include <strida/cpu/sparse/sites.hpp>
+#include <strida/cpu/kernels/voxelize/interface.hpp>
+#include <strida/cpu/primitives/sort.hpp>
 #include <strida/ops/groups/voxel_features.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 
-/// Gives keys the numbers 0, 1, 2, ... and counts their points.
-class voxel_numbering {
- public:
-  voxel_numbering(cpu_context& context, int64_t most)
-      : voxels(context.memory.take<keyed_row>(2 * most)),
-        most_(most),
-        bits_(64 - __builtin_clzll(most + most / 2 + 1)),
-        slots_(context.memory.take<int32_t>(int64_t{1} << bits_)) {
-    std::fill_n(slots_, int64_t{1} << bits_, -1);
-  }
-
-  /// -1 for a new key once there are `most`.
-  int32_t number_of(int64_t key) {
-    const std::uint64_t mask = (std::uint64_t{1} << bits_) - 1;
-    std::uint64_t slot = static_cast<std::uint64_t>(key) * 0x9e3779b97f4a7c15U >> (64 - bits_);
-    while (slots_[slot] >= 0 && voxels[slots_[slot]].key != key) slot = (slot + 1) & mask;
-    if (slots_[slot] >= 0) return slots_[slot];
-    overflowed = overflowed || count == most_;
-    if (count == most_) return -1;
-    voxels[count] = {key, count, 0};
-    return slots_[slot] = count++;
-  }
-
-  keyed_row* voxels;  ///< `pair` counts the points; as many again follow, for sorting
-  int32_t count = 0;
-  bool overflowed = false;
-
- private:
-  int64_t most_;
-  int bits_;
-  int32_t* slots_;
-};
-
-/// Each key is replaced by its voxel's number. The map is written last, so that running out of
-/// memory leaves a reserved one as it was.
-[[gnu::noinline]] inline void group_keys(cpu_context& context, int64_t* keys,
-                                         const voxel_grid& grid, voxel_storage<host_space>& map) {
-  const int64_t points = map.points.size();
-  voxel_numbering numbering(context, std::min(points, grid.options.max_voxels));
-  for (int64_t point = 0; point < points; ++point) {
-    if (keys[point] >= 0) keys[point] = numbering.number_of(keys[point]);
-    if (keys[point] >= 0) ++numbering.voxels[keys[point]].pair;
-  }
-  const int32_t count = numbering.count;
-  const keyed_row* const sorted =
-      radix_sort(context, numbering.voxels, numbering.voxels + count, count, grid.bits);
-  if (!map.reserved) map.allocate_voxels(context, grid.shape, count);
-
-  struct placement {
-    int32_t row;
-    int32_t next;
-  };
-  auto* const places = context.memory.take<placement>(count);
-  const site_writer sites = storage_access::storage(map.sites);
-  sites.write_count(count + (numbering.overflowed ? 1 : 0));
-  sorted_site_writer writer(sites);
-  int32_t listed = 0;
-  for (int32_t row = 0; row < count; ++row) {
-    writer.write(row, sorted[row].key);
-    places[sorted[row].row] = {row, listed};
-    map.begin(row) = std::exchange(listed, listed + sorted[row].pair);
-  }
-  std::fill(map.begin.data() + count, map.begin.data() + sites.capacity + 1, listed);
-  for (int64_t row = count; row < sites.capacity; ++row) sites.write_unused(row);
-  std::fill(map.points.data() + listed, map.points.data() + points, -1);
-  for (int32_t point = 0; point < points; ++point) {
-    map.voxel_of.data()[point] = keys[point] < 0 ? -1 : places[keys[point]].row;
-    if (keys[point] >= 0) map.points.data()[places[keys[point]].next++] = point;
-  }
+template <class Points>
+void group_points(context& ctx, const Points& points, const voxel_grid& grid,
+                  voxel_storage<host_space>& map) {
+  auto* const keys = ctx.memory.take<int64_t>(points.extent(0));
+  for_each_range(ctx, points.extent(0), output_slots::grain, 4, [=](int64_t begin, int64_t end) {
+    for (int64_t point = begin; point < end; ++point) {
+      dims<4> site;
+      keys[point] = grid.locate(points, point, site) ? site_key(site, grid.shape) : -1;
+    }
+  });
+  group_keys(ctx, keys, grid, map);
 }
 
-template <class Points>
-void group_points(cpu_context& context, const Points& points, const voxel_grid& grid,
-                  voxel_storage<host_space>& map) {
-  auto* const keys = context.memory.take<int64_t>(points.extent(0));
-  for_each_range(
-      context, points.extent(0), output_slots::grain, 4, [=](int64_t begin, int64_t end) {
-        for (int64_t point = begin; point < end; ++point) {
-          dims<4> site;
-          keys[point] = grid.locate(points, point, site) ? site_key(site, grid.shape) : -1;
-        }
-      });
-  group_keys(context, keys, grid, map);
+// The forward passes that the generic schedule would repeat for each channel.
+
+template <class Out, class Epilogue, class Points>
+void forward(context& ctx, const voxel_coordinates_op& op,
+             const destination<int32_t, Out, Epilogue>& target, Points& node) {
+  const auto points = materialize(ctx, node);
+  produce_tiles(ctx, make_sink(ctx, target), 2, [=](const box<2>& part, int32_t* tile) {
+    for (int64_t point = part.origin[0]; point < part.origin[0] + part.shape[0]; ++point) {
+      dims<4> site;
+      const bool inside = op.grid.locate(points, point, site);
+      STRIDA_UNROLL
+      for (int axis = 1; axis < 4; ++axis) *tile++ = inside ? static_cast<int32_t>(site[axis]) : -1;
+    }
+  });
+}
+
+template <class R, class Out, class Epilogue, class Features, class List>
+void forward(context& ctx, const voxel_points_op<R>&, const destination<R, Out, Epilogue>& target,
+             Features& node, List& begin, List& points) {
+  const auto features = read_elements<R>(flatten(ctx, node));
+  produce_tiles(ctx, make_sink(ctx, target), 1, [&](const box<3>& part, R* tile) {
+    const auto& [at, size] = part;
+    std::fill_n(tile, product(size), R{});
+    for (int64_t voxel = 0; voxel < size[0]; ++voxel) {
+      const int64_t first = begin(at[0] + voxel) + at[1];
+      const int64_t count = std::min(size[1], begin(at[0] + voxel + 1) - first);
+      for (int64_t i = 0; i < count; ++i) {
+        const int64_t point = points(first + i);
+        for (int64_t c = 0; c < size[2]; ++c)
+          tile[(voxel * size[1] + i) * size[2] + c] = features(point, at[2] + c);
+      }
+    }
+  });
+}
+
+template <class R, class Upstream, class Targets, class Features, class List>
+void adjoint(context& ctx, const voxel_points_op<R>& op, const dims<3>& shape,
+             const Upstream& d_out, const Targets& targets, Features& features, List& begin,
+             List& points) {
+  adjoint_by_element(ctx, op, shape, d_out, targets, features, begin, points);
+}
+
+template <class R, class Out, class Epilogue, class Features, class List>
+void forward(context& ctx, const voxel_mean_op<R>& op, const destination<R, Out, Epilogue>& target,
+             Features& features, List& begin, List& points) {
+  forward_by_element(ctx, op, target, features, begin, points);
+}
+
+template <class R, class Upstream, class Targets, class Features, class List>
+void adjoint(context& ctx, const voxel_mean_op<R>& op, const dims<2>& shape, const Upstream& d_out,
+             const Targets& targets, Features& features, List& begin, List& points) {
+  adjoint_by_element(ctx, op, shape, d_out, targets, features, begin, points);
 }
 
 }  // namespace strida::detail::STRIDA_CPU
-
-#define STRIDA_CPU_KERNELS "strida/cpu/voxelize.inl"
-#include <strida/cpu/simd/each_instruction_set.inl>

@@ -111,4 +111,10 @@ void group_points(context<Gpu>& ctx, const Points& points, const voxel_grid& gri
           unused, sites, map.voxel_of.data(), map.points.data(), map.begin.data()});
 }
 
+template <class Gpu, class Out, class Epilogue, class Points>
+void forward(context<Gpu>& ctx, const voxel_coordinates_op& op,
+             const destination<int32_t, Out, Epilogue>& target, Points& points) {
+  forward_by_element(ctx, op, target, points);
+}
+
 }  // namespace strida::detail::gpu

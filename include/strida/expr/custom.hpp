@@ -20,6 +20,20 @@ struct generic_operator {
 template <class Operator>
 concept is_generic = std::is_base_of_v<generic_operator, Operator>;
 
+/// The base of generic operators for which the backends have schedules of their own.
+struct tuned_operator : generic_operator {};
+
+/// A backend's last resort asks this. Were a tuned operator let through, the includes would choose
+/// its schedule and its checks, and in a program of several files, the linker would.
+template <class Operator>
+constexpr bool check_runs_by_element() {
+  constexpr bool runs = is_generic<Operator> && !std::is_base_of_v<tuned_operator, Operator>;
+  static_assert(runs,
+                "strida: this operator's header for this backend is not included; "
+                "<strida/cpu.hpp>, <strida/cuda.hpp> and <strida/hip.hpp> have them all");
+  return runs;
+}
+
 /// Outputs that differ along this many leading axes never add to the same element of a gradient.
 template <class Operator>
 constexpr int independent_axes() {

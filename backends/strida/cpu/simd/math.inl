@@ -16,7 +16,7 @@ STRIDA_INLINE V polynomial(V x, float c0, Rest... rest) {
   if constexpr (sizeof...(Rest) == 0) {
     return splat<V>(c0);
   } else {
-    return polynomial(x, rest...) * x + c0;
+    return multiply_add(polynomial(x, rest...), x, splat<V>(c0));
   }
 }
 

@@ -24,45 +24,16 @@ STRIDA_INLINE void copy_short(void* to, const void* from, std::size_t bytes) {
   }
 }
 
-/// A granule that starts with the 8 bytes of `value`.
-template <class Lane, class V>
-STRIDA_INLINE granule<Lane> in_low_half(V value) {
-  return as<granule<Lane>>(granule<long long>{as<long long>(value), 0});
-}
-
-/// Small unsigned lanes, widened to 32 bits. GCC would do it in several steps.
+/// Small unsigned lanes, widened to 32 bits.
 template <class Small>
 STRIDA_INLINE rebind<int32_t, Small> widen(Small value) {
-#if STRIDA_CPU_AVX2 && !defined(__clang__)
-  if constexpr (is_vec<Small, std::uint16_t, 8>)
-    return __builtin_ia32_pmovzxwd256(as<granule<short>>(value));
-  if constexpr (is_vec<Small, std::uint8_t, 8>)
-    return __builtin_ia32_pmovzxbd256(in_low_half<char>(value));
-#endif
-#if STRIDA_CPU_X86 && !defined(__clang__)
-  if constexpr (is_vec<Small, std::uint16_t, 4>)
-    return as<granule<int32_t>>(
-        __builtin_ia32_punpcklwd128(in_low_half<short>(value), granule<short>{}));
-#endif
   return __builtin_convertvector(value, rebind<int32_t, Small>);
 }
 
 /// 32-bit lanes whose values fit in the unsigned type T.
 template <class T, class Ints>
-STRIDA_INLINE rebind<T, Ints> narrow(Ints value) {
-  using result = rebind<T, Ints>;
-#if STRIDA_CPU_AVX2
-  if constexpr (lanes_of<Ints> == 8) {
-    const auto words = __builtin_ia32_packusdw128(as<granule<int32_t>>(granule_at(value, 0)),
-                                                  as<granule<int32_t>>(granule_at(value, 1)));
-    if constexpr (sizeof(T) == 2) {
-      return as<result>(words);
-    } else {
-      return as<result>(as<granule<long long>>(__builtin_ia32_packuswb128(words, words))[0]);
-    }
-  }
-#endif
-  return __builtin_convertvector(value, result);
+STRIDA_INLINE rebind<T, Ints> narrow(T, Ints value) {
+  return __builtin_convertvector(value, rebind<T, Ints>);
 }
 
 // The vector forms of half_format and bfloat16_format.
@@ -71,10 +42,6 @@ template <class Codes>
 STRIDA_INLINE rebind<float, Codes> decode(half, Codes codes) {
   using floats = rebind<float, Codes>;
   using ints = rebind<int32_t, Codes>;
-#if STRIDA_CPU_AVX2
-  if constexpr (lanes_of<Codes> == 8) return __builtin_ia32_vcvtph2ps256(as<granule<short>>(codes));
-  if constexpr (lanes_of<Codes> == 4) return __builtin_ia32_vcvtph2ps(in_low_half<short>(codes));
-#endif
   const ints code = widen(codes);
   const ints magnitude = code & 0x7fff;
   const ints normal = (magnitude << 13) + 0x38000000 + ((magnitude >= 0x7c00) & 0x38000000);
@@ -90,24 +57,19 @@ STRIDA_INLINE rebind<float, Codes> decode(bfloat16, Codes codes) {
 template <class Floats>
 STRIDA_INLINE rebind<std::uint16_t, Floats> encode(half, Floats value) {
   using ints = rebind<int32_t, Floats>;
-#if STRIDA_CPU_AVX2
-  if constexpr (lanes_of<Floats> == 8) {
-    return as<vec<std::uint16_t, 8>>(__builtin_ia32_vcvtps2ph256(value, round_to_even));
-  }
-#endif
   const ints magnitude = as<ints>(abs(value));
   const ints huge = 0x7c00 | ((magnitude > 0x7f800000) & 0x200);
   const ints subnormal = as<ints>(abs(value) + 0.5F) - 0x3f000000;
   const ints normal = (magnitude - 0x38000000 + 0xfff + ((magnitude >> 13) & 1)) >> 13;
   const ints code = magnitude >= 0x47800000 ? huge : (magnitude < 0x38800000 ? subnormal : normal);
-  return narrow<std::uint16_t>(code | ((as<ints>(value) >> 16) & 0x8000));
+  return narrow(std::uint16_t{}, code | ((as<ints>(value) >> 16) & 0x8000));
 }
 
 template <class Floats>
 STRIDA_INLINE rebind<std::uint16_t, Floats> encode(bfloat16, Floats value) {
   const auto bits = as<rebind<std::uint32_t, Floats>>(value);
   const auto nearest = value == value ? bits + 0x7fffU + ((bits >> 16) & 1U) : bits | 0x400000U;
-  return narrow<std::uint16_t>(nearest >> 16);
+  return narrow(std::uint16_t{}, as<rebind<int32_t, Floats>>(nearest >> 16));
 }
 
 /// Lanes that hold T as memory does, as the numbers V.
@@ -132,11 +94,11 @@ STRIDA_INLINE rebind<stored_lane_t<T>, V> to_stored(V value) {
   } else if constexpr (narrow_float<T> && std::is_same_v<from, float>) {
     return encode(T{}, value);
   } else if constexpr (std::is_same_v<T, bool>) {
-    return narrow<std::uint8_t>(to_int(value != V{}) & 1);
+    return narrow(std::uint8_t{}, to_int(value != V{}) & 1);
   } else if constexpr (!floating<T> && sizeof(T) < 4) {
     V clamped = lesser(greater(value, V{}), splat<V>(highest<T>));
     if constexpr (floating<from>) clamped = rint(clamped);
-    return narrow<T>(to_int(clamped));
+    return narrow(T{}, to_int(clamped));
   } else if constexpr (!floating<T> && !floating<from> && sizeof(T) >= sizeof(from)) {
     return __builtin_convertvector(value, result);
   } else {
@@ -156,20 +118,22 @@ STRIDA_INLINE void store(T* to, V value) {
   store_bits(to, to_stored<T>(value));
 }
 
+/// A vector like the first argument, with zeros after `bytes` bytes.
+template <class V>
+STRIDA_INLINE V load_bytes(V, const void* from, int64_t bytes) {
+  V value{};
+  copy_short<sizeof value>(&value, from, bytes);
+  return value;
+}
+
 /// Loads `count` elements, fewer than a vector's, and zeroes the other lanes.
 template <class V, class T>
 STRIDA_INLINE V load_first(const T* from, int64_t count) {
   using stored = rebind<stored_lane_t<T>, V>;
-#if STRIDA_CPU_AVX2
-  if constexpr (sizeof(stored) == 32) {
-    const auto mask = as<wide<int32_t>>(first_lanes<stored>(count));
-    return from_stored<V, T>(
-        as<stored>(__builtin_ia32_maskloadps256(reinterpret_cast<const wide<float>*>(from), mask)));
-  }
-#endif
-  stored value{};
-  copy_short<sizeof value>(&value, from, count * sizeof(T));
-  return from_stored<V, T>(value);
+  // A masked load counts whole floats.
+  using bits = std::conditional_t<(sizeof(T) >= sizeof(float)),
+                                  vec<float, (sizeof(stored) + 3) / 4>, stored>;
+  return from_stored<V, T>(as<stored>(load_bytes(bits{}, from, count * int64_t{sizeof(T)})));
 }
 
 template <class T, class V>
@@ -199,20 +163,24 @@ STRIDA_INLINE V gather(const T* data, const Offset* offsets) {
   return gather<V>(data, offsets, std::make_integer_sequence<int, lanes_of<V>>{});
 }
 
+template <class V>
+STRIDA_INLINE void store_past_cache(void* to, V value) {
+#if STRIDA_CPU_X86 && defined(__clang__)
+  __builtin_nontemporal_store(value, static_cast<V*>(to));
+#else
+  store_bits(to, value);
+#endif
+}
+
 /// Stores past the cache, which saves reading the line first. `to` is aligned to the vector.
 template <class V>
 STRIDA_INLINE void stream_bits(void* to, V value) {
-#if STRIDA_CPU_X86 && defined(__clang__)
-  if constexpr (sizeof(V) >= 16) return __builtin_nontemporal_store(value, static_cast<V*>(to));
-#elif STRIDA_CPU_X86
-#if STRIDA_CPU_AVX2
-  if constexpr (sizeof(V) == 32)
-    return __builtin_ia32_movntps256(static_cast<float*>(to), as<wide<float>>(value));
-#endif
-  if constexpr (sizeof(V) == 16)
-    return __builtin_ia32_movntps(static_cast<float*>(to), as<granule<float>>(value));
-#endif
-  store_bits(to, value);
+  static_assert(cache_line % sizeof(V) == 0);
+  if constexpr (sizeof(V) >= granule_bytes) {
+    store_past_cache(to, as<float_bits<V>>(value));
+  } else {
+    store_bits(to, value);
+  }
 }
 
 /// The whole cache lines among `count` elements at `data`, as element numbers [begin, end).

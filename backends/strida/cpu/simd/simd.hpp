@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstring>
 #include <strida/core/scalar_math.hpp>
-#include <strida/cpu/threads.hpp>
+#include <strida/cpu/engine/context.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -48,13 +48,28 @@ using stored_lane_t = std::conditional_t<(sizeof(T) < 4), unsigned_of<sizeof(T)>
 template <class V>
 using modular_t = rebind<formula::modular_t<lane_t<V>>, V>;
 
+// The vectors that the sets' traits name.
+using f32x4 = vec<float, 4>;
+using f32x8 = vec<float, 8>;
+using f32x16 = vec<float, 16>;
+using f64x2 = vec<double, 2>;
+using f64x4 = vec<double, 4>;
+using f64x8 = vec<double, 8>;
+using i32x4 = vec<int32_t, 4>;
+using i32x8 = vec<int32_t, 8>;
+using i32x16 = vec<int32_t, 16>;
+using i16x8 = vec<short, 8>;
+using i16x16 = vec<short, 16>;
+using u16x4 = vec<std::uint16_t, 4>;
+using u16x8 = vec<std::uint16_t, 8>;
+using u16x16 = vec<std::uint16_t, 16>;
+using u8x4 = vec<std::uint8_t, 4>;
+using u8x8 = vec<std::uint8_t, 8>;
+using u8x16 = vec<std::uint8_t, 16>;
+using i64x2 = vec<long long, 2>;
+
 }  // namespace strida::detail::STRIDA_CPU
 
-#define STRIDA_CPU_KERNELS "strida/cpu/simd/lanes.inl"
-#include <strida/cpu/simd/each_instruction_set.inl>
-#define STRIDA_CPU_KERNELS "strida/cpu/simd/memory.inl"
-#include <strida/cpu/simd/each_instruction_set.inl>
-#define STRIDA_CPU_KERNELS "strida/cpu/simd/math.inl"
-#include <strida/cpu/simd/each_instruction_set.inl>
-#define STRIDA_CPU_KERNELS "strida/cpu/simd/trigonometry.inl"
-#include <strida/cpu/simd/each_instruction_set.inl>
+#define STRIDA_CPU_KERNELS "strida/cpu/simd/layer.inl"
+#define STRIDA_CPU_WITH_AVX512
+#include <strida/cpu/simd/each_set.inl>

@@ -54,13 +54,19 @@ void generic_forward(context<Gpu>& ctx, const Operator& op, const Target& target
       generic_forward_body<Operator, Target, pack<Inputs...>>{op, make_pack(inputs...), target});
 }
 
-template <class Gpu, is_generic Operator, class Real, class Out, class Epilogue, class... Args>
-void forward(context<Gpu>& ctx, const Operator& op, const destination<Real, Out, Epilogue>& target,
-             Args&... args) {
+template <class Gpu, class Operator, class Target, class... Args>
+void forward_by_element(context<Gpu>& ctx, const Operator& op, const Target& target,
+                        Args&... args) {
   const auto run = [&](const auto&... flat) {
-    generic_forward(ctx, op, target, read_elements<Real>(flat)...);
+    generic_forward(ctx, op, target, read_elements<typename Target::real>(flat)...);
   };
   with_arguments<Operator>(ctx, run, args...);
+}
+
+template <class Gpu, class Operator, class Real, class Out, class Epilogue, class... Args>
+void forward(context<Gpu>& ctx, const Operator& op, const destination<Real, Out, Epilogue>& target,
+             Args&... args) {
+  if constexpr (check_runs_by_element<Operator>()) forward_by_element(ctx, op, target, args...);
 }
 
 /// What an operator's own `backward` adds to.
@@ -120,13 +126,20 @@ void sum_gradients(context<Gpu>& ctx, const Operator& op, const dims<Rank>& shap
   (deliver_gradient(ctx, item<Index>(gradients), item<Index>(targets)), ...);
 }
 
-template <class Gpu, is_generic Operator, int Rank, class Upstream, class Targets, class... Args>
-void adjoint(context<Gpu>& ctx, const Operator& op, const dims<Rank>& shape, const Upstream& d_out,
-             const Targets& targets, Args&... args) {
+template <class Gpu, class Operator, int Rank, class Upstream, class Targets, class... Args>
+void adjoint_by_element(context<Gpu>& ctx, const Operator& op, const dims<Rank>& shape,
+                        const Upstream& d_out, const Targets& targets, Args&... args) {
   const auto run = [&](const auto&... flat) {
     sum_gradients(ctx, op, shape, d_out, targets, read_elements<typename Operator::real>(flat)...);
   };
   with_arguments<Operator>(ctx, run, args...);
+}
+
+template <class Gpu, class Operator, int Rank, class Upstream, class Targets, class... Args>
+void adjoint(context<Gpu>& ctx, const Operator& op, const dims<Rank>& shape, const Upstream& d_out,
+             const Targets& targets, Args&... args) {
+  if constexpr (check_runs_by_element<Operator>())
+    adjoint_by_element(ctx, op, shape, d_out, targets, args...);
 }
 
 }  // namespace strida::detail::gpu

@@ -68,7 +68,7 @@ void check_boxes(const char* operation, const char* argument, const dims<Rank>& 
 /// out(i, j) is the overlap of box i of the first list with box j of the second, or with `Rank` 1,
 /// out(i) is that of the two boxes i.
 template <class Real, class Kind, int Rank>
-struct box_iou_op : generic_operator {
+struct box_iou_op : std::conditional_t<Rank == 2, tuned_operator, generic_operator> {
   using real = Real;
 
   const char* name;

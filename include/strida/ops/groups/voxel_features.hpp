@@ -10,7 +10,7 @@ namespace detail {
 
 /// out(v, c) = the mean of features(p, c) over the first `most` points p of voxel v.
 template <class Real>
-struct voxel_mean_op : generic_operator {
+struct voxel_mean_op : tuned_operator {
   using real = Real;
   static constexpr const char* name = "voxel_mean";
   static constexpr int independent_axes = 1;
@@ -41,7 +41,7 @@ struct voxel_mean_op : generic_operator {
 
 /// out(v, i, c) = features(point i of voxel v, c), or 0.
 template <class Real>
-struct voxel_points_op : generic_operator {
+struct voxel_points_op : tuned_operator {
   using real = Real;
   static constexpr const char* name = "voxel_points";
   static constexpr int independent_axes = 1;

@@ -89,7 +89,7 @@ struct voxel_storage {
   }
 };
 
-struct voxel_coordinates_op : generic_operator {
+struct voxel_coordinates_op : tuned_operator {
   using real = int32_t;
   static constexpr const char* name = "voxel_coordinates";
 

@@ -79,7 +79,7 @@ struct roi_neighbours {
 
 /// out(k, c, i, j) = the mean of bilinear samples on a regular grid in bin (i, j) of roi k.
 template <class Real>
-struct roi_align_op : generic_operator {
+struct roi_align_op : tuned_operator {
   using real = Real;
   static constexpr int max_sampling_ratio = 1024;
   static constexpr bool gradient_reads(std::size_t, std::size_t argument) { return argument == 1; }

@@ -11,7 +11,7 @@ namespace detail {
 /// out(b, q, h D + d) = the sum over levels l and points p of weights(b, q, h, l, p) times the
 /// bilinear sample of value(b, level l, h, d) at locations(b, q, h, l, p).
 template <class Real>
-struct deformable_attention_op : generic_operator {
+struct deformable_attention_op : tuned_operator {
   using real = Real;
   static constexpr const char* name = "multi_scale_deformable_attn";
   static constexpr int max_levels = 8;

@@ -7,7 +7,7 @@ namespace strida::detail {
 
 /// grid_sample on (N, C, D, H, W): trilinear or nearest, with the planes' rule along each axis.
 template <class Real>
-struct sample_volume_op : generic_operator {
+struct sample_volume_op : tuned_operator {
   using real = Real;
   static constexpr const char* name = "grid_sample";
   static constexpr int independent_axes = 1;

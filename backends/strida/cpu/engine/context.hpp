@@ -1,0 +1,55 @@
+#pragma once
+
+// What every CPU schedule runs with, and how it finds the kernels of its instruction set.
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <functional>
+#include <strida/core/view.hpp>
+#include <strida/core/workspace.hpp>
+#include <strida/cpu/config.hpp>
+
+namespace strida::cpu {
+
+/// Each set after `best` includes those before it.
+enum class instruction_set {
+  best,      ///< the widest that this processor has
+  baseline,  ///< 128-bit vectors: SSE2 or NEON
+  avx2,      ///< AVX2, FMA and F16C
+  avx512,    ///< AVX-512 F, DQ, BW and VL
+};
+
+/// Calls body(i) once for each i in [0, count), on any threads, and returns when all have returned.
+using parallel_for = std::function<void(int count, const std::function<void(int)>& body)>;
+
+}  // namespace strida::cpu
+
+namespace strida::detail::STRIDA_CPU {
+
+struct context {
+  using space = host_space;
+  workspace& memory;
+  int threads;
+  const cpu::parallel_for& parallel_for;
+  cpu::instruction_set instructions;  // never `best`
+
+  static buffer allocate(std::size_t bytes) { return allocate_host(bytes); }
+};
+
+// Each set's kernels lie in its namespace. Other processors have only the first.
+namespace baseline {}
+#if !STRIDA_CPU_X86
+namespace avx2 = baseline;
+namespace avx512 = baseline;
+#endif
+
+/// Looks up the context's set in a kernel's table, which lists its forms from the baseline on. A
+/// set past the end of the table shares the last form.
+template <class Kernel, std::same_as<Kernel>... Wider>
+Kernel kernel_for(const context& ctx, Kernel narrowest, Wider... wider) {
+  const Kernel table[] = {narrowest, wider...};
+  return table[std::min(static_cast<std::size_t>(ctx.instructions) - 1, sizeof...(Wider))];
+}
+
+}  // namespace strida::detail::STRIDA_CPU

@@ -1,0 +1,137 @@
+// Folds contiguous rows of values into accumulators.
+
+/// For sums and extremes, whose accumulators are plain numbers.
+template <class Reducer>
+struct row_folder {
+  using T = typename Reducer::input;
+  using A = typename Reducer::accumulator;
+  using V = wide<A>;
+  static constexpr int64_t width = lanes<A>;
+  // A core reads nearly twice as fast from four distant places at once as from one.
+  static constexpr int streams = 4;
+  static constexpr int64_t ahead = 512 / sizeof(T);
+
+  STRIDA_INLINE static V step(V a, V b) { return compute(typename Reducer::step{}, a, b); }
+
+  STRIDA_INLINE static A fold_lanes(V value) {
+    auto part = granule_at(value, 0);
+    STRIDA_UNROLL
+    for (int i = 1; i < granules; ++i)
+      part = compute(typename Reducer::step{}, part, granule_at(value, i));
+    A result = part[0];
+    STRIDA_UNROLL
+    for (int lane = 1; lane < granule_lanes<A>; ++lane)
+      result = Reducer::combine(result, part[lane]);
+    return result;
+  }
+
+  /// `streams` rows, `pitch` apart, each to a result.
+  STRIDA_INLINE static void across(const T* rows, int64_t pitch, int64_t cols, A* results,
+                                   int64_t result_pitch) {
+    V total[streams];
+    STRIDA_UNROLL
+    for (int i = 0; i < streams; ++i) total[i] = splat<V>(Reducer::identity());
+    int64_t col = 0;
+    for (; col + width <= cols; col += width) {
+      STRIDA_UNROLL
+      for (int i = 0; i < streams; ++i) {
+        __builtin_prefetch(rows + i * pitch + col + ahead);
+        total[i] = step(total[i], load<V>(rows + i * pitch + col));
+      }
+    }
+    STRIDA_UNROLL
+    for (int i = 0; i < streams; ++i) {
+      A result = results[i * result_pitch];
+      if (col > 0) result = Reducer::combine(result, fold_lanes(total[i]));
+      for (int64_t rest = col; rest < cols; ++rest)
+        result = Reducer::combine(result, rows[i * pitch + rest]);
+      results[i * result_pitch] = result;
+    }
+  }
+
+  /// One row, to one result.
+  [[gnu::noinline]] static A across(const T* row, int64_t cols, A result) {
+    const int64_t part = cols / (streams * width) * width;
+    if (part > 0) across(row, part, part, &result, 0);
+    for (int64_t col = streams * part; col < cols; ++col)
+      result = Reducer::combine(result, row[col]);
+    return result;
+  }
+
+  /// `Rows` rows, `pitch` apart, to a result for each column.
+  template <int Rows>
+  [[gnu::noinline]] static void down(const T* rows, int64_t pitch, int64_t cols, A* results) {
+    int64_t col = 0;
+    for (; col + width <= cols; col += width) {
+      V total = load<V>(results + col);
+      STRIDA_UNROLL
+      for (int i = 0; i < Rows; ++i) {
+        __builtin_prefetch(rows + i * pitch + col + ahead);
+        total = step(total, load<V>(rows + i * pitch + col));
+      }
+      store(results + col, total);
+    }
+    for (; col < cols; ++col) {
+      for (int i = 0; i < Rows; ++i)
+        results[col] = Reducer::combine(results[col], rows[i * pitch + col]);
+    }
+  }
+
+  [[gnu::noinline]] static void run(const T* values, int64_t rows, int64_t cols, A* results,
+                                    const fold_steps& steps) {
+    const int64_t pitch = steps.value_by_row;
+    const int64_t by_row = steps.result_by_row;
+    int64_t row = 0;
+    if (steps.result_by_col == 0) {
+      for (const int64_t share = rows / streams; row < share; ++row)
+        across(values + row * pitch, share * pitch, cols, results + row * by_row, share * by_row);
+      for (row *= streams; row < rows; ++row)
+        results[row * by_row] = across(values + row * pitch, cols, results[row * by_row]);
+      return;
+    }
+    if (by_row == 0) {
+      // Short rows are taken several at a time, as one long row.
+      constexpr int64_t most = 16;
+      const int64_t group =
+          pitch == cols && cols < 2 * most && rows >= 2 * streams * most ? most : 1;
+      A spread[2 * most * most];
+      if (group > 1) std::fill_n(spread, group * cols, Reducer::identity());
+      for (const int64_t share = rows / (streams * group) * group; row < share; row += group)
+        down<streams>(values + row * pitch, share * pitch, group * cols,
+                      group > 1 ? spread : results);
+      for (int64_t i = 0; group > 1 && i < group; ++i) {
+        for (int64_t col = 0; col < cols; ++col)
+          results[col] = Reducer::combine(results[col], spread[i * cols + col]);
+      }
+    }
+    for (row *= streams; row < rows; ++row)
+      down<1>(values + row * pitch, 0, cols, results + row * by_row);
+  }
+};
+
+/// Few values beat the best so far, so a row is first tested as a whole.
+template <finds_position Reducer>
+struct row_folder<Reducer> {
+  using T = typename Reducer::input;
+  using A = typename Reducer::accumulator;
+
+  [[gnu::noinline]] static void run(const T* values, int64_t rows, int64_t cols, A* results,
+                                    const fold_steps& steps) {
+    for (int64_t row = 0; row < rows;
+         ++row, values += steps.value_by_row, results += steps.result_by_row) {
+      const int64_t first = steps.position + row * steps.position_by_row;
+      if (steps.result_by_col != 0) {
+        for (int64_t col = 0; col < cols; ++col) {
+          if (!Reducer::beats(results[col].value, values[col]))
+            results[col] = Reducer::combine(results[col], {values[col], first});
+        }
+        continue;
+      }
+      const T best = row_folder<typename Reducer::extreme>::across(values, cols, values[0]);
+      if (Reducer::beats(results->value, best)) continue;
+      int64_t col = 0;
+      while (col + 1 < cols && Reducer::beats(best, values[col])) ++col;
+      *results = Reducer::combine(*results, {best, first + col * steps.position_by_col});
+    }
+  }
+};

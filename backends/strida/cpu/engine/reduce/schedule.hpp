@@ -1,0 +1,110 @@
+#pragma once
+
+// Runs a reduction tile by tile. Where the results are few, each is split into parts, whose
+// accumulators are combined in order at the end.
+
+#include <strida/cpu/engine/pointwise/body.hpp>
+#include <strida/cpu/engine/reduce/interface.hpp>
+#include <strida/cpu/engine/reduce/plan.hpp>
+
+#define STRIDA_CPU_KERNELS "strida/cpu/engine/reduce/fold.inl"
+#include <strida/cpu/simd/each_set.inl>
+
+namespace strida::detail::STRIDA_CPU {
+
+template <class Reducer>
+using row_fold = decltype(&baseline::row_folder<Reducer>::run);
+
+template <class Reducer>
+row_fold<Reducer> fold_for(const context& ctx) {
+  return kernel_for(ctx, baseline::row_folder<Reducer>::run, avx2::row_folder<Reducer>::run);
+}
+
+template <class Reducer>
+typename Reducer::accumulator reduce_kernels<Reducer>::fold_row(const context& ctx,
+                                                                const typename Reducer::input* row,
+                                                                int64_t count) {
+  auto result = Reducer::identity();
+  fold_for<Reducer>(ctx)(row, 1, count, &result, {.position_by_col = 1});
+  return result;
+}
+
+/// Folds the tile `part`, whose rows are contiguous, into `results`, which is dense over the axes
+/// that are kept.
+template <class Reducer>
+void fold_tile(row_fold<Reducer> fold, const view<const typename Reducer::input, max_rank>& values,
+               const box<max_rank>& part, typename Reducer::accumulator* results,
+               const dims<max_rank>& result_shape, const dims<max_rank>& position_strides) {
+  constexpr int row_axis = max_rank - 2;
+  constexpr int col_axis = max_rank - 1;
+  dims<max_rank> result_strides = row_major(result_shape);
+  for (int axis = 0; axis < max_rank; ++axis) {
+    if (result_shape[axis] == 1) result_strides[axis] = 0;
+  }
+  box<max_rank> planes{{}, part.shape};
+  const int64_t rows = std::exchange(planes.shape[row_axis], 1);
+  const int64_t cols = std::exchange(planes.shape[col_axis], 1);
+  const int64_t position = dot(part.origin, position_strides);
+  for_each_position(planes, [&](const dims<max_rank>& at) {
+    fold(&values[at], rows, cols, results + dot(at, result_strides),
+         {values.stride(row_axis), result_strides[row_axis], result_strides[col_axis],
+          position + dot(at, position_strides), position_strides[row_axis],
+          position_strides[col_axis]});
+  });
+}
+
+template <class Reducer>
+void reduce_kernels<Reducer>::reduce(context& ctx, const Reducer& reducer,
+                                     const reduction& problem) {
+  using input = typename Reducer::input;
+  using accumulator = typename Reducer::accumulator;
+  using result = typename Reducer::result;
+  const workspace::scope scope(ctx.memory);
+  const reduction_loop loop(ctx, problem);
+  const row_fold<Reducer> fold = fold_for<Reducer>(ctx);
+  const auto in = loop.input<input>();
+  constexpr unsigned outer_axes = (1U << (max_rank - 1)) - 1;
+  const bool in_place = in.memory != nullptr && in.strides[max_rank - 1] == 1;
+  const reduction_plan plan(loop, in_place);
+  const auto out = loop.output<result>();
+  const dims<max_rank> position_strides = loop.position_strides();
+  const int64_t size = product(plan.results.tile());
+  const int64_t tasks = plan.results.count() * plan.parts;
+  const int64_t pitch = round_up(size, cache_line);
+  auto* const shared = ctx.memory.take<accumulator>(plan.parts > 1 ? tasks * pitch : 0);
+  const team crew(ctx, tasks, product(loop.shape));
+  const auto tiles = crew.scratch<input>(reduction_plan::scratch_elements);
+  const auto own = crew.scratch<accumulator>(size);
+  const auto finished = crew.scratch<result>(size);
+
+  const auto deliver = [&](int worker, const box<max_rank>& where, const accumulator* results) {
+    const int64_t count = product(where.shape);
+    for (int64_t i = 0; i < count; ++i) finished[worker][i] = reducer.finish(results[i]);
+    out.write(where.origin, dense_view(finished[worker], where.shape));
+  };
+  crew.run([&](int worker, int64_t task) {
+    const box<max_rank> where = plan.results[task / plan.parts];
+    accumulator* const results = plan.parts > 1 ? shared + task * pitch : own[worker];
+    std::fill_n(results, size, Reducer::identity());
+    const int64_t run = ceil_div(plan.term_tiles, plan.parts);
+    const int64_t first = task % plan.parts * run;
+    for (int64_t index = first; index < std::min(first + run, plan.term_tiles); ++index) {
+      box<max_rank> part = plan.terms[index].moved_by(where.origin);
+      for (int axis = 0; axis < max_rank; ++axis) part.shape[axis] *= where.shape[axis];
+      fold_tile<Reducer>(fold,
+                         in.read(part.origin, dense_view(tiles[worker], part.shape), outer_axes),
+                         part, results, where.shape, position_strides);
+    }
+    if (plan.parts == 1) deliver(worker, where, results);
+  });
+  for (int64_t task = 0; plan.parts > 1 && task < tasks; task += plan.parts) {
+    accumulator* const results = shared + task * pitch;
+    for (int64_t part = 1; part < plan.parts; ++part) {
+      for (int64_t i = 0; i < size; ++i)
+        results[i] = Reducer::combine(results[i], results[part * pitch + i]);
+    }
+    deliver(0, plan.results[task / plan.parts], results);
+  }
+}
+
+}  // namespace strida::detail::STRIDA_CPU

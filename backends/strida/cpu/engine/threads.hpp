@@ -1,0 +1,111 @@
+#pragma once
+
+// Shares numbered tasks among threads. Schedules never let a result depend on who ran a task.
+
+#include <algorithm>
+#include <exception>
+#include <numeric>
+#include <strida/core/tensor.hpp>
+#include <strida/cpu/engine/context.hpp>
+
+namespace strida::detail::STRIDA_CPU {
+
+/// One scratch array for each worker, on cache lines of its own.
+template <class T>
+struct per_worker {
+  T* data;
+  int64_t pitch;
+  T* operator[](int worker) const { return data + worker * pitch; }
+};
+
+/// The workers for one parallel loop, and the scratch memory that lives as long as they do.
+class team {
+ public:
+  /// `work` is about the number of elements that all the tasks touch together.
+  team(context& ctx, int64_t tasks, int64_t work)
+      : ctx_(ctx), scope_(ctx.memory), tasks_(tasks), size_(size_for(ctx, tasks, work)) {}
+
+  static int size_for(const context& ctx, int64_t tasks, int64_t work) {
+    constexpr int64_t work_worth_a_thread = 1 << 14;
+    const int64_t useful = std::min(tasks, work / work_worth_a_thread);
+    return static_cast<int>(std::clamp<int64_t>(useful, 1, ctx.threads));
+  }
+
+  /// A cache line of slack follows each array, so kernels may finish with a whole vector.
+  template <class T>
+  per_worker<T> scratch(int64_t count) const {
+    constexpr auto line = static_cast<int64_t>(cache_line);
+    constexpr int64_t unit = line / std::gcd(line, int64_t{sizeof(T)});
+    const int64_t pitch = round_up(count + line / int64_t{sizeof(T)}, unit);
+    return {ctx_.memory.take<T>(pitch * size_), pitch};
+  }
+
+  /// Calls body(worker, task) for every task. Rethrows the first exception.
+  template <class Body>
+  void run(const Body& body) const {
+    run_erased(&body, [](const void* erased, int worker, int64_t task) {
+      (*static_cast<const Body*>(erased))(worker, task);
+    });
+  }
+
+ private:
+  using task_function = void (*)(const void* body, int worker, int64_t task);
+
+  /// Streaming stores are weakly ordered, so each worker ends by publishing its own.
+  static void publish_stores() {
+#if STRIDA_CPU_X86
+    __builtin_ia32_sfence();
+#endif
+  }
+
+  int64_t share_begin(int worker) const {
+    return tasks_ / size_ * worker + std::min<int64_t>(worker, tasks_ % size_);
+  }
+
+  // Each worker starts on a contiguous share, which keeps its data in its cache from call to call,
+  // and then helps with what is left of the others' shares.
+  [[gnu::noinline]] void run_erased(const void* body, task_function call) const {
+    if (size_ == 1) {
+      for (int64_t task = 0; task < tasks_; ++task) call(body, 0, task);
+      return publish_stores();
+    }
+    const per_worker<int64_t> next = scratch<int64_t>(1);
+    for (int worker = 0; worker < size_; ++worker) *next[worker] = share_begin(worker);
+    std::exception_ptr failure;
+    bool failed = false;
+    const auto work = [&](int worker) {
+      try {
+        for (int step = 0; step < size_; ++step) {
+          const int share = (worker + step) % size_;
+          const int64_t end = share_begin(share + 1);
+          for (int64_t task = 0;
+               (task = __atomic_fetch_add(next[share], 1, __ATOMIC_RELAXED)) < end;) {
+            call(body, worker, task);
+          }
+        }
+      } catch (...) {
+        if (!__atomic_exchange_n(&failed, true, __ATOMIC_RELAXED))
+          failure = std::current_exception();
+      }
+      publish_stores();
+    };
+    ctx_.parallel_for(size_, std::cref(work));
+    if (failure) std::rethrow_exception(failure);
+  }
+
+  context& ctx_;
+  workspace::scope scope_;
+  int64_t tasks_;
+  int size_;
+};
+
+/// Cuts [0, count) into ranges of `grain` and calls body(begin, end) for each, in parallel. One
+/// item costs about `work`.
+template <class Body>
+void for_each_range(context& ctx, int64_t count, int64_t grain, int64_t work, const Body& body) {
+  team(ctx, ceil_div(count, grain), count * work).run([&](int, int64_t task) {
+    body(task * grain, std::min((task + 1) * grain, count));
+  });
+}
+
+}  // namespace strida::detail::STRIDA_CPU

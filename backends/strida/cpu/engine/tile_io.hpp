@@ -1,0 +1,105 @@
+#pragma once
+
+// How an operator's kernel reads what it reads once, and writes its results: a tile at a time,
+// through one indirect call. Kernels are therefore not compiled again for each expression.
+
+#include <strida/cpu/engine/pointwise/interface.hpp>
+#include <strida/cpu/engine/threads.hpp>
+#include <strida/cpu/engine/tiling.hpp>
+
+namespace strida::detail::STRIDA_CPU {
+
+template <class T, int Rank>
+struct source {
+  loop_body body;
+  dims<Rank> shape;
+  dims<Rank> strides;         ///< of the array behind it, or zeros for an expression
+  const T* memory = nullptr;  ///< that array, if its elements are T
+
+  /// Where the only array behind it has `origin`, whatever its type, or null. For prefetching.
+  const std::byte* address(const dims<Rank>& origin) const {
+    if (body.input_count != 1 || strides == dims<Rank>{}) return nullptr;
+    return body.inputs[0].data + dot(origin, strides) * element_bytes();
+  }
+  int64_t element_bytes() const { return body.input_count == 1 ? body.inputs[0].element_bytes : 0; }
+
+  /// Fills `tile` with the box of its shape at `origin`.
+  void fill(const dims<Rank>& origin, const view<T, Rank>& tile) const {
+    run_loop({body, Rank, origin.data(), tile.shape().data(), operand_of(tile)});
+  }
+
+  /// The same, on every thread.
+  void fill(context& ctx, const dims<Rank>& origin, const view<T, Rank>& tile) const {
+    run_in_parallel(ctx, {body, Rank, origin.data(), tile.shape().data(), operand_of(tile)});
+  }
+
+  /// All of it: the array itself, or a copy in workspace.
+  view<const T, Rank> whole(context& ctx) const {
+    if (memory != nullptr) return {{}, memory, shape, strides};
+    const auto copy = dense_view(ctx.memory.take<T>(product(shape)), shape);
+    if (copy.size() > 0) fill(ctx, {}, copy);
+    return copy;
+  }
+
+  /// Whether the array can stand in for `tile`. It may have other strides along `free_axes`.
+  bool lends(const view<T, Rank>& tile, unsigned free_axes = 0) const {
+    for (int axis = 0; axis < Rank; ++axis) {
+      const bool free = (free_axes >> axis & 1U) != 0 || tile.extent(axis) == 1;
+      if (!free && strides[axis] != tile.stride(axis)) return false;
+    }
+    return memory != nullptr;
+  }
+
+  /// The box at `origin`, laid out like `tile`: in the array itself if it lends, else in `tile`.
+  view<const T, Rank> read(const dims<Rank>& origin, const view<T, Rank>& tile,
+                           unsigned free_axes = 0) const {
+    if (lends(tile, free_axes)) return {{}, memory + dot(origin, strides), tile.shape(), strides};
+    fill(origin, tile);
+    return tile;
+  }
+};
+
+template <class Real, int Rank>
+struct sink {
+  loop_body body;
+  dims<Rank> shape;
+  dims<Rank> strides;
+  strided_operand out{};
+  bool stream = false;
+
+  /// Delivers the results for the box at `origin`. Each element is delivered exactly once.
+  void write(const dims<Rank>& origin, const view<const Real, Rank>& tile) const {
+    strided_operand placed = out;
+    placed.data += dot(origin, strides) * out.element_bytes;
+    const strided_operand results = operand_of(tile);
+    run_loop({body, Rank, origin.data(), tile.shape().data(), placed, &results, stream});
+  }
+
+  /// Whether tiles reach the output unchanged. A kernel may then save the copy and compute into
+  /// `at(origin)`.
+  bool stores_unchanged() const { return body.kernel == nullptr; }
+
+  Real* at(const dims<Rank>& origin) const {
+    return reinterpret_cast<Real*>(const_cast<std::byte*>(out.data)) + dot(origin, strides);
+  }
+};
+
+/// Calls compute(box, dense tile) for tiles of `out`, in parallel, and delivers them. An element
+/// costs about `work`.
+template <class R, int Rank, class Compute>
+void produce_tiles(context& ctx, const sink<R, Rank>& out, int64_t work, const Compute& compute) {
+  if (product(out.shape) == 0) return;
+  constexpr int64_t per_task = 8;
+  const auto tiles = tiling<Rank>::of_size(out.shape, l1_tile_bytes / sizeof(R));
+  const team crew(ctx, ceil_div(tiles.count(), per_task), product(out.shape) * work);
+  const auto scratch = crew.scratch<R>(product(tiles.tile()));
+  crew.run([&](int worker, int64_t task) {
+    for (int64_t i = task * per_task; i < std::min((task + 1) * per_task, tiles.count()); ++i) {
+      const box<Rank> part = tiles[i];
+      compute(part, scratch[worker]);
+      out.write(part.origin, dense_view(scratch[worker], part.shape));
+    }
+  });
+}
+
+}  // namespace strida::detail::STRIDA_CPU

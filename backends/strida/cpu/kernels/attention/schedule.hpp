@@ -1,0 +1,26 @@
+#pragma once
+
+#include <strida/cpu/kernels/attention/interface.hpp>
+#include <strida/cpu/primitives/bilinear.hpp>
+
+#define STRIDA_CPU_KERNELS "strida/cpu/kernels/attention/kernels.inl"
+#include <strida/cpu/simd/each_set.inl>
+
+namespace strida::detail::STRIDA_CPU {
+
+template <class R>
+void attention_kernels<R>::attend(context& ctx, const deformable_attention_op<R>& op,
+                                  const attention_inputs<R>& in, const sink<R, 3>& out) {
+  kernel_for(ctx, baseline::attend<R>, avx2::attend<R>)(ctx, op, in, out);
+}
+
+template <class R>
+void attention_kernels<R>::differentiate(context& ctx, const deformable_attention_op<R>& op,
+                                         const attention_inputs<R>& in,
+                                         const source<R, 3>& upstream,
+                                         const attention_gradients<R>& gradients) {
+  kernel_for(ctx, baseline::differentiate_attention<R>, avx2::differentiate_attention<R>)(
+      ctx, op, in, upstream, gradients);
+}
+
+}  // namespace strida::detail::STRIDA_CPU

@@ -1,0 +1,10 @@
+#include <strida/cpu/kernels/box_iou/schedule.hpp>
+
+namespace strida::detail::STRIDA_CPU {
+
+template struct box_iou_kernels<float, upright_boxes>;
+template struct box_iou_kernels<float, rotated_boxes>;
+template struct box_iou_kernels<double, upright_boxes>;
+template struct box_iou_kernels<double, rotated_boxes>;
+
+}  // namespace strida::detail::STRIDA_CPU

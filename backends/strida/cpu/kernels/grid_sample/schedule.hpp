@@ -1,0 +1,65 @@
+#pragma once
+
+// Arrays too large for the tuned kernels take the operator's own formulas.
+
+#include <strida/cpu/engine/generic.hpp>
+#include <strida/cpu/engine/lookahead.hpp>
+#include <strida/cpu/kernels/grid_sample/interface.hpp>
+#include <strida/cpu/kernels/grid_sample/plan.hpp>
+#include <strida/cpu/primitives/bilinear.hpp>
+
+#define STRIDA_CPU_KERNELS "strida/cpu/kernels/grid_sample/kernels.inl"
+#include <strida/cpu/simd/each_set.inl>
+
+namespace strida::detail::STRIDA_CPU {
+
+template <class T>
+void grid_sample_kernels<T>::sample(context& ctx, const grid_sample_op<R>& op,
+                                    const view<const T, 4>& input, const source<R, 4>& grid,
+                                    const sink<R, 4>& out) {
+  if (!fits_tuned_sampling(input.shape(), input.strides()))
+    return generic_forward(ctx, op, out, input, grid.whole(ctx));
+  const auto copier = make_source<T>(ctx, input, input.shape());
+  with_taps(op.options.mode, [&](auto taps) {
+    kernel_for(ctx, baseline::sample<taps, T, R>, avx2::sample<taps, T, R>)(ctx, op, input, copier,
+                                                                            grid, out);
+  });
+}
+
+template <class T>
+void grid_sample_kernels<T>::input_gradient(context& ctx, const grid_sample_op<R>& op,
+                                            const source<R, 4>& upstream, const source<R, 4>& grid,
+                                            const sink<R, 4>& d_input) {
+  const int64_t widest_cell =
+      std::min<int64_t>(d_input.shape[1], 512) + int64_t{cache_line / sizeof(R)};
+  if (!fits_tuned_sampling(d_input.shape, {0, 0, 0, widest_cell})) {
+    const R zero = 0;
+    return sum_into(ctx, d_input, [&](const auto& sums) {
+      generic_backward(ctx, op, upstream, view<const R, 4>({}, &zero, d_input.shape, {}),
+                       grid.whole(ctx), sums, ignored_gradient<4>{});
+    });
+  }
+  with_taps(op.options.mode, [&](auto taps) {
+    kernel_for(ctx, baseline::input_gradient<taps, R>, avx2::input_gradient<taps, R>)(
+        ctx, op, upstream, grid, d_input);
+  });
+}
+
+template <class T>
+void grid_sample_kernels<T>::grid_gradient(context& ctx, const grid_sample_op<R>& op,
+                                           const view<const T, 4>& input,
+                                           const source<R, 4>& upstream, const source<R, 4>& grid,
+                                           const sink<R, 4>& d_grid) {
+  if (!fits_tuned_sampling(input.shape(), input.strides())) {
+    return sum_into(ctx, d_grid, [&](const auto& sums) {
+      generic_backward(ctx, op, upstream, input, grid.whole(ctx), ignored_gradient<4>{}, sums);
+    });
+  }
+  const auto kernel =
+      op.options.mode == interpolation::bicubic
+          ? kernel_for(ctx, baseline::grid_gradient<4, T, R>, avx2::grid_gradient<4, T, R>)
+          : kernel_for(ctx, baseline::grid_gradient<2, T, R>, avx2::grid_gradient<2, T, R>);
+  kernel(ctx, op, input, make_source<T>(ctx, input, input.shape()), upstream, grid, d_grid);
+}
+
+}  // namespace strida::detail::STRIDA_CPU

@@ -1,0 +1,10 @@
+#include <strida/cpu/kernels/nms/schedule.hpp>
+
+namespace strida::detail::STRIDA_CPU {
+
+template struct nms_kernels<float, upright_boxes>;
+template struct nms_kernels<float, rotated_boxes>;
+template struct nms_kernels<double, upright_boxes>;
+template struct nms_kernels<double, rotated_boxes>;
+
+}  // namespace strida::detail::STRIDA_CPU

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <algorithm>
+#include <strida/cpu/engine/threads.hpp>
+
+namespace strida::detail::STRIDA_CPU {
+
+/// A matrix whose row i has weights for the inputs [first, first + count). Both ends of that range
+/// grow with i.
+template <class Real>
+struct band_matrix {
+  struct row {
+    int64_t first;
+    int64_t count;
+    Real* weight;
+  };
+  row* rows;
+  int64_t outputs;
+  int64_t inputs;
+
+  struct range {
+    int64_t first;
+    int64_t count;
+  };
+
+  /// The inputs that `count` outputs from `output` on read. Never empty.
+  range reads(int64_t output, int64_t count) const {
+    const row& last = rows[output + count - 1];
+    const int64_t first = std::min(rows[output].first, inputs - 1);
+    return {first, std::max<int64_t>(last.first + last.count - first, 1)};
+  }
+
+  int64_t most_taps() const {
+    int64_t most = 0;
+    for (int64_t output = 0; output < outputs; ++output) most = std::max(most, rows[output].count);
+    return most;
+  }
+
+  /// The most inputs that a tile reads, when the outputs are cut into tiles of `tile`.
+  int64_t most_read(int64_t tile) const {
+    int64_t most = 1;
+    for (int64_t output = 0; output < outputs; output += tile) {
+      most = std::max(most, reads(output, std::min(tile, outputs - output)).count);
+    }
+    return most;
+  }
+};
+
+template <class Real, class Axis>
+band_matrix<Real> tabulate(context& ctx, const Axis& axis) {
+  using row = typename band_matrix<Real>::row;
+  row* const rows = ctx.memory.take<row>(axis.outputs);
+  Real* weight = ctx.memory.take<Real>(axis.outputs * axis.max_taps);
+  for (int64_t output = 0; output < axis.outputs; ++output, weight += axis.max_taps) {
+    const auto span = axis.span(output);
+    rows[output] = {span.first, span.count, weight};
+    axis.weights(output, weight);
+  }
+  return {rows, axis.outputs, axis.inputs};
+}
+
+template <class Real>
+band_matrix<Real> transposed(context& ctx, const band_matrix<Real>& matrix) {
+  using row = typename band_matrix<Real>::row;
+  int64_t total = 0;
+  for (int64_t output = 0; output < matrix.outputs; ++output) total += matrix.rows[output].count;
+  row* const rows = ctx.memory.take<row>(matrix.inputs);
+  Real* weight = ctx.memory.take<Real>(total);
+  for (int64_t input = 0, first = 0; input < matrix.inputs; ++input) {
+    while (first < matrix.outputs && matrix.rows[first].first + matrix.rows[first].count <= input) {
+      ++first;
+    }
+    rows[input] = {first, 0, weight};
+    for (int64_t output = first; output < matrix.outputs && matrix.rows[output].first <= input;
+         ++output) {
+      *weight++ = matrix.rows[output].weight[input - matrix.rows[output].first];
+      ++rows[input].count;
+    }
+  }
+  return {rows, matrix.inputs, matrix.outputs};
+}
+
+}  // namespace strida::detail::STRIDA_CPU

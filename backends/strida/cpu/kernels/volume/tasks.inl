@@ -1,0 +1,306 @@
+// grid_sample on volumes. The input is held as cells, each a voxel's channels, with one more of
+// zeros for the taps outside. A table lists the taps of a chunk of points.
+
+template <class R>
+struct volume_taps {
+  using V = wide<R>;
+  static constexpr int64_t points = 256;
+
+  int32_t cell[8][points];
+  R weight[4][8][points];  // the taps' own, then their derivatives by x, y and z
+  R coordinates[3][points];
+
+  /// Planes of x, y and z, as a part of a grid.
+  static view<R, 5> as_points(R* data, const dims<3>& size) {
+    return {
+        {}, data, {1, size[0], size[1], size[2], 3}, {0, size[1] * size[2], size[2], 1, points}};
+  }
+
+  /// The points of a chunk of image `n`.
+  template <bool Slopes>
+  [[gnu::noinline]] void fill(const sample_volume_op<R>& op, const source<R, 5>& grid, int64_t n,
+                              const box<3>& chunk) {
+    using words = rebind<std::uint32_t, V>;
+    const dims<3>& size = chunk.shape;
+    const int64_t count = product(size);
+    grid.fill({n, chunk.origin[0], chunk.origin[1], chunk.origin[2], 0},
+              as_points(coordinates[0], size));
+    for (int64_t first = 0; first < count; first += lanes<R>) {
+      axis_taps<V, 2> along[3];
+      words offset[3][2];
+      rebind<int32_t, V> inside[3][2];
+      unsigned stride = 1;
+      STRIDA_NO_UNROLL
+      for (int axis = 0; axis < 3; ++axis) {
+        const auto length = static_cast<unsigned>(op.axes[axis].length);
+        along[axis] = linear_or_nearest(
+            op.axes[axis], keep(first_lanes<V>(count - first), load<V>(coordinates[axis] + first)),
+            op.nearest);
+        STRIDA_UNROLL
+        for (int k = 0; k < 2; ++k) {
+          const auto index = as<words>(to_int(along[axis].index[k]));
+          inside[axis][k] = index < (op.nearest && k > 0 ? 0 : length);
+          offset[axis][k] = index * stride;
+        }
+        stride *= length;
+      }
+      STRIDA_UNROLL
+      for (int tap = 0; tap < 8; ++tap) {
+        const int x = tap & 1, y = tap >> 1 & 1, z = tap >> 2;
+        store_bits(cell[tap] + first, (inside[0][x] & inside[1][y] & inside[2][z])
+                                          ? offset[0][x] + offset[1][y] + offset[2][z]
+                                          : splat<words>(stride));
+        const V across = along[1].weight[y] * along[2].weight[z];
+        store(weight[0][tap] + first, along[0].weight[x] * across);
+        if constexpr (Slopes) {
+          store(weight[1][tap] + first, along[0].slope[x] * across);
+          store(weight[2][tap] + first,
+                along[0].weight[x] * along[1].slope[y] * along[2].weight[z]);
+          store(weight[3][tap] + first,
+                along[0].weight[x] * along[1].weight[y] * along[2].slope[z]);
+        }
+      }
+    }
+  }
+
+  /// One channel's values at a tap of a vector of points, in cells of `pitch` channels.
+  STRIDA_INLINE V values_at(const R* channel, int64_t pitch, int tap, int64_t first) const {
+    using words = rebind<std::uint32_t, V>;
+    std::uint32_t offsets[lanes<R>];
+    store_bits(offsets, load_bits<words>(cell[tap] + first) * static_cast<unsigned>(pitch));
+    return gather<V>(channel, offsets);
+  }
+
+  // With one or two channels a vector holds several points, and results lie in planes of `points`.
+
+  [[gnu::noinline]] void sample_planes(const R* cells, int64_t channels, int64_t count,
+                                       R* out) const {
+    for (int64_t c = 0; c < channels; ++c) {
+      for (int64_t first = 0; first < count; first += lanes<R>) {
+        V sum{};
+        STRIDA_UNROLL
+        for (int tap = 0; tap < 8; ++tap)
+          sum += load<V>(weight[0][tap] + first) * values_at(cells + c, channels, tap, first);
+        store(out + c * points + first, sum);
+      }
+    }
+  }
+
+  /// Writes x, y and z.
+  [[gnu::noinline]] void slopes_of_planes(const R* cells, int64_t channels, int64_t count,
+                                          const R* upstream, R* out) const {
+    for (int64_t first = 0; first < count; first += lanes<R>) {
+      V by[3] = {};
+      for (int64_t c = 0; c < channels; ++c) {
+        const V g = load<V>(upstream + c * points + first);
+        for (int tap = 0; tap < 8; ++tap) {
+          const V product = g * values_at(cells + c, channels, tap, first);
+          STRIDA_UNROLL
+          for (int axis = 0; axis < 3; ++axis)
+            by[axis] += load<V>(weight[1 + axis][tap] + first) * product;
+        }
+      }
+      STRIDA_UNROLL
+      for (int axis = 0; axis < 3; ++axis) store(out + axis * points + first, by[axis]);
+    }
+  }
+
+  /// Tap by tap, since neighbouring points then seldom wait for one another's sums.
+  [[gnu::noinline]] void scatter_to_plane(R* cells, int64_t count, const R* upstream) const {
+    for (int tap = 0; tap < 8; ++tap) {
+      for (int64_t point = 0; point < count; ++point)
+        cells[cell[tap][point]] += weight[0][tap][point] * upstream[point];
+    }
+  }
+
+  // The other kernels take cells of `pitch` channels, a whole number of vectors.
+
+  [[gnu::noinline]] void sample(const R* cells, int64_t pitch, int64_t count, R* out) const {
+    for (int64_t point = 0; point < count; ++point) {
+      for (int64_t c = 0; c < pitch; c += lanes<R>) {
+        V sum[2] = {};
+        STRIDA_UNROLL
+        for (int tap = 0; tap < 8; ++tap)
+          sum[tap % 2] += weight[0][tap][point] * load<V>(cells + cell[tap][point] * pitch + c);
+        store(out + point * pitch + c, sum[0] + sum[1]);
+      }
+    }
+  }
+
+  [[gnu::noinline]] void scatter(R* cells, int64_t pitch, int64_t count, const R* upstream) const {
+    for (int64_t point = 0; point < count; ++point) {
+      for (int64_t c = 0; c < pitch; c += lanes<R>) {
+        const V g = load<V>(upstream + point * pitch + c);
+        STRIDA_UNROLL
+        for (int tap = 0; tap < 8; ++tap) {
+          R* const sum = cells + cell[tap][point] * pitch + c;
+          store(sum, load<V>(sum) + weight[0][tap][point] * g);
+        }
+      }
+    }
+  }
+
+  [[gnu::noinline]] void slopes(const R* cells, int64_t pitch, int64_t count, const R* upstream,
+                                R* out) const {
+    for (int64_t point = 0; point < count; ++point) {
+      V by[3] = {};
+      for (int64_t c = 0; c < pitch; c += lanes<R>) {
+        STRIDA_UNROLL
+        for (int tap = 0; tap < 8; ++tap) {
+          const V product =
+              load<V>(cells + cell[tap][point] * pitch + c) * load<V>(upstream + point * pitch + c);
+          STRIDA_UNROLL
+          for (int axis = 0; axis < 3; ++axis) by[axis] += weight[1 + axis][tap][point] * product;
+        }
+      }
+      STRIDA_UNROLL
+      for (int axis = 0; axis < 3; ++axis) out[axis * points + point] = sum_lanes(by[axis]);
+    }
+  }
+};
+
+template <class R>
+class volume_tasks {
+ public:
+  volume_tasks(const sample_volume_op<R>& op, const dims<5>& input, const source<R, 5>& grid)
+      : op_(op),
+        input_(input),
+        grid_(grid),
+        voxels_(input[2] * input[3] * input[4]),
+        chunks_(tiling<3>::of_size({grid.shape[1], grid.shape[2], grid.shape[3]}, table::points)) {}
+
+  /// Cells are numbered in 32 bits, and making them pays only if many are read.
+  static bool suit(const dims<5>& input, const dims<5>& out) {
+    const int64_t voxels = input[2] * input[3] * input[4];
+    return std::max({input[2], input[3], input[4]}) < 1 << 23 && voxels < highest<int32_t> &&
+           16 * out[2] * out[3] * out[4] >= voxels;
+  }
+
+  [[gnu::noinline]] void sample(context& ctx, const source<R, 5>& in, const sink<R, 5>& out) const {
+    for_each_chunk(
+        ctx, in,
+        [&](table& taps, const R* cells, int64_t pitch, int64_t n, const box<3>& chunk, R* tile) {
+          taps.template fill<false>(op_, grid_, n, chunk);
+          pitch < narrow ? taps.sample_planes(cells, pitch, product(chunk.shape), tile)
+                         : taps.sample(cells, pitch, product(chunk.shape), tile);
+          out.write(origin_of(n, 0, chunk), tile_of(tile, chunk.shape, pitch));
+        });
+  }
+
+  [[gnu::noinline]] void grid_gradient(context& ctx, const source<R, 5>& in,
+                                       const source<R, 5>& upstream,
+                                       const sink<R, 5>& d_grid) const {
+    for_each_chunk(
+        ctx, in,
+        [&](table& taps, const R* cells, int64_t pitch, int64_t n, const box<3>& chunk, R* tile) {
+          const int64_t count = product(chunk.shape);
+          R sums[3 * table::points];
+          taps.template fill<true>(op_, grid_, n, chunk);
+          upstream.fill(origin_of(n, 0, chunk), tile_of(tile, chunk.shape, pitch));
+          pitch < narrow ? taps.slopes_of_planes(cells, pitch, count, tile, sums)
+                         : taps.slopes(cells, pitch, count, tile, sums);
+          d_grid.write({n, chunk.origin[0], chunk.origin[1], chunk.origin[2], 0},
+                       table::as_points(sums, chunk.shape));
+        });
+  }
+
+  /// A task owns a block of channels of one volume, and adds the points in order.
+  [[gnu::noinline]] void input_gradient(context& ctx, const source<R, 5>& upstream,
+                                        const sink<R, 5>& d_input) const {
+    const int64_t pitch = input_[1] < narrow ? 1 : lanes<R>;
+    const tiling<2> tasks({input_[0], input_[1]}, {1, pitch});
+    const team crew(ctx, tasks.count(), 8 * product(upstream.shape));
+    const auto sums = crew.scratch<R>((voxels_ + 1) * pitch);
+    const auto tables = crew.scratch<table>(1);
+    const auto tiles = crew.scratch<R>(table::points * pitch);
+    crew.run([&](int worker, int64_t task) {
+      const auto [at, size] = tasks[task];
+      std::fill_n(sums[worker], (voxels_ + 1) * pitch, R{});
+      std::fill_n(tiles[worker], table::points * pitch, R{});
+      table& taps = *tables[worker];
+      for (int64_t index = 0; index < chunks_.count(); ++index) {
+        const box<3> chunk = chunks_[index];
+        taps.template fill<false>(op_, grid_, at[0], chunk);
+        upstream.fill(origin_of(at[0], at[1], chunk),
+                      as_cells(tiles[worker], size[1], chunk.shape, pitch));
+        pitch == 1 ? taps.scatter_to_plane(sums[worker], product(chunk.shape), tiles[worker])
+                   : taps.scatter(sums[worker], pitch, product(chunk.shape), tiles[worker]);
+      }
+      d_input.write({at[0], at[1], 0, 0, 0},
+                    as_cells(sums[worker], size[1], {input_[2], input_[3], input_[4]}, pitch));
+    });
+  }
+
+ private:
+  using table = volume_taps<R>;
+  static constexpr int64_t narrow = std::min(3, lanes<R>);  // fewer channels are not padded
+
+  static dims<5> origin_of(int64_t n, int64_t channel, const box<3>& chunk) {
+    return {n, channel, chunk.origin[0], chunk.origin[1], chunk.origin[2]};
+  }
+
+  static view<R, 5> as_cells(R* data, int64_t channels, const dims<3>& size, int64_t pitch) {
+    return {{},
+            data,
+            {1, channels, size[0], size[1], size[2]},
+            {0, 1, size[1] * size[2] * pitch, size[2] * pitch, pitch}};
+  }
+
+  /// A chunk's results or upstream gradient, as the kernels for `pitch` hold them.
+  view<R, 5> tile_of(R* data, const dims<3>& size, int64_t pitch) const {
+    if (pitch >= narrow) return as_cells(data, input_[1], size, pitch);
+    return {{},
+            data,
+            {1, input_[1], size[0], size[1], size[2]},
+            {0, table::points, size[1] * size[2], size[2], 1}};
+  }
+
+  /// Makes each volume's cells in turn, and calls visit(table, cells, pitch, n, chunk, tile).
+  template <class Visit>
+  void for_each_chunk(context& ctx, const source<R, 5>& in, const Visit& visit) const {
+    constexpr int64_t per_task = 16;
+    const int64_t pitch = input_[1] < narrow ? input_[1] : round_up(input_[1], lanes<R>);
+    const workspace::scope scope(ctx.memory);
+    R* const cells = ctx.memory.take<R>((voxels_ + 1) * pitch);
+    const int64_t unwritten = pitch == input_[1] ? voxels_ * pitch : 0;
+    std::fill(cells + unwritten, cells + (voxels_ + 1) * pitch, R{});
+    const view<R, 5> volume = as_cells(cells, input_[1], {input_[2], input_[3], input_[4]}, pitch);
+    for (int64_t n = 0; n < input_[0]; ++n) {
+      in.fill(ctx, {n, 0, 0, 0, 0}, volume);
+      const team crew(ctx, ceil_div(chunks_.count(), per_task),
+                      8 * pitch * table::points * chunks_.count());
+      const auto tables = crew.scratch<table>(1);
+      const auto tiles = crew.scratch<R>(table::points * pitch);
+      crew.run([&](int worker, int64_t task) {
+        std::fill_n(tiles[worker], table::points * pitch, R{});
+        for (int64_t i = task * per_task; i < std::min((task + 1) * per_task, chunks_.count()); ++i)
+          visit(*tables[worker], cells, pitch, n, chunks_[i], tiles[worker]);
+      });
+    }
+  }
+
+  const sample_volume_op<R>& op_;
+  dims<5> input_;
+  const source<R, 5>& grid_;
+  int64_t voxels_;
+  tiling<3> chunks_;
+};
+
+template <class R>
+void sample_volume(context& ctx, const sample_volume_op<R>& op, const source<R, 5>& in,
+                   const source<R, 5>& grid, const sink<R, 5>& out) {
+  volume_tasks<R>(op, in.shape, grid).sample(ctx, in, out);
+}
+
+template <class R>
+void volume_gradient(context& ctx, const sample_volume_op<R>& op, const source<R, 5>& upstream,
+                     const source<R, 5>& grid, const sink<R, 5>& d_input) {
+  volume_tasks<R>(op, d_input.shape, grid).input_gradient(ctx, upstream, d_input);
+}
+
+template <class R>
+void volume_slopes(context& ctx, const sample_volume_op<R>& op, const source<R, 5>& in,
+                   const source<R, 5>& upstream, const source<R, 5>& grid,
+                   const sink<R, 5>& d_grid) {
+  volume_tasks<R>(op, in.shape, grid).grid_gradient(ctx, in, upstream, d_grid);
+}

@@ -1,0 +1,1 @@
+#include <strida/cpu/kernels/voxelize/schedule.hpp>

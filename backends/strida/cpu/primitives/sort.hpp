@@ -1,0 +1,77 @@
+#pragma once
+
+#include <algorithm>
+#include <strida/cpu/engine/threads.hpp>
+#include <utility>
+
+namespace strida::detail::STRIDA_CPU {
+
+/// Sorts stably by the low `bits` of each item's `key`. Returns whichever array holds the result.
+template <class Item>
+Item* radix_sort(context& ctx, Item* items, Item* spare, int64_t count, int bits) {
+  // More buckets than this would overflow the cache with partly written lines.
+  const int max_digit_bits = count < 4096 ? 8 : 11;
+  const auto passes = static_cast<int>(ceil_div(bits, max_digit_bits));
+  if (count < 2 || passes == 0) return items;
+  const auto digit_bits = static_cast<int>(ceil_div(bits, passes));
+  const int64_t buckets = int64_t{1} << digit_bits;
+  const int64_t grain = ceil_div(count, team::size_for(ctx, count, count));
+  const int64_t parts = ceil_div(count, grain);
+  const workspace::scope scope(ctx.memory);
+  auto* const cursors = ctx.memory.take<int32_t>(parts * buckets);
+  for (int shift = 0; shift < bits; shift += digit_bits) {
+    const auto digit = [shift, buckets](const Item& item) {
+      return item.key >> shift & (buckets - 1);
+    };
+    for_each_range(ctx, count, grain, 1, [&, digit, items](int64_t begin, int64_t end) {
+      int32_t* const counts = cursors + begin / grain * buckets;
+      std::fill_n(counts, buckets, 0);
+      for (int64_t i = begin; i < end; ++i) ++counts[digit(items[i])];
+    });
+    int32_t next = 0;
+    for (int64_t bucket = 0; bucket < buckets; ++bucket) {
+      for (int64_t part = 0; part < parts; ++part)
+        next += std::exchange(cursors[part * buckets + bucket], next);
+    }
+    for_each_range(ctx, count, grain, 1, [&, digit, items, spare](int64_t begin, int64_t end) {
+      int32_t* const cursor = cursors + begin / grain * buckets;
+      for (int64_t i = begin; i < end; ++i) spare[cursor[digit(items[i])]++] = items[i];
+    });
+    std::swap(items, spare);
+  }
+  return items;
+}
+
+/// Numbers the results of a loop in which each item gives a varying number of them.
+class output_slots {
+ public:
+  static constexpr int64_t grain = 4096;
+
+  /// count_in(begin, end) is the number of results of a range of items.
+  template <class Count>
+  output_slots(context& ctx, int64_t items, const Count& count_in)
+      : ctx_(ctx), items_(items), first_(ctx.memory.take<int64_t>(ceil_div(items, grain))) {
+    for_each_range(ctx, items, grain, 4, [&](int64_t begin, int64_t end) {
+      first_[begin / grain] = count_in(begin, end);
+    });
+    for (int64_t part = 0; part < ceil_div(items, grain); ++part)
+      total_ += std::exchange(first_[part], total_);
+  }
+
+  int64_t total() const { return total_; }
+
+  /// Calls write(begin, end, number of the range's first result) for the same ranges.
+  template <class Write>
+  void fill(const Write& write) const {
+    for_each_range(ctx_, items_, grain, 4,
+                   [&](int64_t begin, int64_t end) { write(begin, end, first_[begin / grain]); });
+  }
+
+ private:
+  context& ctx_;
+  int64_t items_;
+  int64_t* first_;
+  int64_t total_ = 0;
+};
+
+}  // namespace strida::detail::STRIDA_CPU

@@ -1,0 +1,3 @@
+#include <strida/cpu/simd/traits/x86_256.inl>
+
+inline constexpr int vector_bytes = 32;

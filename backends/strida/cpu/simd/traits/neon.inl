@@ -1,0 +1,66 @@
+// Written as assembly, since GCC and Clang have different builtins behind <arm_neon.h>, which is
+// slow to parse.
+
+inline constexpr int vector_bytes = 16;
+inline constexpr bool permutes_floats = true;
+
+STRIDA_INLINE f32x4 rint(f32x4 x) {
+  asm("frintn %0.4s, %1.4s" : "=w"(x) : "w"(x));
+  return x;
+}
+STRIDA_INLINE f64x2 rint(f64x2 x) {
+  asm("frintn %0.2d, %1.2d" : "=w"(x) : "w"(x));
+  return x;
+}
+STRIDA_INLINE f32x4 floor(f32x4 x) {
+  asm("frintm %0.4s, %1.4s" : "=w"(x) : "w"(x));
+  return x;
+}
+STRIDA_INLINE f64x2 floor(f64x2 x) {
+  asm("frintm %0.2d, %1.2d" : "=w"(x) : "w"(x));
+  return x;
+}
+STRIDA_INLINE f32x4 sqrt(f32x4 x) {
+  asm("fsqrt %0.4s, %1.4s" : "=w"(x) : "w"(x));
+  return x;
+}
+STRIDA_INLINE f64x2 sqrt(f64x2 x) {
+  asm("fsqrt %0.2d, %1.2d" : "=w"(x) : "w"(x));
+  return x;
+}
+STRIDA_INLINE f32x4 multiply_add(f32x4 a, f32x4 b, f32x4 c) {
+  asm("fmla %0.4s, %1.4s, %2.4s" : "+w"(c) : "w"(a), "w"(b));
+  return c;
+}
+STRIDA_INLINE f64x2 multiply_add(f64x2 a, f64x2 b, f64x2 c) {
+  asm("fmla %0.2d, %1.2d, %2.2d" : "+w"(c) : "w"(a), "w"(b));
+  return c;
+}
+
+STRIDA_INLINE unsigned signs(f32x4 x) {
+  i32x4 bits = ((i32x4)x >> 31) & i32x4{1, 2, 4, 8};
+  asm("addv %s0, %1.4s" : "=w"(bits) : "w"(bits));
+  return bits[0];
+}
+
+/// A table look-up moves bytes, so each lane names its source's four.
+STRIDA_INLINE f32x4 permute(f32x4 x, i32x4 order) {
+  asm("tbl %0.16b, {%1.16b}, %2.16b" : "=w"(x) : "w"(x), "w"(order * 0x04040404 + 0x03020100));
+  return x;
+}
+
+STRIDA_INLINE f32x4 decode(half, u16x4 codes) {
+  f32x4 x;
+  asm("fcvtl %0.4s, %1.4h" : "=w"(x) : "w"(codes));
+  return x;
+}
+STRIDA_INLINE u16x4 encode(half, f32x4 x) {
+  u16x4 codes;
+  asm("fcvtn %0.4h, %1.4s" : "=w"(codes) : "w"(x));
+  return codes;
+}
+STRIDA_INLINE i32x4 widen(u16x4 x) {
+  i32x4 words;
+  asm("uxtl %0.4s, %1.4h" : "=w"(words) : "w"(x));
+  return words;
+}
