@@ -52,4 +52,15 @@ Kernel kernel_for(const context& ctx, Kernel narrowest, Wider... wider) {
   return table[std::min(static_cast<std::size_t>(ctx.instructions) - 1, sizeof...(Wider))];
 }
 
+/// The context whose kernels suit cells of `channels`: the widest vectors gain nothing where half
+/// of one would be padding.
+template <class R>
+context fitted_to(const context& ctx, int64_t channels) {
+  constexpr auto half_vector = int64_t{32 / sizeof(R)};
+  context fitted = ctx;
+  if (channels < 6 * half_vector && ceil_div(channels, half_vector) % 2 != 0)
+    fitted.instructions = std::min(ctx.instructions, cpu::instruction_set::avx2);
+  return fitted;
+}
+
 }  // namespace strida::detail::STRIDA_CPU

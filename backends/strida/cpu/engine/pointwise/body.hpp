@@ -43,15 +43,17 @@ inline constexpr bool has_polynomial<call_term<T, Function, Terms...>> =
     (is_polynomial<Function> && std::same_as<compute_t<T>, float>) ||
     (has_polynomial<Terms> || ...);
 
-/// Other formulas wait for memory, and gain nothing from wider vectors.
-template <class Formula>
-inline constexpr bool bound_by_arithmetic = has_polynomial<Formula> && Formula::inputs <= 8;
+/// Rounding to bfloat16 takes several steps too. Other formulas wait for memory, and gain nothing
+/// from wider vectors.
+template <class Out, class Formula>
+inline constexpr bool bound_by_arithmetic =
+    (has_polynomial<Formula> || std::same_as<Out, bfloat16>)&&Formula::inputs <= 8;
 
 template <class Out, class Formula>
 block_kernel formula_kernel([[maybe_unused]] const context& ctx) {
   if constexpr (std::is_same_v<Formula, input_term<0, Out>>) {
     return nullptr;
-  } else if constexpr (bound_by_arithmetic<Formula>) {
+  } else if constexpr (bound_by_arithmetic<Out, Formula>) {
     return kernel_for(ctx, baseline::run_formula<Out, Formula>, avx2::run_formula<Out, Formula>,
                       avx512::run_formula<Out, Formula>);
   } else {

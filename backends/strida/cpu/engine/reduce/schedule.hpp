@@ -8,6 +8,7 @@
 #include <strida/cpu/engine/reduce/plan.hpp>
 
 #define STRIDA_CPU_KERNELS "strida/cpu/engine/reduce/fold.inl"
+#define STRIDA_CPU_WITH_AVX512
 #include <strida/cpu/simd/each_set.inl>
 
 namespace strida::detail::STRIDA_CPU {
@@ -17,7 +18,8 @@ using row_fold = decltype(&baseline::row_folder<Reducer>::run);
 
 template <class Reducer>
 row_fold<Reducer> fold_for(const context& ctx) {
-  return kernel_for(ctx, baseline::row_folder<Reducer>::run, avx2::row_folder<Reducer>::run);
+  return kernel_for(ctx, baseline::row_folder<Reducer>::run, avx2::row_folder<Reducer>::run,
+                    avx512::row_folder<Reducer>::run);
 }
 
 template <class Reducer>

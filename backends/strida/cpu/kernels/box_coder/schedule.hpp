@@ -4,6 +4,7 @@
 #include <strida/cpu/simd/simd.hpp>
 
 #define STRIDA_CPU_KERNELS "strida/cpu/kernels/box_coder/tiles.inl"
+#define STRIDA_CPU_WITH_AVX512
 #include <strida/cpu/simd/each_set.inl>
 
 namespace strida::detail::STRIDA_CPU {
@@ -46,8 +47,8 @@ template <class Operator, class R>
 void box_coder_kernels<Operator, R>::code(context& ctx, const Operator& op,
                                           const source<R, 3>& anchors, const source<R, 3>& others,
                                           const sink<R, 3>& out) {
-  const auto kernel =
-      kernel_for(ctx, baseline::code_tile<Operator, R>, avx2::code_tile<Operator, R>);
+  const auto kernel = kernel_for(ctx, baseline::code_tile<Operator, R>,
+                                 avx2::code_tile<Operator, R>, avx512::code_tile<Operator, R>);
   box_tiles<R>(ctx, out.shape, 3).run([&](const dims<3>& origin, const auto& tile) {
     kernel(op, anchors.read(origin, tile(0), any_field_stride),
            others.read(origin, tile(1), any_field_stride), tile(2));
@@ -59,8 +60,9 @@ template <class Operator, class R>
 void box_coder_kernels<Operator, R>::differentiate(
     context& ctx, const Operator& op, const source<R, 3>& anchors, const source<R, 3>& others,
     const source<R, 3>& upstream, const sink<R, 3>* d_anchors, const sink<R, 3>* d_others) {
-  const auto kernel = kernel_for(ctx, baseline::code_tile_adjoint<Operator, R>,
-                                 avx2::code_tile_adjoint<Operator, R>);
+  const auto kernel =
+      kernel_for(ctx, baseline::code_tile_adjoint<Operator, R>,
+                 avx2::code_tile_adjoint<Operator, R>, avx512::code_tile_adjoint<Operator, R>);
   box_tiles<R>(ctx, upstream.shape, 5).run([&](const dims<3>& origin, const auto& tile) {
     kernel(op, anchors.read(origin, tile(0), any_field_stride),
            others.read(origin, tile(1), any_field_stride),

@@ -94,8 +94,7 @@ void suppress_with(context& ctx, const nms_problem<R, Kind>& problem) {
 template <class R, class Kind>
 void nms_kernels<R, Kind>::suppress(context& ctx, const nms_problem<R, Kind>& problem) {
   kernel_for(ctx, suppress_with<baseline::box_list<R, Kind>, R, Kind>,
-             suppress_with<avx2::box_list<R, Kind>, R, Kind>,
-             suppress_with<avx512::box_list<R, Kind>, R, Kind>)(ctx, problem);
+             suppress_with<avx2::box_list<R, Kind>, R, Kind>)(ctx, problem);
 }
 
 }  // namespace strida::detail::STRIDA_CPU

@@ -5,6 +5,7 @@
 #include <strida/cpu/simd/simd.hpp>
 
 #define STRIDA_CPU_KERNELS "strida/cpu/kernels/sparse/kernels.inl"
+#define STRIDA_CPU_WITH_AVX512
 #include <strida/cpu/simd/each_set.inl>
 
 namespace strida::detail::STRIDA_CPU {
@@ -26,7 +27,8 @@ template <class T>
 void sparse_kernels<T>::pool(context& ctx, const sparse_max_pool3d_op& op,
                              const view<const T, 2>& values, bool names_first,
                              const sink<R, 2>& out) {
-  const auto pool_rows = kernel_for(ctx, baseline::pool_rows<T, R>, avx2::pool_rows<T, R>);
+  const auto pool_rows =
+      kernel_for(ctx, baseline::pool_rows<T, R>, avx2::pool_rows<T, R>, avx512::pool_rows<T, R>);
   const auto name_first =
       kernel_for(ctx, baseline::name_first_maxima<T, R>, avx2::name_first_maxima<T, R>);
   produce_tiles(ctx, out, 4, [&](const box<2>& part, R* tile) {
@@ -41,11 +43,13 @@ void sparse_gradient_kernels<T, G>::route(context& ctx, const sparse_max_pool3d_
                                           const view<const R, 2>& maxima,
                                           const view<const G, 2>& upstream,
                                           const sink<R, 2>& d_values) {
-  const auto kernel = op.options.ties == ties::first
-                          ? kernel_for(ctx, baseline::route_gradient<true, T, G, R>,
-                                       avx2::route_gradient<true, T, G, R>)
-                          : kernel_for(ctx, baseline::route_gradient<false, T, G, R>,
-                                       avx2::route_gradient<false, T, G, R>);
+  const auto kernel =
+      op.options.ties == ties::first
+          ? kernel_for(ctx, baseline::route_gradient<true, T, G, R>,
+                       avx2::route_gradient<true, T, G, R>, avx512::route_gradient<true, T, G, R>)
+          : kernel_for(ctx, baseline::route_gradient<false, T, G, R>,
+                       avx2::route_gradient<false, T, G, R>,
+                       avx512::route_gradient<false, T, G, R>);
   produce_tiles(ctx, d_values, 4, [&](const box<2>& part, R* tile) {
     kernel(op.outputs_of, values, maxima, upstream, part, tile);
   });

@@ -2,7 +2,11 @@
 
 inline constexpr int vector_bytes = 64;
 
-// The builtins take a mask, and most a rounding mode.
+// The builtins take a mask, and most a rounding mode. GCC declares some of the masks as signed.
+#if defined(__NVCC__)
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 68
+#endif
 inline constexpr unsigned short all_16 = 0xffff;
 inline constexpr unsigned char all_8 = 0xff;
 inline constexpr int as_set = 4;
@@ -82,4 +86,8 @@ STRIDA_INLINE u8x16 narrow(std::uint8_t, i32x16 x) {
 STRIDA_INLINE void store_past_cache(void* to, f32x16 x) {
   __builtin_ia32_movntps512(static_cast<float*>(to), x);
 }
+#endif
+
+#if defined(__NVCC__)
+#pragma nv_diagnostic pop
 #endif
