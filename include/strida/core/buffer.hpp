@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <new>
 #include <utility>
@@ -49,12 +48,12 @@ class buffer {
 
 struct buffer::shared {
   buffer memory;
-  std::atomic<std::size_t> owners{1};
+  std::size_t owners = 1;  // counted with the builtins, as <atomic> is slow to parse
 };
 
 inline void buffer::leave(void*, void* owner) {
   auto* const block = static_cast<shared*>(owner);
-  if (--block->owners == 0) delete block;
+  if (__atomic_sub_fetch(&block->owners, 1, __ATOMIC_ACQ_REL) == 0) delete block;
 }
 
 inline buffer buffer::share() {
@@ -63,7 +62,7 @@ inline buffer buffer::share() {
     auto* const block = new shared{std::move(*this)};
     *this = buffer(block->memory.data_, leave, block);
   }
-  ++static_cast<shared*>(owner_)->owners;
+  __atomic_add_fetch(&static_cast<shared*>(owner_)->owners, 1, __ATOMIC_RELAXED);
   return {data_, leave, owner_};
 }
 

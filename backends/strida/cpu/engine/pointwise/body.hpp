@@ -61,6 +61,14 @@ block_kernel formula_kernel([[maybe_unused]] const context& ctx) {
   }
 }
 
+// Every backward pass may zero a gradient, or add to one.
+template <class T>
+using sum_term = call_term<T, fn::add, input_term<0, T>, input_term<1, T>>;
+#if defined(STRIDA_CPU_COMPILED)
+extern template block_kernel formula_kernel<float, constant_term<float>>(const context&);
+extern template block_kernel formula_kernel<float, sum_term<float>>(const context&);
+#endif
+
 template <std::size_t Bytes, std::size_t UsedSizes>
 block_copier copier_if_used([[maybe_unused]] const context& ctx) {
   if constexpr ((UsedSizes & Bytes) != 0) {
