@@ -27,6 +27,10 @@ struct lanes {
   static void atomic_add(T* address, T value) {
     *address += value;
   }
+  template <class Real>
+  static void atomic_add_real(Real* address, Real value, bool /*is_own*/) {
+    *address += value;
+  }
   static void atomic_or(std::uint32_t* address, std::uint32_t bits) { *address |= bits; }
   static std::int32_t atomic_max(std::int32_t* address, std::int32_t value) {
     return std::exchange(*address, std::max(*address, value));

@@ -24,6 +24,10 @@ struct cuda_lanes {
   STRIDA_KERNEL static void atomic_add(T* address, T value) {
     atomicAdd(address, value);
   }
+  template <class Real>
+  STRIDA_KERNEL static void atomic_add_real(Real* address, Real value, bool /*is_own*/) {
+    atomicAdd(address, value);
+  }
   STRIDA_KERNEL static void atomic_or(std::uint32_t* address, std::uint32_t bits) {
     atomicOr(address, bits);
   }

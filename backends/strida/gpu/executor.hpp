@@ -145,8 +145,13 @@ class executor {
   fault* faults() const { return on_loan() ? lent_.faults : static_cast<fault*>(faults_.data()); }
 
   context<Gpu> make_context(void* memory, bool measuring) const {
-    return {arena(memory),        options_.stream, faults(),
-            options_.determinism, measuring,       lent_.memory};
+    return {.memory = arena(memory),
+            .stream = options_.stream,
+            .faults = faults(),
+            .determinism = options_.determinism,
+            .measuring = measuring,
+            .results = lent_.memory,
+            .owns_workspace = !on_loan() && borrowed_ == nullptr};
   }
 
   void raise_fault() {

@@ -138,9 +138,9 @@ struct scatter_bins_body {
     const int64_t channel = (at[1] * table.bins[0] + at[2]) * table.bins[1] + at[3];
     const auto origin = static_cast<index>(bin.image * sums.strides[0] + channel * sums.strides[1]);
     bin.for_each_pixel([&](int32_t y, int32_t x) {
-      Gpu::atomic_add(sums.floats + (origin + y * static_cast<index>(sums.strides[2]) +
-                                     x * static_cast<index>(sums.strides[3])),
-                      share);
+      sums.add_atomically(origin + y * static_cast<index>(sums.strides[2]) +
+                              x * static_cast<index>(sums.strides[3]),
+                          share);
     });
   }
 };

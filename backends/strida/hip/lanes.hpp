@@ -9,8 +9,8 @@
 namespace strida::detail::gpu {
 
 struct hip_lanes {
-  /// The hardware's floating-point atomics, unlike atomicAdd's loop of compare-and-swap, do nothing
-  /// on fine-grained memory, which a caller's arrays may be.
+  /// The hardware's floating-point atomics do nothing on fine-grained memory, which a caller's
+  /// arrays or workspace may be. Those take a slower loop of compare-and-swap.
   static constexpr bool adds_to_any_memory = false;
 
   STRIDA_KERNEL static void barrier() { __syncthreads(); }
@@ -24,11 +24,13 @@ struct hip_lanes {
   }
   template <class T>
   STRIDA_KERNEL static void atomic_add(T* address, T value) {
-    if constexpr (floating<T>) {
-      unsafeAtomicAdd(address, value);
-    } else {
-      atomicAdd(address, value);
-    }
+    atomicAdd(address, value);
+  }
+  /// `is_own` if the memory came from `allocate`. Plain atomicAdd would not do for the rest, as
+  /// -munsafe-fp-atomics turns it into the hardware's.
+  template <class Real>
+  STRIDA_KERNEL static void atomic_add_real(Real* address, Real value, bool is_own) {
+    is_own ? unsafeAtomicAdd(address, value) : safeAtomicAdd(address, value);
   }
   STRIDA_KERNEL static void atomic_or(std::uint32_t* address, std::uint32_t bits) {
     atomicOr(address, bits);

@@ -92,6 +92,7 @@ struct context {
   strida::determinism determinism;
   bool measuring;  // then nothing reaches the device
   allocator<Gpu> results;
+  bool owns_workspace;  // it came from Gpu::allocate, and not from the caller
 
   buffer allocate(std::size_t bytes) const { return measuring ? buffer{} : results(bytes); }
 

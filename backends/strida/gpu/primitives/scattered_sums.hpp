@@ -25,6 +25,7 @@ struct scattered_sums {
   static constexpr int rank = Rank;
 
   scatter_pass pass = scatter_pass::none;
+  bool in_own_memory = false;
   dims<Rank> strides;
   Real* floats = nullptr;
   Exact exact;
@@ -41,6 +42,7 @@ struct scattered_sums {
   scattered_sums(context<Gpu>& ctx, const dims<Rank>& shape, const dims<Rank>& dense,
                  int64_t terms = Exact::most_terms)
       : pass(ctx.determinism == determinism::exact ? scatter_pass::measure : scatter_pass::atomics),
+        in_own_memory(ctx.owns_workspace),
         strides(dense) {
     if (pass == scatter_pass::atomics) {
       floats = ctx.template take_zeros<Real>(product(shape));
@@ -50,6 +52,11 @@ struct scattered_sums {
   }
 
   bool is_first_pass() const { return pass != scatter_pass::add; }
+
+  template <class Index>
+  STRIDA_KERNEL void add_atomically(Index at, Real value) const {
+    Gpu::atomic_add_real(floats + at, value, in_own_memory);
+  }
 
   /// Adds several terms in one pass, which loops around it then need not ask about.
   template <scatter_pass Pass>
@@ -68,8 +75,7 @@ struct scattered_sums {
       STRIDA_UNROLL
       for (int i = 0; i < Count; ++i) {
         if (!counts(terms[i])) continue;
-        if constexpr (Pass == scatter_pass::atomics)
-          Gpu::atomic_add(to.floats + terms[i].at, terms[i].value);
+        if constexpr (Pass == scatter_pass::atomics) to.add_atomically(terms[i].at, terms[i].value);
         if constexpr (Pass == scatter_pass::measure) to.exact.measure(terms[i].at, terms[i].value);
         if constexpr (Pass == scatter_pass::add)
           to.exact.add(terms[i].at, terms[i].value, scales[i]);
