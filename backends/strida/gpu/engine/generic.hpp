@@ -7,14 +7,6 @@
 
 namespace strida::detail::gpu {
 
-template <int Rank>
-STRIDA_KERNEL dims<Rank> position_of(const registers<int64_t, Rank>& at) {
-  dims<Rank> position;
-  STRIDA_UNROLL
-  for (int axis = 0; axis < Rank; ++axis) position[axis] = at[axis];
-  return position;
-}
-
 template <class Operator, class Target, class Inputs>
 struct generic_forward_body;
 

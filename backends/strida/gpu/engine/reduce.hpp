@@ -29,14 +29,6 @@ struct partial_results {
   }
 };
 
-template <class Index, int Rank>
-STRIDA_KERNEL int64_t offset_of(const registers<Index, Rank>& at, const dims<Rank>& strides) {
-  int64_t offset = 0;
-  STRIDA_UNROLL
-  for (int axis = 0; axis < Rank; ++axis) offset += at[axis] * strides[axis];
-  return offset;
-}
-
 /// Part p takes every `parts`th run of terms, from run p on. If the innermost axis is kept, a
 /// thread serves a run of results.
 template <class Reducer, class Shape, int Rank, class Formula>
@@ -60,7 +52,7 @@ struct fold_terms_body {
     for (index term = own[1]; term < term_runs; term += static_cast<index>(partial.parts)) {
       auto at = terms.start(term);
       const int length = partial.parts_inner ? terms.length(at) : width;
-      const int64_t position = offset_of(at, position_strides);
+      const int64_t position = dot(position_of(at), position_strides);
       STRIDA_UNROLL
       for (int axis = 0; axis < Rank; ++axis) at[axis] += origin[axis];
       const auto run = converted<typename Reducer::input>(values(at, length));
@@ -77,7 +69,7 @@ struct fold_terms_body {
     }
     STRIDA_UNROLL
     for (int i = 0; i < Shape::width; ++i) {
-      if (i < width) partial(offset_of(origin, result_strides) + i, own[1]) = totals[i];
+      if (i < width) partial(dot(position_of(origin), result_strides) + i, own[1]) = totals[i];
     }
   }
 };
@@ -109,7 +101,8 @@ struct finish_reduction_body {
   writer<one_element, Target> out;
 
   STRIDA_KERNEL void operator()(const registers<int64_t, Rank>& at, int) const {
-    write_element(out, at, reducer.finish(last_parts.fold(offset_of(at, result_strides), 0)));
+    write_element(out, at,
+                  reducer.finish(last_parts.fold(dot(position_of(at), result_strides), 0)));
   }
 };
 
@@ -136,13 +129,8 @@ void reduce_into(context<Gpu>& ctx, const Reducer& reducer, const Target& target
   dims<Rank> reduced = reduced_extents(shape, kept);
   const bool has_terms = product(reduced) > 0;
   const int64_t results = product(kept);
-  int inner = 0;
-  for (int axis = 0; axis < Rank; ++axis) {
-    reduced[axis] = std::max<int64_t>(reduced[axis], 1);
-    if (shape[inner] == 1 ||
-        (shape[axis] > 1 && std::abs(strides[axis]) <= std::abs(strides[inner])))
-      inner = axis;
-  }
+  for (int axis = 0; axis < Rank; ++axis) reduced[axis] = std::max<int64_t>(reduced[axis], 1);
+  const int inner = innermost_axis(shape, strides);
   const auto moved = [inner](dims<Rank> values) {
     std::swap(values[inner], values[Rank - 1]);
     return values;

@@ -18,6 +18,14 @@ struct registers {
   STRIDA_KERNEL const T& operator[](int i) const { return values[i]; }
 };
 
+template <class Index, int Rank>
+STRIDA_KERNEL dims<Rank> position_of(const registers<Index, Rank>& at) {
+  dims<Rank> position;
+  STRIDA_UNROLL
+  for (int axis = 0; axis < Rank; ++axis) position[axis] = at[axis];
+  return position;
+}
+
 /// sum += weight * values
 template <class Real, int Width>
 STRIDA_KERNEL void add_scaled(registers<Real, Width>& sum, Real weight,
@@ -97,6 +105,23 @@ class digit {
   std::uint32_t low_ = 0;
   std::uint32_t high_ = 0;
 };
+
+/// The axis with the smallest stride, among those that are longer than 1.
+template <int Rank>
+int innermost_axis(const dims<Rank>& shape, const dims<Rank>& strides) {
+  int inner = Rank - 1;
+  for (int axis = inner - 1; axis >= 0; --axis) {
+    if (shape[axis] > 1 &&
+        (shape[inner] == 1 || std::abs(strides[axis]) < std::abs(strides[inner])))
+      inner = axis;
+  }
+  return inner;
+}
+
+template <class View>
+int innermost_axis(const View& array) {
+  return innermost_axis(array.shape(), array.strides());
+}
 
 /// Numbers the runs of a non-empty shape, fastest along the smallest of `strides`.
 template <class Shape, int Rank>

@@ -141,18 +141,6 @@ dims<Rank> strides_with_inner(dims<Rank> shape, int axis) {
   return strides;
 }
 
-/// The axis with the smallest stride.
-template <class View>
-int innermost_axis(const View& array) {
-  int inner = View::rank - 1;
-  for (int axis = inner - 1; axis >= 0; --axis) {
-    if (array.extent(axis) > 1 &&
-        (array.extent(inner) == 1 || std::abs(array.stride(axis)) < std::abs(array.stride(inner))))
-      inner = axis;
-  }
-  return inner;
-}
-
 /// Calls scatter(sums) for each pass, and leaves the result in `target`. Atomics are served a
 /// sector at a time, so the sums are contiguous along `axis`, which neighbouring lanes follow.
 template <class Sums, class Gpu, class Out, class Scatter>
