@@ -173,7 +173,7 @@ void adjoint(context<Gpu>& ctx, const ps_roi_pool_op& op, const dims<4>& shape,
   }
   with_run_shape<1, 0>(fits_narrow(shape, d_out, target), [&]<class Shape>(Shape) {
     using sums = sums_for<Gpu, real, Shape, 4>;
-    scatter_into<sums>(ctx, target, innermost_axis(target.out), 0, [&](const sums& to) {
+    scatter_with_atomics<sums>(ctx, target, innermost_axis(target.out), [&](const sums& to) {
       for_each_run<Shape>(ctx, shape, row_major(shape),
                           scatter_bins_body<Gpu, real, Shape, Upstream>{table, d_out, to});
     });

@@ -109,11 +109,20 @@ struct scattered_sums {
   /// Moves sums from the workspace to their gradient.
   template <class Target>
   void deliver(context<Gpu>& ctx, const Target& target) const {
-    const auto view_of = [&]<class T>(const T* data) {
-      return view<const T, Rank, typename Gpu::space>({}, data, target.out.shape(), strides);
-    };
-    if (pass == scatter_pass::atomics) return deposit(ctx, target, view_of(floats));
-    deposit(ctx, target, exact.decoded(view_of));
+    if (pass == scatter_pass::atomics) return deliver_floats(ctx, target);
+    deposit(ctx, target,
+            exact.decoded([&](const auto* data) { return view_of(data, target.out.shape()); }));
+  }
+
+  template <class Target>
+  void deliver_floats(context<Gpu>& ctx, const Target& target) const {
+    deposit(ctx, target, view_of(floats, target.out.shape()));
+  }
+
+ private:
+  template <class T>
+  view<const T, Rank, typename Gpu::space> view_of(const T* data, const dims<Rank>& shape) const {
+    return {{}, data, shape, strides};
   }
 };
 
@@ -141,29 +150,40 @@ dims<Rank> strides_with_inner(dims<Rank> shape, int axis) {
   return strides;
 }
 
-/// Calls scatter(sums) for each pass, and leaves the result in `target`. Atomics are served a
-/// sector at a time, so the sums are contiguous along `axis`, which neighbouring lanes follow.
+/// Under `determinism::atomics`, calls scatter(sums) and leaves the result in `target`. Atomics are
+/// served a sector at a time, so the sums are contiguous along `axis`, which neighbouring lanes
+/// follow.
 template <class Sums, class Gpu, class Out, class Scatter>
-void scatter_into(context<Gpu>& ctx, const gradient_target<Out>& target, int axis, double terms,
-                  const Scatter& scatter) {
+void scatter_with_atomics(context<Gpu>& ctx, const gradient_target<Out>& target, int axis,
+                          const Scatter& scatter) {
   const auto& out = target.out;
   if (out.size() == 0) return;
   if constexpr (std::is_same_v<typename Out::value_type, typename Sums::real> &&
                 Gpu::adds_to_any_memory) {
     constexpr int64_t sector = 32 / sizeof(typename Sums::real);
-    if (ctx.determinism == determinism::atomics &&
-        (std::abs(out.stride(axis)) < sector || out.extent(axis) == 1)) {
+    if (std::abs(out.stride(axis)) < sector || out.extent(axis) == 1) {
       start_at_zero(ctx, target);
       return scatter(Sums(out));
     }
   }
+  const Sums sums(ctx, out.shape(), strides_with_inner(out.shape(), axis));
+  scatter(sums);
+  sums.deliver_floats(ctx, target);
+}
+
+/// The same under either determinism. An exact sum of at most `terms` terms takes two calls.
+template <class Sums, class Gpu, class Out, class Scatter>
+void scatter_into(context<Gpu>& ctx, const gradient_target<Out>& target, int axis, double terms,
+                  const Scatter& scatter) {
+  if (ctx.determinism == determinism::atomics)
+    return scatter_with_atomics<Sums>(ctx, target, axis, scatter);
+  const auto& out = target.out;
+  if (out.size() == 0) return;
   Sums sums(ctx, out.shape(), strides_with_inner(out.shape(), axis),
             static_cast<int64_t>(std::min(terms, 0x1p62)));
   scatter(sums);
-  if (sums.pass == scatter_pass::measure) {
-    sums.pass = scatter_pass::add;
-    scatter(sums);
-  }
+  sums.pass = scatter_pass::add;
+  scatter(sums);
   sums.deliver(ctx, target);
 }
 
