@@ -16,12 +16,12 @@ bool fits_narrow_resize(const resize_op<Real>& op, const Input& input, const Tar
 
 /// A tile filters every row between its first and its last, so it needs `reads_all_rows`.
 template <class Gpu, class Real, class Input, class Target>
-void resample(context<Gpu>& ctx, const resize_op<Real>& op, const resampling<Real>& by,
-              bool reads_all_rows, const Input& input, const Target& target) {
+void apply_matrices(context<Gpu>& ctx, const resize_op<Real>& op, const resize_matrices<Real>& by,
+                    bool reads_all_rows, const Input& input, const Target& target) {
   const bool fits = fits_narrow_resize(op, input, target);
   if (fits && reads_all_rows && suits_tiles(target.out))
-    return resample_tiles(ctx, by, input, target);
-  resample_strips(ctx, by, fits, input, target);
+    return resize_tiles(ctx, by, input, target);
+  resize_strips(ctx, by, fits, input, target);
 }
 
 template <class Gpu, class Real, class Out, class Epilogue, class Input>
@@ -31,8 +31,8 @@ void forward(context<Gpu>& ctx, const resize_op<Real>& op,
   if constexpr (std::is_same_v<Epilogue, fused_result<Real, 4>>) {
     if (op.rows.copies() && op.cols.copies()) return evaluate(ctx, target.out, image);
   }
-  resample(ctx, op, forward_matrices(ctx, op), op.rows.ratio <= static_cast<Real>(op.rows.max_taps),
-           image, target);
+  apply_matrices(ctx, op, forward_matrices(ctx, op),
+                 op.rows.ratio <= static_cast<Real>(op.rows.max_taps), image, target);
 }
 
 template <class Gpu, class Real, class Upstream, class Targets, class Input>
@@ -40,7 +40,7 @@ void adjoint(context<Gpu>& ctx, const resize_op<Real>& op, const dims<4>&, const
              const Targets& targets, Input&) {
   if (op.rows.copies() && op.cols.copies()) return deposit(ctx, item<0>(targets), d_out);
   const auto& target = item<0>(targets);
-  const resampling<Real> by = transposed_matrices(ctx, op);
+  const resize_matrices<Real> by = transposed_matrices(ctx, op);
   // After a strong enlargement, a few pixels each gather from many rows.
   constexpr int64_t strong = 8;
   const int64_t rows_each = op.rows.outputs / op.rows.inputs;
@@ -48,10 +48,10 @@ void adjoint(context<Gpu>& ctx, const resize_op<Real>& op, const dims<4>&, const
       rows_each < strong
           ? 0
           : slice_bits_for(std::min(rows_each / 2, 4 * busy_threads / target.out.size()));
-  if (slice_bits == 0) return resample(ctx, op, by, true, d_out, target);
+  if (slice_bits == 0) return apply_matrices(ctx, op, by, true, d_out, target);
   const layered_gradient<Real, Gpu, plain_t<decltype(target)>> gradient(ctx, slice_bits, target);
   const auto layers = make_target(gradient.layers, false);
-  resample_strips(ctx, by, fits_narrow_resize(op, d_out, layers), d_out, layers, slice_bits);
+  resize_strips(ctx, by, fits_narrow_resize(op, d_out, layers), d_out, layers, slice_bits);
   gradient.add_up(ctx);
 }
 

@@ -23,7 +23,7 @@ struct interpolate_options {
 namespace detail {
 
 /// `count` neighbouring pixels, from `first` on.
-struct alignas(16) pixel_span {
+struct pixel_span {
   int64_t first;
   int64_t count;
 };

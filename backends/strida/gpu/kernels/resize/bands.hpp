@@ -113,9 +113,8 @@ struct transpose_body {
   }
 };
 
-/// The matrices of the rows and of the columns.
 template <class Real>
-struct resampling {
+struct resize_matrices {
   band_matrix<Real> rows;
   band_matrix<Real> cols;
 };
@@ -127,9 +126,9 @@ band_matrix<Real> new_matrix(context<Gpu>& ctx, const resize_axis<Real>& axis, i
 }
 
 template <class Gpu, class Real>
-resampling<Real> forward_matrices(context<Gpu>& ctx, const resize_op<Real>& op) {
-  const resampling<Real> by{new_matrix(ctx, op.rows, op.rows.outputs),
-                            new_matrix(ctx, op.cols, op.cols.outputs)};
+resize_matrices<Real> forward_matrices(context<Gpu>& ctx, const resize_op<Real>& op) {
+  const resize_matrices<Real> by{new_matrix(ctx, op.rows, op.rows.outputs),
+                                 new_matrix(ctx, op.cols, op.cols.outputs)};
   const dims<2> shape{2, std::max(op.rows.outputs, op.cols.outputs)};
   for_each_run<one_element>(ctx, shape, row_major(shape),
                             tabulate_body<Real>{{op.rows, op.cols}, {by.rows, by.cols}});
@@ -137,10 +136,10 @@ resampling<Real> forward_matrices(context<Gpu>& ctx, const resize_op<Real>& op) 
 }
 
 template <class Gpu, class Real>
-resampling<Real> transposed_matrices(context<Gpu>& ctx, const resize_op<Real>& op) {
-  const resampling<Real> from = forward_matrices(ctx, op);
-  const resampling<Real> by{new_matrix(ctx, op.rows, op.rows.inputs),
-                            new_matrix(ctx, op.cols, op.cols.inputs)};
+resize_matrices<Real> transposed_matrices(context<Gpu>& ctx, const resize_op<Real>& op) {
+  const resize_matrices<Real> from = forward_matrices(ctx, op);
+  const resize_matrices<Real> by{new_matrix(ctx, op.rows, op.rows.inputs),
+                                 new_matrix(ctx, op.cols, op.cols.inputs)};
   const dims<2> shape{2, std::max(op.rows.inputs, op.cols.inputs)};
   for_each_run<one_element>(
       ctx, shape, row_major(shape),

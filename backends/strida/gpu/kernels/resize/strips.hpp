@@ -10,11 +10,11 @@ namespace strida::detail::gpu {
 inline constexpr int strip_rows = 4;
 
 template <class Real, class Shape, class Input, class Target>
-struct resample_strip_body {
+struct resize_strip_body {
   using index = typename Shape::index;
   using run = registers<Real, Shape::width>;
 
-  resampling<Real> by;
+  resize_matrices<Real> by;
   reader<Real, Shape, 4, Input> input;
   writer<Shape, Target> out;
   index height;
@@ -63,13 +63,13 @@ struct resample_strip_body {
 };
 
 template <class Gpu, class Real, class Input, class Target>
-void resample_strips(context<Gpu>& ctx, const resampling<Real>& by, bool fits, const Input& input,
-                     const Target& target, int slice_bits = 0) {
+void resize_strips(context<Gpu>& ctx, const resize_matrices<Real>& by, bool fits,
+                   const Input& input, const Target& target, int slice_bits = 0) {
   dims<4> strips = target.out.shape();
   strips[2] = ceil_div(strips[2], strip_rows);
   with_run_shape<4, 1>(fits, [&]<class Shape>(Shape) {
     for_each_run<Shape>(ctx, strips, target.out.strides(),
-                        resample_strip_body<Real, Shape, Input, Target>{
+                        resize_strip_body<Real, Shape, Input, Target>{
                             by, input, target,
                             static_cast<typename Shape::index>(target.out.extent(2)), slice_bits});
   });

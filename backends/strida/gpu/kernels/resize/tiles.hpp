@@ -8,7 +8,7 @@
 namespace strida::detail::gpu {
 
 template <class Gpu, class Real, class Input, class Target>
-struct resample_tile_kernel {
+struct resize_tile_kernel {
   static constexpr bool cooperative = true;
   static constexpr int resident_blocks = 4;
   using shape = run_shape<int32_t, 4, 3>;
@@ -20,7 +20,7 @@ struct resample_tile_kernel {
     packet<Real, shape::width> lines[staged_values / shape::width];
   };
 
-  resampling<Real> by;
+  resize_matrices<Real> by;
   reader<Real, single<shape>, 4, Input> input;
   writer<shape, Target> out;
   run_numbering<single<shape>, 4> tiles;
@@ -107,9 +107,9 @@ bool suits_tiles(const Out& out) {
 }
 
 template <class Gpu, class Real, class Input, class Target>
-void resample_tiles(context<Gpu>& ctx, const resampling<Real>& by, const Input& input,
-                    const Target& target) {
-  using kernel = resample_tile_kernel<Gpu, Real, Input, Target>;
+void resize_tiles(context<Gpu>& ctx, const resize_matrices<Real>& by, const Input& input,
+                  const Target& target) {
+  using kernel = resize_tile_kernel<Gpu, Real, Input, Target>;
   constexpr int64_t busy_blocks = 128;
   const dims<4> shape = target.out.shape();
   const int col_bits = std::min(bits_for(shape[3]), 6);
