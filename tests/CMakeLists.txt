@@ -62,9 +62,11 @@ function(strida_test source)
   strida_register(${name} ${target})
 endfunction()
 
-# strida_suite(NAME PATTERN...) makes one program, with a test for each file.
+# strida_suite(NAME PATTERN... [WITH PATTERN...]) makes one program, with a test for each file but
+# those after WITH.
 function(strida_suite suite)
-  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${ARGN})
+  cmake_parse_arguments(files "" "" WITH ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${files_UNPARSED_ARGUMENTS})
   if(STRIDA_BACKEND STREQUAL cuda AND NOT STRIDA_UNITY)
     # A program for each file, so that one can be built alone, and its failure costs no other.
     foreach(source IN LISTS sources)
@@ -72,7 +74,7 @@ function(strida_suite suite)
     endforeach()
     return()
   endif()
-  strida_sources(${suite} ${ARGN})
+  strida_sources(${suite} ${files_UNPARSED_ARGUMENTS} ${files_WITH})
   if(STRIDA_SYNTAX_ONLY)
     # With no object file to show for it, the check is made on every build.
     add_library(test_${suite} OBJECT ${${suite}})
@@ -88,22 +90,20 @@ function(strida_suite suite)
   endforeach()
 endfunction()
 
-include(properties/tests.cmake)
 include(docs/tests.cmake)
+if(STRIDA_BACKEND MATCHES "cuda|hip|emulator")
+  include(gpu/tests.cmake)
+  return()
+endif()
+
+include(properties/tests.cmake)
 # On Ascend they too need the stand-in, which comes with the other tests.
 if(STRIDA_TESTS STREQUAL "properties" AND NOT STRIDA_BACKEND STREQUAL ascend)
   return()
 endif()
 
-if(STRIDA_BACKEND STREQUAL cuda)
-  set(of_the_backend gpu/*.cpp gpu/*.cu docs/cuda.cpp)
-elseif(STRIDA_BACKEND MATCHES "hip|emulator")
-  set(of_the_backend gpu/*.cpp)
-else()
-  set(of_the_backend docs/${STRIDA_BACKEND}.cpp)
-endif()
 strida_suite(ops ops/*.cpp)
 if(STRIDA_TESTS STREQUAL "all")
-  strida_suite(trees trees/*.cpp ${of_the_backend})
+  strida_suite(trees trees/*.cpp docs/${STRIDA_BACKEND}.cpp)
 endif()
 include(${STRIDA_BACKEND}/tests.cmake OPTIONAL)

@@ -9,14 +9,16 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
 #include <stdexcept>
+#include <utility>
 #include <vector>
 
 namespace emulator {
 namespace {
 
 constexpr int max_threads = 1024;
-constexpr std::size_t stack_bytes = 256 << 10;
+constexpr std::size_t stack_bytes = 320 << 10;
 
 struct resume_point {
   void* registers[5];
@@ -48,7 +50,7 @@ struct block_state {
   int current = -1;
 } block;
 
-[[gnu::noinline]] void jump_to(resume_point& to) { __builtin_longjmp(to.registers, 1); }
+[[noreturn, gnu::noinline]] void jump_to(resume_point& to) { __builtin_longjmp(to.registers, 1); }
 
 [[gnu::noinline]] void switch_to(resume_point& from, resume_point& to) {
   if (__builtin_setjmp(from.registers) == 0) jump_to(to);
@@ -62,13 +64,18 @@ void run_fiber() {
   }
 }
 
-[[gnu::noinline]] void start_fiber(fiber& thread) {
+// If it could return, it could be a tail call, which would spoil the frame that setjmp has noted.
+[[noreturn, gnu::noinline]] void start_fiber(fiber& thread) {
   static ucontext_t context;
   thread.stack.resize(stack_bytes);
   getcontext(&context);
-  context.uc_stack = {.ss_sp = thread.stack.data(), .ss_flags = 0, .ss_size = stack_bytes};
+  // Stacks that all began at one offset in a page would share a few sets of the cache.
+  const std::size_t stagger = static_cast<std::size_t>(block.current) % 64 * 1088;
+  context.uc_stack = {
+      .ss_sp = thread.stack.data(), .ss_flags = 0, .ss_size = stack_bytes - stagger};
   makecontext(&context, run_fiber, 0);
   setcontext(&context);
+  std::abort();
 }
 
 [[gnu::noinline]] void resume(fiber& thread) {
@@ -106,14 +113,22 @@ std::uint64_t offer(std::uint64_t bits) {
 
 }  // namespace
 
-void run_cooperative_block(const schedule& how, int threads, const std::function<void(int)>& body) {
+const std::vector<int>& schedule::thread_order(int threads) const {
+  static std::map<std::pair<emulator::order, int>, std::vector<int>> known;
+  std::vector<int>& turns = known[{order, threads}];
+  for (auto turn = std::ssize(turns); turn < threads; ++turn)
+    turns.push_back(static_cast<int>(at_turn(turn, threads)));
+  return turns;
+}
+
+void run_cooperative_block(int lanes, const std::vector<int>& turns,
+                           const std::function<void(int)>& body) {
+  const auto threads = static_cast<int>(turns.size());
   block.body = &body;
-  block.lanes = how.lanes;
+  block.lanes = lanes;
   block.whole = {threads};
-  block.warps.fill({how.lanes});
-  std::vector<int> turns(threads);
+  block.warps.fill({lanes});
   for (int turn = 0; turn < threads; ++turn) {
-    turns[turn] = static_cast<int>(how.at_turn(turn, threads));
     fiber& thread = block.fibers[turn];
     if (!thread.finished) thread.stack.clear();  // left waiting by a deadlock: start it afresh
     thread.finished = false;

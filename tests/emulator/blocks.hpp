@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <vector>
 
 namespace emulator {
 
@@ -20,10 +21,15 @@ struct schedule {
     if (order == order::scrambled) return (turn * prime + 11) % count;
     return order == order::ascending ? turn : count - 1 - turn;
   }
+
+  /// The same for every turn of a block's threads.
+  const std::vector<int>& thread_order(int threads) const;
 };
 
-/// Calls body(thread) for each thread, each on a stack of its own. Throws if they deadlock.
-void run_cooperative_block(const schedule& how, int threads, const std::function<void(int)>& body);
+/// Calls body(thread) for the threads in `turns`, each on a stack of its own. Throws if they
+/// deadlock.
+void run_cooperative_block(int lanes, const std::vector<int>& turns,
+                           const std::function<void(int)>& body);
 
 // For the threads of such a block.
 void barrier();

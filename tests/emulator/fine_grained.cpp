@@ -27,12 +27,14 @@ TEST_CASE("emulator: only the executor's own workspace gets the fast atomics") {
   using runtime = with_fine_grained_memory;
   using vendors_executor = strida::detail::gpu::executor<runtime>;
   executor host;
-  const placed<float, 2> rois(host, array({1, 5}, {0, 0, 0, 2, 2}));
+  const placed<float, 2> rois(host, array({1, 5}, {0, 0, 0, 1, 1}));
   const auto check_gradient = [&](vendors_executor& ex, int fast_additions) {
     const placed<float, 4> x(host, array({1, 1, 2, 2})), dx(host, blank({1, 1, 2, 2}));
     runtime::fast_additions = 0;
-    strida::backward(
-        ex, strida::ps_roi_pool(strida::with_grad(x.view, dx.view), rois.view, {{1, 1}}), 4);
+    strida::backward(ex,
+                     strida::ps_roi_pool(strida::with_grad(x.view, dx.view), rois.view,
+                                         {{1, 1}, 1, strida::roi_convention::caffe}),
+                     4);
     check_values(dx.read(), {1, 1, 1, 1});
     CHECK(runtime::fast_additions == fast_additions);
   };

@@ -2,10 +2,8 @@
 
 // What an emulated kernel's threads do together.
 
-#include <algorithm>
 #include <cstdint>
 #include <strida/core/float16.hpp>
-#include <utility>
 
 #include "blocks.hpp"
 
@@ -33,7 +31,9 @@ struct lanes {
   }
   static void atomic_or(std::uint32_t* address, std::uint32_t bits) { *address |= bits; }
   static std::int32_t atomic_max(std::int32_t* address, std::int32_t value) {
-    return std::exchange(*address, std::max(*address, value));
+    const std::int32_t old = *address;
+    *address = old < value ? value : old;
+    return old;
   }
 };
 

@@ -4,8 +4,18 @@
 #include <thrust/scan.h>
 #include <thrust/sort.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <cstring>
+#include <memory>
 #include <new>
+#include <stdexcept>
+#include <utility>
+
+// Noting the whole stack of each allocation would take a tenth of the tests' time. With fewer than
+// two frames, no leak is reported.
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the name is AddressSanitizer's.
+extern "C" const char* __asan_default_options() { return "malloc_context_size=2"; }
 
 namespace emulator {
 namespace {
@@ -19,15 +29,44 @@ void count_unsafe_call(int& counter) {
   ++counter;
 }
 
-}  // namespace
-
+/// Runs `step` now, or records it if the queue is being captured.
 void submit(queue* stream, work step) {
   runtime::capturing(stream) ? stream->recording->push_back(std::move(step)) : step();
 }
 
-const schedule& schedule_of(const queue* stream) {
-  static const schedule usual;
-  return stream != nullptr ? stream->how : usual;
+/// Exactly `bytes` long, so that AddressSanitizer guards both ends.
+strida::detail::buffer guarded_memory(std::size_t bytes) {
+  void* data = nullptr;
+  if (posix_memalign(&data, 256, bytes) != 0) throw std::bad_alloc();
+  return {data, [](void* memory) { std::free(memory); }};
+}
+
+void run_blocks(const schedule& how, std::int64_t first_block, unsigned blocks,
+                const kernel_code& code, const void* arguments) {
+  const auto shared = guarded_memory(code.shared_bytes);
+  const std::vector<int>& threads = how.thread_order(code.threads);
+  for (std::int64_t turn = 0; turn < blocks; ++turn) {
+    const std::int64_t block = first_block + how.at_turn(turn, blocks);
+    const auto run = [&](int thread) { code.run_thread(arguments, block, thread, shared.data()); };
+    if (code.cooperative || code.shared_bytes > 0) {
+      std::memset(shared.data(), 0xff, code.shared_bytes);
+      run_cooperative_block(how.lanes, threads, std::ref(run));
+    } else {
+      for (const int thread : threads) run(thread);
+    }
+  }
+}
+
+}  // namespace
+
+void launch(queue* on, std::int64_t first_block, unsigned blocks, const kernel_code& code,
+            const void* arguments) {
+  if (blocks == 0 || (std::uint64_t{blocks} * code.threads) >> 32U != 0)
+    throw std::logic_error("emulator: the launch is outside the limits");
+  const auto copy = std::make_shared<strida::detail::buffer>(guarded_memory(code.argument_bytes));
+  std::memcpy(copy->data(), arguments, code.argument_bytes);
+  const schedule how = on != nullptr ? on->how : schedule{};
+  submit(on, [=] { run_blocks(how, first_block, blocks, code, copy->data()); });
 }
 
 graph::graph(const stream& on, const work& queue_calls) {
@@ -47,11 +86,10 @@ strida::detail::buffer runtime::allocate(std::size_t bytes) {
   count_unsafe_call(calls.allocations);
   constexpr std::size_t device_memory = std::size_t{80} << 30U;
   if (bytes > device_memory) strida::detail::fail(name, "allocate", "success", "out of memory");
-  void* data = nullptr;
-  if (posix_memalign(&data, 256, bytes) != 0) throw std::bad_alloc();
+  auto memory = guarded_memory(bytes);
   // Huge blocks serve tests of far offsets, and are left unmapped.
-  return {std::memset(data, 0xff, bytes >> 30U == 0 ? bytes : 0),
-          [](void* memory) { std::free(memory); }};
+  std::memset(memory.data(), 0xff, bytes >> 30U == 0 ? bytes : 0);
+  return memory;
 }
 
 void runtime::zero(stream on, void* data, std::size_t bytes) {

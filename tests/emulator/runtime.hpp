@@ -2,22 +2,19 @@
 
 // A vendor layer that runs the GPU kernels and their launch code on the host. It is for tests only.
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <functional>
-#include <memory>
-#include <stdexcept>
 #include <strida/gpu/engine/context.hpp>
 #include <type_traits>
-#include <utility>
 #include <vector>
 
 #include "blocks.hpp"
 #include "lanes.hpp"
 
 namespace emulator {
+
+namespace gpu = strida::detail::gpu;
 
 using work = std::function<void()>;
 
@@ -26,9 +23,17 @@ struct queue {
   std::vector<work>* recording = nullptr;
 };
 
-/// Runs `step` now, or records it if the queue is being captured.
-void submit(queue* stream, work step);
-const schedule& schedule_of(const queue* stream);
+/// A kernel without its type, so that the code that launches it is compiled once.
+struct kernel_code {
+  std::size_t argument_bytes;
+  int threads;
+  bool cooperative;
+  void (*run_thread)(const void* arguments, std::int64_t block, int thread, void* shared);
+  std::size_t shared_bytes = 0;
+};
+
+void launch(queue* on, std::int64_t first_block, unsigned blocks, const kernel_code& code,
+            const void* arguments);
 
 /// The calls that a warm call must not make.
 struct counters {
@@ -80,31 +85,27 @@ struct runtime : lanes {
 
   template <class Kernel>
   static void launch(stream on, std::int64_t first_block, unsigned blocks, const Kernel& kernel) {
-    constexpr int threads = strida::detail::gpu::threads_of<Kernel>;
+    constexpr int threads = gpu::threads_of<Kernel>;
     static_assert(threads % 64 == 0 && threads <= 1024);
     static_assert(std::is_trivially_copyable_v<Kernel> &&
                   sizeof(Kernel) + sizeof first_block <= 4096);
-    if (blocks == 0 || (std::uint64_t{blocks} * threads) >> 32U != 0)
-      throw std::logic_error("emulator: the launch is outside the limits");
-    submit(on, [=, how = schedule_of(on)] {
-      [[maybe_unused]] int thread_order[threads];
-      for (int turn = 0; turn < threads; ++turn)
-        thread_order[turn] = static_cast<int>(how.at_turn(turn, threads));
-      for (std::int64_t turn = 0; turn < blocks; ++turn) {
-        const std::int64_t block = first_block + how.at_turn(turn, blocks);
-        if constexpr (strida::detail::gpu::uses_shared<Kernel>) {
-          const auto shared = std::make_unique<typename Kernel::shared>();
-          auto& memory = *shared;
-          static_assert(sizeof memory <= 48 << 10);
-          std::memset(&memory, 0xff, sizeof memory);
-          run_cooperative_block(how, threads, [&](int thread) { kernel(block, thread, memory); });
-        } else if constexpr (strida::detail::gpu::cooperative<Kernel>) {
-          run_cooperative_block(how, threads, [&](int thread) { kernel(block, thread); });
-        } else {
-          for (const int thread : thread_order) kernel(block, thread);
-        }
-      }
-    });
+    kernel_code code{sizeof kernel, threads, gpu::cooperative<Kernel>, run_thread<Kernel>};
+    if constexpr (gpu::uses_shared<Kernel>) {
+      static_assert(sizeof(typename Kernel::shared) <= 48 << 10);
+      code.shared_bytes = sizeof(typename Kernel::shared);
+    }
+    emulator::launch(on, first_block, blocks, code, &kernel);
+  }
+
+ private:
+  template <class Kernel>
+  static void run_thread(const void* arguments, std::int64_t block, int thread, void* shared) {
+    const Kernel& kernel = *static_cast<const Kernel*>(arguments);
+    if constexpr (gpu::uses_shared<Kernel>) {
+      kernel(block, thread, *static_cast<typename Kernel::shared*>(shared));
+    } else {
+      kernel(block, thread);
+    }
   }
 };
 

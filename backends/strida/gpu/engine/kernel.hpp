@@ -10,7 +10,12 @@
 #include <cstdint>
 #include <strida/core/element.hpp>
 
+// A kernel keeps its arrays in registers only if all of it is inlined. A host has no such need.
+#if defined(__CUDACC__) || defined(__HIP__)
 #define STRIDA_KERNEL STRIDA_DEVICE STRIDA_INLINE
+#else
+#define STRIDA_KERNEL inline
+#endif
 
 namespace strida::detail::gpu {
 

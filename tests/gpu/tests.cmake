@@ -1,0 +1,30 @@
+# The suites on a GPU or on the emulator. They call mostly the same kernels, so a joined build makes
+# as few programs of them as it can.
+
+set(ops ops/*.cpp)
+set(trees trees/*.cpp gpu/*.cpp)
+if(STRIDA_BACKEND STREQUAL cuda)
+  list(APPEND trees gpu/*.cu docs/cuda.cpp)
+endif()
+
+if(STRIDA_UNITY AND NOT STRIDA_SYNTAX_ONLY AND NOT STRIDA_TESTS STREQUAL "properties")
+  set(with_properties properties/seeded.cpp
+      WITH properties/operators/*.cpp properties/draw.cpp properties/judge.cpp properties/stage.cpp)
+  if(STRIDA_TEST_TYPE)
+    add_compile_definitions(STRIDA_TEST_TYPE=${STRIDA_TEST_TYPE})
+  endif()
+else()
+  include(properties/tests.cmake)
+endif()
+
+if(STRIDA_TESTS STREQUAL "properties")
+  return()
+elseif(STRIDA_TESTS STREQUAL "small")
+  strida_suite(ops ${ops} ${with_properties})
+elseif(STRIDA_UNITY AND NOT STRIDA_BACKEND STREQUAL emulator)
+  strida_suite(ops ${ops} ${trees} ${with_properties})
+else()
+  strida_suite(ops ${ops} ${with_properties})
+  strida_suite(trees ${trees})
+endif()
+include(${STRIDA_BACKEND}/tests.cmake OPTIONAL)
