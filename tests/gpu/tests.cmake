@@ -27,4 +27,8 @@ else()
   strida_suite(ops ${ops} ${with_properties})
   strida_suite(trees ${trees})
 endif()
+if(STRIDA_SYNTAX_ONLY AND STRIDA_BACKEND STREQUAL hip)
+  # The device's pass checks the host's functions too.
+  target_compile_options(test_ops PRIVATE --cuda-device-only)
+endif()
 include(${STRIDA_BACKEND}/tests.cmake OPTIONAL)
