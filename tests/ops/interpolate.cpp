@@ -1,5 +1,6 @@
 #include "reference/interpolate.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 
@@ -10,33 +11,99 @@ namespace {
 
 using strida::resize_mode;
 
+/// Draws the options that `mode` takes.
+reference::resizing any_resizing(int mode, random& rng) {
+  const bool blends = mode == reference::resizing::bilinear || mode == reference::resizing::bicubic;
+  return {mode, blends && rng.coin(), blends ? rng.coin() : mode == reference::resizing::lanczos};
+}
+
+template <int Axes>
+void check_resizing(const std::vector<index>& shape, const strida::dims<Axes>& size,
+                    const reference::resizing& how, random& rng) {
+  strida::resize_options<Axes> options{size, resize_mode{how.mode}, how.align, {}, how.antialias};
+  std::copy_n(how.scales, Axes, options.scales);
+  std::vector<index> resized{shape[0], shape[1]};
+  resized.insert(resized.end(), size.data(), size.data() + Axes);
+  const array input = rounded_to<float>(rng.uniform(shape, 0, 1));
+  const array d_out = rounded_to<float>(rng.uniform(resized, -1, 1));
+  const auto expected = reference::interpolate(input, d_out, how);
+  // Coordinates are rounded to float, so the error grows with them.
+  const double coordinates =
+      1 + static_cast<double>(*std::max_element(shape.begin() + 2, shape.end())) / 8;
+  for_each_executor([&](executor& ex) {
+    const auto got =
+        run_unary<float, Axes + 2>(ex, input, d_out, any_layouts(rng),
+                                   [&](const auto& x) { return strida::interpolate(x, options); });
+    check_close(got.out, expected.out, tolerance_for<float>(coordinates));
+    check_close(got.d_input, expected.d_input,
+                tolerance_for<float>(coordinates * (1 + largest(expected.d_input))));
+  });
+}
+
 TEST_CASE("interpolate: every mode, over random shapes and strides") {
   random rng(1);
-  for (int trial = 0; trial < 96; ++trial) {
+  for (int trial = 0; trial < 144; ++trial) {
     CAPTURE(trial);
-    const int mode = trial % 4;
     const std::vector<index> shape{rng.between(1, 2), rng.among({1, 3, 9}), rng.between(1, 40),
                                    rng.among({rng.between(1, 40), index{150}})};
     const strida::dims<2> size{rng.among({shape[2], rng.between(1, 50)}), rng.between(1, 70)};
-    const reference::resizing how{mode, mode > 1 && rng.coin(), mode > 1 && rng.coin()};
-    const array input = rounded_to<float>(rng.uniform(shape, 0, 1));
-    const array d_out =
-        rounded_to<float>(rng.uniform({shape[0], shape[1], size[0], size[1]}, -1, 1));
-    const auto expected = reference::interpolate(input, d_out, how);
-    // Coordinates are rounded to float, so the error grows with them.
-    const double coordinates = 1 + static_cast<double>(std::max(shape[2], shape[3])) / 8;
-    for_each_executor([&](executor& ex) {
-      const auto got = run_unary<float, 4>(ex, input, d_out, any_layouts(rng), [&](const auto& x) {
-        return strida::interpolate(x, {.size = size,
-                                       .mode = resize_mode{mode},
-                                       .align_corners = how.align,
-                                       .antialias = how.antialias});
-      });
-      check_close(got.out, expected.out, tolerance_for<float>(coordinates));
-      check_close(got.d_input, expected.d_input,
-                  tolerance_for<float>(coordinates * (1 + largest(expected.d_input))));
-    });
+    check_resizing(shape, size, any_resizing(trial % 6, rng), rng);
   }
+}
+
+TEST_CASE("interpolate: lines and volumes") {
+  random rng(7);
+  for (int trial = 0; trial < 48; ++trial) {
+    CAPTURE(trial);
+    reference::resizing how = any_resizing(trial % 6, rng);
+    const index images = rng.between(1, 3), channels = rng.among({1, 2, 9});
+    check_resizing<1>({images, channels, rng.between(1, 90)}, rng.between(1, 90), how, rng);
+    const std::vector<index> shape{images, channels, rng.between(1, 6), rng.between(1, 6),
+                                   rng.between(1, 12)};
+    const strida::dims<3> size{rng.between(1, 9), rng.between(1, 7), rng.between(1, 12)};
+    for (int axis = 0; axis < 3 && trial % 5 == 0; ++axis)
+      how.scales[axis] =
+          (static_cast<double>(size[axis]) + 0.3) / static_cast<double>(shape[axis + 2]);
+    check_resizing(shape, size, how, rng);
+  }
+}
+
+TEST_CASE("interpolate: PyTorch's answers for area and lanczos") {
+  executor ex;
+  const placed<float, 3> line(ex, array({1, 1, 5}, {0, 1, 4, 9, 16}));
+  check_values(values_of(ex, strida::interpolate(line.view, {3, resize_mode::area})),
+               {0.5, 4.6666667, 12.5}, {1e-6});
+  check_values(
+      values_of(ex, strida::interpolate(
+                        line.view, {.size = 3, .mode = resize_mode::lanczos, .antialias = true})),
+      {0.103288, 4.000000, 13.530499}, {1e-5});
+}
+
+TEST_CASE("interpolate: arithmetic fuses on both sides of a volume") {
+  for_each_executor([](executor& ex) {
+    const array ramp({2, 1, 2, 1, 1}, {0, 4, 8, 12});
+    const placed<float, 5> x(ex, ramp), dx(ex, array(ramp.shape, 1));
+    const auto marked = strida::with_grad(x.view, dx.view, strida::accumulate);
+    const auto shifted = strida::interpolate(marked + 1, {{4, 1, 1}, resize_mode::trilinear}) -
+                         strida::slice(x.view, 2, 0, 1);
+    check_values(values_of(ex, shifted), {1, 2, 4, 5, 1, 2, 4, 5});
+    strida::backward(ex, shifted);
+    check_values(dx.read(), {3, 3, 3, 3});
+  });
+}
+
+TEST_CASE("interpolate: bad arguments") {
+  const auto resize = [](index width, const strida::resize_options<1>& options) {
+    return [=] { strida::interpolate(strida::full({1, 1, width}, 0), options); };
+  };
+  check_error(resize(0, {2}), {"input", "W > 0"});
+  check_error(resize(2, {0}), {"size", "at least 1"});
+  check_error(resize(2, {2, resize_mode{6}}), {"mode", "nearest, nearest_exact", "lanczos"});
+  check_error(resize(2, {.size = 2, .antialias = true}), {"interpolate", "bilinear or bicubic"});
+  check_error(resize(2, {2, resize_mode::area, true}), {"bilinear or bicubic", "area"});
+  check_error(resize(2, {2, resize_mode::lanczos}), {"antialias", "lanczos"});
+  check_error(resize(2, {2, resize_mode::lanczos, true, {}, true}), {"align_corners", "lanczos"});
+  check_error(resize(1LL << 32, {1LL << 32, resize_mode::area}), {"size", "2^62"});
 }
 
 /// Rows long enough for several tiles, shrunk strongly and enlarged, in both usual layouts.
@@ -104,16 +171,6 @@ TEST_CASE("interpolate: 8-bit pixels are rounded once, and saturate") {
           values_of(ex, strida::interpolate(
                             row.view, {{2, 3}, resize_mode::bicubic, false, {scale, scale}, true}))
               .values.size() == 6);
-    check_error(
-        [&] {
-          strida::interpolate(row.view, {.size = {1, 4}, .antialias = true});
-        },
-        {"interpolate", "bilinear or bicubic"});
-    check_error(
-        [&] {
-          strida::interpolate(row.view, {{1, 4}, resize_mode{4}});
-        },
-        {"mode", "nearest, nearest_exact"});
   });
 }
 

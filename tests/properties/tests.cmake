@@ -1,4 +1,4 @@
-set(STRIDA_TEST_TYPE float CACHE STRING "The property tests' type: float, double or strida::half")
+set(STRIDA_TEST_TYPE float CACHE STRING "The property tests' type: float, double, strida::half or strida::bfloat16")
 
 strida_sources(operators properties/operators/*.cpp)
 add_library(property_operators OBJECT ${operators})

@@ -30,7 +30,11 @@ void check_at_least(const char* operation, const char* argument, const dims<Rank
   }
 }
 
-/// An (N, C, H, W) input may have no images or no channels, but must have pixels to sample.
+/// An input may have no images or no channels, but must have pixels to sample.
+inline void check_has_pixels(const char* operation, const dims<3>& input) {
+  if (input[2] == 0) fail(operation, "input", "shape (N, C, W) with W > 0", input);
+}
+
 inline void check_has_pixels(const char* operation, const dims<4>& input) {
   if (input[2] == 0 || input[3] == 0) {
     fail(operation, "input", "shape (N, C, H, W) with H > 0 and W > 0", input);

@@ -105,61 +105,75 @@ problem affine(draw& d) {
           {1, spread({out[1], out[2]})}};
 }
 
+template <int Axes>
 struct resize {
   shape input, out;
-  strida::interpolate_options options;
+  strida::resize_options<Axes> options;
   reference::resizing how;
 
   resize(draw& d, bool only_bicubic)
-      : input{d.extent(2, 2), d.extent(10, d.rng.among({1, 3, 12})), d.pixels(12, 200),
-              d.pixels(30, 200)},
-        out(input) {
-    options.mode = only_bicubic ? strida::resize_mode::bicubic : d.choice<strida::resize_mode>(4);
-    const bool blends = options.mode >= strida::resize_mode::bilinear;
+      : input{d.extent(2, 2), d.extent(10, d.rng.among({1, 3, 12}))} {
+    using strida::resize_mode;
+    const index large = Axes == 2 ? 200 : 25;
+    for (int axis = 0; axis < Axes; ++axis)
+      input.push_back(d.pixels(axis + 1 == Axes ? 30 : Axes == 2 ? 12 : 3, large));
+    out = input;
+    options.mode = only_bicubic ? resize_mode::bicubic : d.choice<resize_mode>(6);
+    const bool blends =
+        options.mode == resize_mode::bilinear || options.mode == resize_mode::bicubic;
     options.align_corners = blends ? d.flag() : d.breaks();
-    options.antialias = !only_bicubic && blends && d.flag();
-    for (int axis = 0; axis < 2; ++axis) {
-      if (d.rng.between(0, 5) > 0) out[2 + axis] = d.pixels(axis == 0 ? 14 : 35, 260);
+    options.antialias =
+        options.mode == resize_mode::lanczos ? !d.breaks() : !only_bicubic && blends && d.flag();
+    how = {static_cast<int>(options.mode), options.align_corners, options.antialias};
+    for (int axis = 0; axis < Axes; ++axis) {
+      if (d.rng.between(0, 5) > 0)
+        out[2 + axis] = d.pixels(axis + 1 == Axes ? 35 : Axes == 2 ? 14 : 4, large * 13 / 10);
       options.size[axis] = out[2 + axis];
       const double fitting = (static_cast<double>(out[2 + axis]) + 0.3) /
                              std::max(static_cast<double>(input[2 + axis]), 1.0);
-      const double scale = options.scales[axis] = d.option(
+      const double scale = options.scales[axis] = how.scales[axis] = d.option(
           {0.0, 0.0, 0.0, 0.0, 0.0, fitting, fitting, d.rng.among({0.6, 2.0, 1e-30, 1e30})},
           {-1.0, double{NAN}, double{INFINITY}});
       // A filter beyond the image has weights that sum to nothing.
       d.found.vague = d.found.vague || (options.antialias && scale > 0 && scale != fitting);
     }
-    how = {static_cast<int>(options.mode),
-           options.align_corners,
-           options.antialias,
-           {options.scales[0], options.scales[1]}};
   }
 
   /// Positions are rounded, so the error grows with them.
-  double conditioning() const { return 1 + static_cast<double>(std::max(input[2], input[3])) / 8; }
+  double conditioning() const {
+    return 1 + static_cast<double>(*std::max_element(input.begin() + 2, input.end())) / 8;
+  }
+
+  problem both_ways(draw& d, const std::function<void(call&)>& run) const {
+    return {{differentiable(d.data(input))},
+            {{out}},
+            run,
+            [rule = how](const arrays& in, const array& d_out) {
+              const auto result = reference::interpolate(in[0], d_out, rule);
+              return arrays{result.out, result.d_input};
+            },
+            {conditioning(), conditioning() * spread({out.begin() + 2, out.end()})}};
+  }
 };
 
-template <bool OnlyBicubic>
+template <int Axes>
 problem resized(draw& d) {
-  const resize r(d, OnlyBicubic);
-  return {{differentiable(d.data(r.input))},
-          {{r.out}},
-          [how = r.options](call& c) {
-            c.both_ways(OnlyBicubic
-                            ? strida::upsample_bicubic2d(
-                                  c.marked<4>(0),
-                                  {how.size, how.align_corners, {how.scales[0], how.scales[1]}})
-                            : strida::interpolate(c.marked<4>(0), how));
-          },
-          [=](const arrays& in, const array& d_out) {
-            const auto result = reference::interpolate(in[0], d_out, r.how);
-            return arrays{result.out, result.d_input};
-          },
-          {r.conditioning(), r.conditioning() * spread({r.out[2], r.out[3]})}};
+  const resize<Axes> r(d, false);
+  return r.both_ways(d, [how = r.options](call& c) {
+    c.both_ways(strida::interpolate(c.marked<Axes + 2>(0), how));
+  });
+}
+
+problem upsampled(draw& d) {
+  const resize<2> r(d, true);
+  return r.both_ways(d, [how = r.options](call& c) {
+    c.both_ways(strida::upsample_bicubic2d(
+        c.marked<4>(0), {how.size, how.align_corners, {how.scales[0], how.scales[1]}}));
+  });
 }
 
 problem resized_bytes(draw& d) {
-  resize r(d, false);
+  resize<2> r(d, false);
   // With no gradient to refuse, a giant image would be a real job.
   if (is_giant(r.input) && r.input[0] != 0 && r.input[1] != 0) r.input[0] = -1;
   return {{{d.multiples(r.input, 0, 255, 1), element::uint8, false, true}},
@@ -181,8 +195,9 @@ std::vector<generator> sampling_generators() {
           {"grid_sample on volumes", sampled<3>},
           {"multi_scale_deformable_attn", attention},
           {"affine_grid", affine},
-          {"interpolate", resized<false>},
-          {"upsample_bicubic2d", resized<true>},
+          {"interpolate", resized<2>},
+          {"interpolate on volumes", resized<3>},
+          {"upsample_bicubic2d", upsampled},
           {"interpolate on bytes", resized_bytes}};
 }
 

@@ -3,22 +3,38 @@
 // The geometry that `interpolate` and `upsample_bicubic2d` share.
 
 #include <cmath>
+#include <numbers>
+#include <strida/ops/angle.hpp>
 #include <strida/ops/checks.hpp>
 #include <strida/ops/cubic.hpp>
 
 namespace strida {
 
-enum class resize_mode { nearest, nearest_exact, bilinear, bicubic };
+enum class resize_mode {
+  nearest,
+  nearest_exact,
+  bilinear,
+  bicubic,
+  area,
+  lanczos,
+  // PyTorch's names for the same rule along one axis, and along three.
+  linear = bilinear,
+  trilinear = bilinear,
+};
 
-struct interpolate_options {
-  dims<2> size;  ///< the output's height and width
+/// For an input with this many spatial axes, which the arrays list in order: depth, height, width.
+template <int Axes>
+struct resize_options {
+  dims<Axes> size;  ///< of the output
   resize_mode mode = resize_mode::nearest;
   bool align_corners = false;
-  /// Height, then width. They move the sampled coordinates, never the shape; 0 means "not given".
-  double scales[2] = {0, 0};
+  /// They move the sampled coordinates, never the shape; 0 means "not given".
+  double scales[Axes] = {};
   /// Widens the filter when shrinking, as Pillow does.
   bool antialias = false;
 };
+
+using interpolate_options = resize_options<2>;
 
 namespace detail {
 
@@ -47,17 +63,21 @@ struct resize_axis {
         mode(options.mode),
         antialias(options.antialias),
         centre(options.align_corners ? 0 : Real{0.5}) {
-    const double scale = options.scales[axis];
+    const double scale = mode == resize_mode::area ? 0 : options.scales[axis];
     if (!options.align_corners) {
       ratio = scale > 0 ? static_cast<Real>(scale < 0x1p-60 ? 0x1p60 : 1 / scale)
                         : static_cast<Real>(in) / static_cast<Real>(outputs);
     } else if (outputs > 1) {
       ratio = static_cast<Real>(in - 1) / static_cast<Real>(outputs - 1);
     }
-    max_taps = mode == resize_mode::bicubic ? 4 : mode == resize_mode::bilinear ? 2 : 1;
+    max_taps = mode == resize_mode::lanczos    ? 6
+               : mode == resize_mode::bicubic  ? 4
+               : mode == resize_mode::bilinear ? 2
+                                               : 1;
     stretch = formula::greater(ratio, Real{1});
     support = stretch * static_cast<Real>(max_taps) / 2;
     if (antialias) max_taps = clamp(whole(2 * support) + 2) + 1;
+    if (mode == resize_mode::area) max_taps = clamp(in / outputs + 1) + 1;
   }
 
   /// Plain bicubic resizing heeds a scale even between equal sizes.
@@ -68,6 +88,10 @@ struct resize_axis {
 
   STRIDA_HOST_DEVICE pixel_span span(int64_t output) const {
     if (copies()) return {output, 1};
+    if (mode == resize_mode::area) {
+      const int64_t first = output * inputs / outputs;
+      return {first, ceil_div((output + 1) * inputs, outputs) - first};
+    }
     if (antialias) {
       const Real middle = filter_centre(output);
       const int64_t first = clamp(whole(middle - support + Real{0.5}));
@@ -88,6 +112,8 @@ struct resize_axis {
     const pixel_span pixels = span(output);
     if (copies() || max_taps == 1) {
       weight[0] = 1;
+    } else if (mode == resize_mode::area) {
+      for (int64_t k = 0; k < pixels.count; ++k) weight[k] = 1 / static_cast<Real>(pixels.count);
     } else if (antialias) {
       filter_weights(output, pixels, weight);
     } else {
@@ -126,17 +152,25 @@ struct resize_axis {
     return formula::exact_product(ratio, static_cast<Real>(output) + Real{0.5});
   }
 
-  /// A triangle, or Keys' cubic with A = -0.5, stretched and scaled to a sum of 1.
+  /// A triangle, Keys' cubic with A = -0.5, or Lanczos' window of three lobes, at a distance d.
+  STRIDA_HOST_DEVICE Real filter(Real d) const {
+    if (mode == resize_mode::bilinear) return formula::greater(1 - d, Real{});
+    if (mode == resize_mode::bicubic)
+      return d < 1 ? (3 * d - 5) * d * d / 2 + 1 : d < 2 ? (1 - d) * (2 - d) * (2 - d) / 2 : 0;
+    if (!(d < 3)) return 0;
+    // sinc(d) sinc(d / 3), where sin(3 a) = (3 - 4 sin(a)^2) sin(a).
+    const Real third = d * static_cast<Real>(std::numbers::pi / 3);
+    const Real sine = turn<Real>(third).sine;
+    const Real sinc = third > 0 ? sine / third : 1;
+    return (1 - 4 * sine * sine / 3) * sinc * sinc;
+  }
+
+  /// The filter, stretched and scaled to a sum of 1.
   STRIDA_HOST_DEVICE void filter_weights(int64_t output, pixel_span pixels, Real* weight) const {
     Real total = 0;
     for (int64_t k = 0; k < pixels.count; ++k) {
-      const Real d =
-          formula::abs(static_cast<Real>(pixels.first + k) - filter_centre(output) + Real{0.5}) /
-          stretch;
-      const Real cubic = d < 1   ? (3 * d - 5) * d * d / 2 + 1
-                         : d < 2 ? (1 - d) * (2 - d) * (2 - d) / 2
-                                 : 0;
-      weight[k] = mode == resize_mode::bicubic ? cubic : formula::greater(1 - d, Real{});
+      const Real offset = static_cast<Real>(pixels.first + k) - filter_centre(output) + Real{0.5};
+      weight[k] = filter(formula::abs(offset) / stretch);
       total += weight[k];
     }
     for (int64_t k = 0; k < pixels.count && total != 0; ++k) weight[k] /= total;
@@ -157,19 +191,39 @@ struct resize_op {
   resize_axis<Real> cols;
 };
 
+template <class Real>
+resize_op<Real> make_resize_op(const char* name, int64_t rows, int64_t cols,
+                               const interpolate_options& options) {
+  return {name, options, {rows, options, 0}, {cols, options, 1}};
+}
+
+/// Checks the sizes, and gives the result's shape.
+template <int Rank>
+dims<Rank> resized_shape(const char* name, dims<Rank> shape,
+                         const resize_options<Rank - 2>& options) {
+  constexpr int64_t max_area_product = int64_t{1} << 62;
+  check_has_pixels(name, shape);
+  check_at_least(name, "size", options.size, 1);
+  for (int axis = 0; axis < Rank - 2; ++axis) {
+    const double scale = options.scales[axis];
+    if (!is_finite(scale) || scale < 0)
+      fail(name, "scales", "a finite positive number, or 0 for none", scale);
+    if (options.mode == resize_mode::area &&
+        options.size[axis] > max_area_product / shape[axis + 2])
+      fail(name, "size", "extents whose products with the input's are at most 2^62", options.size);
+    shape[axis + 2] = options.size[axis];
+  }
+  check_shape(name, "result", shape);
+  return shape;
+}
+
 template <class Image>
 auto make_resize(const char* name, const Image& image, const interpolate_options& options) {
   using real = real_t<Image>;
   const dims<4> in = image.shape();
-  check_has_pixels(name, in);
-  check_at_least(name, "size", options.size, 1);
-  for (const double scale : options.scales) {
-    if (!is_finite(scale) || scale < 0)
-      fail(name, "scales", "a finite positive number, or 0 for none", scale);
-  }
+  const dims<4> out = resized_shape(name, in, options);
   return make_typed_operation<typename Image::value_type, real>(
-      resize_op<real>{name, options, {in[2], options, 0}, {in[3], options, 1}},
-      dims<4>{in[0], in[1], options.size[0], options.size[1]}, image);
+      make_resize_op<real>(name, in[2], in[3], options), out, image);
 }
 
 }  // namespace detail

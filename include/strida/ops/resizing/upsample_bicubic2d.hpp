@@ -21,10 +21,10 @@ auto upsample_bicubic2d(Input&& input, const upsample_bicubic2d_options& options
                 "strida: operators take float, double, half or bfloat16; use cast<float>");
   return detail::make_resize("upsample_bicubic2d",
                              detail::to_node_of_rank<4>(std::forward<Input>(input)),
-                             {options.size,
-                              resize_mode::bicubic,
-                              options.align_corners,
-                              {options.scales[0], options.scales[1]}});
+                             interpolate_options{options.size,
+                                                 resize_mode::bicubic,
+                                                 options.align_corners,
+                                                 {options.scales[0], options.scales[1]}});
 }
 
 }  // namespace strida
