@@ -83,6 +83,14 @@ STRIDA_HOST_DEVICE constexpr int64_t dot(const dims<Rank>& position, const dims<
   return offset;
 }
 
+/// The first `Count` axes.
+template <int Count, int Rank>
+constexpr dims<Count> leading(const dims<Rank>& all) {
+  dims<Count> first;
+  for (int axis = 0; axis < Count; ++axis) first[axis] = all[axis];
+  return first;
+}
+
 /// The position of element number `index` in row-major order.
 template <int Rank>
 STRIDA_HOST_DEVICE constexpr dims<Rank> unravel(int64_t index, const dims<Rank>& shape) {

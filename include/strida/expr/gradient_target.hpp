@@ -39,6 +39,15 @@ void start_at_zero(Context& context, const gradient_target<View>& target) {
   if (!target.accumulate && target.out.size() > 0) evaluate(context, target.out, to_node(0.0));
 }
 
+template <class Context>
+void start_at_zero(Context&, no_gradient) {}
+
+template <class View>
+bool accumulates(const gradient_target<View>& target) {
+  return target.accumulate;
+}
+inline bool accumulates(no_gradient) { return false; }
+
 /// The distinct gradient arrays of one call. The first contribution to each overwrites it, and
 /// later ones add, so an input used twice gets the sum.
 template <int Capacity>

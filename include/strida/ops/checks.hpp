@@ -30,6 +30,12 @@ void check_at_least(const char* operation, const char* argument, const dims<Rank
   }
 }
 
+template <int Rank, int WantedRank>
+void check_same_shape(const char* operation, const char* argument, const dims<Rank>& shape,
+                      const dims<WantedRank>& wanted) {
+  if (!same_shape(shape, wanted)) fail(operation, argument, join("shape ", wanted), shape);
+}
+
 /// An input may have no images or no channels, but must have pixels to sample.
 inline void check_has_pixels(const char* operation, const dims<3>& input) {
   if (input[2] == 0) fail(operation, "input", "shape (N, C, W) with W > 0", input);

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <strida/expr/custom.hpp>
+#include <strida/ops/sampling/attention_tangent.hpp>
 #include <strida/ops/sampling/grid_sample.hpp>
+#include <strida/ops/sampling/level_by_level.hpp>
 #include <utility>
 #include <vector>
 
@@ -94,6 +96,102 @@ struct deformable_attention_op : tuned_operator {
   };
 };
 
+using attention_limits = deformable_attention_op<float>;
+
+/// `Operator` with its levels, which must make up `value`.
+template <class Operator>
+Operator over_levels(const std::vector<dims<2>>& shapes, const dims<4>& value) {
+  constexpr int max_levels = attention_limits::max_levels;
+  Operator op{};
+  if (std::ssize(shapes) > max_levels)
+    fail(op.name, "level_shapes", join("at most ", max_levels, " levels"), shapes.size());
+  int64_t total = 0;
+  for (std::size_t l = 0; l < shapes.size(); ++l) {
+    const dims<2> size = shapes[l];
+    check_at_least(op.name, "level_shapes", size, 1);
+    check_shape(op.name, "level_shapes", size);
+    op.levels[l] = {total, {{}, {{size[1], {}}, {size[0], {}}}}};
+    total += product(size);
+  }
+  if (total >= attention_limits::max_count)
+    fail(op.name, "level_shapes", "fewer than 2^30 pixels", total);
+  if (value[1] != total)
+    fail(op.name, "value", join("shape (B, ", total, ", heads, D), a row for each pixel"), value);
+  return op;
+}
+
+inline void check_level_points(const char* name, const char* argument, int64_t count) {
+  if (count < 0 || count >= attention_limits::max_count / attention_limits::max_levels)
+    fail(name, argument, count < 0 ? "no negative count" : "fewer than 2^27 points on a level",
+         count);
+}
+
+/// The levels have an axis of their own in the arrays of points, and so equally many points.
+struct even_points {
+  static constexpr int rank = 6;
+
+  template <class Operator>
+  Operator arrange(const Operator& op, int levels, const dims<4>& value, const dims<6>& at) const {
+    if (at != dims<6>{value[0], at[1], value[2], levels, at[4], 2})
+      fail(op.name, "locations",
+           join("shape (", value[0], ", Q, ", value[2], ", ", levels, ", points, 2)"), at);
+    check_level_points(op.name, "locations", at[4]);
+    return op;
+  }
+};
+
+/// One axis holds each level's `counts` points in turn.
+struct listed_points {
+  static constexpr int rank = 5;
+  const std::vector<int64_t>& counts;
+
+  template <class Operator>
+  auto arrange(const Operator& op, int levels, const dims<4>& value, const dims<5>& at) const {
+    if (std::ssize(counts) != levels)
+      fail(op.name, "level_points", join(levels, " counts, one for each level"), counts.size());
+    level_by_level_op<Operator, attention_limits::max_levels> each{{}, op, levels, {}};
+    for (int l = 0; l < levels; ++l) {
+      check_level_points(op.name, "level_points", counts[l]);
+      each.first_point[l + 1] = each.first_point[l] + counts[l];
+    }
+    const int64_t total = each.first_point[levels];
+    if (at != dims<5>{value[0], at[1], value[2], total, 2})
+      fail(op.name, "locations", join("shape (", value[0], ", Q, ", value[2], ", ", total, ", 2)"),
+           at);
+    return each;
+  }
+};
+
+/// Attention, or with directions its tangent.
+template <class Points, class Value, class Locations, class Weights, class... Directions>
+auto make_attention(const std::vector<dims<2>>& level_shapes, const Points& layout, Value&& value,
+                    Locations&& locations, Weights&& weights, Directions&&... directions) {
+  constexpr int rank = Points::rank;
+  static_assert(rank_of<Value> == 4 && rank_of<Locations> == rank && rank_of<Weights> == rank - 1 &&
+                    ((rank_of<Directions> == rank) && ...),
+                "strida::multi_scale_deformable_attn: the values have 4 axes, the locations 6 and "
+                "the weights 5, or with level_points, 5 and 4");
+  using real = real_t<Value, Locations, Weights, Directions...>;
+  using plain = deformable_attention_op<real>;
+  using kind = std::conditional_t<sizeof...(Directions) == 0, plain, attention_tangent_op<plain>>;
+  const auto pixels = to_node_of_rank<4>(std::forward<Value>(value));
+  const auto points = to_node_of_rank<rank>(std::forward<Locations>(locations));
+  const auto attention = to_node_of_rank<rank - 1>(std::forward<Weights>(weights));
+  const dims<4> in = pixels.shape();
+  const dims<rank> at = points.shape();
+  const auto op = layout.arrange(over_levels<kind>(level_shapes, in),
+                                 static_cast<int>(level_shapes.size()), in, at);
+  check_same_shape(op.name, "weights", attention.shape(), leading<rank - 1>(at));
+  (check_same_shape(op.name, "direction", directions.shape(), at), ...);
+  auto result = make_operation<value_t<Value>, real>(
+      op, dims<3>{in[0], at[1], in[2] * in[3]}, pixels, points, attention,
+      to_node_of_rank<rank>(std::forward<Directions>(directions))...);
+  static_assert(
+      sizeof...(Directions) < 2 || !carries_gradient<decltype(result)>,
+      "strida::multi_scale_deformable_attn_tangent: with two directions it has no gradient");
+  return result;
+}
+
 }  // namespace detail
 
 /// Deformable DETR's attention. `value` (B, S, heads, D) holds the pixels of each level in turn,
@@ -103,42 +201,45 @@ struct deformable_attention_op : tuned_operator {
 template <detail::expression Value, detail::expression Locations, detail::expression Weights>
 auto multi_scale_deformable_attn(Value&& value, const std::vector<dims<2>>& level_shapes,
                                  Locations&& locations, Weights&& weights) {
-  static_assert(detail::rank_of<Value> == 4 && detail::rank_of<Locations> == 6 &&
-                    detail::rank_of<Weights> == 5,
-                "strida::multi_scale_deformable_attn: the values have 4 axes, the locations 6 and "
-                "the weights 5");
-  using real = detail::real_t<Value, Locations, Weights>;
-  using detail::join;
-  const auto pixels = detail::to_node_of_rank<4>(std::forward<Value>(value));
-  const auto points = detail::to_node_of_rank<6>(std::forward<Locations>(locations));
-  const auto attention = detail::to_node_of_rank<5>(std::forward<Weights>(weights));
-  const dims<4> in = pixels.shape();
-  const dims<6> at = points.shape();
-  const auto levels = static_cast<std::int64_t>(level_shapes.size());
-  detail::deformable_attention_op<real> op{};
-  if (levels > op.max_levels)
-    detail::fail(op.name, "level_shapes", join("at most ", op.max_levels, " levels"), levels);
-  std::int64_t total = 0;
-  for (std::int64_t l = 0; l < levels; ++l) {
-    const dims<2> size = level_shapes[l];
-    detail::check_at_least(op.name, "level_shapes", size, 1);
-    detail::check_shape(op.name, "level_shapes", size);
-    op.levels[l] = {total, {{}, {{size[1], {}}, {size[0], {}}}}};
-    total += detail::product(size);
-  }
-  if (total >= op.max_count) detail::fail(op.name, "level_shapes", "fewer than 2^30 pixels", total);
-  if (in[1] != total)
-    detail::fail(op.name, "value", join("shape (B, ", total, ", heads, D), a row for each pixel"),
-                 in);
-  if (at != dims<6>{in[0], at[1], in[2], levels, at[4], 2})
-    detail::fail(op.name, "locations",
-                 join("shape (", in[0], ", Q, ", in[2], ", ", levels, ", points, 2)"), at);
-  if (at[4] >= op.max_count / op.max_levels)
-    detail::fail(op.name, "locations", "fewer than 2^27 points on a level", at[4]);
-  if (const dims<5> each{at[0], at[1], at[2], at[3], at[4]}; attention.shape() != each)
-    detail::fail(op.name, "weights", join("shape ", each), attention.shape());
-  return detail::make_operation<detail::value_t<Value>, real>(
-      op, dims<3>{in[0], at[1], in[2] * in[3]}, pixels, points, attention);
+  return detail::make_attention(level_shapes, detail::even_points{}, std::forward<Value>(value),
+                                std::forward<Locations>(locations), std::forward<Weights>(weights));
+}
+
+/// D-FINE's form, where level l has level_points[l] points. `locations` (B, Q, heads, P, 2) and
+/// `weights` (B, Q, heads, P) hold those of each level in turn.
+template <detail::expression Value, detail::expression Locations, detail::expression Weights>
+auto multi_scale_deformable_attn(Value&& value, const std::vector<dims<2>>& level_shapes,
+                                 const std::vector<std::int64_t>& level_points,
+                                 Locations&& locations, Weights&& weights) {
+  return detail::make_attention(level_shapes, detail::listed_points{level_points},
+                                std::forward<Value>(value), std::forward<Locations>(locations),
+                                std::forward<Weights>(weights));
+}
+
+/// How fast attention changes as the locations move along a direction of their shape, with
+/// gradients for all four arrays. With a second direction, how fast that changes, with none.
+template <detail::expression Value, detail::expression Locations, detail::expression Weights,
+          detail::expression... Directions>
+  requires(sizeof...(Directions) == 1 || sizeof...(Directions) == 2)
+auto multi_scale_deformable_attn_tangent(Value&& value, const std::vector<dims<2>>& level_shapes,
+                                         Locations&& locations, Weights&& weights,
+                                         Directions&&... directions) {
+  return detail::make_attention(level_shapes, detail::even_points{}, std::forward<Value>(value),
+                                std::forward<Locations>(locations), std::forward<Weights>(weights),
+                                std::forward<Directions>(directions)...);
+}
+
+template <detail::expression Value, detail::expression Locations, detail::expression Weights,
+          detail::expression... Directions>
+  requires(sizeof...(Directions) == 1 || sizeof...(Directions) == 2)
+auto multi_scale_deformable_attn_tangent(Value&& value, const std::vector<dims<2>>& level_shapes,
+                                         const std::vector<std::int64_t>& level_points,
+                                         Locations&& locations, Weights&& weights,
+                                         Directions&&... directions) {
+  return detail::make_attention(level_shapes, detail::listed_points{level_points},
+                                std::forward<Value>(value), std::forward<Locations>(locations),
+                                std::forward<Weights>(weights),
+                                std::forward<Directions>(directions)...);
 }
 
 }  // namespace strida

@@ -2,6 +2,7 @@
 
 #include <strida/ops/checks.hpp>
 #include <strida/ops/sampling/affine_grid.hpp>
+#include <strida/ops/sampling/sample_tangent.hpp>
 #include <strida/ops/sampling/volume.hpp>
 #include <type_traits>
 #include <utility>
@@ -127,6 +128,45 @@ struct grid_sample_op {
   }
 };
 
+/// An input of any other rank is taken for planes, so that the assertion is the only error.
+template <class Input>
+inline constexpr int sampled_rank = rank_of<Input> == 5 ? 5 : 4;
+
+/// Checks the arguments, and gives the result's shape.
+template <int Rank>
+dims<Rank> sampled_shape(const char* name, dims<Rank> shape, const dims<Rank>& grid,
+                         const grid_sample_options& options) {
+  check_choice(name, "mode", options.mode, {"bilinear", "nearest", "bicubic"});
+  check_choice(name, "padding", options.padding, {"zeros", "border", "reflection"});
+  check_has_pixels(name, shape);
+  if (grid[0] != shape[0] || grid[Rank - 1] != Rank - 2)
+    fail(name, "grid", join("shape (", shape[0], Rank == 4 ? ", Ho, Wo, 2)" : ", Do, Ho, Wo, 3)"),
+         grid);
+  if (Rank == 5 && options.mode == interpolation::bicubic)
+    fail(name, "mode", "bilinear or nearest for a volume", "bicubic");
+  for (int axis = 2; axis < Rank; ++axis) shape[axis] = grid[axis - 1];
+  return shape;
+}
+
+template <class Input, class Grid, class... Directions>
+auto make_sample_tangent(const grid_sample_options& options, Input&& input, Grid&& grid,
+                         Directions&&... directions) {
+  using real = real_t<Input, Grid, Directions...>;
+  constexpr int rank = sampled_rank<Input>;
+  static_assert(
+      rank_of<Input> == rank && rank_of<Grid> == rank && ((rank_of<Directions> == rank) && ...),
+      "strida::grid_sample_tangent: the arguments must all have 4 axes, or all have 5");
+  const auto image = to_node_of_rank<rank>(std::forward<Input>(input));
+  const auto points = to_node_of_rank<rank>(std::forward<Grid>(grid));
+  sample_tangent_op<real, rank - 2> op{{}, options.mode, {}};
+  const dims<rank> out = sampled_shape(op.name, image.shape(), points.shape(), options);
+  (check_same_shape(op.name, "direction", directions.shape(), points.shape()), ...);
+  for (int axis = 0; axis < rank - 2; ++axis)
+    op.axes[axis] = {image.shape()[rank - 1 - axis], options};
+  return make_operation<value_t<Input>, real>(
+      op, out, image, points, to_node_of_rank<rank>(std::forward<Directions>(directions))...);
+}
+
 }  // namespace detail
 
 /// Samples `input` (N, C, H, W) at the (x, y) in `grid` (N, Ho, Wo, 2), where -1 and 1 are the
@@ -135,8 +175,7 @@ template <detail::expression Input, detail::expression Grid>
 auto grid_sample(Input&& input, Grid&& grid, const grid_sample_options& options = {}) {
   using real = detail::real_t<Input, Grid>;
   using T = detail::value_t<Input>;
-  constexpr const char* name = "grid_sample";
-  constexpr int rank = detail::rank_of<Input> == 5 ? 5 : 4;
+  constexpr int rank = detail::sampled_rank<Input>;
   static_assert(detail::rank_of<Input> == rank,
                 "strida::grid_sample: the input must be (N, C, H, W) or (N, C, D, H, W)");
   static_assert(detail::rank_of<Grid> == rank,
@@ -144,27 +183,39 @@ auto grid_sample(Input&& input, Grid&& grid, const grid_sample_options& options 
   const auto image = detail::to_node_of_rank<rank>(std::forward<Input>(input));
   const auto points = detail::to_node_of_rank<rank>(std::forward<Grid>(grid));
   const dims<rank> in = image.shape();
-  const dims<rank> at = points.shape();
-  detail::check_choice(name, "mode", options.mode, {"bilinear", "nearest", "bicubic"});
-  detail::check_choice(name, "padding", options.padding, {"zeros", "border", "reflection"});
-  detail::check_has_pixels(name, in);
-  if (at[0] != in[0] || at[rank - 1] != rank - 2)
-    detail::fail(name, "grid",
-                 detail::join("shape (", in[0], rank == 4 ? ", Ho, Wo, 2)" : ", Do, Ho, Wo, 3)"),
-                 at);
+  const dims<rank> out = detail::sampled_shape("grid_sample", in, points.shape(), options);
   if constexpr (rank == 4) {
     return detail::make_operation<T, real>(
-        detail::grid_sample_op<real>{options, {{in[3], options}, {in[2], options}}},
-        dims<4>{in[0], in[1], at[1], at[2]}, image, points);
+        detail::grid_sample_op<real>{options, {{in[3], options}, {in[2], options}}}, out, image,
+        points);
   } else {
-    if (options.mode == interpolation::bicubic)
-      detail::fail(name, "mode", "bilinear or nearest for a volume", "bicubic");
     const detail::sample_volume_op<real> op{{},
                                             options.mode == interpolation::nearest,
                                             {{in[4], options}, {in[3], options}, {in[2], options}}};
-    return detail::make_operation<T, real>(op, dims<5>{in[0], in[1], at[1], at[2], at[3]}, image,
-                                           points);
+    return detail::make_operation<T, real>(op, out, image, points);
   }
+}
+
+/// How fast `grid_sample` changes as the grid moves along `direction`, which has the grid's shape.
+/// All three have gradients, which are grid_sample's second derivatives.
+template <detail::expression Input, detail::expression Grid, detail::expression Direction>
+auto grid_sample_tangent(Input&& input, Grid&& grid, Direction&& direction,
+                         const grid_sample_options& options = {}) {
+  return detail::make_sample_tangent(options, std::forward<Input>(input), std::forward<Grid>(grid),
+                                     std::forward<Direction>(direction));
+}
+
+/// How fast that changes as the grid moves along `second`. It has no gradient.
+template <detail::expression Input, detail::expression Grid, detail::expression Direction,
+          detail::expression Second>
+auto grid_sample_tangent(Input&& input, Grid&& grid, Direction&& direction, Second&& second,
+                         const grid_sample_options& options = {}) {
+  auto result =
+      detail::make_sample_tangent(options, std::forward<Input>(input), std::forward<Grid>(grid),
+                                  std::forward<Direction>(direction), std::forward<Second>(second));
+  static_assert(!detail::carries_gradient<decltype(result)>,
+                "strida::grid_sample_tangent: with two directions it has no gradient");
+  return result;
 }
 
 }  // namespace strida
