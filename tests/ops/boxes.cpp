@@ -46,6 +46,37 @@ TEST_CASE("box_iou: values, and gradients with tied edges") {
   });
 }
 
+TEST_CASE("box_iou: leading axes broadcast") {
+  random rng(7);
+  const array first = random_boxes(rng, 10, 30, false);
+  const array second = random_boxes(rng, 12, 30, false);
+  // Two lists of 5 boxes meet three lists of 4.
+  const auto overlaps = [](const array& a, const array& b) {
+    const array all = reference::box_iou(a, b);
+    array batches({2, 3, 5, 4});
+    reference::for_each_index(batches.shape, [&](index m, index n, index i, index j) {
+      batches(m, n, i, j) = all(5 * m + i, 4 * n + j);
+    });
+    return batches;
+  };
+  const array d_out = rounded_to<float>(rng.uniform({2, 3, 5, 4}, -1, 1));
+  for_each_executor([&](executor& ex) {
+    const placed<float, 3> b(ex, array({3, 4, 4}, second.values), rng),
+        db(ex, blank({3, 4, 4}), rng);
+    const auto got = run_unary<float, 4>(
+        ex, array({2, 1, 5, 4}, first.values), d_out, any_layouts(rng),
+        [&](const auto& a) { return strida::box_iou(a, strida::with_grad(b.view, db.view)); });
+    check_close(got.out, overlaps(first, second), tolerance_for<float>(1));
+    check_finite_differences([&](const array& x) { return dot(overlaps(x, second), d_out); }, first,
+                             array(first.shape, got.d_input.values));
+    check_finite_differences([&](const array& x) { return dot(overlaps(first, x), d_out); }, second,
+                             array(second.shape, db.read().values));
+    check_error([&] { strida::box_iou(b.view, b.view.slice(0, 0, 2)); },
+                {"box_iou", "(3) and (2)"});
+    check_error([&] { strida::box_iou(b.view, b.view.slice(2, 0, 3)); }, {"boxes2", "(..., N, 4)"});
+  });
+}
+
 TEST_CASE("box_iou_rotated: random boxes, in both modes and directions") {
   random rng(2);
   const array first = random_boxes(rng, 60, 40, true);

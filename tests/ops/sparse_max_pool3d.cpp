@@ -118,6 +118,31 @@ TEST_CASE("sparse_max_pool3d: required cases, through the dense conversions" * l
   }
 }
 
+TEST_CASE("sparse_max_pool3d: ceil_mode and same_padding give Paddle's dense answers") {
+  for_each_executor([](executor& ex) {
+    // A full row, whose values are its positions.
+    const auto check = [&](index length, const strida::pool_map_options& how, index outputs,
+                           const std::vector<double>& expected) {
+      array coordinates({length, 4});
+      for (index i = 0; i < length; ++i) coordinates(i, 3) = static_cast<double>(i);
+      const auto map = strida::make_pool_map(ex, sites_at(ex, coordinates, {1, 1, 1, length}), how);
+      CHECK(map.output().shape()[3] == outputs);
+      const placed<float, 2> values(ex, coordinates);
+      check_values(values_of(ex, strida::sparse_max_pool3d(values.view.slice(1, 3, 4), map)),
+                   expected);
+    };
+    check(7, {.kernel_size = {1, 1, 2}, .ceil_mode = true}, 4, {1, 3, 5, 6});
+    check(2, {.kernel_size = {1, 1, 3}, .stride = {1, 1, 2}, .ceil_mode = true}, 1, {1});
+    // The last window lies past the end, and so holds no site.
+    check(5, {{1, 1, 2}, {1, 1, 3}, {0, 0, 1}, 1, true}, 3, {0, 3});
+    check(7, {.kernel_size = 3, .stride = 2, .same_padding = true}, 4, {1, 3, 5, 6});
+    check(8, {.kernel_size = 3, .stride = 2, .same_padding = true}, 4, {2, 4, 6, 7});
+    check(6, {.kernel_size = 4, .stride = 1, .same_padding = true}, 6, {2, 3, 4, 5, 5, 5});
+    check_error([&] { check(6, {.kernel_size = 3, .padding = 1, .same_padding = true}, 0, {}); },
+                {"padding", "0 with same_padding"});
+  });
+}
+
 TEST_CASE_TEMPLATE("sparse_max_pool3d: random sites, windows and strides", T,
                    STRIDA_FLOATING_TYPES) {
   random rng(2);

@@ -14,11 +14,22 @@ using site = std::array<index, 4>;
 
 struct window {
   std::array<index, 3> kernel, stride, padding, dilation;
+  bool ceil_mode = false;
+  bool same = false;
+
+  /// At both ends of an axis together.
+  index total_padding(int axis, index extent) const {
+    if (!same) return 2 * padding[axis];
+    const index outputs = (extent - 1) / stride[axis] + 1;
+    return std::max<index>((outputs - 1) * stride[axis] - extent + span(axis), 0);
+  }
+
+  index span(int axis) const { return dilation[axis] * (kernel[axis] - 1) + 1; }
 
   site output_shape(site shape) const {
     for (int i = 0; i < 3; ++i) {
-      shape[i + 1] =
-          (shape[i + 1] + 2 * padding[i] - dilation[i] * (kernel[i] - 1) - 1) / stride[i] + 1;
+      const index room = shape[i + 1] + total_padding(i, shape[i + 1]) - span(i);
+      shape[i + 1] = room / stride[i] + (ceil_mode && room % stride[i] > 0 ? 2 : 1);
     }
     return shape;
   }
@@ -41,7 +52,8 @@ inline windows find_windows(const array& coordinates, const site& shape, const w
                    site out = in;
                    const index offset[] = {offsets...};
                    for (int i = 0; i < 3; ++i) {
-                     const index start = in[i + 1] + how.padding[i] - offset[i] * how.dilation[i];
+                     const index start = in[i + 1] + how.total_padding(i, shape[i + 1]) / 2 -
+                                         offset[i] * how.dilation[i];
                      out[i + 1] = start / how.stride[i];
                      if (start < 0 || start % how.stride[i] != 0 || out[i + 1] >= out_shape[i + 1])
                        return;

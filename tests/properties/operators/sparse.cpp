@@ -59,6 +59,7 @@ problem sparse_pooled(draw& d) {
   site grid{d.extent(3, 2)};
   reference::window window{};
   strida::pool_map_options options;
+  options.ceil_mode = window.ceil_mode = d.flag();
   for (int axis = 0; axis < 3; ++axis) {
     // One axis in three may break a rule.
     const auto number = [&](std::initializer_list<index> valid, index least) {
@@ -76,6 +77,8 @@ problem sparse_pooled(draw& d) {
     const index span = d.found.invalid ? 1 : window.dilation[axis] * (window.kernel[axis] - 1) + 1;
     grid[axis + 1] = is_giant({room}) ? room : room + span;
   }
+  options.same_padding = window.same = !d.found.invalid && d.option({0, 0, 1}) == 1;
+  if (window.same) options.padding = d.option({0}, {1});
   const strida::sparse_max_pool3d_options how{d.flag(), d.choice<strida::ties>(2)};
   const array coordinates = sites_on(d, grid);
   const index count = coordinates.shape[0];

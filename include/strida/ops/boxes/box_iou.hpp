@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <strida/expr/custom.hpp>
+#include <strida/expr/views.hpp>
 #include <strida/ops/angle.hpp>
 #include <strida/ops/checks.hpp>
 #include <utility>
@@ -139,6 +140,75 @@ auto make_box_iou(const char* name, const Kind& kind, First&& first, Second&& se
       box_iou_op<real, Kind, Rank>{{}, name, kind}, shape, a, b);
 }
 
+/// One list of boxes in a batch, or the gradient of one.
+template <class Batch, int Rank>
+struct list_in_batch {
+  const Batch& all;
+  dims<Rank> at;  // Only its leading axes count.
+
+  STRIDA_HOST_DEVICE auto operator()(int64_t row, int64_t field) const {
+    return all[position(row, field)];
+  }
+
+  template <class Real>
+  STRIDA_HOST_DEVICE void add(const dims<2>& element, Real term) const {
+    all.add(position(element[0], element[1]), term);
+  }
+
+  STRIDA_HOST_DEVICE dims<Rank> position(int64_t row, int64_t field) const {
+    dims<Rank> element = at;
+    element[Rank - 2] = row;
+    element[Rank - 1] = field;
+    return element;
+  }
+};
+
+/// out(..., i, j), for lists that have the result's leading axes.
+template <class Real, int Rank>
+struct batched_box_iou_op : generic_operator {
+  using real = Real;
+  static constexpr const char* name = "box_iou";
+  static constexpr int independent_axes = Rank - 2;
+
+  box_iou_op<Real, upright_boxes, 2> one;
+
+  template <class... Lists>
+  STRIDA_HOST_DEVICE Real forward(const dims<Rank>& at, const Lists&... lists) const {
+    return one.forward({at[Rank - 2], at[Rank - 1]}, list_in_batch<Lists, Rank>{lists, at}...);
+  }
+
+  template <class... Lists>
+  STRIDA_HOST_DEVICE void backward(const dims<Rank>& at, Real upstream,
+                                   const Lists&... lists) const {
+    one.backward({at[Rank - 2], at[Rank - 1]}, upstream, list_in_batch<Lists, Rank>{lists, at}...);
+  }
+};
+
+template <class First, class Second>
+auto make_batched_box_iou(const First& first, const Second& second) {
+  constexpr int rank = std::max(First::rank, Second::rank);
+  using real = real_t<First, Second>;
+  const batched_box_iou_op<real, rank> op{};
+  const auto batch = broadcast_shapes(op.name, leading<First::rank - 2>(first.shape()),
+                                      leading<Second::rank - 2>(second.shape()));
+  const auto in_batch = [&](int64_t rows, int64_t cols) {
+    dims<rank> shape;
+    for (int axis = 0; axis < rank - 2; ++axis) shape[axis] = batch[axis];
+    shape[rank - 2] = rows;
+    shape[rank - 1] = cols;
+    return shape;
+  };
+  const auto repeated = [&]<class List>(const char* argument, const List& list) {
+    if (list.shape()[List::rank - 1] != 4)
+      fail(op.name, argument, "shape (..., N, 4)", list.shape());
+    return strida::broadcast(list, in_batch(list.shape()[List::rank - 2], 4));
+  };
+  const auto a = repeated("boxes1", first);
+  const auto b = repeated("boxes2", second);
+  return make_operation<promote_t<value_t<First>, value_t<Second>>, real>(
+      op, in_batch(a.shape()[rank - 2], b.shape()[rank - 2]), a, b);
+}
+
 inline rotated_boxes rotated_kind(const char* name, const box_iou_rotated_options& options) {
   check_choice(name, "mode", options.mode, {"iou", "iof"});
   return {options.clockwise, options.mode == overlap_mode::iof};
@@ -147,14 +217,20 @@ inline rotated_boxes rotated_kind(const char* name, const box_iou_rotated_option
 }  // namespace detail
 
 /// (N, M): the intersection over union of each of `boxes1` (N, 4) with each of `boxes2` (M, 4). A
-/// box is (x1, y1, x2, y2).
+/// box is (x1, y1, x2, y2). Further leading axes broadcast, and lead the result too.
 template <detail::expression First, detail::expression Second>
 auto box_iou(First&& boxes1, Second&& boxes2) {
-  return detail::make_box_iou<2>("box_iou", detail::upright_boxes{}, std::forward<First>(boxes1),
-                                 std::forward<Second>(boxes2));
+  constexpr int ranks[] = {detail::rank_of<First>, detail::rank_of<Second>};
+  if constexpr (ranks[0] >= 2 && ranks[1] >= 2 && ranks[0] + ranks[1] > 4) {
+    return detail::make_batched_box_iou(detail::to_node(std::forward<First>(boxes1)),
+                                        detail::to_node(std::forward<Second>(boxes2)));
+  } else {
+    return detail::make_box_iou<2>("box_iou", detail::upright_boxes{}, std::forward<First>(boxes1),
+                                   std::forward<Second>(boxes2));
+  }
 }
 
-/// The same for boxes (cx, cy, w, h, radians). The result is always within [0, 1].
+/// The same for two lists of boxes (cx, cy, w, h, radians). The result is always within [0, 1].
 template <detail::expression First, detail::expression Second>
 auto box_iou_rotated(First&& boxes1, Second&& boxes2, const box_iou_rotated_options& options = {}) {
   constexpr const char* name = "box_iou_rotated";

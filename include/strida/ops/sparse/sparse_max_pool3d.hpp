@@ -27,6 +27,9 @@ struct pool_map_options {
   detail::triple stride = 0;  ///< 0: the kernel size
   detail::triple padding = 0;
   detail::triple dilation = 1;
+  bool ceil_mode = false;  ///< keeps a last window that passes the end of the padded axis
+  /// In place of `padding`: the least that gives ceil(L / stride) outputs, with any odd one last.
+  bool same_padding = false;
 };
 
 /// Which of several equal maxima get the gradient.
@@ -96,12 +99,18 @@ struct pool_window {
     check_range("stride", stride, 1);
     check_range("padding", options.padding, 0);
     check_range("dilation", options.dilation, 1);
+    if (options.same_padding && options.padding != dims<3>{})
+      fail(name, "padding", "0 with same_padding", options.padding);
     for (int i = 0; i < 3; ++i) {
       const int64_t span = options.dilation[i] * (kernel[i] - 1) + 1;
-      if (input[i + 1] > highest<int64_t> - 2 * options.padding[i] - options.dilation[i]) {
+      const int64_t both_ends = options.same_padding ? same_padding(input[i + 1], span, stride[i])
+                                                     : 2 * options.padding[i];
+      // Rounding the number of outputs up is the same as more padding at the end.
+      const int64_t added = both_ends + (options.ceil_mode ? stride[i] - 1 : 0);
+      if (input[i + 1] > highest<int64_t> - added - options.dilation[i]) {
         fail(name, "sites", "padded extents below 2^63", input);
       }
-      const int64_t padded = input[i + 1] + 2 * options.padding[i];
+      const int64_t padded = input[i + 1] + added;
       if (span > padded) {
         fail(name, "kernel_size",
              join("a window within the padded extent ", padded, " of axis ", i + 1),
@@ -111,7 +120,7 @@ struct pool_window {
       const bool power_of_two = (stride[i] & (stride[i] - 1)) == 0;
       axes[i] = {kernel[i],
                  stride[i],
-                 options.padding[i],
+                 both_ends / 2,
                  options.dilation[i],
                  shape[i + 1],
                  options.dilation[i] / std::gcd(options.dilation[i], stride[i]),
@@ -158,6 +167,11 @@ struct pool_window {
   }
 
  private:
+  static int64_t same_padding(int64_t extent, int64_t span, int64_t stride) {
+    const int64_t from_last_start = extent % stride == 0 ? stride : extent % stride;
+    return std::max<int64_t>(span - from_last_start, 0);
+  }
+
   static void check_range(const char* argument, const dims<3>& values, int64_t least) {
     for (int i = 0; i < 3; ++i) {
       if (values[i] < least || values[i] > max_step) {
