@@ -119,6 +119,59 @@ TEST_CASE("roi_align: empty, huge and NaN rois, and none") {
   });
 }
 
+reference::unary_result run_max(executor& ex, const array& input, const array& rois,
+                                const array& d_out, const aligning& how,
+                                const arrangement& arrange = layout::row_major) {
+  const placed<float, 2> list(ex, rois, arrange(rois.shape));
+  const auto result = run_unary<float, 4>(ex, input, d_out, arrange, [&](const auto& x) {
+    return strida::roi_align_max(
+        x, list.view, {{d_out.shape[2], d_out.shape[3]}, how.scale, how.ratio, how.aligned});
+  });
+  ex.synchronize();
+  return result;
+}
+
+TEST_CASE("roi_align_max: random shapes, strides and options") {
+  random rng(4);
+  for (int trial = 0; trial < 24; ++trial) {
+    CAPTURE(trial);
+    const aligning how{rng.among({1.0, 0.5}), rng.among({1, 2, 4}), rng.coin(), false, false, true};
+    // Every sample is exact in float, so ties are met, and the same one must win.
+    const array d_out = rng.multiples({rng.among({1, 9}), rng.among({1, 3, 35}), rng.among({1, 2}),
+                                       rng.among({1, 2, trial < 8 ? 32 : 4})},
+                                      -1, 1, 0.25);
+    const array input = rng.multiples({2, d_out.shape[1], 14, 17}, -1, 1, 0.5);
+    array rois = random_rois(rng, d_out.shape[0], 2, false);
+    for (double& field : rois.values) field = std::round(field);
+    const auto expected = reference::roi_align(input, rois, d_out, how);
+    const auto check = [&](executor& ex) {
+      const auto got = run_max(ex, input, rois, d_out, how, any_layouts(rng));
+      check_close(got.out, expected.out);
+      check_close(got.d_input, expected.d_input, tolerance_for<float>(1));
+    };
+    trial % 4 == 0 ? for_each_division_of_work(check) : for_each_executor(check);
+  }
+}
+
+TEST_CASE("roi_align_max: negative and NaN samples, and odd rois") {
+  const aligning adaptive{1, 0, true, false, false};
+  for_each_executor([&](executor& ex) {
+    // The whole image, half outside it, with no samples, and NaN.
+    const array rois({4, 5}, {0, 0, 0, 2, 2, 0, 0, 0, 4, 1, 0, 1, 1, 1, 1, 0, NAN, 0, 1, 1});
+    const array input({1, 2, 2, 2}, {-4, -3, -1, -2, 1, 2, 3, NAN});
+    const auto got = run_max(ex, input, rois, array({4, 2, 1, 1}, 1), adaptive);
+    check_values(got.out, {-1, NAN, 0, NAN, 0, 0, 0, 0});
+    check_values(got.d_input, {0, 0, 1, 0, 2, 0, 0, 0});
+    check_close(run_max(ex, input, array({0, 5}), array({0, 2, 1, 1}), adaptive).d_input,
+                array(input.shape));
+    check_error(
+        [&] {
+          run_max(ex, input, array({1, 5}, {1, 0, 0, 1, 1}), array({1, 2, 1, 1}), adaptive);
+        },
+        {"roi_align_max", "roi 0", "[0, 1)"});
+  });
+}
+
 TEST_CASE("roi_align: bad arguments") {
   executor ex;
   const placed<float, 4> x(ex, array({1, 1, 2, 2}, 1)), out(ex, blank({1, 1, 1, 1}));

@@ -86,6 +86,12 @@ TEST_CASE("grid_sample_tangent: every option, on planes and volumes") {
   }
 }
 
+TEST_CASE("grid_sample_tangent: with no points or no channels, the gradients are zero") {
+  random rng(3);
+  check_sampling<4>(rng.uniform({2, 3, 2, 2}, -1, 1), array({2, 0, 5, 2}), {}, true, rng);
+  check_sampling<4>(array({2, 0, 2, 2}), rng.uniform({2, 1, 5, 2}, -1, 1), {}, true, rng);
+}
+
 TEST_CASE("multi_scale_deformable_attn_tangent: values and all four gradients") {
   random rng(2);
   const std::vector<strida::dims<2>> levels{{3, 4}, {2, 1}};

@@ -14,11 +14,21 @@ struct aligning {
   bool aligned;
   bool position_sensitive;
   bool clockwise;
+  bool takes_greatest = false;
 };
 
 /// `rois` is (K, 5), or (K, 6) if they are rotated.
 inline unary_result roi_align(const array& input, const array& rois, const array& d_out,
                               const aligning& how) {
+  struct sample {
+    double dx, dy;  // from the roi's centre
+    double value = 0;
+
+    /// NaN is the greatest.
+    bool operator<(const sample& other) const {
+      return !std::isnan(value) && !(value >= other.value);
+    }
+  };
   const auto taps = [](double u, index length) -> std::vector<tap> {
     if (!(u >= -1 && u <= static_cast<double>(length))) return {};
     u = std::clamp(u, 0.0, static_cast<double>(length - 1));
@@ -47,18 +57,28 @@ inline unary_result roi_align(const array& input, const array& rois, const array
               (static_cast<double>(axis == 0 ? j : i) + (s + 0.5) / samples) * bin - size / 2);
       }
       const index channel = how.position_sensitive ? (c * out.shape[2] + i) * out.shape[3] + j : c;
-      for_each_index({std::ssize(offsets[0]), std::ssize(offsets[1]), 1, 1}, [&](index a, index b,
-                                                                                 index, index) {
-        const double dx = offsets[0][a];
-        const double dy = offsets[1][b];
+      const auto for_each_tap = [&](double dx, double dy, const auto& use) {
         for (const tap& x :
              taps(centre[0] + dx * std::cos(angle) - dy * std::sin(angle), in.shape[3])) {
           for (const tap& y :
                taps(centre[1] + dx * std::sin(angle) + dy * std::cos(angle), in.shape[2]))
-            visit(out(k, c, i, j), in(rois(k, 0), channel, y.pixel, x.pixel),
-                  x.weight * y.weight / static_cast<double>(offsets[0].size() * offsets[1].size()));
+            use(in(rois(k, 0), channel, y.pixel, x.pixel), x.weight * y.weight);
         }
-      });
+      };
+      std::vector<sample> samples;
+      for (const double dy : offsets[1]) {
+        for (const double dx : offsets[0]) {
+          sample& next = samples.emplace_back(sample{dx, dy});
+          for_each_tap(dx, dy, [&](double pixel, double weight) { next.value += weight * pixel; });
+        }
+      }
+      if (how.takes_greatest && !samples.empty())
+        samples = {*std::max_element(samples.begin(), samples.end())};
+      for (const sample& each : samples) {
+        for_each_tap(each.dx, each.dy, [&](const double& pixel, double weight) {
+          visit(out(k, c, i, j), pixel, weight / static_cast<double>(samples.size()));
+        });
+      }
     });
   });
 }

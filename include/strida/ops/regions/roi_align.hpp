@@ -177,7 +177,8 @@ struct roi_align_op : tuned_operator {
   }
 };
 
-template <class Input, class Rois>
+/// `Operator` is `roi_align_op`, or is made from one.
+template <template <class> class Operator = roi_align_op, class Input, class Rois>
 auto make_roi_align(const char* name, roi_kind kind, Input&& input, Rois&& rois,
                     const roi_align_rotated_options& options) {
   static_assert(rank_of<Input> == 4, "strida: the input of a roi operator must be (N, C, H, W)");
@@ -195,7 +196,8 @@ auto make_roi_align(const char* name, roi_kind kind, Input&& input, Rois&& rois,
   if (boxes.shape()[1] != fields)
     fail(name, "rois", join("shape (K, ", fields, ")"), boxes.shape());
   return make_operation<value_t<Input>, real>(
-      op, dims<4>{boxes.shape()[0], op.input[1] / op.groups(), bins[0], bins[1]}, image, boxes);
+      Operator<real>(op), dims<4>{boxes.shape()[0], op.input[1] / op.groups(), bins[0], bins[1]},
+      image, boxes);
 }
 
 }  // namespace detail
