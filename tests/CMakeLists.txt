@@ -79,7 +79,8 @@ function(strida_suite suite)
     # With no object file to show for it, the check is made on every build.
     add_library(test_${suite} OBJECT ${${suite}})
     target_link_libraries(test_${suite} PRIVATE test_support)
-    target_compile_options(test_${suite} PRIVATE -fsyntax-only -Wno-unused-command-line-argument)
+    target_compile_options(test_${suite} PRIVATE
+      "$<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-fsyntax-only,-fsyntax-only;-Wno-unused-command-line-argument>")
     return()
   endif()
   add_executable(test_${suite} ${${suite}})

@@ -7,14 +7,17 @@ if(STRIDA_BACKEND STREQUAL cuda)
   list(APPEND trees gpu/*.cu docs/cuda.cpp)
 endif()
 
-if(STRIDA_UNITY AND NOT STRIDA_SYNTAX_ONLY AND NOT STRIDA_TESTS STREQUAL "properties")
+# A check of syntax by nvcc still compiles the kernels. One by clang does not, so there the properties
+# are built apart.
+if(NOT STRIDA_UNITY OR STRIDA_TESTS STREQUAL "properties" OR
+   (STRIDA_SYNTAX_ONLY AND NOT STRIDA_BACKEND STREQUAL cuda))
+  include(properties/tests.cmake)
+else()
   set(with_properties properties/seeded.cpp
       WITH properties/operators/*.cpp properties/draw.cpp properties/judge.cpp properties/stage.cpp)
   if(STRIDA_TEST_TYPE)
     add_compile_definitions(STRIDA_TEST_TYPE=${STRIDA_TEST_TYPE})
   endif()
-else()
-  include(properties/tests.cmake)
 endif()
 
 if(STRIDA_TESTS STREQUAL "properties")
