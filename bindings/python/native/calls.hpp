@@ -1,0 +1,35 @@
+#pragma once
+
+// A record's three functions, on Python's values. `arguments` holds the inputs and then the
+// options.
+
+#include "conversions.hpp"
+
+namespace strida::python {
+
+/// What the extension needs of NumPy or PyTorch.
+struct framework {
+  /// From an array to a DLPack capsule or a buffer.
+  nb::handle expose;
+  /// allocate(model, type, shape, order) makes an array on the model's device. `type` is a name, or
+  /// None for the model's own, and `order` is an `axis_order`.
+  nb::handle allocate;
+};
+
+/// The result, or a list of them if there are several.
+nb::object forward(const runtime::record& called, const framework& arrays, nb::handle place,
+                   const nb::tuple& arguments);
+
+/// A list with a gradient or None for each input. After the options come `d_out` and the inputs
+/// whose gradients are wanted, as bits. A linear operator takes the outline of its first input.
+nb::object backward(const runtime::record& called, const framework& arrays, nb::handle place,
+                    const nb::tuple& arguments);
+
+/// (type, shape, order) for each result. Each input is (type, outline), or None.
+nb::list describe(const runtime::record& called, python_algebra& symbols,
+                  const nb::tuple& arguments);
+
+/// The (type, shape, order) of an input's gradient.
+nb::tuple describe_gradient(python_algebra& symbols, nb::handle input);
+
+}  // namespace strida::python

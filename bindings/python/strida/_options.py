@@ -1,0 +1,170 @@
+"""Turns the public functions' arguments into the records' options, for PyTorch and NumPy alike.
+
+The extension checks the rest. All errors are ValueErrors.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from ._records import RECORDS
+
+Shape = Sequence[int]
+Sizes = int | Sequence[int]
+Options = tuple[Any, ...]
+
+_INTERPOLATIONS = RECORDS["grid_sample"].choices("mode")
+_PADDINGS = RECORDS["grid_sample"].choices("padding")
+_RESIZE_MODES = RECORDS["resize"].choices("mode")
+_CONVENTIONS = RECORDS["ps_roi_pool"].choices("convention")
+_ALIGNERS = RECORDS["roi_align"].choices("kind")
+_OVERLAP_MODES = RECORDS["box_iou_rotated"].choices("mode")
+
+_NO_LIMIT = 2**31 - 1
+
+
+def fail(operator: str, argument: str, expected: object, got: object) -> NoReturn:
+    raise ValueError(f"strida::{operator}: {argument}: expected {expected}, got {got}")
+
+
+def choice(operator: str, argument: str, value: str, choices: tuple[str, ...]) -> int:
+    if value not in choices:
+        fail(operator, argument, f"one of {', '.join(choices)}", repr(value))
+    return choices.index(value)
+
+
+def check_rank(operator: str, argument: str, shape: Shape, *ranks: int) -> None:
+    if len(shape) not in ranks:
+        fail(operator, argument, " or ".join(str(rank) for rank in ranks) + " axes", tuple(shape))
+
+
+def _per_axis(value: Any, count: int) -> list[Any]:
+    if isinstance(value, (int, float)):
+        return [value] * count
+    is_list = isinstance(value, (tuple, list, Sequence)) or getattr(value, "ndim", 0) > 0
+    return list(value) if is_list else [value] * count
+
+
+def sizes(operator: str, argument: str, value: Sizes, count: int, least: int = 1) -> list[int]:
+    """One number for every axis, or one for each. A tracer's tensors are kept as they are."""
+    values = _per_axis(value, count)
+    fits = len(values) == count
+    for size in values:
+        if isinstance(size, float) or (isinstance(size, int) and size < least):
+            fits = False
+    if not fits:
+        fail(operator, argument, f"1 or {count} integers of at least {least}", value)
+    return values
+
+
+def numbers(operator: str, argument: str, values: Sequence[float], count: int) -> list[float]:
+    if len(values) != count:
+        fail(operator, argument, f"{count} numbers", len(values))
+    return [float(value) for value in values]
+
+
+def sampling(mode: str, padding_mode: str, align_corners: bool | None) -> Options:
+    return (
+        choice("grid_sample", "mode", mode, _INTERPOLATIONS),
+        choice("grid_sample", "padding_mode", padding_mode, _PADDINGS),
+        bool(align_corners),
+    )
+
+
+def affine(theta: Shape, size: Sequence[int], align_corners: bool | None) -> Options:
+    if len(size) not in (4, 5):
+        fail("affine_grid", "size", "(N, C, H, W) or (N, C, D, H, W)", tuple(size))
+    if len(theta) == 0 or theta[0] != size[0]:
+        fail("affine_grid", "theta", f"{size[0]} matrices", tuple(theta))
+    return sizes("affine_grid", "size", size[2:], len(size) - 2), bool(align_corners)
+
+
+def level_sizes(shapes: Sequence[Sequence[int]]) -> list[int]:
+    name = "multi_scale_deformable_attn"
+    return [n for shape in shapes for n in sizes(name, "value_spatial_shapes", shape, 2)]
+
+
+def resizing(
+    input: Shape,
+    size: Sizes | None,
+    scale_factor: float | Sequence[float] | None,
+    mode: str,
+    align_corners: bool | None,
+    recompute_scale_factor: bool | None,
+    antialias: bool,
+) -> Options:
+    name = "interpolate"
+    check_rank(name, "input", input, 4)
+    axes = len(input) - 2
+    if (size is None) == (scale_factor is None):
+        raise ValueError("strida::interpolate: expected one of size and scale_factor")
+    if size is None:
+        extents, scales = [], numbers(name, "scale_factor", _per_axis(scale_factor, axes), axes)
+    else:
+        extents, scales = sizes(name, "size", size, axes), [0.0] * axes
+    number = choice(name, "mode", mode, _RESIZE_MODES)
+    recompute = bool(recompute_scale_factor)
+    return extents, number, bool(align_corners), scales, bool(antialias), recompute
+
+
+def bicubic(
+    input: Shape, size: Sizes, align_corners: bool, scale_h: float | None, scale_w: float | None
+) -> Options:
+    check_rank("upsample_bicubic2d", "input", input, 4)
+    extents = sizes("upsample_bicubic2d", "output_size", size, 2)
+    scales = [float(scale_h or 0), float(scale_w or 0)]
+    return extents, _RESIZE_MODES.index("bicubic"), bool(align_corners), scales, False, False
+
+
+def pooling(output_size: Sizes, spatial_scale: float, convention: str) -> Options:
+    return (
+        sizes("ps_roi_pool", "output_size", output_size, 2),
+        float(spatial_scale),
+        choice("ps_roi_pool", "convention", convention, _CONVENTIONS),
+    )
+
+
+def aligning(
+    aligner: str, size: Sizes, scale: float, ratio: int, aligned: bool, clockwise: bool = False
+) -> Options:
+    bins = sizes(aligner, "output_size", size, 2)
+    return bins, _ALIGNERS.index(aligner), float(scale), int(ratio), bool(aligned), bool(clockwise)
+
+
+def box_format(fmt: str) -> str:
+    choice("box_iou", "fmt", fmt, ("xyxy", "xywh", "cxcywh"))
+    return fmt
+
+
+def rotated_overlap(mode: str, aligned: bool, clockwise: bool) -> Options:
+    return choice("box_iou_rotated", "mode", mode, _OVERLAP_MODES), bool(aligned), bool(clockwise)
+
+
+def voxel_grid(voxel_size: Sequence[float], coors_range: Sequence[float]) -> Options:
+    return (
+        numbers("voxelization", "voxel_size", voxel_size, 3),
+        numbers("voxelization", "coors_range", coors_range, 6),
+    )
+
+
+def voxel_limit(argument: str, limit: int, least: int) -> int:
+    """A limit of -1 is none."""
+    if limit != -1 and limit < least:
+        fail("voxelization", argument, f"at least {least}, or -1", limit)
+    return _NO_LIMIT if limit == -1 else limit
+
+
+def window(kernel_size: Sizes, stride: Sizes | None, padding: Sizes, dilation: Sizes) -> Options:
+    name = "sparse_max_pool3d"
+    return (
+        sizes(name, "kernel_size", kernel_size, 3),
+        sizes(name, "stride", kernel_size if stride is None else stride, 3),
+        sizes(name, "padding", padding, 3, least=0),
+        sizes(name, "dilation", dilation, 3),
+    )
+
+
+def sparse_grid(indices: Shape, shape: Sequence[int]) -> list[int]:
+    if len(indices) != 2 or indices[0] != 4:
+        expected = "shape (4, nnz); transpose an (nnz, 4) array"
+        fail("sparse_max_pool3d", "indices", expected, tuple(indices))
+    return sizes("sparse_max_pool3d", "shape", shape, 4, least=0)

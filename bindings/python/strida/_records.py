@@ -1,0 +1,64 @@
+"""The operators' records, which bindings/runtime/record.hpp defines and the extension lists."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from types import ModuleType
+from typing import Any, Literal
+
+cpu = import_module("strida._cpu")
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    role: Literal["constant", "linear", "nonlinear"]
+    stacks_along: int | None
+    tangent: str | None
+    optional: bool
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    kind: Literal["flag", "choice", "integer", "real", "integers", "reals"]
+    choices: tuple[str, ...]
+    computed: bool
+    optional: bool
+
+
+@dataclass(frozen=True)
+class Record:
+    """native/calls.hpp documents the three functions."""
+
+    name: str
+    inputs: tuple[Input, ...]
+    options: tuple[Option, ...]
+    results: tuple[str, ...]
+    stacks_along: int | None
+    is_linear: bool
+    forward: Callable[..., Any]
+    backward: Callable[..., Any] | None
+    describe: Callable[..., Any]
+
+    def choices(self, option: str) -> tuple[str, ...]:
+        return next(each.choices for each in self.options if each.name == option)
+
+
+def records_of(extension: ModuleType) -> dict[str, Record]:
+    def typed(inputs: Any, options: Any, **rest: Any) -> Record:
+        return Record(
+            inputs=tuple(Input(**fields) for fields in inputs),
+            options=tuple(Option(**fields) for fields in options),
+            **rest,
+        )
+
+    return {fields["name"]: typed(**fields) for fields in extension.records()}
+
+
+RECORDS = records_of(cpu)
+
+
+def release_workspace() -> None:
+    """Frees the scratch memory that CPU calls, from any thread, have kept for later ones."""
+    cpu.release_workspace()

@@ -1,0 +1,319 @@
+"""The operators' forward passes on NumPy arrays. The arguments are those of `strida.torch`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _options
+from ._options import Sizes
+from ._records import RECORDS, release_workspace
+
+__all__ = [
+    "affine_grid",
+    "batched_nms",
+    "box_iou",
+    "box_iou_rotated",
+    "centres_to_corners",
+    "corners_to_centres",
+    "grid_sample",
+    "interpolate",
+    "multi_scale_deformable_attn",
+    "nms",
+    "nms_rotated",
+    "ps_roi_align",
+    "ps_roi_pool",
+    "release_workspace",
+    "roi_align",
+    "roi_align_rotated",
+    "rotated_box_decode",
+    "rotated_box_encode",
+    "sparse_max_pool3d_coo",
+    "upsample_bicubic2d",
+    "voxel_mean",
+    "voxelization",
+]
+
+Array = NDArray[Any]
+
+_ALL_THREADS = 0
+
+
+def _expose(array: Array) -> Array:
+    if array.dtype.kind not in "biufc" or not array.dtype.isnative:
+        expected = "numbers in this machine's byte order"
+        raise ValueError(f"strida: expected {expected}, got {array.dtype}; convert it with astype")
+    return array
+
+
+def _allocate(model: Array, dtype: str | None, shape: Sequence[int], order: Sequence[int]) -> Array:
+    if not order:
+        return np.empty(shape, dtype or model.dtype)
+    stored = np.empty([shape[axis] for axis in order], dtype or model.dtype)
+    return stored.transpose(np.argsort(order))
+
+
+def _call(name: str, *arguments: Any) -> Any:
+    record = RECORDS[name]
+    count = len(record.inputs)
+    # A field of packed records lies at addresses that its type cannot be read from.
+    inputs = [None if x is None else np.require(x, requirements="A") for x in arguments[:count]]
+    return record.forward(_expose, _allocate, _ALL_THREADS, (*inputs, *arguments[count:]))
+
+
+def _computed_type(*arrays: Array) -> type[np.floating]:
+    return np.float64 if any(x.dtype.type is np.float64 for x in arrays) else np.float32
+
+
+def _as(dtype: type[np.floating], array: Array) -> Array:
+    return _expose(array).astype(dtype, casting="same_kind", copy=False)
+
+
+def _widened(operator: str, argument: str, array: Array) -> Array:
+    """For data whose type the result takes."""
+    if array.dtype.kind != "f":
+        _options.fail(operator, argument, "a floating type", array.dtype)
+    return _as(_computed_type(array), array)
+
+
+def grid_sample(
+    input: Array,
+    grid: Array,
+    mode: str = "bilinear",
+    padding_mode: str = "zeros",
+    align_corners: bool = False,
+) -> Array:
+    return _call("grid_sample", input, grid, *_options.sampling(mode, padding_mode, align_corners))
+
+
+def affine_grid(theta: Array, size: Sequence[int], align_corners: bool | None = None) -> Array:
+    options = _options.affine(theta.shape, size, align_corners)
+    grid = _call("affine_grid", _widened("affine_grid", "theta", theta), *options)
+    return grid.astype(theta.dtype, copy=False)
+
+
+def interpolate(
+    input: Array,
+    size: Sizes | None = None,
+    scale_factor: float | Sequence[float] | None = None,
+    mode: str = "nearest",
+    align_corners: bool | None = None,
+    recompute_scale_factor: bool | None = None,
+    antialias: bool = False,
+) -> Array:
+    options = _options.resizing(
+        input.shape, size, scale_factor, mode, align_corners, recompute_scale_factor, antialias
+    )
+    return _call("resize", input, *options)
+
+
+def upsample_bicubic2d(
+    input: Array,
+    output_size: Sizes,
+    align_corners: bool = False,
+    scale_h: float | None = None,
+    scale_w: float | None = None,
+) -> Array:
+    options = _options.bicubic(input.shape, output_size, align_corners, scale_h, scale_w)
+    return _call("resize", input, *options)
+
+
+def multi_scale_deformable_attn(
+    value: Array,
+    value_spatial_shapes: Sequence[Sequence[int]],
+    sampling_locations: Array,
+    attention_weights: Array,
+) -> Array:
+    real = _computed_type(value)
+    points = _as(real, sampling_locations), _as(real, attention_weights)
+    return _call("deformable_attention", value, *points, _options.level_sizes(value_spatial_shapes))
+
+
+def _rois(input: Array, boxes: Array | Sequence[Array]) -> Array:
+    real = _computed_type(input)
+    if isinstance(boxes, np.ndarray):
+        return _as(real, boxes)
+    numbered = [np.insert(_as(real, of), 0, image, axis=1) for image, of in enumerate(boxes)]
+    return np.concatenate(numbered) if numbered else np.empty((0, 5), real)
+
+
+def ps_roi_pool(
+    input: Array,
+    boxes: Array | Sequence[Array],
+    output_size: Sizes,
+    spatial_scale: float = 1.0,
+    convention: str = "torchvision",
+) -> Array:
+    rois = _rois(input, boxes)
+    _options.check_rank("ps_roi_pool", "boxes", rois.shape, 2, 3)
+    options = _options.pooling(output_size, spatial_scale, convention)
+    return _call("ps_roi_pool", input, np.atleast_3d(rois), *options)
+
+
+def roi_align(
+    input: Array,
+    boxes: Array | Sequence[Array],
+    output_size: Sizes,
+    spatial_scale: float = 1.0,
+    sampling_ratio: int = -1,
+    aligned: bool = False,
+) -> Array:
+    options = _options.aligning("roi_align", output_size, spatial_scale, sampling_ratio, aligned)
+    return _call("roi_align", input, _rois(input, boxes), *options)
+
+
+def ps_roi_align(
+    input: Array,
+    boxes: Array | Sequence[Array],
+    output_size: Sizes,
+    spatial_scale: float = 1.0,
+    sampling_ratio: int = -1,
+) -> Array:
+    options = _options.aligning("ps_roi_align", output_size, spatial_scale, sampling_ratio, True)
+    return _call("roi_align", input, _rois(input, boxes), *options)
+
+
+def roi_align_rotated(
+    input: Array,
+    rois: Array,
+    output_size: Sizes,
+    spatial_scale: float,
+    sampling_ratio: int = 0,
+    aligned: bool = True,
+    clockwise: bool = False,
+) -> Array:
+    options = _options.aligning(
+        "roi_align_rotated", output_size, spatial_scale, sampling_ratio, aligned, clockwise
+    )
+    return _call("roi_align", input, _rois(input, rois), *options)
+
+
+def rotated_box_encode(anchors: Array, boxes: Array, weight: Sequence[float]) -> Array:
+    return _call("code_boxes", anchors, boxes, np.ravel(weight), False)
+
+
+def rotated_box_decode(anchors: Array, deltas: Array, weight: Sequence[float]) -> Array:
+    return _call("code_boxes", anchors, deltas, np.ravel(weight), True)
+
+
+def _fields(operator: str, boxes: Array, dim: int) -> list[Array]:
+    if boxes.shape[dim] != 5:
+        _options.fail(operator, "boxes", f"5 fields along axis {dim}", boxes.shape)
+    return np.split(boxes, [2, 4], dim)
+
+
+def corners_to_centres(boxes: Array, dim: int = 1) -> Array:
+    low, high, angle = _fields("corners_to_centres", boxes, dim)
+    return np.concatenate([(low + high) / 2, high - low, angle * (np.pi / 180)], dim)
+
+
+def centres_to_corners(boxes: Array, dim: int = 1) -> Array:
+    centre, size, angle = _fields("centres_to_corners", boxes, dim)
+    return np.concatenate([centre - size / 2, centre + size / 2, angle * (180 / np.pi)], dim)
+
+
+def _corners(boxes: Array, fmt: str) -> Array:
+    if _options.box_format(fmt) == "xyxy":
+        return boxes
+    start = boxes[..., :2] if fmt == "xywh" else boxes[..., :2] - boxes[..., 2:] / 2
+    return np.concatenate([start, start + boxes[..., 2:]], -1)
+
+
+def box_iou(boxes1: Array, boxes2: Array, fmt: str = "xyxy") -> Array:
+    real = _computed_type(boxes1, boxes2)
+    return _call("box_iou", _corners(_as(real, boxes1), fmt), _corners(_as(real, boxes2), fmt))
+
+
+def box_iou_rotated(
+    bboxes1: Array,
+    bboxes2: Array,
+    mode: str = "iou",
+    aligned: bool = False,
+    clockwise: bool = True,
+) -> Array:
+    real = _computed_type(bboxes1, bboxes2)
+    options = _options.rotated_overlap(mode, aligned, clockwise)
+    return _call("box_iou_rotated", _as(real, bboxes1), _as(real, bboxes2), *options)
+
+
+def _suppress(
+    boxes: Array, scores: Array, labels: Array | None, threshold: float, rotated: bool
+) -> Array:
+    real = _computed_type(boxes, scores) if scores.dtype.kind == "f" else np.float64
+    classes = None if labels is None else labels.astype(np.int64, copy=False)
+    return _call("nms", _as(real, boxes), _as(real, scores), classes, float(threshold), rotated)
+
+
+def nms(boxes: Array, scores: Array, iou_threshold: float) -> Array:
+    return _suppress(boxes, scores, None, iou_threshold, False)
+
+
+def batched_nms(boxes: Array, scores: Array, idxs: Array, iou_threshold: float) -> Array:
+    rows = boxes.reshape(0, 4) if boxes.shape == (0,) else boxes
+    return _suppress(rows, scores, idxs, iou_threshold, False)
+
+
+def nms_rotated(
+    dets: Array,
+    scores: Array,
+    iou_threshold: float,
+    labels: Array | None = None,
+    clockwise: bool = True,
+) -> tuple[Array, Array]:
+    boxes = dets if clockwise else np.concatenate([dets[..., :4], -dets[..., 4:]], -1)
+    kept = _suppress(boxes, scores, labels, iou_threshold, True)
+    return np.concatenate([dets[kept], scores[kept, None]], 1), kept
+
+
+def _group(
+    points: Array, grid: _options.Options, max_points: int, max_voxels: int, mean: bool
+) -> tuple[Array, Array, Array]:
+    most = _options.voxel_limit("max_points", max_points, 1)
+    wide = _widened("voxelization", "points", points)
+    sites, begin, listed = _call(
+        "voxel_map", wide, *grid, _options.voxel_limit("max_voxels", max_voxels, 0)
+    )
+    features = _call("voxel_features", wide, begin, listed, most, mean)
+    counts = np.minimum(np.diff(begin), most)
+    return features.astype(points.dtype, copy=False), sites[:, 1:].astype(np.int32), counts
+
+
+def voxelization(
+    points: Array,
+    voxel_size: Sequence[float],
+    coors_range: Sequence[float],
+    max_points: int = 35,
+    max_voxels: int = 20000,
+    deterministic: bool = True,
+) -> Array | tuple[Array, Array, Array]:
+    grid = _options.voxel_grid(voxel_size, coors_range)
+    if max_points == -1 or max_voxels == -1:
+        return _call("voxel_coordinates", _widened("voxelization", "points", points), *grid)
+    return _group(points, grid, max_points, max_voxels, False)
+
+
+def voxel_mean(
+    points: Array,
+    voxel_size: Sequence[float],
+    coors_range: Sequence[float],
+    max_points: int = -1,
+    max_voxels: int = -1,
+) -> tuple[Array, Array, Array]:
+    grid = _options.voxel_grid(voxel_size, coors_range)
+    return _group(points, grid, max_points, max_voxels, True)
+
+
+def sparse_max_pool3d_coo(
+    indices: Array,
+    values: Array,
+    shape: Sequence[int],
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    padding: Sizes = 0,
+    dilation: Sizes = 1,
+) -> tuple[Array, Array]:
+    grid = _options.sparse_grid(indices.shape, shape)
+    window = _options.window(kernel_size, stride, padding, dilation)
+    sites, *links, _ = _call("pool_map", indices.T, grid, *window)
+    return sites.T, _call("pool_maxima", values, *links)

@@ -1,0 +1,32 @@
+from collections.abc import Sequence
+
+from torch import Tensor
+
+from .. import _options
+from ._frontend import as_type, computed_type, fx_leaf
+from ._operators import OPERATORS
+
+_attend = OPERATORS["deformable_attention"]
+_attend.autocast_to_float()
+
+
+def _level_sizes(shapes: Tensor | Sequence[Sequence[int]]) -> Tensor | list[int]:
+    if not isinstance(shapes, Tensor):
+        return _options.level_sizes(shapes)
+    if shapes.dim() != 2 or shapes.shape[1] != 2:
+        name = "multi_scale_deformable_attn"
+        _options.fail(name, "value_spatial_shapes", "shape (levels, 2)", tuple(shapes.shape))
+    return shapes.flatten()
+
+
+@fx_leaf
+def multi_scale_deformable_attn(
+    value: Tensor,
+    value_spatial_shapes: Tensor | Sequence[Sequence[int]],
+    sampling_locations: Tensor,
+    attention_weights: Tensor,
+) -> Tensor:
+    """mmcv's `multi_scale_deformable_attn_pytorch`. Shapes in a tensor wait for their device."""
+    real = computed_type(value)
+    points = as_type(real, sampling_locations), as_type(real, attention_weights)
+    return _attend(value, *points, _level_sizes(value_spatial_shapes))

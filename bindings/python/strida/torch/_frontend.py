@@ -1,0 +1,51 @@
+"""What the public functions share."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+import torch
+from torch import Tensor
+from torch.fx import Proxy
+from torch.overrides import has_torch_function
+
+from .. import _options
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+
+def fx_leaf(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """Makes a call one node under `fx.symbolic_trace`, whose proxies have no shapes or types."""
+
+    def call(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
+        values = (*args, *kwargs.values()) if kwargs else args
+        if has_torch_function(values):
+            for value in values:
+                if isinstance(value, Proxy):
+                    return value.tracer.create_proxy("call_function", call, args, kwargs)
+        return function(*args, **kwargs)
+
+    # torch.compile limits the graphs for each code object, so every function gets its own.
+    call.__code__ = call.__code__.replace(co_name=function.__name__)
+    return wraps(function)(call)
+
+
+def computed_type(first: Tensor, second: Tensor | None = None) -> torch.dtype:
+    """16-bit data is computed in float32, and its coordinates are passed so."""
+    is_double = first.dtype == torch.float64 or (
+        second is not None and second.dtype == torch.float64
+    )
+    return torch.float64 if is_double else torch.float32
+
+
+def as_type(dtype: torch.dtype, tensor: Tensor) -> Tensor:
+    """`Tensor.to`, which is slow to find that it has nothing to do."""
+    return tensor if tensor.dtype == dtype else tensor.to(dtype)
+
+
+def widened(operator: str, argument: str, tensor: Tensor) -> Tensor:
+    """For data whose type the result takes."""
+    if not tensor.dtype.is_floating_point:
+        _options.fail(operator, argument, "a floating type", tensor.dtype)
+    return as_type(computed_type(tensor), tensor)

@@ -1,0 +1,92 @@
+"""Calls the extension on the tensors' own memory, with PyTorch's threads or current stream."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.utils.dlpack import to_dlpack
+
+from .. import _options
+from .._records import RECORDS, Record, records_of
+
+Arguments = tuple[Any, ...]
+
+_LEVELS = ("exact", "atomics", "torch")
+_level = "exact"  # Not for each thread: backward passes run on autograd's own.
+
+
+def set_determinism(level: str) -> str:
+    """Chooses how a GPU sums gradients, for the whole process, and returns the previous choice.
+
+    "exact" gives the same bits on every run, and "atomics" need not. "torch" is exact while
+    `torch.use_deterministic_algorithms` is on.
+    """
+    global _level
+    _options.choice("set_determinism", "level", level, _LEVELS)
+    previous, _level = _level, level
+    return previous
+
+
+def _uses_atomics() -> bool:
+    if _level == "torch":
+        return not torch.are_deterministic_algorithms_enabled()
+    return _level == "atomics"
+
+
+@cache
+def records_for(device_type: str) -> dict[str, Record]:
+    # PyTorch for ROCm calls its devices "cuda".
+    backend = "hip" if device_type == "cuda" and torch.version.hip else device_type
+    try:
+        return records_of(import_module(f"strida._{backend}"))
+    except ModuleNotFoundError:
+        raise ValueError(f"strida was built without support for {backend} tensors") from None
+
+
+def allocate(
+    model: Tensor, dtype: str | None, shape: Sequence[int], order: Sequence[int]
+) -> Tensor:
+    element = None if dtype is None else getattr(torch, dtype)
+    if order:
+        return torch.empty_permuted(shape, order, dtype=element or model.dtype, device=model.device)
+    return model.new_empty(shape) if element is None else model.new_empty(shape, dtype=element)
+
+
+def check_device(name: str, device: torch.device, tensor: Tensor) -> Tensor:
+    if tensor.device != device:
+        raise ValueError(f"strida::{name}: expected tensors on {device}, got {tensor.device}")
+    return tensor
+
+
+def call_on_gpu(name: str, direction: str, device: torch.device, arguments: Arguments) -> Any:
+    function = getattr(records_for(device.type)[name], direction)
+    blocks: list[torch.UntypedStorage] = []  # PyTorch orders their reuse on the stream.
+
+    def take(size: int) -> int:
+        # Not torch.empty, which fills its memory under use_deterministic_algorithms.
+        blocks.append(torch.UntypedStorage(size, device=device))
+        return blocks[-1].data_ptr()
+
+    def expose(tensor: Tensor) -> Any:
+        return to_dlpack(check_device(name, device, tensor))
+
+    # PyTorch switches devices, because it can switch back without making a context there.
+    with torch.cuda.device(device.index):
+        stream = torch._C._cuda_getCurrentRawStream(device.index)
+        return function(expose, allocate, (device.index, stream, _uses_atomics(), take), arguments)
+
+
+def kernel(name: str, direction: str, leader: int) -> Callable[[Arguments], Any]:
+    """A record's "forward" or "backward", on the device of argument number `leader`."""
+    on_cpu = getattr(RECORDS[name], direction)
+    get_num_threads = torch.get_num_threads
+
+    def run(arguments: Arguments) -> Any:
+        if arguments[leader].is_cpu:
+            return on_cpu(to_dlpack, allocate, get_num_threads(), arguments)
+        return call_on_gpu(name, direction, arguments[leader].device, arguments)
+
+    return run

@@ -1,0 +1,30 @@
+from collections.abc import Sequence
+
+from torch import Tensor
+
+from .. import _options
+from ._frontend import as_type, fx_leaf, widened
+from ._operators import OPERATORS
+
+_sample = OPERATORS["grid_sample"]
+_affine_grid = OPERATORS["affine_grid"]
+_sample.autocast_to_float()
+
+
+@fx_leaf
+def grid_sample(
+    input: Tensor,
+    grid: Tensor,
+    mode: str = "bilinear",
+    padding_mode: str = "zeros",
+    align_corners: bool = False,
+) -> Tensor:
+    """`torch.nn.functional.grid_sample`. 16-bit data may take a float32 grid."""
+    return _sample(input, grid, *_options.sampling(mode, padding_mode, align_corners))
+
+
+@fx_leaf
+def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None = None) -> Tensor:
+    """`torch.nn.functional.affine_grid`. `size` is (N, C, H, W) or (N, C, D, H, W)."""
+    options = _options.affine(theta.shape, size, align_corners)
+    return as_type(theta.dtype, _affine_grid(widened("affine_grid", "theta", theta), *options))

@@ -1,0 +1,91 @@
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from .. import _options
+from .._options import Sizes
+from ._dispatch import LIBRARY
+from ._frontend import fx_leaf
+from ._operators import OPERATORS
+
+_pool_map = OPERATORS["pool_map"]
+_maxima = OPERATORS["pool_maxima"]
+
+# Programs that release 0.1 exported hold this name, with the map's arrays in a list.
+LIBRARY.define("sparse_max_pool3d(Tensor values, Tensor[] links) -> Tensor")
+LIBRARY.impl(
+    "sparse_max_pool3d",
+    lambda values, links: _maxima.dispatch((values, *links[:4])),
+    "CompositeImplicitAutograd",
+)
+
+
+def _pool(
+    indices: Tensor, values: Tensor, shape: Sequence[int], window: _options.Options
+) -> tuple[Tensor, Tensor, Tensor]:
+    grid = _options.sparse_grid(indices.shape, shape)
+    sites, *links, pooled_grid = _pool_map(indices.t(), grid, *window)
+    return sites.t(), _maxima(values, *links), pooled_grid
+
+
+@fx_leaf
+def sparse_max_pool3d_coo(
+    indices: Tensor,
+    values: Tensor,
+    shape: Sequence[int],
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    padding: Sizes = 0,
+    dilation: Sizes = 1,
+) -> tuple[Tensor, Tensor]:
+    """Pools `values` (nnz, C) at distinct `indices` (4, nnz) on a grid of `shape` (N, D, H, W).
+
+    Returns the pooled indices, sorted, and their values.
+    """
+    window = _options.window(kernel_size, stride, padding, dilation)
+    return _pool(indices, values, shape, window)[:2]
+
+
+@fx_leaf
+def sparse_max_pool3d(
+    x: Tensor,
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    padding: Sizes = 0,
+    dilation: Sizes = 1,
+) -> Tensor:
+    """Pools a sparse COO tensor (N, D, H, W, C) with dense channels: `dense.to_sparse(4)`."""
+    if not x.is_sparse or (x.sparse_dim(), x.dense_dim()) != (4, 1):
+        got = f"{x.layout} with {x.sparse_dim()} sparse and {x.dense_dim()} dense axes"
+        _options.fail("sparse_max_pool3d", "x", "COO with 4 sparse axes and 1 dense", got)
+    x = x.coalesce()
+    window = _options.window(kernel_size, stride, padding, dilation)
+    indices, values, grid = _pool(x.indices(), x.values(), x.shape[:4], window)
+    # PyTorch's sparse kernels assume contiguous indices.
+    return torch.sparse_coo_tensor(
+        indices.contiguous(),
+        values,
+        (*grid.tolist(), x.shape[4]),
+        is_coalesced=True,
+        check_invariants=False,
+    )
+
+
+class MaxPool3D(torch.nn.Module):
+    """Paddle's `paddle.sparse.nn.MaxPool3D`."""
+
+    def __init__(
+        self,
+        kernel_size: Sizes,
+        stride: Sizes | None = None,
+        padding: Sizes = 0,
+        data_format: str = "NDHWC",
+    ) -> None:
+        super().__init__()
+        if data_format != "NDHWC":
+            _options.fail("MaxPool3D", "data_format", "NDHWC", repr(data_format))
+        self.window = _options.window(kernel_size, stride, padding, 1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return sparse_max_pool3d(x, *self.window)

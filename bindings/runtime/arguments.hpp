@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "runtime/record.hpp"
+
+namespace strida::runtime {
+
+/// Flags, choices and integers are all lengths.
+using option_value = std::variant<length, double, std::vector<length>, std::vector<double>>;
+
+/// Throws "strida::<title>: <argument>: expected <expected>, got <got>".
+[[noreturn]] void fail(std::string_view title, std::string_view argument, std::string_view expected,
+                       std::string_view got);
+
+/// The arguments of one call, checked against the record's types, ranks, choices and counts.
+class arguments {
+ public:
+  /// Both lists are in the record's order. `symbols` owns any lengths that are not known.
+  arguments(const record& called, std::vector<std::optional<array>> inputs,
+            std::vector<option_value> options, algebra& symbols);
+
+  const record& called() const { return called_; }
+
+  int index_of_input(std::string_view name) const;
+  bool has(std::string_view name) const { return inputs_[index_of_input(name)].has_value(); }
+  const array& input(int index) const { return inputs_[index].value(); }
+  const array& input(std::string_view name) const { return input(index_of_input(name)); }
+
+  length integer(std::string_view name) const { return std::get<length>(option(name)); }
+  bool flag(std::string_view name) const { return integer(name).number() != 0; }
+  double real(std::string_view name) const { return std::get<double>(option(name)); }
+  template <class Enum>
+  Enum choice(std::string_view name) const {
+    return static_cast<Enum>(integer(name).number());
+  }
+  const std::vector<length>& integers(std::string_view name) const {
+    return std::get<std::vector<length>>(option(name));
+  }
+  const std::vector<double>& reals(std::string_view name) const {
+    return std::get<std::vector<double>>(option(name));
+  }
+
+  /// A list whose count the record states, in the form that the operators' options take.
+  template <int Count>
+  dims<Count> sizes(std::string_view name) const {
+    const std::vector<length>& list = integers(name);
+    dims<Count> numbers;
+    for (int i = 0; i < Count; ++i) numbers[i] = list.at(i).number();
+    return numbers;
+  }
+  template <int Count>
+  void copy_reals(std::string_view name, float (&to)[Count]) const {
+    const std::vector<double>& list = reals(name);
+    for (int i = 0; i < Count; ++i) to[i] = static_cast<float>(list.at(i));
+  }
+
+  /// For a shape rule: a new length that depends on the data.
+  length unknown_length() const { return symbols_.unknown(); }
+
+  [[noreturn]] void fail(std::string_view argument, std::string_view expected,
+                         std::string_view got) const;
+
+ private:
+  const option_value& option(std::string_view name) const;
+  void check_choice(const runtime::option& rule, const option_value& value) const;
+  void check_numbers(const runtime::option& rule, const option_value& value) const;
+  void check_input(const runtime::input& rule, const std::optional<array>& value) const;
+
+  const record& called_;
+  std::vector<std::optional<array>> inputs_;
+  std::vector<option_value> options_;
+  algebra& symbols_;
+};
+
+}  // namespace strida::runtime

@@ -1,0 +1,96 @@
+#include <cstdint>
+
+#include "runtime/passes.hpp"
+#include "runtime/unpublished/map_arrays.hpp"
+
+namespace strida::runtime::sparse_pool_records {
+namespace {
+
+constexpr type_list<std::int32_t, std::int64_t> coordinate_types;
+constexpr element_type index_type = type_of<std::int32_t>;
+
+const char* title(const arguments&) { return "sparse_max_pool3d"; }
+
+option per_spatial_axis(const char* name, std::int64_t least) {
+  return {.name = name, .kind = option::form::integers, .least = least, .count = 3};
+}
+
+std::vector<blueprint> describe_map(const arguments& given) {
+  const length outputs = given.unknown_length();
+  const length pairs = given.unknown_length();
+  return {{type_of<std::int64_t>, {outputs, 4}},
+          {index_type, {outputs + 1}},
+          {index_type, {pairs}},
+          {index_type, {given.input("sites").shape[0] + 1}},
+          {index_type, {pairs}},
+          {type_of<std::int64_t>, {4}}};
+}
+
+void make_map(const arguments& given, forward_pass& pass) {
+  const pool_map_options window{given.sizes<3>("kernel"), given.sizes<3>("stride"),
+                                given.sizes<3>("padding"), given.sizes<3>("dilation")};
+  coordinate_types.dispatch(given.input("sites").type, [&]<class T>(T) {
+    executor& ex = pass.start();
+    const auto sites = make_sites(ex, read<T, 2>(given, "sites"), given.sizes<4>("grid"));
+    const auto map = make_pool_map(ex, sites, window);
+    ex.synchronize();  // A GPU reports bad sites only now.
+    const auto [inputs_of, outputs_of] = lists_of(map);
+    pass.store(0, map.output().coordinates());
+    pass.store(1, inputs_of.begin);
+    pass.store(2, inputs_of.members);
+    pass.store(3, outputs_of.begin);
+    pass.store(4, outputs_of.members);
+    const auto grid = copy_to(pass.start(), make_view(map.output().shape().data(), {4}));
+    pass.store(5, grid.view());
+  });
+}
+
+const registration map({
+    .name = "pool_map",
+    .title = title,
+    .inputs = {{"sites", coordinate_types, {2}}},
+    .options =
+        {{.name = "grid", .kind = option::form::integers, .least = 0, .count = 4, .computed = true},
+         per_spatial_axis("kernel", 1),
+         per_spatial_axis("stride", 1),
+         per_spatial_axis("padding", 0),
+         per_spatial_axis("dilation", 1)},
+    .results = {"pooled_sites", "inputs_begin", "inputs", "outputs_begin", "outputs",
+                "pooled_grid"},
+    .describe = describe_map,
+    .forward = make_map,
+});
+
+std::vector<blueprint> describe_maxima(const arguments& given) {
+  const array& values = given.input("values");
+  return {{values.type, {given.input("inputs_begin").shape[0] - 1, values.shape[1]}}};
+}
+
+template <class Pass>
+void pool(const arguments& given, Pass& pass) {
+  const auto list = [&](const char* name) { return read<std::int32_t, 1>(given, name); };
+  const index_lists<space> inputs_of{list("inputs_begin"), list("inputs")};
+  const index_lists<space> outputs_of{list("outputs_begin"), list("outputs")};
+  floating_types.dispatch(given.input("values").type, [&]<class T>(T) {
+    pass.evaluate(
+        [&](const auto& values) { return sparse_max_pool3d(values, inputs_of, outputs_of); },
+        variable<T, 2>{"values"});
+  });
+}
+
+const registration maxima({
+    .name = "pool_maxima",
+    .title = title,
+    .inputs = {{"values", floating_types, {2}, dependence::nonlinear, 1},
+               {"inputs_begin", {index_type}, {1}},
+               {"inputs", {index_type}, {1}},
+               {"outputs_begin", {index_type}, {1}},
+               {"outputs", {index_type}, {1}}},
+    .stacks_along = 1,
+    .describe = describe_maxima,
+    .forward = pool<forward_pass>,
+    .backward = pool<backward_pass>,
+});
+
+}  // namespace
+}  // namespace strida::runtime::sparse_pool_records

@@ -1,0 +1,108 @@
+#include <algorithm>
+#include <cstdint>
+
+#include "runtime/passes.hpp"
+#include "runtime/unpublished/map_arrays.hpp"
+
+namespace strida::runtime::voxel_records {
+namespace {
+
+constexpr element_type index_type = type_of<std::int32_t>;
+
+const option voxel_size{.name = "size", .kind = option::form::reals, .count = 3};
+const option bounds{.name = "bounds", .kind = option::form::reals, .count = 6};
+
+const char* title(const arguments&) { return "voxelization"; }
+
+voxel_options grid_of(const arguments& given) {
+  voxel_options options{};
+  given.copy_reals("size", options.voxel_size);
+  given.copy_reals("bounds", options.range);
+  return options;
+}
+
+std::vector<blueprint> describe_coordinates(const arguments& given) {
+  return {{index_type, {given.input("points").shape[0], 3}}};
+}
+
+void find_coordinates(const arguments& given, forward_pass& pass) {
+  real_types.dispatch(given.input("points").type, [&]<class T>(T) {
+    pass.store(0, voxel_coordinates(read<T, 2>(given, "points"), grid_of(given)));
+  });
+}
+
+const registration coordinates({
+    .name = "voxel_coordinates",
+    .title = title,
+    .inputs = {{"points", real_types, {2}, dependence::constant, 0}},
+    .options = {voxel_size, bounds},
+    .stacks_along = 0,
+    .describe = describe_coordinates,
+    .forward = find_coordinates,
+});
+
+std::vector<blueprint> describe_map(const arguments& given) {
+  const length voxels = given.unknown_length();
+  return {{type_of<std::int64_t>, {voxels, 4}},
+          {index_type, {voxels + 1}},
+          {index_type, {given.input("points").shape[0]}}};
+}
+
+void make_map(const arguments& given, forward_pass& pass) {
+  voxel_options options = grid_of(given);
+  options.max_voxels = std::min(given.integer("most").number(), options.max_voxels);
+  real_types.dispatch(given.input("points").type, [&]<class T>(T) {
+    const auto map = voxelize(pass.start(), read<T, 2>(given, "points"), options);
+    const index_lists points = lists_of(map);
+    pass.store(0, map.sites().coordinates());
+    pass.store(1, points.begin);
+    pass.store(2, points.members);
+  });
+}
+
+const registration map({
+    .name = "voxel_map",
+    .title = title,
+    .inputs = {{"points", real_types, {2}}},
+    .options = {voxel_size, bounds, {"most", option::form::integer}},
+    .results = {"sites", "begin", "listed"},
+    .describe = describe_map,
+    .forward = make_map,
+});
+
+std::vector<blueprint> describe_features(const arguments& given) {
+  const array& points = given.input("points");
+  const length voxels = given.input("begin").shape[0] - 1;
+  if (given.flag("mean")) return {{points.type, {voxels, points.shape[1]}}};
+  return {{points.type, {voxels, given.integer("most"), points.shape[1]}}};
+}
+
+template <class Pass>
+void gather_features(const arguments& given, Pass& pass) {
+  const index_lists<space> lists{read<std::int32_t, 1>(given, "begin"),
+                                 read<std::int32_t, 1>(given, "listed")};
+  const std::int64_t most = given.integer("most").number();
+  const auto average = [&](const auto& points) { return voxel_mean(points, lists, most); };
+  const auto stack = [&](const auto& points) { return voxel_points(points, lists, most); };
+  real_types.dispatch(given.input("points").type, [&]<class T>(T) {
+    const variable<T, 2> points{"points"};
+    given.flag("mean") ? pass.evaluate(average, points) : pass.evaluate(stack, points);
+  });
+}
+
+const registration features({
+    .name = "voxel_features",
+    .title = title,
+    .inputs = {{"points", real_types, {2}, dependence::linear, -1},
+               {"begin", {index_type}, {1}},
+               {"listed", {index_type}, {1}}},
+    .options = {{.name = "most", .kind = option::form::integer, .least = 1},
+                {"mean", option::form::flag}},
+    .stacks_along = -1,
+    .describe = describe_features,
+    .forward = gather_features<forward_pass>,
+    .backward = gather_features<backward_pass>,
+});
+
+}  // namespace
+}  // namespace strida::runtime::voxel_records

@@ -1,0 +1,165 @@
+#pragma once
+
+// Gives untyped arrays their types. A record states its expression once, in a template over the
+// pass, and one pass assigns it while the other differentiates it.
+
+#include <cstdint>
+#include <stdexcept>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <vector>
+
+#include "runtime/caller.hpp"
+
+#if defined(__CUDACC__)
+#include <strida/cuda.hpp>
+#elif defined(__HIP__)
+#include <strida/hip.hpp>
+#else
+#include <strida/cpu.hpp>
+#endif
+
+namespace strida::runtime {
+
+using space = executor::space;
+
+template <int Rank>
+dims<Rank> numbers_of(const lengths& known) {
+  dims<Rank> numbers;
+  for (int axis = 0; axis < Rank; ++axis) numbers[axis] = known[axis].number();
+  return numbers;
+}
+
+/// Refuses an array of another type or rank.
+void check_form(const arguments& given, std::string_view name, const array& untyped,
+                element_type type, int rank);
+
+template <class T, int Rank>
+view<T, Rank, space> typed(const arguments& given, std::string_view name, const array& untyped) {
+  check_form(given, name, untyped, type_of<std::remove_const_t<T>>, Rank);
+  return make_view<space>(static_cast<T*>(untyped.data), numbers_of<Rank>(untyped.shape),
+                          numbers_of<Rank>(untyped.strides));
+}
+
+template <class T, int Rank>
+view<const T, Rank, space> read(const arguments& given, std::string_view name) {
+  return typed<const T, Rank>(given, name, given.input(name));
+}
+
+/// Names an input that may have a gradient.
+template <class T, int Rank>
+struct variable {
+  std::string_view name;
+};
+
+/// Calls use(T{}, C{}), where the coordinates have the data's type, or float with 16-bit data.
+template <class Use>
+void dispatch_with_coordinates(const array& data, const array& coordinates, const Use& use) {
+  floating_types.dispatch(data.type, [&]<class T>(T) {
+    if constexpr (sizeof(T) == 2) {
+      if (coordinates.type == type_of<float>) return use(T{}, float{});
+    }
+    use(T{}, T{});
+  });
+}
+
+class forward_pass {
+ public:
+  forward_pass(const arguments& given, caller& binding)
+      : given_(given), binding_(binding), results_(given.called().describe(given)) {}
+
+  /// For work that must be done before the results' lengths are known.
+  executor& start() { return binding_.start(); }
+
+  /// An expression has checked its arguments by now, so a bad call allocates nothing.
+  template <class Expression>
+  void store(int result, const Expression& expression) {
+    constexpr int rank = Expression::rank;
+    const dims<rank> shape = expression.shape();
+    const auto out = typed<typename Expression::value_type, rank>(
+        given_, given_.called().results[result], allocate(result, shape.data(), rank));
+    assign(start(), out, expression);
+  }
+
+  template <class Formula, class... T, int... Rank>
+  void evaluate(const Formula& formula, variable<T, Rank>... variables) {
+    store(0, formula(read<T, Rank>(given_, variables.name)...));
+  }
+
+ private:
+  array allocate(int result, const std::int64_t* shape, int rank);
+
+  const arguments& given_;
+  caller& binding_;
+  std::vector<blueprint> results_;
+};
+
+class backward_pass {
+ public:
+  backward_pass(const arguments& given, const array& d_out, input_set wanted, caller& binding)
+      : given_(given), d_out_(d_out), wanted_(wanted), binding_(binding) {}
+
+  /// The first variable is the data, whose gradient is a scatter. The others say where the data is
+  /// read, and their gradients come from the same products, so they are found together or not at
+  /// all. That also keeps the code to three cases.
+  template <class Formula, class T, int Rank, class... Others>
+  void evaluate(const Formula& formula, variable<T, Rank> data, Others... others) {
+    if constexpr (std::is_integral_v<T>) {
+      given_.fail(data.name, "a floating type, to have a gradient", to_string(type_of<T>));
+    } else if constexpr (sizeof...(Others) == 0) {
+      differentiate(formula(marked(data).input));
+    } else if (!(wants(others.name) || ...)) {
+      differentiate(formula(marked(data).input, value(others)...));
+    } else if (!wants(data.name)) {
+      differentiate(formula(value(data), marked(others).input...));
+    } else {
+      differentiate(formula(marked(data).input, marked(others).input...));
+    }
+  }
+
+ private:
+  /// `unwanted` holds a gradient that comes with the others, until the full expression ends.
+  template <class T, int Rank>
+  struct marked_input {
+    decltype(with_grad(view<const T, Rank, space>{}, view<T, Rank, space>{})) input;
+    tensor<T, Rank, space> unwanted;
+  };
+
+  bool wants(std::string_view name) const { return wanted_[given_.index_of_input(name)]; }
+
+  template <class T, int Rank>
+  view<const T, Rank, space> value(variable<T, Rank> input) const {
+    if (!given_.called().is_linear()) return read<T, Rank>(given_, input.name);
+    // The values are never read, so any one element can stand in for them all.
+    static const T if_empty{};
+    return make_view<space>(d_out_.data != nullptr ? static_cast<const T*>(d_out_.data) : &if_empty,
+                            numbers_of<Rank>(given_.input(input.name).shape), dims<Rank>{});
+  }
+
+  template <class T, int Rank>
+  marked_input<T, Rank> marked(variable<T, Rank> input) {
+    const auto values = value(input);
+    if (!wants(input.name)) {
+      auto unwanted = empty<T>(binding_.start(), values.shape());
+      return {with_grad(values, unwanted), std::move(unwanted)};
+    }
+    const int index = given_.index_of_input(input.name);
+    const array gradient = binding_.allocate(index, like(given_.input(index)));
+    return {with_grad(values, typed<T, Rank>(given_, "gradient", gradient)), {}};
+  }
+
+  template <class Expression>
+  void differentiate(const Expression& expression) {
+    const auto d_out =
+        typed<const typename Expression::value_type, Expression::rank>(given_, "d_out", d_out_);
+    strida::backward(binding_.start(), expression, d_out);
+  }
+
+  const arguments& given_;
+  const array& d_out_;
+  input_set wanted_;
+  caller& binding_;
+};
+
+}  // namespace strida::runtime

@@ -1,0 +1,84 @@
+#pragma once
+
+// All that a binding knows of an operator. Each file in operators/ registers its own records.
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "runtime/array.hpp"
+
+namespace strida::runtime {
+
+class arguments;
+class forward_pass;
+class backward_pass;
+
+/// How an operator's result depends on one input, with the others held still.
+enum class dependence {
+  constant,   ///< it has no derivative: indices, maps and rois
+  linear,     ///< so the operator is its own derivative
+  nonlinear,  ///< so forward mode and second derivatives need a `tangent`
+};
+
+/// Independent problems may be laid end to end along this axis of the result, and along the same of
+/// each input that has one. The other inputs are then shared. A negative axis counts from the end.
+using stacking_axis = std::optional<int>;
+
+struct input {
+  const char* name;
+  std::vector<element_type> types;
+  std::vector<int> ranks;
+  dependence role = dependence::constant;
+  stacking_axis stacks_along = {};
+  /// The record that gives the derivative along a direction. It takes the same inputs, then the
+  /// direction, and then the same options.
+  const char* tangent = nullptr;
+  bool optional = false;
+};
+
+struct option {
+  enum class form { flag, choice, integer, real, integers, reals };
+
+  const char* name;
+  form kind;
+  std::vector<const char*> choices = {};                          ///< in the order of their numbers
+  std::int64_t least = std::numeric_limits<std::int64_t>::min();  ///< for integers
+  int count = 0;                                                  ///< of a list; 0: any
+  /// A graph may compute this list, and so pass it as an array. Only a first option can say so.
+  bool computed = false;
+  /// Stored graphs lack an option that is newer than they are. It is then zero, or empty.
+  bool optional = false;
+};
+
+struct record {
+  /// Stored graphs hold this name, and those of the inputs and options, in their order.
+  const char* name;
+  /// The name in messages, if it is another. It may read flags and choices.
+  const char* (*title)(const arguments& given) = nullptr;
+  std::vector<input> inputs;
+  std::vector<option> options = {};
+  std::vector<const char*> results = {"out"};
+  stacking_axis stacks_along = {};
+
+  /// The shape rule. It checks only what it must; the passes check the rest.
+  std::vector<blueprint> (*describe)(const arguments& given);
+  void (*forward)(const arguments& given, forward_pass& pass);
+  /// Null if there are no gradients, as there never are with several results.
+  void (*backward)(const arguments& given, backward_pass& pass) = nullptr;
+
+  /// Whether only the first input has a derivative, and is linear. Backward then never reads that
+  /// input's values, so its `data` may be null.
+  bool is_linear() const;
+};
+
+const std::vector<record>& records();
+
+/// At namespace scope, adds a record to `records()`.
+struct registration {
+  explicit registration(record entry);
+};
+
+}  // namespace strida::runtime

@@ -1,1 +1,0 @@
-"""Vision and LiDAR tensor operators. Import `strida.torch` or `strida.numpy`."""
