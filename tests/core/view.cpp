@@ -105,6 +105,34 @@ TEST_CASE("view: one taken from a temporary keeps its memory") {
   CHECK(named.voxel_of_point().data() == shared.data());  // NOLINT(bugprone-use-after-move)
 }
 
+TEST_CASE("index_lists: a map's lists serve in its place") {
+  executor ex;
+  const std::vector<float> scan{0.5, 0.5, 1.5, 0.5, 0.5, 0.5, 0.5, 0.5, 1.25};
+  const auto points = strida::make_view(scan, {3, 3});
+  const auto voxels = strida::voxelize(ex, points, {{1, 1, 1}, {0, 0, 0, 2, 2, 2}});
+  const auto map = strida::make_pool_map(ex, voxels.sites(), {.kernel_size = 2});
+  const auto lists = voxels.points_of();
+  CHECK(text_of(lists.begin) == "[0, 1, 3]");
+  CHECK(text_of(lists.members) == "[1, 0, 2]");
+  const auto heights = points.slice(1, 2, 3);
+  check_values(values_of(ex, strida::voxel_points(heights, lists, 2)), {0.5, 0, 1.5, 1.25});
+  const auto means = strida::voxel_mean(heights, lists);
+  check_values(values_of(ex, strida::sparse_max_pool3d(means, map.inputs_of(), map.outputs_of())),
+               {1.375});
+  check_error(
+      [&] {
+        strida::voxel_mean(heights, strida::index_lists<>{{}, lists.members});
+      },
+      {"begin", "at least one"});
+  check_error(
+      [&] {
+        strida::voxel_mean(heights, strida::index_lists<>{lists.begin, lists.members.flip(0)});
+      },
+      {"members", "dense"});
+  check_error([&] { strida::sparse_max_pool3d(means, map.inputs_of(), lists); },
+              {"outputs_of.members", "(2)"});
+}
+
 TEST_CASE("tensor: aligned, movable and printable") {
   executor ex;
   auto first = strida::empty<strida::half>(ex, {2, 1001});

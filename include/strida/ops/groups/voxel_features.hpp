@@ -63,18 +63,28 @@ struct voxel_points_op : tuned_operator {
   }
 };
 
-template <class Features, class Space>
-auto point_features(const char* operation, Features&& features, const voxel_storage<Space>& map,
-                    int64_t max_points) {
+/// The last extent of `shape` is set here, to the features' channels.
+template <class Operator, int Rank, class Features, class Space>
+auto over_voxels(const Operator& op, dims<Rank> shape, Features&& features,
+                 const index_lists<Space>& points, int64_t max_points) {
   static_assert(rank_of<Features> == 2 && floating<value_t<Features>>,
                 "strida: the points' features must be floating, and (P, C)");
-  auto node = to_node_of_rank<2>(std::forward<Features>(features));
-  if (node.shape()[0] > 0) check_has_sites(operation, map.sites);
-  if (node.shape()[0] != map.points.size())
-    fail(operation, "features", join("shape (", map.points.size(), ", C), a row for each point"),
+  const auto node = to_node_of_rank<2>(std::forward<Features>(features));
+  if (node.shape()[0] != points.members.size())
+    fail(op.name, "features", join("shape (", points.members.size(), ", C), a row for each point"),
          node.shape());
-  if (max_points < 1) fail(operation, "max_points", "at least 1", max_points);
-  return node;
+  if (max_points < 1) fail(op.name, "max_points", "at least 1", max_points);
+  shape[Rank - 1] = node.shape()[1];
+  return make_typed_operation<value_t<Features>, typename Operator::real>(
+      op, shape, node, points.begin, points.members);
+}
+
+/// A map with no points serves features with no rows, even if it was never filled.
+template <class Features, class Space>
+index_lists<Space> lists_for(const char* operation, const Features& features,
+                             const voxel_map<Space>& map) {
+  if (features.shape()[0] > 0) check_has_sites(operation, map.sites());
+  return map.points_of();
 }
 
 }  // namespace detail
@@ -83,27 +93,36 @@ auto point_features(const char* operation, Features&& features, const voxel_stor
 template <detail::expression Features, class Space>
 auto voxel_mean(Features&& features, const voxel_map<Space>& map,
                 std::int64_t max_points = detail::max_sites) {
-  using real = detail::real_t<Features>;
-  const auto& groups = detail::storage_access::storage(map);
-  const detail::voxel_mean_op<real> op{{}, max_points};
-  const auto node =
-      detail::point_features(op.name, std::forward<Features>(features), groups, max_points);
-  return detail::make_typed_operation<detail::value_t<Features>, real>(
-      op, dims<2>{map.sites().size(), node.shape()[1]}, node, groups.begin.view(),
-      groups.points.view());
+  const detail::voxel_mean_op<detail::real_t<Features>> op{{}, max_points};
+  const index_lists<Space> points = detail::lists_for(op.name, features, map);
+  return detail::over_voxels(op, dims<2>{map.sites().size(), 0}, std::forward<Features>(features),
+                             points, max_points);
 }
 
 /// (V, max_points, C): the features of each voxel's first points, in their order, and then zeros.
 template <detail::expression Features, class Space>
 auto voxel_points(Features&& features, const voxel_map<Space>& map, std::int64_t max_points) {
-  using real = detail::real_t<Features>;
-  const auto& groups = detail::storage_access::storage(map);
-  const detail::voxel_points_op<real> op{};
-  const auto node =
-      detail::point_features(op.name, std::forward<Features>(features), groups, max_points);
-  return detail::make_typed_operation<detail::value_t<Features>, real>(
-      op, dims<3>{map.sites().size(), max_points, node.shape()[1]}, node, groups.begin.view(),
-      groups.points.view());
+  const detail::voxel_points_op<detail::real_t<Features>> op{};
+  const index_lists<Space> points = detail::lists_for(op.name, features, map);
+  return detail::over_voxels(op, dims<3>{map.sites().size(), max_points, 0},
+                             std::forward<Features>(features), points, max_points);
+}
+
+// The same, from a map's `points_of()`.
+
+template <detail::expression Features, class Space>
+auto voxel_mean(Features&& features, const index_lists<Space>& points,
+                std::int64_t max_points = detail::max_sites) {
+  const detail::voxel_mean_op<detail::real_t<Features>> op{{}, max_points};
+  return detail::over_voxels(op, dims<2>{detail::checked_count(op.name, points), 0},
+                             std::forward<Features>(features), points, max_points);
+}
+
+template <detail::expression Features, class Space>
+auto voxel_points(Features&& features, const index_lists<Space>& points, std::int64_t max_points) {
+  const detail::voxel_points_op<detail::real_t<Features>> op{};
+  return detail::over_voxels(op, dims<3>{detail::checked_count(op.name, points), max_points, 0},
+                             std::forward<Features>(features), points, max_points);
 }
 
 // An expression borrows its map, so a temporary one would be freed too early.

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <strida/expr/arithmetic.hpp>
 #include <strida/expr/generators.hpp>
+#include <strida/ops/groups/index_lists.hpp>
 #include <strida/ops/sparse/sparse_sites.hpp>
 #include <utility>
 
@@ -133,6 +134,10 @@ class voxel_map {
 
   /// An int32_t expression (V): how many points each voxel holds.
   auto point_counts() const& { return differences(storage_.begin.view()); }
+
+  /// Each voxel's points, ascending.
+  index_lists<Space> points_of() const& { return {storage_.begin.view(), storage_.points.view()}; }
+  void points_of() const&& = delete;  // The lists would outlive the memory.
 
   // A temporary's views keep their memory alive.
   auto voxel_of_point() const&& { return detail::storage_access::share(storage_.voxel_of); }

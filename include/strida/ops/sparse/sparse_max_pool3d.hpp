@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <concepts>
 #include <numeric>
+#include <strida/ops/groups/index_lists.hpp>
 #include <strida/ops/sparse/sparse_sites.hpp>
 #include <utility>
 
@@ -193,6 +194,7 @@ struct neighbour_storage {
   tensor<int32_t, 1, Space> begin;
   tensor<int32_t, 1, Space> rows;
   operator neighbours() const { return {begin.data(), rows.data()}; }
+  index_lists<Space> lists() const { return {begin.view(), rows.view()}; }
 };
 
 template <class Space>
@@ -252,6 +254,13 @@ class pool_map {
   /// The pooled sites, sorted by (n, d, h, w): those whose window holds a stored site.
   const sparse_sites<Space>& output() const& { return storage_.output; }
   sparse_sites<Space> output() && { return std::move(storage_.output); }
+
+  /// Each output's input rows, and each input's output rows.
+  index_lists<Space> inputs_of() const& { return storage_.inputs_of.lists(); }
+  index_lists<Space> outputs_of() const& { return storage_.outputs_of.lists(); }
+  // The lists would outlive the memory.
+  void inputs_of() const&& = delete;
+  void outputs_of() const&& = delete;
 
  private:
   friend struct detail::storage_access;
@@ -327,6 +336,22 @@ auto sparse_max_pool3d(Values&& values, const pool_map<Space>& map,
   return detail::pool_over<Space>(
       std::forward<Values>(values),
       {options, links.inputs_of, links.outputs_of, links.input_count, map.output().size()});
+}
+
+/// The same, from a map's `inputs_of()` and `outputs_of()`.
+template <detail::expression Values, class Space>
+auto sparse_max_pool3d(Values&& values, const index_lists<Space>& inputs_of,
+                       const index_lists<Space>& outputs_of,
+                       const sparse_max_pool3d_options& options = {}) {
+  constexpr const char* name = detail::sparse_max_pool3d_op::name;
+  detail::check_same_shape(name, "outputs_of.members", outputs_of.members.shape(),
+                           inputs_of.members.shape());
+  return detail::pool_over<Space>(std::forward<Values>(values),
+                                  {options,
+                                   {inputs_of.begin.data(), inputs_of.members.data()},
+                                   {outputs_of.begin.data(), outputs_of.members.data()},
+                                   detail::checked_count(name, outputs_of),
+                                   detail::checked_count(name, inputs_of)});
 }
 
 // An expression borrows its map, so a temporary one would be freed too early.
