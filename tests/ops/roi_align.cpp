@@ -123,7 +123,7 @@ reference::unary_result run_max(executor& ex, const array& input, const array& r
                                 const array& d_out, const aligning& how,
                                 const arrangement& arrange = layout::row_major) {
   const placed<float, 2> list(ex, rois, arrange(rois.shape));
-  const auto result = run_unary<float, 4>(ex, input, d_out, arrange, [&](const auto& x) {
+  auto result = run_unary<float, 4>(ex, input, d_out, arrange, [&](const auto& x) {
     return strida::roi_align_max(
         x, list.view, {{d_out.shape[2], d_out.shape[3]}, how.scale, how.ratio, how.aligned});
   });
