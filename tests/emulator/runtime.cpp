@@ -14,7 +14,7 @@
 
 // Noting the whole stack of each allocation would take a tenth of the tests' time. With fewer than
 // two frames, no leak is reported.
-// NOLINTNEXTLINE(bugprone-reserved-identifier): the name is AddressSanitizer's.
+// NOLINTNEXTLINE(*-reserved-identifier): the name is AddressSanitizer's.
 extern "C" const char* __asan_default_options() { return "malloc_context_size=2"; }
 
 namespace emulator {

@@ -8,7 +8,7 @@
 #include "skip.hpp"
 
 // LLVM 14's OpenMP runtime leaks a little whenever a team grows.
-// NOLINTNEXTLINE(bugprone-reserved-identifier): the name is LeakSanitizer's.
+// NOLINTNEXTLINE(*-reserved-identifier): the name is LeakSanitizer's.
 extern "C" const char* __lsan_default_suppressions() { return "leak:libomp.so"; }
 
 int main(int argc, char** argv) {
