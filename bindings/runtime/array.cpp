@@ -59,7 +59,7 @@ axis_order image_order(const array& images) {
     if (!lies_inside(images, inner, axis)) return {};
     inner = axis;
   }
-  if (inner == 1) return {};
+  if (inner == 1 || (has_a_place(images, 0) && lies_inside(images, 0, inner))) return {};
   return images.rank() == 4 ? axis_order{0, 2, 3, 1} : axis_order{0, 2, 3, 4, 1};
 }
 

@@ -64,6 +64,15 @@ void dispatch_with_coordinates(const array& data, const array& coordinates, cons
   });
 }
 
+template <int Rank>
+struct rank {};
+
+/// Calls use(rank<R>{}) with the array's rank, which the record's check has seen to be among these.
+template <int... Ranks, class Use>
+void dispatch_rank(const array& model, const Use& use) {
+  static_cast<void>(((model.rank() == Ranks && (use(rank<Ranks>{}), true)) || ...));
+}
+
 class forward_pass {
  public:
   forward_pass(const arguments& given, caller& binding)

@@ -18,6 +18,19 @@ bool record::is_linear() const {
                      [](const input& other) { return other.role == dependence::constant; });
 }
 
+record tangent_of(record primal, const char* direction, const char* next,
+                  decltype(record::forward) forward, decltype(record::backward) backward) {
+  for (input& each : primal.inputs) each.types = real_types;
+  input& moved = *std::find_if(primal.inputs.begin(), primal.inputs.end(),
+                               [](const input& each) { return each.tangent != nullptr; });
+  primal.name = std::exchange(moved.tangent, next);
+  primal.inputs.push_back(
+      {direction, moved.types, moved.ranks, dependence::linear, moved.stacks_along});
+  primal.forward = forward;
+  primal.backward = backward;
+  return primal;
+}
+
 const std::vector<record>& records() { return table(); }
 
 registration::registration(record entry) { table().push_back(std::move(entry)); }

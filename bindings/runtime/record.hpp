@@ -74,11 +74,15 @@ struct record {
   bool is_linear() const;
 };
 
+/// The record that `primal` names as a tangent, for float and double. Its own tangent is `next`.
+record tangent_of(record primal, const char* direction, const char* next,
+                  decltype(record::forward) forward, decltype(record::backward) backward = nullptr);
+
 const std::vector<record>& records();
 
 /// At namespace scope, adds a record to `records()`.
 struct registration {
-  explicit registration(record entry);
+  registration(record entry);
 };
 
 }  // namespace strida::runtime

@@ -19,13 +19,9 @@ class python_caller final : public runtime::caller {
 
   runtime::array allocate(int index, const runtime::blueprint& wanted) override {
     unlocked_.reset();
-    const nb::object type = wanted.type == model_type_
-                                ? nb::none()
-                                : nb::object(nb::str(to_string(wanted.type).c_str()));
-    const nb::object made = arrays_.allocate(model_, type, python_algebra().to_python(wanted.shape),
-                                             to_python(wanted.order));
+    const nb::object made = arrays_.allocate(model_, model_type_, wanted);
     made_[index] = made;
-    return borrowed(called_, "out", arrays_.expose(made));
+    return arrays_.borrow(called_, "out", made);
   }
 
   runtime::executor& start() override {
@@ -84,7 +80,7 @@ nb::object forward(const runtime::record& called, const framework& arrays, nb::h
   check_count(called, arguments, 0);
   python_algebra numbers;
   const auto given = checked(called, arguments, numbers, [&](std::size_t i, nb::handle value) {
-    return borrowed(called, called.inputs[i].name, arrays.expose(value));
+    return arrays.borrow(called, called.inputs[i].name, value);
   });
   python_caller caller(called, arrays, place, arguments[0], given.input(0).type,
                        called.results.size());
@@ -98,11 +94,11 @@ nb::object backward(const runtime::record& called, const framework& arrays, nb::
   check_count(called, arguments, 2);
   const nb::handle upstream = arguments[arguments.size() - 2];
   const auto wanted = nb::cast<std::uint32_t>(arguments[arguments.size() - 1]);
-  const runtime::array d_out = borrowed(called, "d_out", arrays.expose(upstream));
+  const runtime::array d_out = arrays.borrow(called, "d_out", upstream);
   python_algebra numbers;
   const auto given = checked(called, arguments, numbers, [&](std::size_t i, nb::handle value) {
     if (i == 0 && called.is_linear()) return outlined(d_out.type, value, numbers);
-    return borrowed(called, called.inputs[i].name, arrays.expose(value));
+    return arrays.borrow(called, called.inputs[i].name, value);
   });
   python_caller caller(called, arrays, place, upstream, d_out.type, called.inputs.size());
   run_backward(given, d_out, wanted, caller);

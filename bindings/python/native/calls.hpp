@@ -3,18 +3,9 @@
 // A record's three functions, on Python's values. `arguments` holds the inputs and then the
 // options.
 
-#include "conversions.hpp"
+#include "framework.hpp"
 
 namespace strida::python {
-
-/// What the extension needs of NumPy or PyTorch.
-struct framework {
-  /// From an array to a DLPack capsule or a buffer.
-  nb::handle expose;
-  /// allocate(model, type, shape, order) makes an array on the model's device. `type` is a name, or
-  /// None for the model's own, and `order` is an `axis_order`.
-  nb::handle allocate;
-};
 
 /// The result, or a list of them if there are several.
 nb::object forward(const runtime::record& called, const framework& arrays, nb::handle place,

@@ -1,7 +1,5 @@
 #include "conversions.hpp"
 
-#include <nanobind/ndarray.h>
-
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -11,14 +9,6 @@ namespace strida::python {
 using runtime::length;
 
 namespace {
-
-#if defined(__CUDACC__)
-using device = nb::device::cuda;
-#elif defined(__HIP__)
-using device = nb::device::rocm;
-#else
-using device = nb::device::cpu;
-#endif
 
 template <class Values, class Convert>
 nb::tuple tuple_of(const Values& values, const Convert& convert) {
@@ -150,26 +140,6 @@ runtime::array outlined(runtime::element_type type, nb::handle outline, python_a
   for (std::size_t axis = 0; axis < rank; ++axis) {
     result.shape.push_back(numbers.to_length(listed[axis]).value());
     result.strides.push_back(numbers.to_length(listed[rank + axis]).value());
-  }
-  return result;
-}
-
-runtime::array borrowed(const runtime::record& called, const char* name, nb::handle source) {
-  nb::ndarray<nb::ro> imported;
-  if (!nb::try_cast(source, imported, false))
-    runtime::fail(called.name, name, "an array of numbers", nb::inst_name(source).c_str());
-  if (imported.device_type() != device::value)
-    runtime::fail(called.name, name, "an array on the device of the others", "one elsewhere");
-  if (imported.ndim() > max_rank)
-    runtime::fail(called.name, name, "fewer axes", std::to_string(imported.ndim()));
-  const nb::dlpack::dtype type = imported.dtype();
-  runtime::array result{.data = const_cast<void*>(imported.data()),
-                        .type = {runtime::element_type::family{type.code}, type.bits},
-                        .shape = {},
-                        .strides = {}};
-  for (std::size_t axis = 0; axis < imported.ndim(); ++axis) {
-    result.shape.push_back(static_cast<std::int64_t>(imported.shape(axis)));
-    result.strides.push_back(imported.stride(axis));
   }
   return result;
 }

@@ -47,9 +47,6 @@ runtime::element_type type_named(nb::handle name);
 /// An array without data, from its shape followed by its strides.
 runtime::array outlined(runtime::element_type type, nb::handle outline, python_algebra& numbers);
 
-/// Borrows the memory of a DLPack capsule or a buffer. The array behind it must outlive the result.
-runtime::array borrowed(const runtime::record& called, const char* name, nb::handle source);
-
 /// `arguments` has the record's inputs and then its options.
 std::vector<runtime::option_value> options_in(const runtime::record& called,
                                               const nb::tuple& arguments, python_algebra& numbers);

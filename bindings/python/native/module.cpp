@@ -46,10 +46,10 @@ nb::dict fields_of_option(const runtime::option& option) {
 
 template <class Pass>
 nb::object bound(const runtime::record& called, Pass pass) {
-  return nb::cpp_function([&called, pass](nb::handle expose, nb::handle allocate, nb::handle place,
-                                          const nb::tuple& arguments) {
-    return pass(called, {expose, allocate}, place, arguments);
-  });
+  return nb::cpp_function(
+      [&called, pass](const nb::tuple& arrays, nb::handle place, const nb::tuple& arguments) {
+        return pass(called, framework(arrays), place, arguments);
+      });
 }
 
 nb::dict fields_of_record(const runtime::record& called) {
@@ -85,6 +85,7 @@ void define_module(nb::module_& scope) {
     python_algebra symbols(new_symbol, surely);
     return describe_gradient(symbols, input);
   });
+  scope.def("can_exchange", framework::can_exchange, nb::arg().none());
   scope.def("release_workspace", executor_lease::release_idle);
 }
 

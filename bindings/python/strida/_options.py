@@ -19,6 +19,10 @@ _CONVENTIONS = RECORDS["ps_roi_pool"].choices("convention")
 _ALIGNERS = RECORDS["roi_align"].choices("kind")
 _OVERLAP_MODES = RECORDS["box_iou_rotated"].choices("mode")
 
+# PyTorch names the linear mode by the input's axes, and has the wider filters only for images.
+_RANK_OF_MODE = {"linear": 3, "bilinear": 4, "trilinear": 5, "bicubic": 4, "lanczos": 4}
+_MODE_NAMES = (*_RESIZE_MODES, "linear", "trilinear")
+
 _NO_LIMIT = 2**31 - 1
 
 
@@ -93,7 +97,12 @@ def resizing(
     antialias: bool,
 ) -> Options:
     name = "interpolate"
-    check_rank(name, "input", input, 4)
+    check_rank(name, "input", input, 3, 4, 5)
+    choice(name, "mode", mode, _MODE_NAMES)
+    if _RANK_OF_MODE.get(mode, len(input)) != len(input):
+        fail(name, "input", f"{_RANK_OF_MODE[mode]} axes for {mode}", tuple(input))
+    if antialias and len(input) != 4:
+        fail(name, "input", "4 axes for antialias", tuple(input))
     axes = len(input) - 2
     if (size is None) == (scale_factor is None):
         raise ValueError("strida::interpolate: expected one of size and scale_factor")
@@ -101,7 +110,7 @@ def resizing(
         extents, scales = [], numbers(name, "scale_factor", _per_axis(scale_factor, axes), axes)
     else:
         extents, scales = sizes(name, "size", size, axes), [0.0] * axes
-    number = choice(name, "mode", mode, _RESIZE_MODES)
+    number = _RESIZE_MODES.index("bilinear" if mode in ("linear", "trilinear") else mode)
     recompute = bool(recompute_scale_factor)
     return extents, number, bool(align_corners), scales, bool(antialias), recompute
 
@@ -130,6 +139,16 @@ def aligning(
     return bins, _ALIGNERS.index(aligner), float(scale), int(ratio), bool(aligned), bool(clockwise)
 
 
+def upright_aligning(
+    pool_mode: str, size: Sizes, scale: float, ratio: int, aligned: bool
+) -> tuple[str, Options]:
+    """The record's name, and its options."""
+    if choice("roi_align", "pool_mode", pool_mode, ("avg", "max")) == 0:
+        return "roi_align", aligning("roi_align", size, scale, ratio, aligned)
+    bins = sizes("roi_align", "output_size", size, 2)
+    return "roi_align_max", (bins, float(scale), int(ratio), bool(aligned))
+
+
 def box_format(fmt: str) -> str:
     choice("box_iou", "fmt", fmt, ("xyxy", "xywh", "cxcywh"))
     return fmt
@@ -153,13 +172,22 @@ def voxel_limit(argument: str, limit: int, least: int) -> int:
     return _NO_LIMIT if limit == -1 else limit
 
 
-def window(kernel_size: Sizes, stride: Sizes | None, padding: Sizes, dilation: Sizes) -> Options:
-    name = "sparse_max_pool3d"
+def window(
+    kernel_size: Sizes, stride: Sizes | None, padding: Sizes | str, dilation: Sizes, ceil_mode: bool
+) -> Options:
+    name, same_padding = "sparse_max_pool3d", False
+    if isinstance(padding, str):
+        same_padding = choice(name, "padding", padding.upper(), ("SAME", "VALID")) == 0
+        if ceil_mode and not same_padding:
+            fail(name, "ceil_mode", "False with VALID padding", ceil_mode)
+        padding = 0
     return (
         sizes(name, "kernel_size", kernel_size, 3),
         sizes(name, "stride", kernel_size if stride is None else stride, 3),
         sizes(name, "padding", padding, 3, least=0),
         sizes(name, "dilation", dilation, 3),
+        bool(ceil_mode),
+        same_padding,
     )
 
 

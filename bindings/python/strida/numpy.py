@@ -1,5 +1,6 @@
 """The operators' forward passes on NumPy arrays. The arguments are those of `strida.torch`."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -47,11 +48,13 @@ def _expose(array: Array) -> Array:
     return array
 
 
-def _allocate(model: Array, dtype: str | None, shape: Sequence[int], order: Sequence[int]) -> Array:
+def _allocate(_: Array, dtype: str, shape: Sequence[int], order: Sequence[int]) -> Array:
     if not order:
-        return np.empty(shape, dtype or model.dtype)
-    stored = np.empty([shape[axis] for axis in order], dtype or model.dtype)
-    return stored.transpose(np.argsort(order))
+        return np.empty(shape, dtype)
+    return np.empty([shape[axis] for axis in order], dtype).transpose(np.argsort(order))
+
+
+_FRAMEWORK = _expose, _allocate, lambda model, *shape: np.empty(shape, model.dtype)
 
 
 def _call(name: str, *arguments: Any) -> Any:
@@ -59,7 +62,7 @@ def _call(name: str, *arguments: Any) -> Any:
     count = len(record.inputs)
     # A field of packed records lies at addresses that its type cannot be read from.
     inputs = [None if x is None else np.require(x, requirements="A") for x in arguments[:count]]
-    return record.forward(_expose, _allocate, _ALL_THREADS, (*inputs, *arguments[count:]))
+    return record.forward(_FRAMEWORK, _ALL_THREADS, (*inputs, *arguments[count:]))
 
 
 def _computed_type(*arrays: Array) -> type[np.floating]:
@@ -124,10 +127,13 @@ def multi_scale_deformable_attn(
     value_spatial_shapes: Sequence[Sequence[int]],
     sampling_locations: Array,
     attention_weights: Array,
+    num_points_list: Sequence[int] | None = None,
 ) -> Array:
     real = _computed_type(value)
     points = _as(real, sampling_locations), _as(real, attention_weights)
-    return _call("deformable_attention", value, *points, _options.level_sizes(value_spatial_shapes))
+    sizes = _options.level_sizes(value_spatial_shapes)
+    counts = [] if num_points_list is None else list(num_points_list)
+    return _call("deformable_attention", value, *points, sizes, counts)
 
 
 def _rois(input: Array, boxes: Array | Sequence[Array]) -> Array:
@@ -158,9 +164,12 @@ def roi_align(
     spatial_scale: float = 1.0,
     sampling_ratio: int = -1,
     aligned: bool = False,
+    pool_mode: str = "avg",
 ) -> Array:
-    options = _options.aligning("roi_align", output_size, spatial_scale, sampling_ratio, aligned)
-    return _call("roi_align", input, _rois(input, boxes), *options)
+    name, options = _options.upright_aligning(
+        pool_mode, output_size, spatial_scale, sampling_ratio, aligned
+    )
+    return _call(name, input, _rois(input, boxes), *options)
 
 
 def ps_roi_align(
@@ -222,7 +231,13 @@ def _corners(boxes: Array, fmt: str) -> Array:
 
 def box_iou(boxes1: Array, boxes2: Array, fmt: str = "xyxy") -> Array:
     real = _computed_type(boxes1, boxes2)
-    return _call("box_iou", _corners(_as(real, boxes1), fmt), _corners(_as(real, boxes2), fmt))
+    lists = _corners(_as(real, boxes1), fmt), _corners(_as(real, boxes2), fmt)
+    if min(boxes1.ndim, boxes2.ndim) < 2 or max(boxes1.ndim, boxes2.ndim) == 2:
+        return _call("box_iou", *lists)
+    batch = np.broadcast_shapes(boxes1.shape[:-2], boxes2.shape[:-2])
+    stretched = [np.broadcast_to(x, batch + x.shape[-2:]) for x in lists]
+    out = _call("batched_box_iou", *(x.reshape(math.prod(batch), *x.shape[-2:]) for x in stretched))
+    return out.reshape(batch + out.shape[1:])
 
 
 def box_iou_rotated(
@@ -310,10 +325,11 @@ def sparse_max_pool3d_coo(
     shape: Sequence[int],
     kernel_size: Sizes,
     stride: Sizes | None = None,
-    padding: Sizes = 0,
+    padding: Sizes | str = 0,
     dilation: Sizes = 1,
+    ceil_mode: bool = False,
 ) -> tuple[Array, Array]:
     grid = _options.sparse_grid(indices.shape, shape)
-    window = _options.window(kernel_size, stride, padding, dilation)
+    window = _options.window(kernel_size, stride, padding, dilation, ceil_mode)
     sites, *links, _ = _call("pool_map", indices.T, grid, *window)
     return sites.T, _call("pool_maxima", values, *links)

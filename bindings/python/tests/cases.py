@@ -28,6 +28,16 @@ def cases(library=ops, convert=lambda x: x):
             lambda v, *rest: library.multi_scale_deformable_attn(v, LEVELS, *rest),
             [rand(1, 6, 2, 2), rand(1, 2, 2, 2, 1, 2), rand(1, 2, 2, 2, 1)],
         ),
+        "cubic_grid": (
+            lambda x, grid: library.grid_sample(x, grid, "bicubic", "reflection"),
+            [rand(1, 2, 3, 4), 3 * rand(1, 1, 3, 2)],
+        ),
+        "uneven_attention": (
+            lambda v, *rest: library.multi_scale_deformable_attn(v, LEVELS, *rest, [2, 1]),
+            [rand(1, 6, 1, 2), rand(1, 2, 1, 3, 2), rand(1, 2, 1, 3)],
+        ),
+        "line": (lambda x: library.interpolate(x, 5, mode="linear"), [rand(2, 1, 3)]),
+        "area": (lambda x: library.interpolate(x, (2, 1, 3), mode="area"), [rand(1, 1, 3, 2, 2)]),
         "bicubic": (lambda x: library.upsample_bicubic2d(x, (5, 3)), [rand(1, 2, 3, 4)]),
         "interpolate": (
             lambda x: library.interpolate(x, None, (0.5, 0.8), "bilinear", antialias=True),
@@ -40,6 +50,11 @@ def cases(library=ops, convert=lambda x: x):
         "voxel_mean": (lambda x: library.voxel_mean(x, *CUBES)[0], [rand(9, 4)]),
         "voxelization": (lambda x: library.voxelization(x, *CUBES, 2)[0], [rand(9, 4)]),
         "box_iou": (library.box_iou, [upright, upright + 0.3]),
+        "batched_iou": (library.box_iou, [upright[:, None, None], upright + rand(2, 1, 1)]),
+        "roi_maxima": (
+            lambda x: library.roi_align(x, rois, 2, pool_mode="max"),
+            [rand(2, 1, 5, 6)],
+        ),
         "encode": (lambda a, b: library.rotated_box_encode(a, b, WEIGHT), [coded, coded + 3]),
         "decode": (lambda a, d: library.rotated_box_decode(a, d, WEIGHT), [coded, rand(1, 5, 3)]),
         "sparse": (
@@ -51,7 +66,7 @@ def cases(library=ops, convert=lambda x: x):
 
 
 EVERY = list(cases())
-FIRST_ORDER = ["grid_sample", "volume", "attention", "box_iou", "encode", "decode", "sparse"]
+FIRST_ORDER = ["box_iou", "batched_iou", "roi_maxima", "encode", "decode", "sparse"]
 EVERY_ORDER = [name for name in EVERY if name not in FIRST_ORDER]
 # The lengths of their results depend on the inputs' values.
 VOXELS = ["voxel_mean", "voxelization"]

@@ -5,7 +5,8 @@ def results(function, inputs, device="cpu"):
     """The output, and the gradients for a seeded upstream gradient."""
     leaves = [x.detach().to(device).requires_grad_() for x in inputs]
     out = function(*leaves)
-    d_out = torch.rand(out.shape, generator=torch.Generator().manual_seed(1)).half().to(out)
+    drawn = torch.rand(out.shape, generator=torch.Generator().manual_seed(1))
+    d_out = drawn.bfloat16().half().to(out)  # exact in every type
     return [t.detach().cpu() for t in (out, *torch.autograd.grad(out, leaves, d_out))]
 
 

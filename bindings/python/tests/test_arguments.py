@@ -79,7 +79,7 @@ def test_large_integer_scores_keep_their_order():
     [
         (lambda x: ops.grid_sample(x, x, "linear "), "one of bilinear, nearest, bicubic"),
         (lambda x: ops.grid_sample(x[0], x), "input: expected 4 or 5 axes"),
-        (lambda x: ops.interpolate(x, 3, mode="area"), "one of nearest, nearest-exact"),
+        (lambda x: ops.interpolate(x, 3, mode="cubic"), "one of nearest, nearest-exact"),
         (lambda x: ops.interpolate(x, 3, 2.0), "one of size and scale_factor"),
         (lambda x: ops.affine_grid(x[0], (2, 1, 3, 3)), r"theta: expected shape \(N, 2, 3\)"),
         (lambda x: ops.roi_align(x, torch.full((1, 5), 7.0), 1), "roi 0"),
@@ -105,6 +105,10 @@ def test_large_integer_scores_keep_their_order():
             lambda x: ops.sparse_max_pool3d_coo(INDICES[:3], x[0, 0], (1, 2, 2, 2), 2),
             r"indices: expected shape \(4, nnz\); transpose an \(nnz, 4\) array, got \(3, 4\)",
         ),
+        (lambda x: ops.roi_align(x, ROIS, 1, pool_mode="sum"), "one of avg, max"),
+        (lambda x: ops.MaxPool3D(2, padding="FULL"), "one of SAME, VALID"),
+        (lambda x: ops.MaxPool3D(2, padding="VALID", ceil_mode=True), "ceil_mode: expected False"),
+        (lambda x: ops.sparse_max_pool3d(x, 2, data_format="NCDHW"), "one of NDHWC"),
         # Their results could not be allocated, so the limits must be checked first.
         (lambda x: ops.interpolate(x, 2**30), "at most 72057594037927936 elements"),
         (lambda x: ops.roi_align(x, ROIS, 2**20, 1.0, 2000), "sampling_ratio: expected at most"),

@@ -26,7 +26,7 @@ def call_on(monkeypatch):
         assert current == [0]
         return seen.pop()
 
-    def watch(expose, allocate, place, arguments):
+    def watch(framework, place, arguments):
         seen.append((current[-1], place[:3]))
 
     records = {"watched": SimpleNamespace(forward=watch)}

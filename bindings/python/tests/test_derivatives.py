@@ -1,5 +1,7 @@
 """Reverse and forward mode, second derivatives, and torch.func."""
 
+import itertools
+
 import formulas
 import pytest
 import strida.torch as ops
@@ -38,14 +40,31 @@ def test_jacobians_and_hessians(name, device):
     for transform in func.jacrev, func.jacfwd:
         assert_close(transform(function, every)(*inputs), expected)
     expected = hessian(cubed(function), inputs)
-    for outer, inner in (func.jacfwd, func.jacrev), (func.jacrev,) * 2, (func.jacrev, func.jacfwd):
+    for outer, inner in itertools.product([func.jacfwd, func.jacrev], repeat=2):
         assert_close(outer(inner(cubed(function), every), every)(*inputs), expected)
 
 
-def test_forward_mode_nests():
-    function, (image,) = case("bicubic", requires_grad=False)
-    twice = func.jacfwd(func.jacfwd(cubed(function)))
-    assert_close(twice(image), hessian(cubed(function), image))
+@pytest.mark.parametrize("name", ["grid_sample", "attention"])
+def test_derivatives_of_16_bit_data(name, device):
+    function, (data, *points) = case(name, device, requires_grad=False)
+
+    def derivatives(data):
+        inputs = data, *(x.float() for x in points)
+        gradients = func.grad(lambda *xs: function(*xs).sum(), tuple(range(len(inputs))))
+        return func.jvp(function, inputs, inputs)[1], *func.jvp(gradients, inputs, inputs)[1]
+
+    got, expected = derivatives(data.half()), derivatives(data.half().float())
+    assert [x.dtype for x in got[:3]] == [torch.float16, torch.float16, torch.float32]
+    assert_close(got, expected, rtol=2e-3, atol=2e-3, check_dtype=False)
+
+
+def test_a_third_derivative_by_the_grid_raises():
+    function, (image, grid) = case("cubic_grid")
+    loss = function(image, grid).sum()
+    for _ in range(2):
+        loss = torch.autograd.grad(loss, grid, create_graph=True)[0].sum()
+    with pytest.raises(NotImplementedError, match="no autograd formula for the gradient by"):
+        loss.backward()
 
 
 def test_the_tangent_of_a_resized_row():
@@ -100,7 +119,7 @@ def test_autograd_gives_rois_no_gradient_as_torchvision_does():
     assert rois.grad is None and image.grad.sum().item() == pytest.approx(8)
 
 
-@pytest.mark.parametrize("name", [name for name in EVERY if name not in [*VOXELS, "box_iou"]])
+@pytest.mark.parametrize("name", [name for name in EVERY if name not in VOXELS])
 def test_vmap_makes_one_call_for_each_pass(name, device):
     function, inputs = case(name, device, requires_grad=False)
     both = func.grad_and_value(cubed(function), tuple(range(len(inputs))))
@@ -141,3 +160,13 @@ def test_backward_computes_only_what_is_wanted(name):
         with Operators() as seen:
             assert_close(torch.autograd.grad(loss, x)[0], expected[index])
         assert [y.numel() > 0 for y in seen.results[0]] == [y is x for y in inputs]
+
+
+def test_autograd_grad_computes_only_what_it_is_asked_for():
+    volume, points = torch.rand(1, 16, 4, 4, 4).requires_grad_(), torch.rand(1, 1, 1, 1024, 3)
+    distance = ops.grid_sample(volume, points.requires_grad_()).sum()
+    expected = torch.autograd.grad(distance, [volume, points], retain_graph=True)
+    for index, x in enumerate([volume, points]):
+        with Operators() as seen:
+            assert_close(torch.autograd.grad(distance, x, retain_graph=True)[0], expected[index])
+        assert [y.numel() > 0 for y in seen.results[0]] == [x is volume, x is points]

@@ -165,9 +165,9 @@ def test_atomics_reach_autograds_thread(monkeypatch):
     records, seen = _native.records_for("cuda"), set()
     record = records["roi_align"]
 
-    def watched(expose, allocate, place, arguments):
+    def watched(framework, place, arguments):
         seen.add((threading.current_thread() is threading.main_thread(), place[2]))
-        return record.backward(expose, allocate, place, arguments)
+        return record.backward(framework, place, arguments)
 
     monkeypatch.setitem(records, "roi_align", replace(record, backward=watched))
     ops.set_determinism("atomics")

@@ -54,6 +54,19 @@ def test_roi_align_rotated(device, ratio, aligned, clockwise):
     )
 
 
+@pytest.mark.parametrize("ratio", [0, 2])
+@pytest.mark.parametrize("aligned", [False, True])
+def test_roi_align_max(device, ratio, aligned):
+    rois = formulas.random_rois(2, 12, side=76)
+    assert_same(
+        lambda x: ops.roi_align(x, rois.to(device), (3, 4), 0.25, ratio, aligned, "max"),
+        lambda x: mmcv.roi_align(x, rois, (3, 4), 0.25, ratio, "max", aligned),
+        [torch.randn(2, 5, 20, 27)],
+        device,
+        atol=2e-5,
+    )
+
+
 @pytest.mark.parametrize("max_voxels", [50, 20000])
 def test_voxelization(device, max_voxels):
     points = 3 * torch.randn(6000, 5)

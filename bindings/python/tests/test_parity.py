@@ -192,3 +192,21 @@ def test_sparse_pool_paddle(device, shape, kernel, stride, padding, zeroed):
     torch.testing.assert_close(
         values.grad.cpu(), torch.tensor(theirs.grad.numpy())[tuple(sparse.indices())]
     )
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"padding": "SAME"}, {"padding": "valid"}, {"padding": 1, "ceil_mode": True}],
+    ids=str,
+)
+def test_sparse_pool_has_the_windows_of_paddles_dense_pool(device, options):
+    paddle = pytest.importorskip("paddle")
+    dense = torch.rand(2, 6, 7, 8, 3) * (torch.rand(2, 6, 7, 8, 1) < 0.3)
+    window = {"kernel_size": [3, 2, 3], "stride": [2, 1, 3], **options}
+    got = ops.MaxPool3D(**window)(dense.to_sparse(4).to(device)).to_dense()
+    expected = paddle.nn.functional.max_pool3d(
+        paddle.to_tensor(dense.permute(0, 4, 1, 2, 3).contiguous().numpy()), **window
+    )
+    # A window that lies wholly in the padding is Paddle's lowest number, and absent here.
+    expected = torch.tensor(expected.numpy()).clamp(min=0).permute(0, 2, 3, 4, 1)
+    torch.testing.assert_close(got.cpu(), expected)

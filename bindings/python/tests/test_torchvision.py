@@ -116,6 +116,38 @@ def test_box_iou(device, fmt):
     )
 
 
+@pytest.mark.parametrize("batches", [((2,), (2,)), ((), (3,)), ((2, 1), (3,)), ((0,), (1,))])
+def test_box_iou_of_batches(device, batches):
+    boxes = [formulas.scattered_boxes(7, 30) + 9 * torch.rand(*batch, 1, 1) for batch in batches]
+    assert_same(ops.box_iou, torchvision.ops.box_iou, boxes, device, atol=1e-6)
+
+
+def test_attention_with_its_own_points_on_each_level(device):
+    shapes, counts = [(5, 6), (3, 4), (2, 1)], [3, 6, 2]
+
+    def by_level(value, locations, weights):
+        total = 0
+        levels = value.split([h * w for h, w in shapes], 1)
+        for pixels, shape, at, share in zip(
+            levels, shapes, locations.split(counts, 3), weights.split(counts, 3), strict=True
+        ):
+            image = pixels.permute(0, 2, 3, 1).flatten(0, 1).unflatten(2, shape)
+            samples = F.grid_sample(
+                image, 2 * at.transpose(1, 2).flatten(0, 1) - 1, align_corners=False
+            )
+            total = total + torch.einsum("bhcqp,bqhp->bqhc", samples.unflatten(0, (2, 3)), share)
+        return total.flatten(2)
+
+    inputs = torch.rand(2, 44, 3, 8), torch.rand(2, 5, 3, 11, 2), torch.rand(2, 5, 3, 11)
+    assert_same(
+        lambda value, *points: ops.multi_scale_deformable_attn(value, shapes, *points, counts),
+        by_level,
+        inputs,
+        device,
+        atol=2e-5,
+    )
+
+
 @pytest.mark.parametrize("count", [0, 1, 500, 5000])
 @pytest.mark.parametrize("threshold", [0.0, 0.3, 0.7])
 def test_nms(device, count, threshold):

@@ -33,11 +33,11 @@ def test_compile(name, device):
 
 def test_inductor_finds_the_strides_that_the_shape_rules_promise(device):
     def model(images, grid):
-        enlarged = ops.interpolate(images[:, 1:, 1:], scale_factor=1.5, mode="bilinear")
-        return ops.grid_sample(enlarged, grid.permute(0, 2, 3, 1))
+        return ops.grid_sample(ops.interpolate(images, scale_factor=1.5, mode="bilinear"), grid)
 
-    images = torch.rand(2, 6, 5, 4, device=device).permute(0, 3, 1, 2).requires_grad_()
-    inputs = images, torch.rand(2, 2, 3, 4, device=device, requires_grad=True)
+    images = torch.rand(2, 6, 5, 4, device=device).permute(0, 3, 1, 2)[:, 1:, 1:]
+    grid = torch.rand(2, 2, 3, 4, device=device).permute(0, 2, 3, 1)
+    inputs = images.requires_grad_(), grid.requires_grad_()
     # Inductor otherwise spends half a minute on trying the compiler's instruction sets.
     with torch._inductor.config.patch({"cpp.vec_isa_ok": True}):
         assert_same_passes(torch.compile(model, fullgraph=True)(*inputs), model(*inputs), inputs)

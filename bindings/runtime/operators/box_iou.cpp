@@ -8,11 +8,11 @@ std::vector<blueprint> describe_pairs(const arguments& given) {
   return {{first.type, {first.shape[0], given.input("boxes2").shape[0]}}};
 }
 
-template <class Pass>
+template <int Rank, class Pass>
 void run(const arguments& given, Pass& pass) {
   real_types.dispatch(given.input("boxes1").type, [&]<class T>(T) {
     pass.evaluate([](const auto& first, const auto& second) { return box_iou(first, second); },
-                  variable<T, 2>{"boxes1"}, variable<T, 2>{"boxes2"});
+                  variable<T, Rank>{"boxes1"}, variable<T, Rank>{"boxes2"});
   });
 }
 
@@ -21,8 +21,28 @@ const registration upright({
     .inputs = {{"boxes1", real_types, {2}, dependence::nonlinear},
                {"boxes2", real_types, {2}, dependence::nonlinear}},
     .describe = describe_pairs,
-    .forward = run<forward_pass>,
-    .backward = run<backward_pass>,
+    .forward = run<2, forward_pass>,
+    .backward = run<2, backward_pass>,
+});
+
+/// Both batches are as long. Those with more axes, or that broadcast, are flattened to this form.
+std::vector<blueprint> describe_batches(const arguments& given) {
+  const array& first = given.input("boxes1");
+  const lengths& second = given.input("boxes2").shape;
+  if (surely_less(first.shape[0], second[0]) || surely_less(second[0], first.shape[0]))
+    given.fail("boxes2", "as many lists as in " + to_string(first.shape), to_string(second));
+  return {{first.type, {first.shape[0], first.shape[1], second[1]}}};
+}
+
+const registration batched({
+    .name = "batched_box_iou",
+    .title = [](const arguments&) { return "box_iou"; },
+    .inputs = {{"boxes1", real_types, {3}, dependence::nonlinear, 0},
+               {"boxes2", real_types, {3}, dependence::nonlinear, 0}},
+    .stacks_along = 0,
+    .describe = describe_batches,
+    .forward = run<3, forward_pass>,
+    .backward = run<3, backward_pass>,
 });
 
 std::vector<blueprint> describe_rotated(const arguments& given) {

@@ -35,26 +35,38 @@ std::vector<blueprint> describe(const arguments& given) {
   return {{images.type, resized_shape(given), image_order(images)}};
 }
 
+template <int Axes>
+resize_options<Axes> options_of(const arguments& given) {
+  const lengths shape = resized_shape(given);
+  resize_options<Axes> options;
+  options.mode = given.choice<resize_mode>("mode");
+  options.align_corners = given.flag("align");
+  options.antialias = given.flag("antialias");
+  for (int axis = 0; axis < Axes; ++axis) {
+    options.size[axis] = shape[2 + axis].number();
+    options.scales[axis] = given.flag("recompute") ? 0 : given.reals("scales")[axis];
+  }
+  return options;
+}
+
 template <class Pass>
 void run(const arguments& given, Pass& pass) {
-  const lengths shape = resized_shape(given);
-  interpolate_options options{.size = {shape[2].number(), shape[3].number()},
-                              .mode = given.choice<resize_mode>("mode"),
-                              .align_corners = given.flag("align"),
-                              .antialias = given.flag("antialias")};
-  for (int axis = 0; axis < 2 && !given.flag("recompute"); ++axis)
-    options.scales[axis] = given.reals("scales")[axis];
-  const auto resize = [&](const auto& images) { return interpolate(images, options); };
-  pixel_types.dispatch(given.input("input").type,
-                       [&]<class T>(T) { pass.evaluate(resize, variable<T, 4>{"input"}); });
+  dispatch_rank<3, 4, 5>(given.input("input"), [&]<int Rank>(rank<Rank>) {
+    const auto options = options_of<Rank - 2>(given);
+    const auto resize = [&](const auto& images) { return interpolate(images, options); };
+    pixel_types.dispatch(given.input("input").type,
+                         [&]<class T>(T) { pass.evaluate(resize, variable<T, Rank>{"input"}); });
+  });
 }
 
 const registration registered({
     .name = "resize",
     .title = [](const arguments&) { return "interpolate"; },
-    .inputs = {{"input", pixel_types, {4}, dependence::linear, 0}},
+    .inputs = {{"input", pixel_types, {3, 4, 5}, dependence::linear, 0}},
     .options = {{.name = "size", .kind = option::form::integers, .least = 1, .computed = true},
-                {"mode", option::form::choice, {"nearest", "nearest-exact", "bilinear", "bicubic"}},
+                {"mode",
+                 option::form::choice,
+                 {"nearest", "nearest-exact", "bilinear", "bicubic", "area", "lanczos"}},
                 {"align", option::form::flag},
                 {"scales", option::form::reals},
                 {"antialias", option::form::flag},

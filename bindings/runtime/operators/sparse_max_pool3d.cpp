@@ -27,8 +27,9 @@ std::vector<blueprint> describe_map(const arguments& given) {
 }
 
 void make_map(const arguments& given, forward_pass& pass) {
-  const pool_map_options window{given.sizes<3>("kernel"), given.sizes<3>("stride"),
-                                given.sizes<3>("padding"), given.sizes<3>("dilation")};
+  const pool_map_options window{given.sizes<3>("kernel"),  given.sizes<3>("stride"),
+                                given.sizes<3>("padding"), given.sizes<3>("dilation"),
+                                given.flag("ceil_mode"),   given.flag("same_padding")};
   coordinate_types.dispatch(given.input("sites").type, [&]<class T>(T) {
     executor& ex = pass.start();
     const auto sites = make_sites(ex, read<T, 2>(given, "sites"), given.sizes<4>("grid"));
@@ -54,7 +55,9 @@ const registration map({
          per_spatial_axis("kernel", 1),
          per_spatial_axis("stride", 1),
          per_spatial_axis("padding", 0),
-         per_spatial_axis("dilation", 1)},
+         per_spatial_axis("dilation", 1),
+         {.name = "ceil_mode", .kind = option::form::flag, .optional = true},
+         {.name = "same_padding", .kind = option::form::flag, .optional = true}},
     .results = {"pooled_sites", "inputs_begin", "inputs", "outputs_begin", "outputs",
                 "pooled_grid"},
     .describe = describe_map,

@@ -12,6 +12,7 @@ from ._box_coder import (
 )
 from ._boxes import batched_nms, box_iou, box_iou_rotated, nms, nms_rotated
 from ._native import set_determinism
+from ._patch import patch
 from ._regions import PSROIPool, ps_roi_align, ps_roi_pool, roi_align, roi_align_rotated
 from ._resizing import interpolate, upsample_bicubic2d
 from ._sampling import affine_grid, grid_sample
@@ -32,6 +33,7 @@ __all__ = [
     "multi_scale_deformable_attn",
     "nms",
     "nms_rotated",
+    "patch",
     "ps_roi_align",
     "ps_roi_pool",
     "release_workspace",

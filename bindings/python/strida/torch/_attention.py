@@ -4,10 +4,9 @@ from torch import Tensor
 
 from .. import _options
 from ._frontend import as_type, computed_type, fx_leaf
-from ._operators import OPERATORS
+from ._shortcut import shortcut
 
-_attend = OPERATORS["deformable_attention"]
-_attend.autocast_to_float()
+_attend = shortcut("deformable_attention", autocasts=True)
 
 
 def _level_sizes(shapes: Tensor | Sequence[Sequence[int]]) -> Tensor | list[int]:
@@ -25,8 +24,13 @@ def multi_scale_deformable_attn(
     value_spatial_shapes: Tensor | Sequence[Sequence[int]],
     sampling_locations: Tensor,
     attention_weights: Tensor,
+    num_points_list: Sequence[int] | None = None,
 ) -> Tensor:
-    """mmcv's `multi_scale_deformable_attn_pytorch`. Shapes in a tensor wait for their device."""
+    """mmcv's `multi_scale_deformable_attn_pytorch`. Shapes in a tensor wait for their device.
+
+    D-FINE's `num_points_list` gives each level's points, which then share one axis.
+    """
     real = computed_type(value)
     points = as_type(real, sampling_locations), as_type(real, attention_weights)
-    return _attend(value, *points, _level_sizes(value_spatial_shapes))
+    counts = [] if num_points_list is None else list(num_points_list)
+    return _attend(value, *points, _level_sizes(value_spatial_shapes), counts)

@@ -74,13 +74,13 @@ def _batched_forward(record: Record, forward: Operator, info: Any, dims: Any, *g
     arguments = forward.complete(given)
     dims = (*dims, *[None] * (len(arguments) - len(given)))
     folded, _, axis = _folded(record, info.batch_size, dims, arguments)
-    return _unfold(forward.dispatch(tuple(folded)), info.batch_size, axis), 0
+    return _unfold(forward(*folded), info.batch_size, axis), 0
 
 
 def _batched_backward(record: Record, backward: Operator, info: Any, dims: Any, *given: Any) -> Any:
     batch, (d_out, wanted) = info.batch_size, given[-2:]
     folded, axes, axis = _folded(record, batch, dims[:-2], given[:-2])
-    found = backward.dispatch((*folded, _fold(d_out, dims[-2], batch, axis), wanted))
+    found = backward(*folded, _fold(d_out, dims[-2], batch, axis), wanted)
     variables = [i for i, x in enumerate(record.inputs) if x.role != "constant"]
     results = [
         (_unfold(gradient, batch, axes[i]), 0) if wanted >> i & 1 else (gradient, None)

@@ -6,10 +6,9 @@ from torch import Tensor
 
 from .. import _options
 from ._frontend import fx_leaf
-from ._operators import OPERATORS
+from ._shortcut import shortcut
 
-_code = OPERATORS["code_boxes"]
-_code.autocast_to_float()
+_code = shortcut("code_boxes", autocasts=True)
 
 
 def _weights(operator: str, weight: Tensor | Sequence[float]) -> Tensor | list[float]:

@@ -4,10 +4,15 @@ from torch import Tensor
 from .. import _options
 from ._frontend import as_type, computed_type, fx_leaf
 from ._operators import OPERATORS
+from ._shortcut import shortcut
 
-_iou = OPERATORS["box_iou"]
-_rotated_iou = OPERATORS["box_iou_rotated"]
-_survivors = OPERATORS["nms"]
+_iou = shortcut("box_iou")
+_batched_iou = shortcut("batched_box_iou")
+_rotated_iou = shortcut("box_iou_rotated")
+_survivors = shortcut("nms")
+
+# Its result requires no gradient, as in mmcv, whose users take it for a target.
+OPERATORS["box_iou_rotated"].joins_graph = False
 
 
 def _corners(boxes: Tensor, fmt: str) -> Tensor:
@@ -19,9 +24,16 @@ def _corners(boxes: Tensor, fmt: str) -> Tensor:
 
 @fx_leaf
 def box_iou(boxes1: Tensor, boxes2: Tensor, fmt: str = "xyxy") -> Tensor:
-    """`torchvision.ops.box_iou`, for (N, 4) and (M, 4). The result is at least float32."""
+    """`torchvision.ops.box_iou`, for (..., N, 4) and (..., M, 4). It gives at least float32."""
     real = computed_type(boxes1, boxes2)
-    return _iou(_corners(as_type(real, boxes1), fmt), _corners(as_type(real, boxes2), fmt))
+    first, second = _corners(as_type(real, boxes1), fmt), _corners(as_type(real, boxes2), fmt)
+    ranks = first.dim(), second.dim()
+    # Only the batched form has an axis for vmap to fold its own into.
+    if min(ranks) < 2 or (max(ranks) == 2 and not torch._C._are_functorch_transforms_active()):
+        return _iou(first, second)
+    batch = torch.broadcast_tensors(first[..., :0, :0], second[..., :0, :0])[0].shape[:-2]
+    out = _batched_iou(*(x.expand(1, *batch, -1, -1).flatten(0, -3) for x in (first, second)))
+    return out.view(*batch, *out.shape[1:])
 
 
 @fx_leaf

@@ -1,7 +1,7 @@
-"""One operator of PyTorch's dispatcher, and the shortcut past it that plain eager calls take.
+"""One operator of PyTorch's dispatcher.
 
 `torch.library.custom_op` would serve, but it has no forward mode, cannot run under `torch.func`,
-imports the compiler on its first call, and costs several times a small kernel.
+and imports the compiler on its first call.
 """
 
 from abc import ABC, abstractmethod
@@ -11,43 +11,16 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch._C import (
-    _are_functorch_transforms_active,
-    _is_torch_function_mode_enabled,
-    _is_tracing,
-    _len_torch_dispatch_stack,
-)
 from torch._C._dynamo import eval_frame
 from torch._functorch.utils import enable_single_level_autograd_function
-from torch.autograd import forward_ad, profiler
+from torch.autograd import forward_ad
 from torch.autograd.function import _SingleLevelFunction
-from torch.compiler import is_dynamo_compiling
 
 from ._native import Arguments
 
 LIBRARY = torch.library.Library("strida", "DEF")
 
-_PLAIN_TYPES = Tensor, torch.nn.Parameter
 _SAVED = object()
-
-
-def is_intercepted() -> bool:
-    """Whether a mode, a transform or a tracer is waiting to see operators."""
-    return (
-        _is_torch_function_mode_enabled()
-        or _len_torch_dispatch_stack() > 0
-        or _are_functorch_transforms_active()
-        or forward_ad._current_level >= 0
-        or _is_tracing()
-    )
-
-
-def is_plain(tensor: Any) -> bool:
-    """Whether its memory holds its values. Meta, zero and empty tensors have no address."""
-    try:
-        return type(tensor) in _PLAIN_TYPES and tensor.data_ptr() != 0 and not tensor.is_neg()
-    except RuntimeError:  # Sparse and batched tensors have no storage.
-        return False
 
 
 def _hidden_from_dynamo(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -76,6 +49,7 @@ class Operator(ABC):
         returns: str,
         computed: int | None,
         run: Callable[[Arguments], Any],
+        is_differentiable: bool,
     ) -> None:
         self.name = name
         self.run = run
@@ -85,16 +59,14 @@ class Operator(ABC):
             i for i, each in enumerate(parameters) if "Tensor" in each.type or i == computed
         ]
         self.apply = _function_for(self).apply
-        self.autocasts = False
+        self.is_differentiable = is_differentiable
+        # Whether plain autograd records calls. A transform always does, or it would report zeros.
+        self.joins_graph = is_differentiable
         self.overloads = [self._define(name, parameters, returns)]
         if computed is not None:
             variant = list(parameters)
             variant[computed] = Parameter("Tensor", parameters[computed].name)
             self.overloads.append(self._define(f"{name}_computed", variant, returns))
-
-    # Whether autograd records calls, and whether it does when it could only raise later.
-    has_gradients: bool
-    is_differentiable: bool
 
     @abstractmethod
     def trace(self, arguments: Arguments) -> Any:
@@ -113,26 +85,6 @@ class Operator(ABC):
         """The results' tangents."""
 
     def __call__(self, *arguments: Any) -> Any:
-        if (
-            is_dynamo_compiling()
-            or is_intercepted()
-            or profiler._is_profiler_enabled
-            or (self.autocasts and torch._C._is_any_autocast_enabled())
-        ):
-            return self.dispatch(arguments)
-        requires_grad = False
-        for slot in self.slots:
-            tensor = arguments[slot]
-            if tensor is None or type(tensor) is list:
-                continue
-            if not is_plain(tensor):
-                return self.dispatch(arguments)
-            requires_grad = requires_grad or tensor.requires_grad
-        if requires_grad and self.has_gradients and torch.is_grad_enabled():
-            return self.apply(*arguments, self.run, False)
-        return self.run(arguments)
-
-    def dispatch(self, arguments: Arguments) -> Any:
         if self.computed is not None:
             at = self.computed
             option = _stacked_if_traced(arguments[at])
@@ -146,7 +98,6 @@ class Operator(ABC):
 
     def autocast_to_float(self) -> None:
         """Coordinates lose whole pixels in 16 bits, so autocast runs the operator in float32."""
-        self.autocasts = True
         for overload in self.overloads:
             for device_type in ("cpu", "cuda"):
                 torch.library.register_autocast(overload, device_type, torch.float32, lib=LIBRARY)
@@ -177,7 +128,7 @@ class Operator(ABC):
 
     def _record_call(self, overload: Any, keys: Any, arguments: Arguments) -> Any:
         """The autograd kernel. As a built-in one does, it runs once for each transform."""
-        transformed = _are_functorch_transforms_active()
+        transformed = torch._C._are_functorch_transforms_active()
         modes = torch.is_grad_enabled(), torch._C._is_fwd_grad_enabled()
 
         def below(arguments: Arguments) -> Any:
@@ -190,7 +141,7 @@ class Operator(ABC):
         if self.is_differentiable and (transformed or forward_ad._current_level >= 0):
             with enable_single_level_autograd_function():
                 return self.apply(*arguments, below, True)
-        if self.has_gradients and modes[0] and torch._C._any_requires_grad(*arguments):
+        if self.joins_graph and modes[0] and torch._C._any_requires_grad(*arguments):
             return self.apply(*arguments, below, False)
         return below(arguments)
 
@@ -235,6 +186,11 @@ def _function_for(operator: Operator) -> Any:
             primals = [torch._unpack_dual(x, 0)[0] for x in ctx.saved_tensors]
             return operator.push_forward(restored(ctx, primals), tangents[:-2])
 
-    methods = {method.__name__: staticmethod(method) for method in (forward, backward, jvp)}
-    name = "Strida" + operator.name.title().replace("_", "")
-    return type(name, (_SingleLevelFunction,), methods)
+    return autograd_function(operator.name, forward, backward, jvp)
+
+
+def autograd_function(operator: str, *methods: Callable[..., Any]) -> Any:
+    """Unlike an `autograd.Function`, it serves only the transform that is running."""
+    name = "Strida" + operator.title().replace("_", "")
+    members = {method.__name__: staticmethod(method) for method in methods}
+    return type(name, (_SingleLevelFunction,), members)

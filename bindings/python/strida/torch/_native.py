@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.utils.dlpack import to_dlpack
 
 from .. import _options
-from .._records import RECORDS, Record, records_of
+from .._records import RECORDS, Record, cpu, records_of
 
 Arguments = tuple[Any, ...]
 
@@ -46,13 +46,15 @@ def records_for(device_type: str) -> dict[str, Record]:
         raise ValueError(f"strida was built without support for {backend} tensors") from None
 
 
-def allocate(
-    model: Tensor, dtype: str | None, shape: Sequence[int], order: Sequence[int]
-) -> Tensor:
-    element = None if dtype is None else getattr(torch, dtype)
+def allocate(model: Tensor, dtype: str, shape: Sequence[int], order: Sequence[int]) -> Tensor:
     if order:
-        return torch.empty_permuted(shape, order, dtype=element or model.dtype, device=model.device)
-    return model.new_empty(shape) if element is None else model.new_empty(shape, dtype=element)
+        return torch.empty_permuted(shape, order, dtype=getattr(torch, dtype), device=model.device)
+    return model.new_empty(shape, dtype=getattr(torch, dtype))
+
+
+# Newer versions of PyTorch show a tensor's memory without making a capsule for it.
+_exchange = getattr(Tensor, "__dlpack_c_exchange_api__", None)
+_ON_CPU = _exchange if cpu.can_exchange(_exchange) else to_dlpack, allocate, Tensor.new_empty
 
 
 def check_device(name: str, device: torch.device, tensor: Tensor) -> Tensor:
@@ -76,7 +78,8 @@ def call_on_gpu(name: str, direction: str, device: torch.device, arguments: Argu
     # PyTorch switches devices, because it can switch back without making a context there.
     with torch.cuda.device(device.index):
         stream = torch._C._cuda_getCurrentRawStream(device.index)
-        return function(expose, allocate, (device.index, stream, _uses_atomics(), take), arguments)
+        place = device.index, stream, _uses_atomics(), take
+        return function((expose, allocate, Tensor.new_empty), place, arguments)
 
 
 def kernel(name: str, direction: str, leader: int) -> Callable[[Arguments], Any]:
@@ -86,7 +89,7 @@ def kernel(name: str, direction: str, leader: int) -> Callable[[Arguments], Any]
 
     def run(arguments: Arguments) -> Any:
         if arguments[leader].is_cpu:
-            return on_cpu(to_dlpack, allocate, get_num_threads(), arguments)
+            return on_cpu(_ON_CPU, get_num_threads(), arguments)
         return call_on_gpu(name, direction, arguments[leader].device, arguments)
 
     return run

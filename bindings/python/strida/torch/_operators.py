@@ -15,6 +15,7 @@ from .._records import RECORDS, Option, Record
 from . import _shapes
 from ._batching import register_batching
 from ._dispatch import Operator, Parameter
+from ._frontend import as_type, computed_type
 from ._native import Arguments, kernel
 
 _TYPES = {
@@ -43,8 +44,6 @@ class Forward(Operator):
         self.record = record
         self.count = len(record.inputs)
         self.variables = [i for i, x in enumerate(record.inputs) if x.role != "constant"]
-        self.is_differentiable = bool(self.variables)
-        self.has_gradients = record.backward is not None
         self.parameters = [
             *(Parameter("Tensor?" if x.optional else "Tensor", x.name) for x in record.inputs),
             *map(_option_parameter, record.options),
@@ -55,8 +54,9 @@ class Forward(Operator):
             "Tensor" if len(record.results) == 1 else "Tensor[]",
             self.count if record.options and record.options[0].computed else None,
             kernel(record.name, "forward", 0),
+            is_differentiable=bool(self.variables),
         )
-        self.backward = Backward(self) if self.has_gradients else None
+        self.backward = None if record.backward is None else Backward(self)
 
     def trace(self, arguments: Arguments) -> Any:
         return _shapes.traced_results(self.record, arguments)
@@ -77,7 +77,8 @@ class Forward(Operator):
         for index, direction in enumerate(tangents):
             if direction is not None:
                 derivative, along = self.derivative(arguments, index, direction)
-                total = _plus(total, derivative(*along))
+                data = direction if index == 0 else arguments[0]
+                total = _plus(total, as_type(data.dtype, derivative(*along)))
         return total
 
     def refusal(self, index: int, derivative: str) -> NotImplementedError:
@@ -125,8 +126,9 @@ class Forward(Operator):
             if input.role == "linear":
                 return self, (*arguments[:index], direction, *arguments[index + 1 :])
             if input.tangent is not None:
-                inputs, options = arguments[: self.count], arguments[self.count :]
-                return OPERATORS[input.tangent], (*inputs, direction, *options)
+                real = computed_type(arguments[0])  # Tangents take no 16-bit types.
+                inputs = [as_type(real, x) for x in (*arguments[: self.count], direction)]
+                return OPERATORS[input.tangent], (*inputs, *arguments[self.count :])
         raise self.refusal(index, "forward mode or a second derivative")
 
     def curvature(
@@ -143,9 +145,10 @@ class Forward(Operator):
                 continue
             derivative, along = self.derivative(arguments, index, direction)
             others = [i for i in wanted if i != index or derivative is not self]
-            terms = derivative.gradients(derivative.kept(along), d_out, others)
+            upstream = as_type(along[0].dtype, d_out)
+            terms = derivative.gradients(derivative.kept(along), upstream, others)
             for i in others:
-                total[i] = _plus(total[i], terms[i])
+                total[i] = _plus(total[i], as_type(arguments[i].dtype, terms[i]))
         return total
 
 
@@ -155,20 +158,19 @@ class Backward(Operator):
     Gives a tensor for each input that has a gradient, which is empty if it is not wanted.
     """
 
-    has_gradients = is_differentiable = True
-
     def __init__(self, forward: Forward) -> None:
         self.forward = forward
         parameters = [Parameter(each.type, each.name) for each in forward.parameters]
         if forward.record.is_linear:
             parameters[0] = Parameter("SymInt[]", "outline")
-        native = kernel(forward.name, "backward", -2)
+        self.kernel = kernel(forward.name, "backward", -2)
         super().__init__(
             f"{forward.name}_backward",
             [*parameters, Parameter("Tensor", "d_out"), Parameter("int", "wanted")],
             "(" + ", ".join(["Tensor"] * len(forward.variables)) + ")",
             forward.computed,
-            lambda arguments: self._results(native(arguments), arguments[-2]),
+            lambda arguments: self._results(self.kernel(arguments), arguments[-2]),
+            is_differentiable=True,
         )
 
     def _results(self, gradients: list[Tensor | None], d_out: Tensor) -> Any:

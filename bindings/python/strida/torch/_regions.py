@@ -6,13 +6,14 @@ from torch import Tensor
 from .. import _options
 from .._options import Sizes
 from ._frontend import as_type, computed_type, fx_leaf
-from ._operators import OPERATORS
+from ._shortcut import shortcut
 
-_pool = OPERATORS["ps_roi_pool"]
-_align = OPERATORS["roi_align"]
+_pool = shortcut("ps_roi_pool")
+_align = shortcut("roi_align")
+_align_max = shortcut("roi_align_max")
 
 
-def _rois(input: Tensor, boxes: Tensor | Sequence[Tensor]) -> Tensor:
+def numbered_rois(input: Tensor, boxes: Tensor | Sequence[Tensor]) -> Tensor:
     """A list with an (L, 4) tensor for each image becomes (K, 5).
 
     It is widened first, since bfloat16 cannot hold an image's number past 256.
@@ -35,10 +36,15 @@ def roi_align(
     spatial_scale: float = 1.0,
     sampling_ratio: int = -1,
     aligned: bool = False,
+    pool_mode: str = "avg",
 ) -> Tensor:
-    """`torchvision.ops.roi_align`."""
-    options = _options.aligning("roi_align", output_size, spatial_scale, sampling_ratio, aligned)
-    return _align(input, _rois(input, boxes), *options)
+    """`torchvision.ops.roi_align`. A `pool_mode` of "max" is mmcv's."""
+    name, options = _options.upright_aligning(
+        pool_mode, output_size, spatial_scale, sampling_ratio, aligned
+    )
+    return (_align if name == "roi_align" else _align_max)(
+        input, numbered_rois(input, boxes), *options
+    )
 
 
 @fx_leaf
@@ -51,7 +57,7 @@ def ps_roi_align(
 ) -> Tensor:
     """`torchvision.ops.ps_roi_align`."""
     options = _options.aligning("ps_roi_align", output_size, spatial_scale, sampling_ratio, True)
-    return _align(input, _rois(input, boxes), *options)
+    return _align(input, numbered_rois(input, boxes), *options)
 
 
 @fx_leaf
@@ -68,7 +74,7 @@ def roi_align_rotated(
     options = _options.aligning(
         "roi_align_rotated", output_size, spatial_scale, sampling_ratio, aligned, clockwise
     )
-    return _align(input, _rois(input, rois), *options)
+    return _align(input, numbered_rois(input, rois), *options)
 
 
 @fx_leaf
@@ -84,7 +90,7 @@ def ps_roi_pool(
     `boxes` is (K, 5) or (B, 5, R) of (image, x1, y1, x2, y2), or a list with an (L, 4) tensor for
     each image. `convention` is "torchvision", "rfcn" (torch_npu) or "caffe" (Paddle).
     """
-    rois = _rois(input, boxes)
+    rois = numbered_rois(input, boxes)
     _options.check_rank("ps_roi_pool", "boxes", rois.shape, 2, 3)
     options = _options.pooling(output_size, spatial_scale, convention)
     return _pool(input, rois.unsqueeze(2) if rois.dim() == 2 else rois, *options)

@@ -5,9 +5,9 @@ from torch import Tensor
 from .. import _options
 from .._options import Sizes
 from ._frontend import fx_leaf
-from ._operators import OPERATORS
+from ._shortcut import shortcut
 
-_resize = OPERATORS["resize"]
+_resize = shortcut("resize")
 
 
 @fx_leaf

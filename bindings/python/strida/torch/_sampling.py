@@ -4,11 +4,10 @@ from torch import Tensor
 
 from .. import _options
 from ._frontend import as_type, fx_leaf, widened
-from ._operators import OPERATORS
+from ._shortcut import shortcut
 
-_sample = OPERATORS["grid_sample"]
-_affine_grid = OPERATORS["affine_grid"]
-_sample.autocast_to_float()
+_sample = shortcut("grid_sample", autocasts=True)
+_affine_grid = shortcut("affine_grid")
 
 
 @fx_leaf

@@ -8,15 +8,18 @@ from .._options import Sizes
 from ._dispatch import LIBRARY
 from ._frontend import fx_leaf
 from ._operators import OPERATORS
+from ._shortcut import shortcut
 
-_pool_map = OPERATORS["pool_map"]
-_maxima = OPERATORS["pool_maxima"]
+_pool_map = shortcut("pool_map")
+_maxima = shortcut("pool_maxima")
+
+_FORMATS = ("NDHWC",)  # Dense channels come last, so Paddle has no other either.
 
 # Programs that release 0.1 exported hold this name, with the map's arrays in a list.
 LIBRARY.define("sparse_max_pool3d(Tensor values, Tensor[] links) -> Tensor")
 LIBRARY.impl(
     "sparse_max_pool3d",
-    lambda values, links: _maxima.dispatch((values, *links[:4])),
+    lambda values, links: OPERATORS["pool_maxima"](values, *links[:4]),
     "CompositeImplicitAutograd",
 )
 
@@ -36,14 +39,15 @@ def sparse_max_pool3d_coo(
     shape: Sequence[int],
     kernel_size: Sizes,
     stride: Sizes | None = None,
-    padding: Sizes = 0,
+    padding: Sizes | str = 0,
     dilation: Sizes = 1,
+    ceil_mode: bool = False,
 ) -> tuple[Tensor, Tensor]:
     """Pools `values` (nnz, C) at distinct `indices` (4, nnz) on a grid of `shape` (N, D, H, W).
 
     Returns the pooled indices, sorted, and their values.
     """
-    window = _options.window(kernel_size, stride, padding, dilation)
+    window = _options.window(kernel_size, stride, padding, dilation, ceil_mode)
     return _pool(indices, values, shape, window)[:2]
 
 
@@ -52,15 +56,18 @@ def sparse_max_pool3d(
     x: Tensor,
     kernel_size: Sizes,
     stride: Sizes | None = None,
-    padding: Sizes = 0,
+    padding: Sizes | str = 0,
     dilation: Sizes = 1,
+    ceil_mode: bool = False,
+    data_format: str = "NDHWC",
 ) -> Tensor:
     """Pools a sparse COO tensor (N, D, H, W, C) with dense channels: `dense.to_sparse(4)`."""
+    _options.choice("sparse_max_pool3d", "data_format", data_format, _FORMATS)
     if not x.is_sparse or (x.sparse_dim(), x.dense_dim()) != (4, 1):
         got = f"{x.layout} with {x.sparse_dim()} sparse and {x.dense_dim()} dense axes"
         _options.fail("sparse_max_pool3d", "x", "COO with 4 sparse axes and 1 dense", got)
     x = x.coalesce()
-    window = _options.window(kernel_size, stride, padding, dilation)
+    window = _options.window(kernel_size, stride, padding, dilation, ceil_mode)
     indices, values, grid = _pool(x.indices(), x.values(), x.shape[:4], window)
     # PyTorch's sparse kernels assume contiguous indices.
     return torch.sparse_coo_tensor(
@@ -79,13 +86,14 @@ class MaxPool3D(torch.nn.Module):
         self,
         kernel_size: Sizes,
         stride: Sizes | None = None,
-        padding: Sizes = 0,
+        padding: Sizes | str = 0,
         data_format: str = "NDHWC",
+        ceil_mode: bool = False,
     ) -> None:
         super().__init__()
-        if data_format != "NDHWC":
-            _options.fail("MaxPool3D", "data_format", "NDHWC", repr(data_format))
-        self.window = _options.window(kernel_size, stride, padding, 1)
+        _options.choice("MaxPool3D", "data_format", data_format, _FORMATS)
+        self.window = kernel_size, stride, padding, 1, ceil_mode
+        _options.window(*self.window)  # A mistake shows here, and not at the first call.
 
     def forward(self, x: Tensor) -> Tensor:
         return sparse_max_pool3d(x, *self.window)

@@ -4,11 +4,11 @@ from torch import Tensor
 
 from .. import _options
 from ._frontend import as_type, fx_leaf, widened
-from ._operators import OPERATORS
+from ._shortcut import shortcut
 
-_coordinates = OPERATORS["voxel_coordinates"]
-_voxel_map = OPERATORS["voxel_map"]
-_features = OPERATORS["voxel_features"]
+_coordinates = shortcut("voxel_coordinates")
+_voxel_map = shortcut("voxel_map")
+_features = shortcut("voxel_features")
 
 
 def _group(
