@@ -79,6 +79,7 @@ STRIDA_HOST_DEVICE constexpr int64_t product(const dims<Rank>& shape) {
 template <int Rank>
 STRIDA_HOST_DEVICE constexpr int64_t dot(const dims<Rank>& position, const dims<Rank>& strides) {
   int64_t offset = 0;
+  STRIDA_UNROLL
   for (int axis = 0; axis < Rank; ++axis) offset += position[axis] * strides[axis];
   return offset;
 }

@@ -31,20 +31,24 @@ struct roi_align_max_op : tuned_operator {
                                                                const dims<4>& at, int64_t count,
                                                                const Input& image) const {
     winners<Width> best{};
+    if (f.samples[0] == 0 || f.samples[1] == 0) return best;
+    for (Real& value : best.value) value = -infinity<Real>;
     for (int32_t row = 0; row < f.samples[0]; ++row) {
       for (int32_t col = 0; col < f.samples[1]; ++col) {
+        const sample point = sample_at(f, at, row, col);
         Real value[Width] = {};
-        for_each_tap(f, at, row, col, [&](int64_t y, int64_t x, Real weight) STRIDA_INLINE_LAMBDA {
-          for (int64_t c = 0; c < count; ++c) value[c] += weight * image(f.image, at[1] + c, y, x);
-        });
-        const bool is_first = row == 0 && col == 0;
+        for (int64_t c = 0; c < count && point.is_inside(); ++c) {
+          point.for_each_tap([&](int64_t y, int64_t x, Real weight) STRIDA_INLINE_LAMBDA {
+            value[c] += weight * image(f.image, at[1] + c, y, x);
+          });
+        }
+        // Masks, since no branch on the data could be predicted.
         for (int c = 0; c < Width; ++c) {
-          // Not `||` and `&&`, whose branches could not be predicted.
-          const bool wins =
-              is_first | ((best.value[c] == best.value[c]) & !(value[c] <= best.value[c]));
-          best.value[c] = wins ? value[c] : best.value[c];
-          best.row[c] = wins ? row : best.row[c];
-          best.col[c] = wins ? col : best.col[c];
+          const int32_t wins =
+              -(int32_t{best.value[c] == best.value[c]} & int32_t{!(value[c] <= best.value[c])});
+          best.value[c] = wins != 0 ? value[c] : best.value[c];
+          best.row[c] += (row - best.row[c]) & wins;
+          best.col[c] += (col - best.col[c]) & wins;
         }
       }
     }
@@ -57,7 +61,9 @@ struct roi_align_max_op : tuned_operator {
                                                int32_t row, int32_t col, Real upstream,
                                                const Gradient& d_image) const {
     if (f.samples[0] == 0 || f.samples[1] == 0) return;
-    for_each_tap(f, at, row, col, [&](int64_t y, int64_t x, Real weight) STRIDA_INLINE_LAMBDA {
+    const sample point = sample_at(f, at, row, col);
+    if (!point.is_inside()) return;
+    point.for_each_tap([&](int64_t y, int64_t x, Real weight) STRIDA_INLINE_LAMBDA {
       d_image.add({f.image, at[1], y, x}, upstream * weight);
     });
   }
@@ -76,23 +82,28 @@ struct roi_align_max_op : tuned_operator {
   }
 
  private:
-  /// Calls visit(row, column, weight) for each tap of one sample. One outside the image has none.
-  template <class Visit>
-  STRIDA_HOST_DEVICE STRIDA_INLINE void for_each_tap(const roi_frame<Real>& f, const dims<4>& at,
-                                                     int32_t row, int32_t col,
-                                                     const Visit& visit) const {
-    const auto along = [&](int axis, int32_t sample) STRIDA_INLINE_LAMBDA {
-      const Real step = f.bin[axis] / static_cast<Real>(f.samples[axis]);
-      return roi_neighbours<Real, int64_t>(f.offset(axis, at[2 + axis], sample, step),
-                                           geometry.input[2 + axis]);
-    };
-    const auto y = along(0, row);
-    const auto x = along(1, col);
-    if (!y.inside || !x.inside) return;
-    visit(y.low, x.low, (1 - y.fraction) * (1 - x.fraction));
-    visit(y.low, x.high, (1 - y.fraction) * x.fraction);
-    visit(y.high, x.low, y.fraction * (1 - x.fraction));
-    visit(y.high, x.high, y.fraction * x.fraction);
+  /// One outside the image has the value 0.
+  struct sample {
+    roi_neighbours<Real, int64_t> y;
+    roi_neighbours<Real, int64_t> x;
+
+    STRIDA_HOST_DEVICE STRIDA_INLINE bool is_inside() const { return y.inside && x.inside; }
+
+    /// Calls visit(row, column, weight).
+    template <class Visit>
+    STRIDA_HOST_DEVICE STRIDA_INLINE void for_each_tap(const Visit& visit) const {
+      visit(y.low, x.low, (1 - y.fraction) * (1 - x.fraction));
+      visit(y.low, x.high, (1 - y.fraction) * x.fraction);
+      visit(y.high, x.low, y.fraction * (1 - x.fraction));
+      visit(y.high, x.high, y.fraction * x.fraction);
+    }
+  };
+
+  STRIDA_HOST_DEVICE STRIDA_INLINE sample sample_at(const roi_frame<Real>& f, const dims<4>& at,
+                                                    int32_t row, int32_t col) const {
+    return {
+        {f.offset(0, at[2], row, f.bin[0] / static_cast<Real>(f.samples[0])), geometry.input[2]},
+        {f.offset(1, at[3], col, f.bin[1] / static_cast<Real>(f.samples[1])), geometry.input[3]}};
   }
 };
 
