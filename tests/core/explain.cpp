@@ -59,5 +59,12 @@ TEST_CASE_FIXTURE(arrays, "explain: backward computes only the inputs that it re
   CHECK(strida::explain_backward(pooled).workspace_bytes == 0);
 }
 
+TEST_CASE_FIXTURE(arrays, "explain: a volume is resized in two stages, the smaller result first") {
+  const auto volume = image.view.reshape({1, 2, 2, 384, 384});
+  const auto plan = strida::explain(strida::interpolate(volume, {{4, 192, 192}}));
+  CHECK(plan.steps == "interpolate (2, 2, 192, 192)\ninterpolate (192, 2, 4, 192)\n");
+  CHECK(plan.workspace_bytes == image_bytes / 4);
+}
+
 }  // namespace
 }  // namespace test::explain_cases
