@@ -39,8 +39,9 @@ function(strida_module_files variable extension)
   set(${variable} ${files} PARENT_SCOPE)
 endfunction()
 
+file(GLOB cpu_sources CONFIGURE_DEPENDS native/cpu/*.cpp)
 strida_module_files(files cpp)
-strida_module(cpu ${files})
+strida_module(cpu ${files} ${cpu_sources})
 target_link_libraries(_cpu PRIVATE strida::cpu_compiled)
 
 if(NOT "$ENV{STRIDA_CUDA}" STREQUAL OFF)

@@ -11,7 +11,7 @@
 #include "runtime/caller.hpp"
 
 #if defined(__CUDACC__) || defined(__HIP__)
-#include "runtime/unpublished/lent_executor.hpp"
+#include "runtime/lent_executor.hpp"
 #endif
 
 namespace strida::python {

@@ -1,11 +1,12 @@
 // The extension lists the records as plain Python values, which strida/_records.py gives types. It
-// binds no classes, since the modules of several backends share one process.
+// binds no class for them, since the modules of several backends share one process.
 
 #include <nanobind/stl/optional.h>
 
 #include <exception>
 
 #include "calls.hpp"
+#include "cpu/shortcut.hpp"
 #include "executor_lease.hpp"
 
 namespace strida::python {
@@ -87,6 +88,9 @@ void define_module(nb::module_& scope) {
   });
   scope.def("can_exchange", framework::can_exchange, nb::arg().none());
   scope.def("release_workspace", executor_lease::release_idle);
+#if !defined(__CUDACC__) && !defined(__HIP__)
+  define_shortcut(scope);
+#endif
 }
 
 }  // namespace

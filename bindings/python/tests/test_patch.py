@@ -63,6 +63,14 @@ LEFT = [
     ("too small", lambda: doubled(images(1, 1, 2, 2))),
     ("rounds uint8", lambda: doubled(images(dtype=torch.uint8))),
     ("ignore a scale", lambda: F.interpolate(images(), scale_factor=2.01)),
+    ("one pixel wide", lambda: F.interpolate(images(), (900, 1), mode="bicubic", antialias=True)),
+    (
+        "ties",
+        lambda: F.grid_sample(
+            images(1, 9, 2, 2, 2), images(1, 20, 9, 9, 3) / 255, "nearest", "zeros", False
+        ),
+    ),
+    ("channels last", lambda: F.interpolate(images(1, 9, 9, 9, 3).movedim(4, 1), 20, mode="area")),
     ("subclass", lambda: doubled(images().as_subclass(Tagged))),
     ("empty", lambda: doubled(images(0, 1, 2, 2))),
     ("torch.func", lambda: torch.func.grad(lambda x: doubled(x).sum())(images())),

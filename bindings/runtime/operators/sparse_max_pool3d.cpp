@@ -1,7 +1,6 @@
 #include <cstdint>
 
 #include "runtime/passes.hpp"
-#include "runtime/unpublished/map_arrays.hpp"
 
 namespace strida::runtime::sparse_pool_records {
 namespace {
@@ -35,12 +34,11 @@ void make_map(const arguments& given, forward_pass& pass) {
     const auto sites = make_sites(ex, read<T, 2>(given, "sites"), given.sizes<4>("grid"));
     const auto map = make_pool_map(ex, sites, window);
     ex.synchronize();  // A GPU reports bad sites only now.
-    const auto [inputs_of, outputs_of] = lists_of(map);
     pass.store(0, map.output().coordinates());
-    pass.store(1, inputs_of.begin);
-    pass.store(2, inputs_of.members);
-    pass.store(3, outputs_of.begin);
-    pass.store(4, outputs_of.members);
+    pass.store(1, map.inputs_of().begin);
+    pass.store(2, map.inputs_of().members);
+    pass.store(3, map.outputs_of().begin);
+    pass.store(4, map.outputs_of().members);
     const auto grid = copy_to(pass.start(), make_view(map.output().shape().data(), {4}));
     pass.store(5, grid.view());
   });

@@ -2,7 +2,6 @@
 #include <cstdint>
 
 #include "runtime/passes.hpp"
-#include "runtime/unpublished/map_arrays.hpp"
 
 namespace strida::runtime::voxel_records {
 namespace {
@@ -53,7 +52,7 @@ void make_map(const arguments& given, forward_pass& pass) {
   options.max_voxels = std::min(given.integer("most").number(), options.max_voxels);
   real_types.dispatch(given.input("points").type, [&]<class T>(T) {
     const auto map = voxelize(pass.start(), read<T, 2>(given, "points"), options);
-    const index_lists points = lists_of(map);
+    const index_lists points = map.points_of();
     pass.store(0, map.sites().coordinates());
     pass.store(1, points.begin);
     pass.store(2, points.members);

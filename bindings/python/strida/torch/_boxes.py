@@ -3,16 +3,12 @@ from torch import Tensor
 
 from .. import _options
 from ._frontend import as_type, computed_type, fx_leaf
-from ._operators import OPERATORS
 from ._shortcut import shortcut
 
 _iou = shortcut("box_iou")
 _batched_iou = shortcut("batched_box_iou")
-_rotated_iou = shortcut("box_iou_rotated")
+_rotated_iou = shortcut("box_iou_rotated", detaches=True)  # mmcv's users take it for a target.
 _survivors = shortcut("nms")
-
-# Its result requires no gradient, as in mmcv, whose users take it for a target.
-OPERATORS["box_iou_rotated"].joins_graph = False
 
 
 def _corners(boxes: Tensor, fmt: str) -> Tensor:

@@ -186,11 +186,11 @@ def _function_for(operator: Operator) -> Any:
             primals = [torch._unpack_dual(x, 0)[0] for x in ctx.saved_tensors]
             return operator.push_forward(restored(ctx, primals), tangents[:-2])
 
-    return autograd_function(operator.name, forward, backward, jvp)
+    return autograd_function(operator.name, forward=forward, backward=backward, jvp=jvp)
 
 
-def autograd_function(operator: str, *methods: Callable[..., Any]) -> Any:
+def autograd_function(operator: str, **methods: Callable[..., Any]) -> Any:
     """Unlike an `autograd.Function`, it serves only the transform that is running."""
     name = "Strida" + operator.title().replace("_", "")
-    members = {method.__name__: staticmethod(method) for method in methods}
+    members = {role: staticmethod(method) for role, method in methods.items()}
     return type(name, (_SingleLevelFunction,), members)

@@ -6,8 +6,8 @@ from typing import ParamSpec, TypeVar
 
 import torch
 from torch import Tensor
-from torch.fx import Proxy
-from torch.overrides import has_torch_function
+from torch.fx import Proxy, _symbolic_trace
+from torch.utils._pytree import tree_leaves
 
 from .. import _options
 
@@ -19,9 +19,8 @@ def fx_leaf(function: Callable[Parameters, Result]) -> Callable[Parameters, Resu
     """Makes a call one node under `fx.symbolic_trace`, whose proxies have no shapes or types."""
 
     def call(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
-        values = (*args, *kwargs.values()) if kwargs else args
-        if has_torch_function(values):
-            for value in values:
+        if _symbolic_trace._is_fx_tracing_flag:
+            for value in tree_leaves((args, kwargs)):
                 if isinstance(value, Proxy):
                     return value.tracer.create_proxy("call_function", call, args, kwargs)
         return function(*args, **kwargs)

@@ -54,7 +54,7 @@ def allocate(model: Tensor, dtype: str, shape: Sequence[int], order: Sequence[in
 
 # Newer versions of PyTorch show a tensor's memory without making a capsule for it.
 _exchange = getattr(Tensor, "__dlpack_c_exchange_api__", None)
-_ON_CPU = _exchange if cpu.can_exchange(_exchange) else to_dlpack, allocate, Tensor.new_empty
+ON_CPU = _exchange if cpu.can_exchange(_exchange) else to_dlpack, allocate, Tensor.new_empty
 
 
 def check_device(name: str, device: torch.device, tensor: Tensor) -> Tensor:
@@ -89,7 +89,7 @@ def kernel(name: str, direction: str, leader: int) -> Callable[[Arguments], Any]
 
     def run(arguments: Arguments) -> Any:
         if arguments[leader].is_cpu:
-            return on_cpu(_ON_CPU, get_num_threads(), arguments)
+            return on_cpu(ON_CPU, get_num_threads(), arguments)
         return call_on_gpu(name, direction, arguments[leader].device, arguments)
 
     return run

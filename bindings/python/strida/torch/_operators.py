@@ -163,13 +163,13 @@ class Backward(Operator):
         parameters = [Parameter(each.type, each.name) for each in forward.parameters]
         if forward.record.is_linear:
             parameters[0] = Parameter("SymInt[]", "outline")
-        self.kernel = kernel(forward.name, "backward", -2)
+        native = kernel(forward.name, "backward", -2)
         super().__init__(
             f"{forward.name}_backward",
             [*parameters, Parameter("Tensor", "d_out"), Parameter("int", "wanted")],
             "(" + ", ".join(["Tensor"] * len(forward.variables)) + ")",
             forward.computed,
-            lambda arguments: self._results(self.kernel(arguments), arguments[-2]),
+            lambda arguments: self._results(native(arguments), arguments[-2]),
             is_differentiable=True,
         )
 

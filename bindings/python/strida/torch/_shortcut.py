@@ -1,14 +1,14 @@
 """Plain eager calls skip the dispatcher, whose trips through Python cost more than a small kernel.
 
-Every step here is paid on each call, so the code is flatter than it would otherwise be.
+native/cpu/shortcut.cpp takes the steps of such a call, and is given here all it needs of PyTorch.
 """
 
 from collections.abc import Callable
-from itertools import product
+from functools import partial
 from typing import Any
 
 import torch
-from torch import Tensor, is_grad_enabled
+from torch import Tensor
 from torch._C import (
     _are_functorch_transforms_active,
     _is_any_autocast_enabled,
@@ -19,14 +19,16 @@ from torch._C import (
 from torch.autograd import forward_ad, profiler
 from torch.compiler import is_dynamo_compiling
 
+from .._records import cpu
 from ._dispatch import autograd_function
-from ._native import Arguments
+from ._native import ON_CPU, Arguments, call_on_gpu
 from ._operators import OPERATORS, Forward
 from ._shapes import outline
 
 _PLAIN_TYPES = Tensor, torch.nn.Parameter
-# Asking the engine what it needs may take as long as a backward pass over this many elements.
-_WORTH_ASKING = 1 << 14
+
+# Whether a tensor's memory holds its values. That of meta, zero, empty and negated ones does not.
+is_plain = partial(cpu.is_plain, _PLAIN_TYPES)
 
 
 def _is_watched() -> bool:
@@ -42,14 +44,6 @@ def _is_watched() -> bool:
     )
 
 
-def is_plain(tensor: Any) -> bool:
-    """Whether its memory holds its values. Meta, zero and empty tensors have no address."""
-    try:
-        return type(tensor) in _PLAIN_TYPES and tensor.data_ptr() != 0 and not tensor.is_neg()
-    except RuntimeError:  # Sparse and batched tensors have no storage.
-        return False
-
-
 def _engine_needs(ctx: Any, index: int) -> bool:
     """`autograd.grad` may have been asked for only some of the inputs that require gradients."""
     try:
@@ -58,64 +52,58 @@ def _engine_needs(ctx: Any, index: int) -> bool:
         return True
 
 
-def _function_for(operator: Forward) -> Any:
-    """Its `apply` takes the inputs, and then all the arguments in one tuple."""
-    count, variables, run = operator.count, operator.variables, operator.run
-    is_linear = operator.record.is_linear
-    kernel = None if operator.backward is None else operator.backward.kernel
-    bits_for = {
-        (*needed, False): sum(needed[index] << index for index in variables)
-        for needed in product([False, True], repeat=count)
-    }
+def _steps_for(operator: Forward) -> tuple[Any, Any]:
+    """The extension's steps, and the `apply` of an autograd function that takes them."""
 
-    def forward(ctx: Any, *given: Any) -> Tensor:
-        arguments = given[-1]
-        if is_linear:
-            ctx.around = (outline(given[0]),), arguments[count:]
-            ctx.save_for_backward(*given[1:-1])
-        else:
-            ctx.around = (), arguments[count:]
-            ctx.save_for_backward(*given[:-1])
-        return run(arguments)
+    def wanted_by(ctx: Any) -> list[int]:
+        needed = [index for index in operator.variables if ctx.needs_input_grad[index]]
+        if len(needed) < 2 or is_dynamo_compiling():
+            return needed
+        return [index for index in needed if _engine_needs(ctx, index)]
 
     def backward(ctx: Any, d_out: Tensor) -> Arguments:
         before, after = ctx.around
-        arguments = before + ctx.saved_tensors + after
-        bits = bits_for[ctx.needs_input_grad]
-        if bits & (bits - 1) and d_out.numel() >= _WORTH_ASKING:
-            bits = sum(1 << i for i in variables if bits >> i & 1 and _engine_needs(ctx, i))
-        if kernel is None or is_grad_enabled() or _is_watched() or not is_plain(d_out):
-            wanted = [index for index in variables if bits >> index & 1]
-            return *operator.gradients(list(arguments), d_out, wanted)[:count], None
-        return *kernel(arguments + (d_out, bits)), None
+        arguments = [*before, *ctx.saved_tensors, *after]
+        return *operator.gradients(arguments, d_out, wanted_by(ctx))[: operator.count], None
 
-    return autograd_function(operator.name, forward, backward)
+    def on_gpu(direction: str, leader: Tensor, arguments: Arguments) -> Any:
+        return call_on_gpu(operator.name, direction, leader.device, arguments)
+
+    steps = cpu.Shortcut(
+        operator.name,
+        plain_types=_PLAIN_TYPES,
+        on_cpu=ON_CPU,
+        get_num_threads=torch.get_num_threads,
+        is_grad_enabled=torch.is_grad_enabled,
+        is_watched=_is_watched,
+        outline=outline,
+        still_wanted=lambda ctx: sum(1 << index for index in wanted_by(ctx)),
+        on_gpu=on_gpu,
+        by_dispatcher=backward,
+    )
+    function = autograd_function(operator.name, forward=steps.forward, backward=backward)
+    # The engine calls this, and compiled autograd traces `backward`.
+    function._backward_cls.apply = lambda ctx, d_out: steps.backward(ctx, d_out)
+    return steps, function.apply
 
 
-def shortcut(name: str, autocasts: bool = False) -> Callable[..., Any]:
-    """Calls a record's operator. With `autocasts`, autocast runs it in float32."""
+def shortcut(name: str, autocasts: bool = False, detaches: bool = False) -> Callable[..., Any]:
+    """Calls a record's operator.
+
+    With `autocasts`, autocast runs it in float32. With `detaches`, its result requires no gradient.
+    """
     operator = OPERATORS[name]
-    count, computed, run = operator.count, operator.computed, operator.run
-    apply = _function_for(operator).apply
     if autocasts:
         operator.autocast_to_float()
+    if detaches:
+        operator.joins_graph = False
+    steps, apply = _steps_for(operator)
+    directly = partial(steps.call, apply if operator.joins_graph else None)
 
     def call(*arguments: Any) -> Any:
         if _is_watched() or (autocasts and _is_any_autocast_enabled()):
             return operator(*arguments)
-        inputs, requires_grad = arguments[:count], False
-        for tensor in inputs:
-            if tensor is None:
-                continue
-            if not is_plain(tensor):
-                return operator(*arguments)
-            requires_grad = requires_grad or tensor.requires_grad
-        if computed and type(arguments[computed]) is not list:
-            if not is_plain(arguments[computed]):
-                return operator(*arguments)
-            arguments = *inputs, arguments[computed].tolist(), *arguments[computed + 1 :]
-        if requires_grad and operator.joins_graph and is_grad_enabled():
-            return apply(*inputs, arguments)
-        return run(arguments)
+        result = directly(arguments)
+        return operator(*arguments) if result is None else result
 
     return call

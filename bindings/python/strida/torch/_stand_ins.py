@@ -47,6 +47,8 @@ def grid_sample(
 ) -> Tensor:
     _check_types(input, grid, autocast_widens=input.is_cpu and torch.is_autocast_enabled("cpu"))
     _check_size(grid.numel() * math.prod(input.shape[1:2]))
+    if mode == "nearest" and input.dim() == 5 and not align_corners:
+        raise Declined("the original rounds otherwise, and so breaks ties between voxels otherwise")
     # strida samples 0 there, which would hide a model that has diverged.
     if grid.is_cpu and not math.isfinite(grid.detach().sum()):
         raise Declined("its grid is not finite")
@@ -95,6 +97,10 @@ def interpolate(
                 raise Declined("the original may ignore a scale that keeps or doubles an axis")
     else:
         resized = list(_each(size, len(lengths)))
+    if antialias and resized[-1] == 1:
+        raise Declined("the original's antialiasing differs for a result one pixel wide")
+    if mode == "area" and len(lengths) == 3 and not input.is_contiguous():
+        raise Declined("the original's result is not channels last")
     _check_size(math.prod(input.shape[:2]) * math.prod(resized))
     return _resizing.interpolate(
         input, size, scale_factor, mode, align_corners, recompute_scale_factor, antialias

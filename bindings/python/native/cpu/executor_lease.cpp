@@ -1,6 +1,4 @@
-#include "executor_lease.hpp"
-
-#if !defined(__CUDACC__) && !defined(__HIP__)
+#include "python/native/executor_lease.hpp"
 
 #include <pthread.h>
 
@@ -46,5 +44,3 @@ void executor_lease::end_well() { idle.push_back(std::move(executor_)); }
 void executor_lease::release_idle() { idle.clear(); }
 
 }  // namespace strida::python
-
-#endif
