@@ -109,6 +109,8 @@ def test_large_integer_scores_keep_their_order():
         (lambda x: ops.MaxPool3D(2, padding="FULL"), "one of SAME, VALID"),
         (lambda x: ops.MaxPool3D(2, padding="VALID", ceil_mode=True), "ceil_mode: expected False"),
         (lambda x: ops.sparse_max_pool3d(x, 2, data_format="NCDHW"), "one of NDHWC"),
+        (lambda x: ops.interpolate(x.to_sparse(), 3), "input: expected a dense tensor"),
+        (lambda x: ops.box_iou(x.view(4, 4).cfloat(), x.view(4, 4)), "expected real numbers"),
         # Their results could not be allocated, so the limits must be checked first.
         (lambda x: ops.interpolate(x, 2**30), "at most 72057594037927936 elements"),
         (lambda x: ops.roi_align(x, ROIS, 2**20, 1.0, 2000), "sampling_ratio: expected at most"),

@@ -7,6 +7,7 @@ from cases import EVERY, ROIS, case
 from processes import printed_by
 from torch.testing import assert_close
 from torch.testing._internal.two_tensor import TwoTensor
+from torch.utils.checkpoint import checkpoint
 from watching import Operators
 
 
@@ -84,6 +85,14 @@ def test_saved_tensors_are_autograds():
     with torch.autograd.graph.saved_tensors_hooks(saved.append, lambda x: x):
         ops.roi_align(torch.rand(2, 1, 5, 6, requires_grad=True), ROIS, 2)
     assert [x.shape for x in saved] == [ROIS.shape]  # A linear operator keeps no input.
+
+
+@pytest.mark.parametrize("reentrant", [False, True])
+def test_checkpointing(reentrant):
+    function, inputs = case("attention")
+    checkpoint(function, *inputs, use_reentrant=reentrant).square().sum().backward()
+    expected = torch.autograd.grad(function(*inputs).square().sum(), inputs)
+    assert_close([x.grad for x in inputs], list(expected))
 
 
 @pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])

@@ -56,6 +56,28 @@ def test_one_graph_serves_every_size():
                 assert_close(got, expected)
 
 
+def test_transforms_compile():
+    function, (image, grid) = case("grid_sample", requires_grad=False)
+
+    def transformed(image, grids):
+        slopes = torch.func.vmap(torch.func.grad(lambda at: function(image, at).sum()))(grids)
+        return slopes, torch.func.jvp(function, (image, grids[0]), (2 * image, grids[1]))
+
+    inputs = image, torch.stack([grid, grid / 2])
+    compiled = torch.compile(transformed, fullgraph=True, backend="aot_eager")
+    assert_close(compiled(*inputs), transformed(*inputs))
+
+
+@pytest.mark.parametrize("name", ["grid_sample", "roi_align"])
+def test_compiled_autograd_takes_an_eager_graph(name):
+    function, inputs = case(name)
+    expected = torch.autograd.grad(function(*inputs).square().sum(), inputs)
+    loss = function(*inputs).square().sum()
+    with torch._dynamo.compiled_autograd._enable(torch.compile(backend="eager")):
+        loss.backward()
+    assert_close([x.grad for x in inputs], list(expected))
+
+
 def test_lists_in_tensors_compile():
     _, (value, *points) = case("attention")
     _, boxes = case("encode")

@@ -14,8 +14,8 @@ from torch import Tensor
 from torch._C._dynamo import eval_frame
 from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd import forward_ad
-from torch.autograd.function import _SingleLevelFunction
 
+from .._options import fail
 from ._native import Arguments
 
 LIBRARY = torch.library.Library("strida", "DEF")
@@ -112,6 +112,9 @@ class Operator(ABC):
 
         @_hidden_from_dynamo
         def on_data(*arguments: Any) -> Any:
+            for parameter, value in zip(parameters, arguments, strict=False):
+                if isinstance(value, Tensor) and value.layout != torch.strided:
+                    fail(self.name, parameter.name, "a dense tensor", value.layout)
             return self.run(self.complete(arguments))
 
         @_hidden_from_dynamo
@@ -190,7 +193,9 @@ def _function_for(operator: Operator) -> Any:
 
 
 def autograd_function(operator: str, **methods: Callable[..., Any]) -> Any:
-    """Unlike an `autograd.Function`, it serves only the transform that is running."""
+    """Its `apply` serves only the transform that is running, as a dispatcher's kernel must."""
     name = "Strida" + operator.title().replace("_", "")
     members = {role: staticmethod(method) for role, method in methods.items()}
-    return type(name, (_SingleLevelFunction,), members)
+    function: Any = type(name, (torch.autograd.Function,), members)
+    function.apply = super(torch.autograd.Function, function).apply
+    return function

@@ -39,8 +39,12 @@ def computed_type(first: Tensor, second: Tensor | None = None) -> torch.dtype:
 
 
 def as_type(dtype: torch.dtype, tensor: Tensor) -> Tensor:
-    """`Tensor.to`, which is slow to find that it has nothing to do."""
-    return tensor if tensor.dtype == dtype else tensor.to(dtype)
+    """`Tensor.to` is slow to find that it has nothing to do, and drops imaginary parts."""
+    if tensor.dtype == dtype:
+        return tensor
+    if tensor.dtype.is_complex:
+        raise ValueError(f"strida: expected real numbers, got {tensor.dtype}")
+    return tensor.to(dtype)
 
 
 def widened(operator: str, argument: str, tensor: Tensor) -> Tensor:
