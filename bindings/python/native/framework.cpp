@@ -7,15 +7,6 @@
 #include <string>
 
 namespace strida::python {
-namespace {
-
-#if defined(__CUDACC__)
-using device = nb::device::cuda;
-#elif defined(__HIP__)
-using device = nb::device::rocm;
-#else
-using device = nb::device::cpu;
-#endif
 
 /// The start of DLPack's `DLPackExchangeAPI`, as major version 1 lays it out.
 struct exchange_functions {
@@ -25,6 +16,16 @@ struct exchange_functions {
   void* unused[3];
   int (*view_tensor)(void* object, nb::dlpack::dltensor* out);  // optional
 };
+
+namespace {
+
+#if defined(__CUDACC__)
+using device = nb::device::cuda;
+#elif defined(__HIP__)
+using device = nb::device::rocm;
+#else
+using device = nb::device::cpu;
+#endif
 
 /// Null if `expose` is something else.
 const exchange_functions* exchange_in(nb::handle expose) {
@@ -53,6 +54,12 @@ runtime::array viewed(const runtime::record& called, const char* name,
 
 }  // namespace
 
+framework::framework(const nb::tuple& parts)
+    : expose_(parts[0]),
+      allocate_(parts[1]),
+      allocate_alike_(parts[2]),
+      exchange_(exchange_in(expose_)) {}
+
 bool framework::can_exchange(nb::handle capsule) {
   const exchange_functions* functions = exchange_in(capsule);
   return functions != nullptr && functions->major == 1 && functions->view_tensor != nullptr;
@@ -61,8 +68,8 @@ bool framework::can_exchange(nb::handle capsule) {
 runtime::array framework::borrow(const runtime::record& called, const char* name,
                                  nb::handle source) const {
   nb::dlpack::dltensor tensor;
-  if (const exchange_functions* functions = exchange_in(expose_)) {
-    if (functions->view_tensor(source.ptr(), &tensor) != 0) throw nb::python_error();
+  if (exchange_ != nullptr) {
+    if (exchange_->view_tensor(source.ptr(), &tensor) != 0) throw nb::python_error();
     return viewed(called, name, tensor);
   }
   nb::ndarray<nb::ro> imported;

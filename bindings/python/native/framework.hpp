@@ -4,11 +4,12 @@
 
 namespace strida::python {
 
-/// What the extension needs of NumPy or PyTorch, which give it as a tuple of these three.
+struct exchange_functions;
+
+/// What the extension needs of NumPy or PyTorch. It borrows a tuple of its three handles.
 class framework {
  public:
-  explicit framework(const nb::tuple& parts)
-      : expose_(parts[0]), allocate_(parts[1]), allocate_alike_(parts[2]) {}
+  explicit framework(const nb::tuple& parts);
 
   /// Whether `capsule` holds exchange functions of a version that is understood here.
   static bool can_exchange(nb::handle capsule);
@@ -28,6 +29,7 @@ class framework {
   nb::handle allocate_;
   /// A quicker form for row-major arrays of the model's type, which takes it and the lengths.
   nb::handle allocate_alike_;
+  const exchange_functions* exchange_;  // null if `expose_` is a function
 };
 
 }  // namespace strida::python

@@ -64,6 +64,7 @@ class shortcut {
         count_(called_.inputs.size()),
         plain_types_(hooks["plain_types"]),
         on_cpu_(hooks["on_cpu"]),
+        cpu_arrays_(on_cpu_),
         get_num_threads_(hooks["get_num_threads"]),
         is_grad_enabled_(hooks["is_grad_enabled"]),
         is_watched_(hooks["is_watched"]),
@@ -113,9 +114,9 @@ class shortcut {
     const nb::tuple arguments =
         joined(joined(joined(around[0], ctx.attr(attribute().saved_tensors)), around[1]),
                nb::make_tuple(d_out, wanted_by(ctx, d_out)));
-    nb::list gradients(is_on_cpu(d_out) ? python::backward(called_, framework(on_cpu_),
-                                                           get_num_threads_(), arguments)
-                                        : on_gpu_("backward", d_out, arguments));
+    nb::list gradients(is_on_cpu(d_out)
+                           ? python::backward(called_, cpu_arrays_, get_num_threads_(), arguments)
+                           : on_gpu_("backward", d_out, arguments));
     gradients.append(nb::none());
     return nb::tuple(gradients);
   }
@@ -125,7 +126,7 @@ class shortcut {
 
   nb::object run(const nb::tuple& arguments) const {
     if (!is_on_cpu(arguments[0])) return on_gpu_("forward", arguments[0], arguments);
-    return python::forward(called_, framework(on_cpu_), get_num_threads_(), arguments);
+    return python::forward(called_, cpu_arrays_, get_num_threads_(), arguments);
   }
 
   nb::object wanted_by(nb::handle ctx, nb::handle d_out) const {
@@ -144,6 +145,7 @@ class shortcut {
   std::size_t count_;
   nb::tuple plain_types_;
   nb::tuple on_cpu_;
+  framework cpu_arrays_;
   nb::object get_num_threads_;
   nb::object is_grad_enabled_;
   nb::object is_watched_;
