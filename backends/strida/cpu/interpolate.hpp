@@ -1,6 +1,7 @@
 #pragma once
 
 #include <strida/cpu/executor.hpp>
+#include <strida/cpu/kernels/nearest/interface.hpp>
 #include <strida/cpu/kernels/resize/interface.hpp>
 #include <strida/ops/resizing/interpolate.hpp>
 
@@ -17,10 +18,24 @@ row_shrinker<R> shrinker_for([[maybe_unused]] const context& ctx, const Flat&) {
   }
 }
 
+template <class T>
+auto bits_of(const view<T, 4>& array) {
+  using U =
+      std::conditional_t<std::is_const_v<T>, const unsigned_of<sizeof(T)>, unsigned_of<sizeof(T)>>;
+  return view<U, 4>({}, reinterpret_cast<U*>(array.data()), array.shape(), array.strides());
+}
+
 template <class R, class Out, class Epilogue, class Input>
 void forward(context& ctx, const resize_op<R>& op, const destination<R, Out, Epilogue>& target,
              Input& input) {
+  using T = typename Out::value_type;
   const auto flat = flatten(ctx, input);
+  if constexpr (std::same_as<decltype(flat), const view<const T, 4>> && is_fused_result<Epilogue> &&
+                (sizeof(T) == 8) == std::same_as<R, double>) {
+    if (op.cols.nearest() && nearest_kernels<unsigned_of<sizeof(T)>, R>::copy(
+                                 ctx, op, bits_of(flat), bits_of(target.out)))
+      return;
+  }
   resize_kernels<R>::resize(ctx, op, false, make_source<R>(ctx, flat, input.shape()),
                             shrinker_for<R>(ctx, flat), make_sink(ctx, target));
 }

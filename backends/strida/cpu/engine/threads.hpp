@@ -31,6 +31,8 @@ class team {
     return static_cast<int>(std::clamp<int64_t>(useful, 1, ctx.threads));
   }
 
+  int size() const { return size_; }
+
   /// A cache line of slack follows each array, so kernels may finish with a whole vector.
   template <class T>
   per_worker<T> scratch(int64_t count) const {
@@ -71,6 +73,8 @@ class team {
     }
     const per_worker<int64_t> next = scratch<int64_t>(1);
     for (int worker = 0; worker < size_; ++worker) *next[worker] = share_begin(worker);
+    // Many tasks are small ones, for which an atomic step each would be dear.
+    const int64_t handful = ceil_div(tasks_, int64_t{256} * size_);
     std::exception_ptr failure;
     bool failed = false;
     const auto work = [&](int worker) {
@@ -78,9 +82,10 @@ class team {
         for (int step = 0; step < size_; ++step) {
           const int share = (worker + step) % size_;
           const int64_t end = share_begin(share + 1);
-          for (int64_t task = 0;
-               (task = __atomic_fetch_add(next[share], 1, __ATOMIC_RELAXED)) < end;) {
-            call(body, worker, task);
+          for (int64_t first = 0;
+               (first = __atomic_fetch_add(next[share], handful, __ATOMIC_RELAXED)) < end;) {
+            for (int64_t task = first; task < std::min(first + handful, end); ++task)
+              call(body, worker, task);
           }
         }
       } catch (...) {

@@ -206,8 +206,10 @@ STRIDA_INLINE void fetch_partial_lines(const T* data, int64_t count, line_range 
   if (whole.end < count) __builtin_prefetch(data + whole.end);
 }
 
+/// `Locality` is 3 for the first cache, and 2 for the second.
+template <int Locality = 3>
 STRIDA_INLINE void prefetch_bytes(const void* from, int64_t bytes) {
   for (int64_t offset = 0; offset < bytes; offset += cache_line) {
-    __builtin_prefetch(static_cast<const char*>(from) + offset);
+    __builtin_prefetch(static_cast<const char*>(from) + offset, 0, Locality);
   }
 }

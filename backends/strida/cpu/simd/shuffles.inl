@@ -46,6 +46,15 @@ STRIDA_INLINE V permute(V value, mask_t<V> order) {
   return result;
 }
 
+/// The same for a granule of bytes, where an order of 128 or more gives zero.
+template <class Bytes>
+STRIDA_INLINE Bytes look_up(Bytes table, Bytes order) {
+  Bytes result{};
+  for (int lane = 0; lane < lanes_of<Bytes>; ++lane)
+    result[lane] = order[lane] < 128 ? table[order[lane]] : 0;
+  return result;
+}
+
 inline constexpr int granules = vector_bytes / granule_bytes;
 
 template <int Count, class Part>

@@ -98,11 +98,7 @@ struct resize_axis {
       const int64_t count = clamp(whole(middle + support + Real{0.5}) - 1) - first + 1;
       return {first, formula::lesser(formula::greater(count, int64_t{1}), max_taps)};
     }
-    if (mode == resize_mode::nearest || mode == resize_mode::nearest_exact) {
-      // In float whatever the data, as in PyTorch.
-      const float shift = mode == resize_mode::nearest_exact ? 0.5F : 0;
-      return {clamp(whole((static_cast<float>(output) + shift) * static_cast<float>(ratio))), 1};
-    }
+    if (nearest()) return {nearest_pixel(output), 1};
     const int64_t leftmost = whole(position(output)) - (max_taps / 2 - 1);
     return {clamp(leftmost), clamp(leftmost + max_taps - 1) - clamp(leftmost) + 1};
   }
@@ -131,6 +127,24 @@ struct resize_axis {
     }
   }
 
+  STRIDA_HOST_DEVICE bool nearest() const {
+    return mode == resize_mode::nearest || mode == resize_mode::nearest_exact;
+  }
+
+  /// In float whatever the data, as in PyTorch.
+  STRIDA_HOST_DEVICE int64_t nearest_pixel(int64_t output) const {
+    const float shift = mode == resize_mode::nearest_exact ? 0.5F : 0;
+    const float u = (static_cast<float>(output) + shift) * static_cast<float>(ratio);
+    return clamp(static_cast<int64_t>(formula::lesser(u, 0x1p60F)));
+  }
+
+  /// Fused on every backend, so that all of them, and both passes, find the same taps. Far past the
+  /// end every tap is the last pixel, and -ffast-math would lose the fraction there.
+  STRIDA_HOST_DEVICE Real position(int64_t output) const {
+    return formula::lesser(std::fma(ratio, static_cast<Real>(output) + centre, -centre),
+                           static_cast<Real>(2 * inputs + 2));
+  }
+
  private:
   STRIDA_HOST_DEVICE int64_t clamp(int64_t index) const {
     return index < 0 ? 0 : (index < inputs ? index : inputs - 1);
@@ -139,13 +153,6 @@ struct resize_axis {
   STRIDA_HOST_DEVICE static int64_t whole(Real x) {
     return static_cast<int64_t>(
         formula::floor(formula::lesser(formula::greater(x, Real{-0x1p60}), Real{0x1p60})));
-  }
-
-  /// Fused on every backend, so that all of them, and both passes, find the same taps. Far past the
-  /// end every tap is the last pixel, and -ffast-math would lose the fraction there.
-  STRIDA_HOST_DEVICE Real position(int64_t output) const {
-    return formula::lesser(std::fma(ratio, static_cast<Real>(output) + centre, -centre),
-                           static_cast<Real>(2 * inputs + 2));
   }
 
   STRIDA_HOST_DEVICE Real filter_centre(int64_t output) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <strida/cpu/engine/threads.hpp>
+#include <strida/ops/resizing/resize.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 
@@ -46,16 +47,26 @@ struct band_matrix {
   }
 };
 
-template <class Real, class Axis>
-band_matrix<Real> tabulate(context& ctx, const Axis& axis) {
-  using row = typename band_matrix<Real>::row;
-  row* const rows = ctx.memory.take<row>(axis.outputs);
-  Real* weight = ctx.memory.take<Real>(axis.outputs * axis.max_taps);
-  for (int64_t output = 0; output < axis.outputs; ++output, weight += axis.max_taps) {
-    const auto span = axis.span(output);
-    rows[output] = {span.first, span.count, weight};
-    axis.weights(output, weight);
-  }
+template <class Real>
+[[gnu::noinline]] typename band_matrix<Real>::row band_of(const resize_axis<Real>& axis,
+                                                          int64_t output, Real* weights) {
+  const pixel_span span = axis.span(output);
+  axis.weights(output, weights);
+  return {span.first, span.count, weights};
+}
+
+/// Writes the rows of `count` outputs from `first` on, with room for the axis's most taps in each.
+template <class Real>
+using band_writer = void (*)(const resize_axis<Real>& axis, int64_t first, int64_t count,
+                             typename band_matrix<Real>::row* rows, Real* weights);
+
+template <class Real>
+band_matrix<Real> tabulate(context& ctx, band_writer<Real> write, const resize_axis<Real>& axis) {
+  auto* const rows = ctx.memory.take<typename band_matrix<Real>::row>(axis.outputs);
+  Real* const weights = ctx.memory.take<Real>(axis.outputs * axis.max_taps);
+  for_each_range(ctx, axis.outputs, 1024, 4 * axis.max_taps, [&](int64_t begin, int64_t end) {
+    write(axis, begin, end - begin, rows + begin, weights + begin * axis.max_taps);
+  });
   return {rows, axis.outputs, axis.inputs};
 }
 

@@ -15,11 +15,8 @@ class column_taps {
     return taps <= 2 && taps * matrix.outputs < matrix.inputs;
   }
 
-  column_taps() = default;
-
   /// Lists the taps of each tile of `tile` columns, as offsets from the first input that it reads.
-  [[gnu::noinline]] column_taps(context& ctx, const band_matrix<R>& matrix, int64_t channels,
-                                int64_t tile)
+  column_taps(context& ctx, const band_matrix<R>& matrix, int64_t channels, int64_t tile)
       : channels_(channels),
         tile_(tile),
         per_tile_(ceil_div(tile * channels, lanes<R>)),
@@ -42,19 +39,25 @@ class column_taps {
     }
   }
 
-  bool listed() const { return vectors_ != nullptr; }
+  static const void* make(context& ctx, const band_matrix<R>& matrix, int64_t channels,
+                          int64_t tile) {
+    if (!suit(matrix, channels)) return nullptr;
+    return new (ctx.memory.take<column_taps>(1)) column_taps(ctx, matrix, channels, tile);
+  }
 
-  /// Filters `rows` rows of the tile whose `cols` outputs start at `first`.
-  [[gnu::noinline]] void filter(int64_t first, int64_t cols, lines<const R> from, int64_t rows,
-                                lines<R> to, lookahead& ahead) const {
+  static void run(const void* lists, const column_job<R>& job, lookahead& next) {
+    static_cast<const column_taps*>(lists)->filter(job.first, job.cols, job.from, job.rows, job.to,
+                                                   next);
+  }
+
+  void filter(int64_t first, int64_t cols, lines<const R> from, int64_t rows, lines<R> to,
+              lookahead& ahead) const {
     lookahead next = ahead;
     const output_vector* list = vectors_ + first / tile_ * per_tile_;
     for (int64_t left = cols * channels_; left > 0; left -= lanes<R>, to.data += lanes<R>, ++list) {
       // A step for each four vectors, as in the other pass.
       for (int64_t row = 0; row < rows; row += 4) next.step();
-      if (list->taps <= 1) {
-        filter_down<1>(*list, from, rows, to, left);
-      } else if (list->taps == 2) {
+      if (list->taps <= 2) {
         filter_down<2>(*list, from, rows, to, left);
       } else {
         filter_down<max_taps>(*list, from, rows, to, left);
@@ -66,7 +69,7 @@ class column_taps {
  private:
   using V = wide<R>;
   static constexpr int max_taps = 4;
-  static constexpr bool permutes = permutes_floats && std::is_same_v<R, float>;
+  static constexpr bool permutes = has_table_look_ups && std::is_same_v<R, float>;
 
   /// Every lane reads `taps` neighbouring pixels, and masks those that are not its own, since they
   /// may hold NaN.
@@ -107,8 +110,8 @@ class column_taps {
     for (int k = 0; k < Taps; ++k) {
       weight[k] = list.weight[k];
       own[k] = list.own[k];
-      // Three taps run as four, of which the last reads the third again and is masked.
-      offset[k] = (k < 3 ? k : list.taps - 1) * channels_;
+      // A spare tap reads the one before it again, and is masked.
+      offset[k] = std::min(k, std::max(list.taps - 1, 0)) * channels_;
     }
     const auto run = [&](const auto& fetch) STRIDA_INLINE_LAMBDA {
       const auto sum_of = [&](const R* line) STRIDA_INLINE_LAMBDA {
@@ -141,8 +144,8 @@ class column_taps {
     run([&](const R* line) STRIDA_INLINE_LAMBDA { return gather<V>(line, start); });
   }
 
-  int64_t channels_ = 0;
-  int64_t tile_ = 0;
-  int64_t per_tile_ = 0;
-  output_vector* vectors_ = nullptr;
+  int64_t channels_;
+  int64_t tile_;
+  int64_t per_tile_;
+  output_vector* vectors_;
 };

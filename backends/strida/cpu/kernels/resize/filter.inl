@@ -80,43 +80,28 @@ struct line_filter {
   }
 };
 
-/// Output lines [first, first + count) of a matrix, read from `in`, which starts at input line
-/// `first_read`.
-template <class R>
-struct filter_job {
-  const band_matrix<R>& matrix;
-  int64_t first;
-  int64_t count;
-  lines<const R> in;
-  int64_t first_read;
-  lines<R> out;
-
-  /// Calls run(line_filter, output line). Enlargements have 1, 2 or 4 taps, and the adjoint of a
-  /// doubling, or a halving with antialiasing, has 8.
-  template <class Run>
-  STRIDA_INLINE void for_each_line(int64_t pitch, const Run& run) const {
-    const auto* const end = matrix.rows + first + count;
-    const R* const data = in.data;
-    const int64_t offset = first_read;
-    const int64_t out_pitch = out.pitch;
-    R* to = out.data;
-    for (const auto* row = matrix.rows + first; row != end; ++row, to += out_pitch) {
-      if (row->count == 4) {
-        run(line_filter<R, 4>(data + (row->first - offset) * pitch, pitch, *row), to);
-      } else if (row->count == 1) {
-        run(line_filter<R, 1>(data + (row->first - offset) * pitch, pitch, *row), to);
-      } else if (row->count == 2) {
-        run(line_filter<R, 2>(data + (row->first - offset) * pitch, pitch, *row), to);
-      } else if (row->count == 8) {
-        run(line_filter<R, 8>(data + (row->first - offset) * pitch, pitch, *row), to);
-      } else {
-        run(line_filter<R, 0>(data + (row->count > 0 ? row->first - offset : 0) * pitch, pitch,
-                              *row),
-            to);
-      }
+/// Calls run(line_filter, output line). Enlargements have 2 or 4 taps, and the adjoint of a
+/// doubling, or a halving with antialiasing, has 8.
+template <class R, class Run>
+STRIDA_INLINE void for_each_line(const filter_job<R>& job, int64_t pitch, const Run& run) {
+  const auto* const end = job.matrix.rows + job.first + job.count;
+  const R* const data = job.in.data;
+  const int64_t offset = job.first_read;
+  const int64_t out_pitch = job.out.pitch;
+  R* to = job.out.data;
+  for (const auto* row = job.matrix.rows + job.first; row != end; ++row, to += out_pitch) {
+    if (row->count == 4) {
+      run(line_filter<R, 4>(data + (row->first - offset) * pitch, pitch, *row), to);
+    } else if (row->count == 2) {
+      run(line_filter<R, 2>(data + (row->first - offset) * pitch, pitch, *row), to);
+    } else if (row->count == 8) {
+      run(line_filter<R, 8>(data + (row->first - offset) * pitch, pitch, *row), to);
+    } else {
+      run(line_filter<R, 0>(data + (row->count > 0 ? row->first - offset : 0) * pitch, pitch, *row),
+          to);
     }
   }
-};
+}
 
 template <class R>
 [[gnu::noinline]] void filter(const filter_job<R>& job, int64_t length, bool stream,
@@ -126,11 +111,11 @@ template <class R>
   if (length == strip && job.in.pitch == strip) {
     // A step for each four vectors, as in longer lines, but kept out of this short loop.
     for (int64_t done = 0; done < job.count * strip; done += 4 * lanes<R>) next.step();
-    job.for_each_line(strip, [&](const auto& line, R* to) STRIDA_INLINE_LAMBDA {
+    for_each_line(job, strip, [&](const auto& line, R* to) STRIDA_INLINE_LAMBDA {
       line.template vectors<strip / lanes<R>>(to, 0);
     });
   } else {
-    job.for_each_line(job.in.pitch, [&](const auto& line, R* to) STRIDA_INLINE_LAMBDA {
+    for_each_line(job, job.in.pitch, [&](const auto& line, R* to) STRIDA_INLINE_LAMBDA {
       line.run(to, length, stream, next);
     });
   }
@@ -155,7 +140,7 @@ void shrink_rows(const band_matrix<R>& matrix, int64_t first, int64_t count, con
       V sum[vectors] = {};
       for (int64_t k = 0; k < row.count; ++k) {
         const T* const line = from + k * pitch + at;
-        prefetch_bytes(line + ahead, vectors * lanes<R> * sizeof(T));
+        prefetch_bytes<2>(line + ahead, vectors * lanes<R> * sizeof(T));
         STRIDA_UNROLL
         for (int i = 0; i < vectors; ++i)
           sum[i] = multiply_add(splat<V>(row.weight[k]), load<V>(line + i * lanes<R>), sum[i]);

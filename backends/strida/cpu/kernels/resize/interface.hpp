@@ -29,8 +29,8 @@ struct shrink_kernels {
 template <class R>
 struct resize_kernels {
   /// Applies the operator's matrices, or for `backward` their transposes. `shrink` may be null.
-  static void resize(context& ctx, const resize_op<R>& op, bool backward, const source<R, 4>& in,
-                     row_shrinker<R> shrink, const sink<R, 4>& out);
+  static void resize(context& ctx, resize_op<R> op, bool backward, source<R, 4> in,
+                     row_shrinker<R> shrink, sink<R, 4> out);
 };
 
 }  // namespace strida::detail::STRIDA_CPU

@@ -2,7 +2,7 @@
 // slow to parse.
 
 inline constexpr int vector_bytes = 16;
-inline constexpr bool permutes_floats = true;
+inline constexpr bool has_table_look_ups = true;
 
 STRIDA_INLINE f32x4 rint(f32x4 x) {
   asm("frintn %0.4s, %1.4s" : "=w"(x) : "w"(x));
@@ -43,10 +43,13 @@ STRIDA_INLINE unsigned signs(f32x4 x) {
   return bits[0];
 }
 
-/// A table look-up moves bytes, so each lane names its source's four.
+STRIDA_INLINE u8x16 look_up(u8x16 table, u8x16 order) {
+  asm("tbl %0.16b, {%1.16b}, %2.16b" : "=w"(table) : "w"(table), "w"(order));
+  return table;
+}
+/// Each lane names the four bytes of its source.
 STRIDA_INLINE f32x4 permute(f32x4 x, i32x4 order) {
-  asm("tbl %0.16b, {%1.16b}, %2.16b" : "=w"(x) : "w"(x), "w"(order * 0x04040404 + 0x03020100));
-  return x;
+  return (f32x4)look_up((u8x16)x, (u8x16)(order * 0x04040404 + 0x03020100));
 }
 
 STRIDA_INLINE f32x4 decode(half, u16x4 codes) {

@@ -2,7 +2,7 @@
 
 #include <strida/cpu/simd/traits/x86_128.inl>
 
-inline constexpr bool permutes_floats = true;
+inline constexpr bool has_table_look_ups = true;
 
 // Rounding modes, with exceptions suppressed.
 inline constexpr int round_to_even = 8;
@@ -18,6 +18,10 @@ STRIDA_INLINE f32x8 join_halves(f32x4 low, f32x4 high) {
 #endif
 }
 STRIDA_INLINE f32x8 permute(f32x8 x, i32x8 order) { return __builtin_ia32_permvarsf256(x, order); }
+
+STRIDA_INLINE u8x16 look_up(u8x16 table, u8x16 order) {
+  return (u8x16)__builtin_ia32_pshufb128((vec<char, 16>)table, (vec<char, 16>)order);
+}
 
 STRIDA_INLINE unsigned signs(f32x8 x) { return __builtin_ia32_movmskps256(x); }
 STRIDA_INLINE unsigned signs(f64x4 x) { return __builtin_ia32_movmskpd256(x); }

@@ -1,26 +1,37 @@
+#pragma once
+
 // Resizes tile by tile, so that the values between the two passes never leave the cache.
+
+#include <algorithm>
+#include <strida/cpu/kernels/resize/passes.hpp>
+#include <strida/cpu/kernels/resize/plan.hpp>
+
+namespace strida::detail::STRIDA_CPU {
 
 template <class R>
 class tile_resizer {
  public:
   tile_resizer(const team& crew, const resize_plan& plan, const band_matrix<R>& vertical,
-               const band_matrix<R>& horizontal, const column_taps<R>& columns,
-               const source<R, 4>& in, row_shrinker<R> shrink, const sink<R, 4>& out)
+               const band_matrix<R>& horizontal, const resize_passes<R>& passes,
+               const void* columns, const source<R, 4>& in, row_shrinker<R> shrink,
+               const sink<R, 4>& out)
       : plan_(plan),
         vertical_(vertical),
         horizontal_(horizontal),
+        passes_(passes),
         columns_(columns),
         in_(in),
         shrink_(shrink),
         out_(out),
         input_(crew.scratch<R>(plan.rows_read * plan.cols_read * plan.channels)),
         between_(crew.scratch<R>(plan.vertical_first
-                                     ? strip * padded(plan.cols_read * plan.channels)
+                                     ? plan.rows * padded(plan.cols_read * plan.channels)
                                      : plan.rows_read * padded(plan.cols * plan.channels))),
-        output_(crew.scratch<R>(std::max(strip * plan.cols * plan.channels, tile_elements))),
-        columns_in_(
-            crew.scratch<R>(strip * plan.cols_read * std::min<int64_t>(plan.channels, lanes<R>))),
-        columns_out_(crew.scratch<R>(strip * piece * lanes<R>)) {}
+        output_(crew.scratch<R>(
+            std::max(std::min(strip, plan.rows) * plan.cols * plan.channels, tile_elements))),
+        columns_in_(crew.scratch<R>(strip * plan.cols_read *
+                                    std::min<int64_t>(plan.channels, passes_.lanes))),
+        columns_out_(crew.scratch<R>(strip * piece * passes_.lanes)) {}
 
   /// Computes `part`, and meanwhile fetches the input of `next_part`.
   void run(int worker, const box<4>& part, const box<4>& next_part) const {
@@ -37,13 +48,14 @@ class tile_resizer {
                               length * (plan_.vertical_first ? part.shape[2] : read.shape[2]))};
     if (plan_.vertical_first) {
       emit(tile, strip, false, [&](int64_t row, int64_t count, lines<R> to, bool) {
-        filter<R>({vertical_, row, count, from, read.origin[2], between}, length, false, tile.next);
+        passes_.filter({vertical_, row, count, from, read.origin[2], between}, length, false,
+                       tile.next);
         filter_columns(tile, {between.data, between.pitch}, count, to);
       });
       return;
     }
     // Rows are filtered only just before the vertical pass needs them, while they are in the cache.
-    const int64_t step = part.shape[1] >= lanes<R> ? 1 : strip;
+    const int64_t step = part.shape[1] >= passes_.lanes ? 1 : strip;
     int64_t filtered = 0;
     emit(tile, std::max<int64_t>(tile_elements / length, 1), true,
          [&](int64_t row, int64_t count, lines<R> to, bool stream) {
@@ -54,8 +66,9 @@ class tile_resizer {
                             std::min(step, read.shape[2] - filtered),
                             {between.data + filtered * between.pitch, between.pitch});
            }
-           filter<R>({vertical_, row, count, {between.data, between.pitch}, read.origin[2], to},
-                     length, stream, tile.next);
+           passes_.filter(
+               {vertical_, row, count, {between.data, between.pitch}, read.origin[2], to}, length,
+               stream, tile.next);
          });
   }
 
@@ -87,6 +100,7 @@ class tile_resizer {
   /// Whether `shrink_` takes the vertical pass. Short rows that need no conversion do better with
   /// `fetch`, which looks a whole tile ahead.
   bool shrinks_in_place(const box<4>& read) const {
+    if (plan_.whole_pixels) return true;
     const bool short_rows = read.shape[3] * read.shape[1] * sizeof(R) <= 1024;
     return plan_.vertical_first && shrink_ != nullptr && !(short_rows && in_.memory != nullptr) &&
            in_.strides[3] == read.shape[1] && (read.shape[1] == 1 || in_.strides[1] == 1);
@@ -98,7 +112,20 @@ class tile_resizer {
     const lines<R> between{between_[tile.worker], padded(length)};
     const std::byte* const top = in_.address({read.origin[0], read.origin[1], 0, read.origin[3]});
     emit(tile, strip, false, [&](int64_t row, int64_t count, lines<R> to, bool) {
-      shrink_(vertical_, row, count, top, in_.strides[2], between, length);
+      const auto shrink = [&](int64_t col, int64_t cols) {
+        const int64_t offset = (col - read.origin[3]) * read.shape[1];
+        shrink_(vertical_, row, count, top + offset * in_.element_bytes(), in_.strides[2],
+                {between.data + offset, between.pitch}, cols * read.shape[1]);
+      };
+      const auto* const bands = horizontal_.rows + tile.part.origin[3];
+      if (plan_.whole_pixels && 3 * bands[0].count * tile.part.shape[3] < 2 * read.shape[3]) {
+        // Most columns have no weight.
+        for (int64_t col = 0; col < tile.part.shape[3]; ++col) {
+          if (bands[col].count > 0) shrink(bands[col].first, bands[col].count);
+        }
+      } else {
+        shrink(read.origin[3], read.shape[3]);
+      }
       filter_columns(tile, {between.data, between.pitch}, count, to);
     });
   }
@@ -112,7 +139,7 @@ class tile_resizer {
       return {};
     // A strong shrink has too little arithmetic to hide the fetching behind, and skips rows.
     if (run * read.shape[2] > 3 * elements) return {};
-    const int64_t steps = ceil_div(elements, 4 * lanes<R>);
+    const int64_t steps = ceil_div(elements, 4 * passes_.lanes);
     if (in_.strides[2] == run)
       return {in_.address(read.origin), 1, read.shape[2] * run * size, 0, steps};
     return {in_.address(read.origin), read.shape[2], run * size, in_.strides[2] * size, steps};
@@ -150,16 +177,17 @@ class tile_resizer {
     const int64_t first = tile.part.origin[3];
     const int64_t cols = tile.part.shape[3];
     const int64_t first_read = tile.read.origin[3];
-    if (columns_.listed()) return columns_.filter(first, cols, from, rows, to, tile.next);
-    if (channels >= lanes<R>) {
+    if (columns_ != nullptr)
+      return passes_.filter_listed(columns_, {first, cols, from, rows, to}, tile.next);
+    if (channels >= passes_.lanes) {
       for (int64_t row = 0; row < rows; ++row) {
-        filter<R>({horizontal_,
-                   first,
-                   cols,
-                   {from.data + row * from.pitch, channels},
-                   first_read,
-                   {to.data + row * to.pitch, channels}},
-                  channels, false, tile.next);
+        passes_.filter({horizontal_,
+                        first,
+                        cols,
+                        {from.data + row * from.pitch, channels},
+                        first_read,
+                        {to.data + row * to.pitch, channels}},
+                       channels, false, tile.next);
       }
       return;
     }
@@ -167,7 +195,7 @@ class tile_resizer {
     // A short strip is filled up with zeros, since whole vectors are much quicker.
     const int64_t height = channels == 1 && rows > strip / 4
                                ? strip
-                               : std::max<int64_t>(rows, ceil_div(lanes<R>, channels));
+                               : std::max<int64_t>(rows, ceil_div(passes_.lanes, channels));
     const int64_t length = height * channels;
     R* const columns_in = columns_in_[tile.worker];
     R* const columns_out = columns_out_[tile.worker];
@@ -175,13 +203,13 @@ class tile_resizer {
     transpose(columns_in, height, from.data, from.pitch, tile.read.shape[3] * channels, rows);
     for (int64_t done = 0; done < cols; done += piece) {
       const int64_t count = std::min(piece, cols - done);
-      filter<R>({horizontal_,
-                 first + done,
-                 count,
-                 {columns_in, length},
-                 first_read,
-                 {columns_out, length}},
-                length, false, tile.next);
+      passes_.filter({horizontal_,
+                      first + done,
+                      count,
+                      {columns_in, length},
+                      first_read,
+                      {columns_out, length}},
+                     length, false, tile.next);
       transpose(to.data + done * channels, to.pitch, columns_out, height, rows, count * channels);
     }
   }
@@ -196,7 +224,8 @@ class tile_resizer {
   const resize_plan& plan_;
   const band_matrix<R>& vertical_;
   const band_matrix<R>& horizontal_;
-  const column_taps<R>& columns_;
+  const resize_passes<R>& passes_;
+  const void* columns_;  // or null
   const source<R, 4>& in_;
   row_shrinker<R> shrink_;
   const sink<R, 4>& out_;
@@ -208,21 +237,25 @@ class tile_resizer {
 };
 
 template <class R>
-void apply_bands(context& ctx, const band_matrix<R>& vertical, const band_matrix<R>& horizontal,
-                 const source<R, 4>& in, row_shrinker<R> shrink, const sink<R, 4>& out) {
-  const resize_plan plan(vertical, horizontal, in, out);
-  const bool lists_taps =
-      out.shape[1] % plan.channels == 0 && column_taps<R>::suit(horizontal, plan.channels);
-  const auto columns =
-      lists_taps ? column_taps<R>(ctx, horizontal, plan.channels, plan.cols) : column_taps<R>();
+void apply_bands(context& ctx, const resize_passes<R>& passes, const band_matrix<R>& vertical,
+                 const band_matrix<R>& horizontal, const source<R, 4>& in, row_shrinker<R> shrink,
+                 const sink<R, 4>& out) {
+  const resize_plan plan(vertical, horizontal, in, shrink != nullptr && in.address({}) != nullptr,
+                         out);
+  const void* const columns = out.shape[1] % plan.channels == 0
+                                  ? passes.list_columns(ctx, horizontal, plan.channels, plan.cols)
+                                  : nullptr;
   const tiling<4> tiles(out.shape, {1, plan.channels, plan.rows, plan.cols});
-  const int64_t per_task = ceil_div(l1_tile_bytes, product(tiles.tile()));
+  const int64_t per_task =
+      ceil_div(l1_tile_bytes, (product(out.shape) + product(in.shape) / 4) / tiles.count() + 1);
   const team crew(ctx, ceil_div(tiles.count(), per_task),
                   2 * (product(out.shape) + product(in.shape)));
-  const tile_resizer<R> resizer(crew, plan, vertical, horizontal, columns, in, shrink, out);
+  const tile_resizer<R> resizer(crew, plan, vertical, horizontal, passes, columns, in, shrink, out);
   crew.run([&](int worker, int64_t task) {
     for (int64_t i = task * per_task; i < std::min((task + 1) * per_task, tiles.count()); ++i) {
       resizer.run(worker, tiles[i], tiles[std::min(i + 1, tiles.count() - 1)]);
     }
   });
 }
+
+}  // namespace strida::detail::STRIDA_CPU
