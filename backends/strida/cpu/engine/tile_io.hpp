@@ -9,6 +9,16 @@
 
 namespace strida::detail::STRIDA_CPU {
 
+/// Whether `strides` are the tile's, but for the axes whose bits are set in `free_axes`.
+template <class T, int Rank>
+bool laid_out_like(const view<T, Rank>& tile, const dims<Rank>& strides, unsigned free_axes) {
+  for (int axis = 0; axis < Rank; ++axis) {
+    const bool free = (free_axes >> axis & 1U) != 0 || tile.extent(axis) == 1;
+    if (!free && strides[axis] != tile.stride(axis)) return false;
+  }
+  return true;
+}
+
 template <class T, int Rank>
 struct source {
   loop_body body;
@@ -43,11 +53,7 @@ struct source {
 
   /// Whether the array can stand in for `tile`. It may have other strides along `free_axes`.
   bool lends(const view<T, Rank>& tile, unsigned free_axes = 0) const {
-    for (int axis = 0; axis < Rank; ++axis) {
-      const bool free = (free_axes >> axis & 1U) != 0 || tile.extent(axis) == 1;
-      if (!free && strides[axis] != tile.stride(axis)) return false;
-    }
-    return memory != nullptr;
+    return memory != nullptr && laid_out_like(tile, strides, free_axes);
   }
 
   /// The box at `origin`, laid out like `tile`: in the array itself if it lends, else in `tile`.
@@ -78,6 +84,11 @@ struct sink {
   /// Whether tiles reach the output unchanged. A kernel may then save the copy and compute into
   /// `at(origin)`.
   bool stores_unchanged() const { return body.kernel == nullptr; }
+
+  /// The same, if the output must also be laid out like `tile`.
+  bool holds(const view<Real, Rank>& tile, unsigned free_axes = 0) const {
+    return stores_unchanged() && laid_out_like(tile, strides, free_axes);
+  }
 
   Real* at(const dims<Rank>& origin) const {
     return reinterpret_cast<Real*>(const_cast<std::byte*>(out.data)) + dot(origin, strides);

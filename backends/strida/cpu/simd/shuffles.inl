@@ -17,9 +17,18 @@ struct repeat {
   static constexpr int source(int, int) { return Lane; }
 };
 
+/// The same pattern over whole vectors.
+template <class Pattern>
+struct across_granules : Pattern {};
+
+template <class Pattern, class V>
+inline constexpr int pattern_lanes = granule_lanes<lane_t<V>>;
+template <class Pattern, class V>
+inline constexpr int pattern_lanes<across_granules<Pattern>, V> = lanes_of<V>;
+
 template <class Pattern, class V>
 constexpr int shuffle_source(int lane) {
-  constexpr int size = granule_lanes<lane_t<V>>;
+  constexpr int size = pattern_lanes<Pattern, V>;
   const int source = Pattern::source(lane % size, size);
   return source / size * lanes_of<V> + lane / size * size + source % size;
 }

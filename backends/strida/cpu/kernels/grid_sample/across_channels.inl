@@ -8,29 +8,23 @@ struct tap_cells {
   T spare[lanes<R>][Taps * Taps][granule_lanes<R>];
 
   [[gnu::noinline]] void find(const image_planes<T>& image, const tap_group<R, Taps>& group) {
-    for (int lane = 0; lane < lanes<R>; ++lane) {
-      const int32_t corner = group.corner[lane];
-      if (corner == irregular) {
-        for (int tap = 0; tap < Taps * Taps; ++tap)
-          at[lane][tap] = irregular_cell(image, group, lane, tap);
-        continue;
+    using words = vec<std::uint32_t, lanes<R>>;
+    using ints = typename tap_group<R, Taps>::ints;
+    for (int tap = 0; tap < Taps * Taps; ++tap) {
+      const auto x = load_bits<words>(group.index[0][tap % Taps]);
+      const auto y = load_bits<words>(group.index[1][tap / Taps]);
+      const ints inside = (x < unsigned(image.length[0])) & (y < unsigned(image.length[1]));
+      const auto offset =
+          keep(inside, as<ints>(x * unsigned(image.stride[0]) + y * unsigned(image.stride[1])));
+      const T* const bases[] = {image.data, image.zeros};
+      for (int lane = 0; lane < lanes<R>; ++lane) {
+        at[lane][tap] = bases[inside[lane] + 1] + offset[lane];
+        if (offset[lane] <= image.last_readable || inside[lane] == 0) [[likely]]
+          continue;
+        store(spare[lane][tap], load_first<granule<R>>(at[lane][tap], image.channels));
+        at[lane][tap] = spare[lane][tap];
       }
-      STRIDA_UNROLL
-      for (int tap = 0; tap < Taps * Taps; ++tap)
-        at[lane][tap] = image.data + corner + image.offset(tap % Taps, tap / Taps);
     }
-  }
-
- private:
-  const T* irregular_cell(const image_planes<T>& image, const tap_group<R, Taps>& group, int lane,
-                          int tap) {
-    const int32_t x = group.index[0][tap % Taps][lane];
-    const int32_t y = group.index[1][tap / Taps][lane];
-    if (!image.contains(x, y)) return image.zeros;
-    if (image.offset(x, y) <= image.last_readable) return image.data + image.offset(x, y);
-    store(spare[lane][tap],
-          load_first<granule<R>>(image.data + image.offset(x, y), image.channels));
-    return spare[lane][tap];
   }
 };
 

@@ -1,4 +1,4 @@
-// Kernels for any strides, in which a vector holds one channel of several points.
+// Bicubic kernels for any strides, in which a vector holds one channel of several points.
 
 /// Calls visit(channel, values) with each channel's values at the taps of one group.
 template <class T, class R, int Taps, class Visit>
@@ -8,7 +8,7 @@ STRIDA_INLINE void for_each_plane(const image_planes<T>& image, const tap_group<
   using ints = typename tap_group<R, Taps>::ints;
   using words = rebind<std::uint32_t, ints>;
   V value[Taps][Taps];
-  if ((Taps == 1 || image.stride[0] == 1) && all_regular(group)) {
+  if (image.stride[0] == 1 && all_regular(group)) {
     int64_t corners[lanes<R>];
     STRIDA_UNROLL
     for (int lane = 0; lane < lanes<R>; ++lane) corners[lane] = in_register(group.corner[lane]);
@@ -18,16 +18,12 @@ STRIDA_INLINE void for_each_plane(const image_planes<T>& image, const tap_group<
     for (int64_t channel = 0; channel < image.channels; ++channel) {
       const T* const plane = image.data + channel * image.channel_stride;
       __builtin_prefetch(plane + below);
-      if constexpr (Taps == 1) {
-        value[0][0] = gather<V>(plane, corners);
-      } else {
-        STRIDA_UNROLL
-        for (int tap = 0; tap < Taps * Taps; tap += 2) {
-          V pair[2];
-          gather_pairs<R>(plane + tap / Taps * image.stride[1] + tap % Taps, corners, pair);
-          value[tap / Taps][tap % Taps] = pair[0];
-          value[tap / Taps][tap % Taps + 1] = pair[1];
-        }
+      STRIDA_UNROLL
+      for (int tap = 0; tap < Taps * Taps; tap += 2) {
+        V pair[2];
+        gather_pairs<R>(plane + tap / Taps * image.stride[1] + tap % Taps, corners, pair);
+        value[tap / Taps][tap % Taps] = pair[0];
+        value[tap / Taps][tap % Taps + 1] = pair[1];
       }
       visit(channel, value);
     }

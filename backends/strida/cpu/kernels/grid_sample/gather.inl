@@ -104,15 +104,17 @@ void sample(context& ctx, const grid_sample_op<R>& op, const view<const T, 4>& i
       const int64_t count = product(chunk.shape);
       fill_taps<false>(op, corners_in(image, Taps),
                        read_points(grid, job.origin[0], chunk, table.pairs), count, table.groups);
-      if (plan.method == gather_method::across_points) {
-        sample_across_points(image, table.groups, count, tile, pitch,
-                             next_points(grid, job.origin[0], chunk), destination_of(out, part));
-        out.write(part.origin, planar_view(tile, part.shape, pitch));
-      } else {
-        if (!plan.resident) next = next_points(grid, job.origin[0], chunk);
-        sample_across_channels(image, table.groups, count, tile, next);
-        out.write(part.origin, interleaved_view(tile, part.shape, image.channels));
+      if constexpr (Taps == 4) {
+        if (plan.method == gather_method::across_points) {
+          sample_across_points(image, table.groups, count, tile, pitch,
+                               next_points(grid, job.origin[0], chunk), destination_of(out, part));
+          out.write(part.origin, planar_view(tile, part.shape, pitch));
+          continue;
+        }
       }
+      if (!plan.resident) next = next_points(grid, job.origin[0], chunk);
+      sample_across_channels(image, table.groups, count, tile, next);
+      out.write(part.origin, interleaved_view(tile, part.shape, image.channels));
     }
   });
 }
@@ -150,11 +152,13 @@ void grid_gradient(context& ctx, const grid_sample_op<R>& op, const view<const T
         if (channel == 0) std::fill_n(sum, 2 * pitch, R{});
         fill_taps<true>(op, corners_in(image, Taps), read_points(grid, n, chunk, table.pairs),
                         count, table.groups);
-        if (plan.method == gather_method::across_points) {
-          const auto g =
-              upstream.read(part.origin, planar_view(tiles[worker], part.shape, pitch), 1U << 1U);
-          slopes_across_points(image, table.groups, count, g.data(), g.stride(1), sum,
-                               next_points(grid, n, chunk));
+        if (Taps == 4 && plan.method == gather_method::across_points) {
+          if constexpr (Taps == 4) {
+            const auto g =
+                upstream.read(part.origin, planar_view(tiles[worker], part.shape, pitch), 1U << 1U);
+            slopes_across_points(image, table.groups, count, g.data(), g.stride(1), sum,
+                                 next_points(grid, n, chunk));
+          }
         } else {
           const R* const g = read_interleaved(upstream, part, tiles[worker]);
           if (!plan.resident) next = next_chunk(upstream, part);

@@ -11,13 +11,6 @@ namespace strida::detail::STRIDA_CPU {
 
 inline constexpr int64_t max_chunk_points = 512;
 
-/// The tuned kernels keep offsets within a plane in 32 bits, and pixel indices in floats.
-inline bool fits_tuned_sampling(const dims<4>& shape, const dims<4>& strides) {
-  constexpr int64_t max_extent = 1 << 23;
-  return shape[2] <= max_extent && shape[3] <= max_extent &&
-         shape[2] * std::abs(strides[2]) / 2 + shape[3] * std::abs(strides[3]) / 2 < (1 << 29);
-}
-
 enum class gather_method {
   across_points,    ///< any strides: a vector holds one channel of several points
   across_channels,  ///< channels are contiguous: a vector holds several channels of one point
@@ -47,7 +40,6 @@ struct gather_plan {
     return ceil_div(chunks.count(), ceil_div(threads, jobs));
   }
 
- private:
   static gather_method choose_method(const dims<4>& input, const dims<4>& strides, int64_t reads,
                                      int64_t element_bytes) {
     constexpr int64_t max_packed_bytes = 4 << 20;
@@ -63,6 +55,7 @@ struct gather_plan {
     return small && 4 * reads >= pixels ? gather_method::packed : gather_method::across_points;
   }
 
+ private:
   int64_t choose_block(const dims<4>& input, int64_t element_bytes) const {
     int64_t block = method == gather_method::across_channels ? 512 : 8;
     if (method == gather_method::packed) {

@@ -26,11 +26,6 @@ struct image_planes {
   const T* zeros;         // a cell's worth, for the taps outside the image
 
   int64_t offset(int64_t x, int64_t y) const { return x * stride[0] + y * stride[1]; }
-
-  bool contains(int32_t x, int32_t y) const {
-    return static_cast<unsigned>(x) < static_cast<unsigned>(length[0]) &&
-           static_cast<unsigned>(y) < static_cast<unsigned>(length[1]);
-  }
 };
 
 /// What the table's `corner` offsets refer to.
@@ -45,23 +40,6 @@ corner_layout corners_in(const image_planes<T>& image, int taps) {
       int64_t{taps - 1} * (std::max(image.stride[0], 0) + std::max(image.stride[1], 0));
   const int64_t last = std::clamp<int64_t>(image.last_readable - span, irregular, highest<int32_t>);
   return {{image.stride[0], image.stride[1]}, static_cast<int32_t>(last)};
-}
-
-/// Splits a vector's worth of (x, y) pairs.
-template <class R>
-STRIDA_INLINE void load_points(const R* pairs, wide<R> (&coordinate)[2]) {
-  wide<R> halves[2];
-  STRIDA_UNROLL
-  for (int side = 0; side < 2; ++side) {
-    granule<R> parts[granules];
-    STRIDA_UNROLL
-    for (int part = 0; part < granules; ++part) {
-      parts[part] = load<granule<R>>(pairs + (2 * part + side) * granule_lanes<R>);
-    }
-    halves[side] = join_granules<R>(parts);
-  }
-  coordinate[0] = shuffle<unzip<0>>(halves[0], halves[1]);
-  coordinate[1] = shuffle<unzip<1>>(halves[0], halves[1]);
 }
 
 /// Calls visit(group, coordinates) for each vector of points. The last point fills the last vector.

@@ -1,5 +1,5 @@
-// grid_sample on volumes. The input is held as cells, each a voxel's channels, with one more of
-// zeros for the taps outside. A table lists the taps of a chunk of points.
+// grid_sample on volumes with many channels. The input is held as cells, each a voxel's channels,
+// with one more of zeros for the taps outside. A table lists the taps of a chunk of points.
 
 template <class R>
 struct volume_taps {
@@ -63,57 +63,7 @@ struct volume_taps {
     }
   }
 
-  /// One channel's values at a tap of a vector of points, in cells of `pitch` channels.
-  STRIDA_INLINE V values_at(const R* channel, int64_t pitch, int tap, int64_t first) const {
-    using words = rebind<std::uint32_t, V>;
-    std::uint32_t offsets[lanes<R>];
-    store_bits(offsets, load_bits<words>(cell[tap] + first) * static_cast<unsigned>(pitch));
-    return gather<V>(channel, offsets);
-  }
-
-  // With one or two channels a vector holds several points, and results lie in planes of `points`.
-
-  [[gnu::noinline]] void sample_planes(const R* cells, int64_t channels, int64_t count,
-                                       R* out) const {
-    for (int64_t c = 0; c < channels; ++c) {
-      for (int64_t first = 0; first < count; first += lanes<R>) {
-        V sum{};
-        STRIDA_UNROLL
-        for (int tap = 0; tap < 8; ++tap)
-          sum += load<V>(weight[0][tap] + first) * values_at(cells + c, channels, tap, first);
-        store(out + c * points + first, sum);
-      }
-    }
-  }
-
-  /// Writes x, y and z.
-  [[gnu::noinline]] void slopes_of_planes(const R* cells, int64_t channels, int64_t count,
-                                          const R* upstream, R* out) const {
-    for (int64_t first = 0; first < count; first += lanes<R>) {
-      V by[3] = {};
-      for (int64_t c = 0; c < channels; ++c) {
-        const V g = load<V>(upstream + c * points + first);
-        for (int tap = 0; tap < 8; ++tap) {
-          const V product = g * values_at(cells + c, channels, tap, first);
-          STRIDA_UNROLL
-          for (int axis = 0; axis < 3; ++axis)
-            by[axis] += load<V>(weight[1 + axis][tap] + first) * product;
-        }
-      }
-      STRIDA_UNROLL
-      for (int axis = 0; axis < 3; ++axis) store(out + axis * points + first, by[axis]);
-    }
-  }
-
-  /// Tap by tap, since neighbouring points then seldom wait for one another's sums.
-  [[gnu::noinline]] void scatter_to_plane(R* cells, int64_t count, const R* upstream) const {
-    for (int tap = 0; tap < 8; ++tap) {
-      for (int64_t point = 0; point < count; ++point)
-        cells[cell[tap][point]] += weight[0][tap][point] * upstream[point];
-    }
-  }
-
-  // The other kernels take cells of `pitch` channels, a whole number of vectors.
+  // The kernels take cells of `pitch` channels, a whole number of vectors.
 
   [[gnu::noinline]] void sample(const R* cells, int64_t pitch, int64_t count, R* out) const {
     for (int64_t point = 0; point < count; ++point) {
@@ -169,21 +119,13 @@ class volume_tasks {
         voxels_(input[2] * input[3] * input[4]),
         chunks_(tiling<3>::of_size({grid.shape[1], grid.shape[2], grid.shape[3]}, table::points)) {}
 
-  /// Cells are numbered in 32 bits, and making them pays only if many are read.
-  static bool suit(const dims<5>& input, const dims<5>& out) {
-    const int64_t voxels = input[2] * input[3] * input[4];
-    return std::max({input[2], input[3], input[4]}) < 1 << 23 && voxels < highest<int32_t> &&
-           16 * out[2] * out[3] * out[4] >= voxels;
-  }
-
   [[gnu::noinline]] void sample(context& ctx, const source<R, 5>& in, const sink<R, 5>& out) const {
     for_each_chunk(
         ctx, in,
         [&](table& taps, const R* cells, int64_t pitch, int64_t n, const box<3>& chunk, R* tile) {
           taps.template fill<false>(op_, grid_, n, chunk);
-          pitch < narrow ? taps.sample_planes(cells, pitch, product(chunk.shape), tile)
-                         : taps.sample(cells, pitch, product(chunk.shape), tile);
-          out.write(origin_of(n, 0, chunk), tile_of(tile, chunk.shape, pitch));
+          taps.sample(cells, pitch, product(chunk.shape), tile);
+          out.write(origin_of(n, 0, chunk), as_cells(tile, input_[1], chunk.shape, pitch));
         });
   }
 
@@ -196,9 +138,8 @@ class volume_tasks {
           const int64_t count = product(chunk.shape);
           R sums[3 * table::points];
           taps.template fill<true>(op_, grid_, n, chunk);
-          upstream.fill(origin_of(n, 0, chunk), tile_of(tile, chunk.shape, pitch));
-          pitch < narrow ? taps.slopes_of_planes(cells, pitch, count, tile, sums)
-                         : taps.slopes(cells, pitch, count, tile, sums);
+          upstream.fill(origin_of(n, 0, chunk), as_cells(tile, input_[1], chunk.shape, pitch));
+          taps.slopes(cells, pitch, count, tile, sums);
           d_grid.write({n, chunk.origin[0], chunk.origin[1], chunk.origin[2], 0},
                        table::as_points(sums, chunk.shape));
         });
@@ -207,7 +148,7 @@ class volume_tasks {
   /// A task owns a block of channels of one volume, and adds the points in order.
   [[gnu::noinline]] void input_gradient(context& ctx, const source<R, 5>& upstream,
                                         const sink<R, 5>& d_input) const {
-    const int64_t pitch = input_[1] < narrow ? 1 : lanes<R>;
+    constexpr int64_t pitch = lanes<R>;
     const tiling<2> tasks({input_[0], input_[1]}, {1, pitch});
     const team crew(ctx, tasks.count(), 8 * product(upstream.shape));
     const auto sums = crew.scratch<R>((voxels_ + 1) * pitch);
@@ -223,8 +164,7 @@ class volume_tasks {
         taps.template fill<false>(op_, grid_, at[0], chunk);
         upstream.fill(origin_of(at[0], at[1], chunk),
                       as_cells(tiles[worker], size[1], chunk.shape, pitch));
-        pitch == 1 ? taps.scatter_to_plane(sums[worker], product(chunk.shape), tiles[worker])
-                   : taps.scatter(sums[worker], pitch, product(chunk.shape), tiles[worker]);
+        taps.scatter(sums[worker], pitch, product(chunk.shape), tiles[worker]);
       }
       d_input.write({at[0], at[1], 0, 0, 0},
                     as_cells(sums[worker], size[1], {input_[2], input_[3], input_[4]}, pitch));
@@ -233,7 +173,6 @@ class volume_tasks {
 
  private:
   using table = volume_taps<R>;
-  static constexpr int64_t narrow = std::min(3, lanes<R>);  // fewer channels are not padded
 
   static dims<5> origin_of(int64_t n, int64_t channel, const box<3>& chunk) {
     return {n, channel, chunk.origin[0], chunk.origin[1], chunk.origin[2]};
@@ -246,20 +185,11 @@ class volume_tasks {
             {0, 1, size[1] * size[2] * pitch, size[2] * pitch, pitch}};
   }
 
-  /// A chunk's results or upstream gradient, as the kernels for `pitch` hold them.
-  view<R, 5> tile_of(R* data, const dims<3>& size, int64_t pitch) const {
-    if (pitch >= narrow) return as_cells(data, input_[1], size, pitch);
-    return {{},
-            data,
-            {1, input_[1], size[0], size[1], size[2]},
-            {0, table::points, size[1] * size[2], size[2], 1}};
-  }
-
   /// Makes each volume's cells in turn, and calls visit(table, cells, pitch, n, chunk, tile).
   template <class Visit>
   void for_each_chunk(context& ctx, const source<R, 5>& in, const Visit& visit) const {
     constexpr int64_t per_task = 16;
-    const int64_t pitch = input_[1] < narrow ? input_[1] : round_up(input_[1], lanes<R>);
+    const int64_t pitch = round_up(input_[1], lanes<R>);
     const workspace::scope scope(ctx.memory);
     R* const cells = ctx.memory.take<R>((voxels_ + 1) * pitch);
     const int64_t unwritten = pitch == input_[1] ? voxels_ * pitch : 0;

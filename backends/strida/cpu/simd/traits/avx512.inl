@@ -1,6 +1,7 @@
 #include <strida/cpu/simd/traits/x86_256.inl>
 
 inline constexpr int vector_bytes = 64;
+inline constexpr bool has_gathers = true;
 
 // The builtins take a mask, and most a rounding mode. GCC declares some of the masks as signed.
 #if defined(__NVCC__)
@@ -46,6 +47,16 @@ STRIDA_INLINE u16x16 encode(half, f32x16 x) {
 STRIDA_INLINE f32x16 load_bytes(f32x16, const void* from, int64_t bytes) {
   return __builtin_ia32_loadups512_mask(static_cast<const float*>(from), f32x16{},
                                         (1U << (bytes / 4)) - 1);
+}
+
+/// Four bytes, or eight, from each of `offsets` elements past `data`.
+template <class T>
+STRIDA_INLINE f32x16 gather_words(const T* data, i32x16 offsets) {
+  return __builtin_ia32_gathersiv16sf(f32x16{}, data, offsets, all_16, sizeof(T));
+}
+template <class T>
+STRIDA_INLINE f64x8 gather_double_words(const T* data, i32x8 offsets) {
+  return __builtin_ia32_gathersiv8df(f64x8{}, data, offsets, all_8, sizeof(T));
 }
 
 #if defined(__clang__)

@@ -2,6 +2,7 @@
 // slow to parse.
 
 inline constexpr int vector_bytes = 16;
+inline constexpr bool has_gathers = false;
 inline constexpr bool has_table_look_ups = true;
 
 STRIDA_INLINE f32x4 rint(f32x4 x) {

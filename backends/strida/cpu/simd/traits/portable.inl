@@ -1,4 +1,5 @@
 // Any other processor, and a GPU compiler's device pass.
 
 inline constexpr int vector_bytes = 16;
+inline constexpr bool has_gathers = false;
 inline constexpr bool has_table_look_ups = false;
