@@ -3,7 +3,6 @@
 // An operator from outside the library: stereo warping, which moves each pixel along its row.
 //   out(n, c, y, x) = image(n, c, y, x - disparity(n, y, x)), interpolated, and zero outside
 
-#include <cmath>
 #include <cstdint>
 #include <strida/expr.hpp>
 
@@ -41,7 +40,7 @@ struct warp_rows_functor {
                                               const Disparity& disparity, Visit visit) {
     const auto x = at[3] - disparity(at[0], at[2], at[3]);
     if (!(x > -1 && x < image.extent(3))) return;  // This also refuses NaN.
-    const auto left = static_cast<std::int64_t>(std::floor(x));
+    const auto left = x < 0 ? -1 : static_cast<std::int64_t>(x);
     if (left >= 0) visit({at[0], at[1], at[2], left}, 1 - (x - left), 1);
     if (left + 1 < image.extent(3)) visit({at[0], at[1], at[2], left + 1}, x - left, -1);
   }

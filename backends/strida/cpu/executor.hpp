@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <strida/cpu/engine/generic.hpp>
 #include <strida/cpu/engine/reduce.hpp>
+#include <strida/cpu/engine/take.hpp>
 #include <utility>
 
 #if defined(_OPENMP)

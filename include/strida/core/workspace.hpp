@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <exception>
 #include <strida/core/buffer.hpp>
 #include <strida/core/dims.hpp>
 #include <vector>
@@ -8,7 +9,8 @@
 namespace strida::detail {
 
 /// A stack of scratch memory. A call that outgrows it takes extra blocks, which are merged into one
-/// when the call ends, so the same call allocates nothing the next time.
+/// when the call ends, so the same call allocates nothing the next time. One that fails keeps none
+/// of them.
 class workspace {
  public:
   using allocator = buffer (*)(std::size_t bytes);
@@ -47,10 +49,11 @@ class workspace {
     explicit call(workspace& owner) : owner_(owner) {}
     call(const call&) = delete;
     call& operator=(const call&) = delete;
-    ~call() { owner_.finish(); }
+    ~call() { owner_.finish(std::uncaught_exceptions() > exceptions_); }
 
    private:
     workspace& owner_;
+    int exceptions_ = std::uncaught_exceptions();
   };
 
   std::size_t capacity() const { return block_.data() != nullptr ? capacity_ : 0; }
@@ -75,10 +78,11 @@ class workspace {
     return memory;
   }
 
-  void finish() noexcept {
+  void finish(bool failed) noexcept {
     used_ = 0;
-    if (peak_ == 0) return;
     extra_.clear();
+    if (failed) peak_ = 0;
+    if (peak_ == 0) return;
     release();
     try {
       block_ = allocate_(peak_);

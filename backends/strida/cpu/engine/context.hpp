@@ -34,6 +34,10 @@ struct context {
   const cpu::parallel_for& parallel_for;
   cpu::instruction_set instructions;  // never `best`
 
+  context at_most(cpu::instruction_set widest) const {
+    return {memory, threads, parallel_for, std::min(instructions, widest)};
+  }
+
   static buffer allocate(std::size_t bytes) { return allocate_host(bytes); }
 };
 
@@ -57,10 +61,8 @@ Kernel kernel_for(const context& ctx, Kernel narrowest, Wider... wider) {
 template <class R>
 context fitted_to(const context& ctx, int64_t channels) {
   constexpr auto half_vector = int64_t{32 / sizeof(R)};
-  context fitted = ctx;
-  if (channels < 6 * half_vector && ceil_div(channels, half_vector) % 2 != 0)
-    fitted.instructions = std::min(ctx.instructions, cpu::instruction_set::avx2);
-  return fitted;
+  const bool wasteful = channels < 6 * half_vector && ceil_div(channels, half_vector) % 2 != 0;
+  return wasteful ? ctx.at_most(cpu::instruction_set::avx2) : ctx;
 }
 
 }  // namespace strida::detail::STRIDA_CPU

@@ -95,6 +95,16 @@ struct sink {
   }
 };
 
+/// Whether a gradient's planes can be summed where they lie.
+template <class R, int Rank>
+bool sums_in_place(const sink<R, Rank>& gradient) {
+  const dims<Rank> dense = row_major(gradient.shape);
+  for (int axis = 2; axis < Rank; ++axis) {
+    if (gradient.shape[axis] > 1 && gradient.strides[axis] != dense[axis]) return false;
+  }
+  return gradient.stores_unchanged();
+}
+
 /// Calls compute(box, dense tile) for tiles of `out`, in parallel, and delivers them. An element
 /// costs about `work`.
 template <class R, int Rank, class Compute>

@@ -82,6 +82,14 @@ class tiling {
   dims<Rank> counts_;
 };
 
+/// The elements of one channel of one image.
+template <int Rank>
+int64_t plane_size(const dims<Rank>& shape) {
+  int64_t size = 1;
+  for (int axis = 2; axis < Rank; ++axis) size *= shape[axis];
+  return size;
+}
+
 /// An (N, C, H, W) view of dense memory in which a pixel's channels lie together, `pitch` apart.
 template <class T>
 view<T, 4> interleaved_view(T* data, const dims<4>& shape, int64_t pitch) {

@@ -139,10 +139,14 @@ STRIDA_INLINE granule<lane_t<V>> fold_granules(V value) {
 
 template <class V>
 STRIDA_INLINE lane_t<V> sum_lanes(V value) {
-  auto sum = fold_granules(value);
-  STRIDA_UNROLL
-  for (int round = 0; round < __builtin_ctz(lanes_of<decltype(sum)>); ++round) {
-    sum = add_pairs(sum, sum);
+  if constexpr (lanes_of<V> == 1) {
+    return value[0];
+  } else {
+    auto sum = fold_granules(value);
+    STRIDA_UNROLL
+    for (int round = 0; round < __builtin_ctz(lanes_of<decltype(sum)>); ++round) {
+      sum = add_pairs(sum, sum);
+    }
+    return sum[0];
   }
-  return sum[0];
 }

@@ -59,6 +59,12 @@ struct roi_frame {
   }
 };
 
+/// Samples of a bin, along one of the roi's own axes.
+struct sample_range {
+  int32_t first;
+  int32_t end;
+};
+
 /// A sample up to one pixel outside the image reads its border.
 template <class Real, class Index>
 struct roi_neighbours {
@@ -130,13 +136,22 @@ struct roi_align_op : tuned_operator {
   template <class Visit>
   STRIDA_HOST_DEVICE STRIDA_INLINE void for_each_tap(const roi_frame<Real>& f, int64_t i, int64_t j,
                                                      const Visit& visit) const {
+    for_each_tap(f, i, j, {0, f.samples[0]}, {0, f.samples[1]}, visit);
+  }
+
+  /// The same for some of its samples.
+  STRIDA_CALLS_EITHER_SIDE
+  template <class Visit>
+  STRIDA_HOST_DEVICE STRIDA_INLINE void for_each_tap(const roi_frame<Real>& f, int64_t i, int64_t j,
+                                                     sample_range rows, sample_range cols,
+                                                     const Visit& visit) const {
     if (f.samples[0] == 0 || f.samples[1] == 0) return;
     const Real step[2] = {f.bin[0] / static_cast<Real>(f.samples[0]),
                           f.bin[1] / static_cast<Real>(f.samples[1])};
     const Real share = 1 / (static_cast<Real>(f.samples[0]) * static_cast<Real>(f.samples[1]));
-    for (int32_t row = 0; row < f.samples[0]; ++row) {
+    for (int32_t row = rows.first; row < rows.end; ++row) {
       const Real down = f.offset(0, i, row, step[0]);
-      for (int32_t col = 0; col < f.samples[1]; ++col) {
+      for (int32_t col = cols.first; col < cols.end; ++col) {
         const Real across = f.offset(1, j, col, step[1]);
         const roi_neighbours<Real, int64_t> y(f.row(down, across), input[2]);
         const roi_neighbours<Real, int64_t> x(f.col(down, across), input[3]);

@@ -61,7 +61,8 @@ struct window_axis {
   int64_t dilation;
   int64_t outputs;
   int64_t step;
-  int stride_shift;  // if the stride is a power of two, else -1
+  int64_t inverse_stride;  // of the stride, over what it shares with the dilation, modulo `step`
+  int stride_shift;        // if the stride is a power of two, else -1
 
   STRIDA_HOST_DEVICE output_run outputs_of(int64_t coordinate) const {
     const int64_t padded = coordinate + padding;
@@ -69,10 +70,10 @@ struct window_axis {
     int64_t first = lowest_start > 0 ? over_stride(lowest_start - 1) + 1 : 0;
     const int64_t last = over_stride(padded) < outputs ? over_stride(padded) : outputs - 1;
     if (dilation > 1) {
-      // Try the kernel's offsets from the largest, which belongs to the lowest output.
-      int64_t start = lowest_start;
-      while (start <= padded && (start < 0 || start % stride != 0)) start += dilation;
-      first = start <= padded ? start / stride : outputs;
+      // Output o has a tap here if o * stride = padded, modulo the dilation.
+      const int64_t common = dilation / step;
+      if (padded % common != 0) return {0, 0};
+      first += (padded / common % step * inverse_stride + step - first % step) % step;
     }
     if (first > last) return {0, 0};
     return {first, (step > 1 ? (last - first) / step : last - first) + 1};
@@ -118,13 +119,15 @@ struct pool_window {
              join("one that spans ", span));
       }
       shape[i + 1] = (padded - span) / stride[i] + 1;
+      const int64_t common = std::gcd(options.dilation[i], stride[i]);
       const bool power_of_two = (stride[i] & (stride[i] - 1)) == 0;
       axes[i] = {kernel[i],
                  stride[i],
                  both_ends / 2,
                  options.dilation[i],
                  shape[i + 1],
-                 options.dilation[i] / std::gcd(options.dilation[i], stride[i]),
+                 options.dilation[i] / common,
+                 modular_inverse(stride[i] / common, options.dilation[i] / common),
                  power_of_two ? __builtin_ctzll(stride[i]) : -1};
     }
     bits = key_bits(name, "output", shape);
@@ -168,6 +171,16 @@ struct pool_window {
   }
 
  private:
+  /// By Euclid's algorithm, for numbers with no common factor.
+  static int64_t modular_inverse(int64_t value, int64_t modulus) {
+    int64_t factor = 1;
+    for (int64_t rest = modulus, next = 0; rest != 0;) {
+      factor = std::exchange(next, factor - value / rest * next);
+      value = std::exchange(rest, value % rest);
+    }
+    return (factor % modulus + modulus) % modulus;
+  }
+
   static int64_t same_padding(int64_t extent, int64_t span, int64_t stride) {
     const int64_t from_last_start = extent % stride == 0 ? stride : extent % stride;
     return std::max<int64_t>(span - from_last_start, 0);

@@ -78,7 +78,7 @@ struct row_folder {
   }
 
   [[gnu::noinline]] static void run(const T* values, int64_t rows, int64_t cols, A* results,
-                                    const fold_steps& steps) {
+                                    fold_steps steps) {
     const int64_t pitch = steps.value_by_row;
     const int64_t by_row = steps.result_by_row;
     int64_t row = 0;
@@ -109,29 +109,84 @@ struct row_folder {
   }
 };
 
-/// Few values beat the best so far, so a row is first tested as a whole.
 template <finds_position Reducer>
 struct row_folder<Reducer> {
   using T = typename Reducer::input;
   using A = typename Reducer::accumulator;
+  using V = wide<T>;
+  using numbers = mask_t<V>;
+  using extreme = row_folder<typename Reducer::extreme>;
+  static constexpr int64_t width = lanes<T>;
+
+  /// The vector form of the reducer's `beats`.
+  STRIDA_INLINE static numbers beats(V a, V b) {
+    constexpr bool least = std::same_as<typename Reducer::extreme::step, fn::minimum>;
+    return as<numbers>((b == b) & ~(least ? a >= b : a <= b));
+  }
+
+  /// The extreme is found first, and then the first value that it does not beat.
+  STRIDA_INLINE static void across(const T* row, int64_t cols, int64_t position, int64_t step,
+                                   A& result) {
+    T best = row[0];
+    int64_t col = 0;
+    if (cols >= width && cols < 32 * width) {
+      V most = load<V>(row + cols - width);
+      for (; col + width < cols; col += width) most = extreme::step(most, load<V>(row + col));
+      best = extreme::fold_lanes(most);
+    } else {
+      best = extreme::across(row, cols, best);
+    }
+    if (Reducer::beats(result.value, best)) return;
+    for (col = 0; col + width <= cols; col += width) {
+      if (const unsigned found = sign_bits(~beats(splat<V>(best), load<V>(row + col)));
+          found != 0) {
+        col += __builtin_ctz(found);
+        break;
+      }
+    }
+    while (col + 1 < cols && Reducer::beats(best, row[col])) ++col;
+    result = Reducer::combine(result, {best, position + col * step});
+  }
+
+  /// All the rows go to one result for each column. Each lane keeps its best, and that one's row.
+  STRIDA_INLINE static void down(const T* values, int64_t rows, int64_t cols, A* results,
+                                 const fold_steps& steps) {
+    constexpr int64_t block = 1024;
+    T best[block];
+    lane_t<numbers> where[block];
+    for (int64_t first = 0; first < cols; first += block) {
+      const int64_t count = std::min(block, cols - first);
+      for (int64_t row = 0; row < rows; ++row) {
+        const T* const line = values + row * steps.value_by_row + first;
+        for (int64_t col = 0; col < count; col += width) {
+          __builtin_prefetch(line + col + steps.value_by_row);
+          const V value = load_up_to<V>(line + col, count - col);
+          const V old = row == 0 ? value : load<V>(best + col);
+          const numbers wins = beats(value, old);
+          store(best + col, wins ? value : old);
+          store_bits(where + col, row == 0 ? numbers{}
+                                  : wins   ? splat<numbers>(row)
+                                           : load_bits<numbers>(where + col));
+        }
+      }
+      for (int64_t col = 0; col < count; ++col)
+        results[first + col] = Reducer::combine(
+            results[first + col], {best[col], steps.position + where[col] * steps.position_by_row});
+    }
+  }
 
   [[gnu::noinline]] static void run(const T* values, int64_t rows, int64_t cols, A* results,
-                                    const fold_steps& steps) {
-    for (int64_t row = 0; row < rows;
-         ++row, values += steps.value_by_row, results += steps.result_by_row) {
-      const int64_t first = steps.position + row * steps.position_by_row;
+                                    fold_steps steps) {
+    const int64_t together = steps.result_by_col != 0 && steps.result_by_row == 0 ? rows : 1;
+    for (int64_t row = 0; row < rows; row += together) {
       if (steps.result_by_col != 0) {
-        for (int64_t col = 0; col < cols; ++col) {
-          if (!Reducer::beats(results[col].value, values[col]))
-            results[col] = Reducer::combine(results[col], {values[col], first});
-        }
-        continue;
+        down(values, together, cols, results, steps);
+      } else {
+        across(values, cols, steps.position, steps.position_by_col, *results);
       }
-      const T best = row_folder<typename Reducer::extreme>::across(values, cols, values[0]);
-      if (Reducer::beats(results->value, best)) continue;
-      int64_t col = 0;
-      while (col + 1 < cols && Reducer::beats(best, values[col])) ++col;
-      *results = Reducer::combine(*results, {best, first + col * steps.position_by_col});
+      values += steps.value_by_row;
+      results += steps.result_by_row;
+      steps.position += steps.position_by_row;
     }
   }
 };

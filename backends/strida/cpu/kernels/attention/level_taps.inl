@@ -63,28 +63,28 @@ struct attention_taps {
   }
 };
 
-/// Adds each point's sample to its query's cell in `rows`.
-template <class R>
+/// Adds each point's sample to its query's cell in `rows`. `Cell` is the vector that a cell's
+/// channels are taken in.
+template <class Cell, class R>
 [[gnu::noinline]] void attend_to_level(const typename deformable_attention_op<R>::level& level,
                                        level_points points, const R* locations, const R* weights,
                                        head_cells<R> cells, R* rows) {
-  using V = wide<R>;
   for (int64_t first = 0; first < points.count; first += lanes<R>) {
     const attention_taps<R> taps(level, points.position + first, locations, weights);
     for (int64_t lane = 0; lane < std::min<int64_t>(lanes<R>, points.count - first); ++lane) {
       R* const sums = rows + points.query[first + lane] * cells.pitch;
       const R* cell[4];
-      V weight[4];
+      Cell weight[4];
       STRIDA_UNROLL
       for (int tap = 0; tap < 4; ++tap) {
         cell[tap] = cells.at(taps.pixel[tap][lane]);
-        weight[tap] = splat<V>(taps.weight[tap][lane]);
+        weight[tap] = splat<Cell>(taps.weight[tap][lane]);
       }
-      for (int64_t c = 0; c < cells.pitch; c += lanes<R>) {
-        V value[4];
+      for (int64_t c = 0; c < cells.pitch; c += lanes_of<Cell>) {
+        Cell value[4];
         STRIDA_UNROLL
-        for (int tap = 0; tap < 4; ++tap) value[tap] = load<V>(cell[tap] + c);
-        store(sums + c, load<V>(sums + c) + weighted_sum(weight, value));
+        for (int tap = 0; tap < 4; ++tap) value[tap] = load<Cell>(cell[tap] + c);
+        store(sums + c, load<Cell>(sums + c) + weighted_sum(weight, value));
       }
     }
   }
@@ -123,7 +123,7 @@ class pixels_ahead {
 
 /// Spreads the gradients in `rows` into `sums`, whose cell -1 takes the taps outside. Each point's
 /// gradients take the place of its location and weight.
-template <class R>
+template <class Cell, class R>
 [[gnu::noinline]] void differentiate_level(const typename deformable_attention_op<R>::level& level,
                                            level_points points, R* locations, R* weights,
                                            head_cells<R> cells, const R* rows, R* sums) {
@@ -139,20 +139,20 @@ template <class R>
       const R* const upstream = rows + points.query[first + lane] * cells.pitch;
       const R* cell[4];
       R* sum[4];
-      V weight[4];
-      V products[4] = {};
+      Cell weight[4];
+      Cell products[4] = {};
       STRIDA_UNROLL
       for (int tap = 0; tap < 4; ++tap) {
         cell[tap] = cells.at(taps.pixel[tap][lane]);
         sum[tap] = sums + taps.pixel[tap][lane] * cells.pitch;
-        weight[tap] = splat<V>(taps.weight[tap][lane]);
+        weight[tap] = splat<Cell>(taps.weight[tap][lane]);
       }
-      for (int64_t c = 0; c < cells.pitch; c += lanes<R>) {
-        const V g = load<V>(upstream + c);
+      for (int64_t c = 0; c < cells.pitch; c += lanes_of<Cell>) {
+        const Cell g = load<Cell>(upstream + c);
         STRIDA_UNROLL
         for (int tap = 0; tap < 4; ++tap) {
-          products[tap] += g * load<V>(cell[tap] + c);
-          store(sum[tap] + c, load<V>(sum[tap] + c) + weight[tap] * g);
+          products[tap] += g * load<Cell>(cell[tap] + c);
+          store(sum[tap] + c, load<Cell>(sum[tap] + c) + weight[tap] * g);
         }
       }
       STRIDA_UNROLL

@@ -9,7 +9,7 @@ class attention_tasks {
         locations_(in.locations),
         weights_(in.weights),
         channels_(in.value.shape[3]),
-        pitch_(round_up(channels_, lanes<R>)),
+        pitch_(pads(in) ? round_up(channels_, lanes<R>) : channels_),
         points_(weights_.shape[3] * weights_.shape[4]),
         queries_(std::clamp<int64_t>(2048 / std::max(points_, pitch_), 1, weights_.shape[1])),
         zeros_(ctx.memory.take<R>(pitch_)) {
@@ -17,9 +17,8 @@ class attention_tasks {
     list_points(ctx);
     // Among the other heads' cells, one head's would use only a few of the cache's sets.
     const dims<4>& shape = in.value.shape;
-    const bool read_often = weights_.shape[1] * points_ > shape[1];
     if (in.value.memory != nullptr && in.value.strides[3] == 1 && pitch_ == channels_ &&
-        !read_often) {
+        !read_often(in)) {
       cells_ = in.value.whole(ctx);
       return;
     }
@@ -31,6 +30,8 @@ class attention_tasks {
   }
 
   [[gnu::noinline]] void attend(context& ctx, const sink<R, 3>& out) const {
+    const auto kernel =
+        pitch_ % lanes<R> == 0 ? attend_to_level<wide<R>, R> : attend_to_level<one_channel, R>;
     const tiling<3> tasks({cells_.extent(0), cells_.extent(2), out.shape[1]}, {1, 1, queries_});
     const team crew(ctx, tasks.count(), 4 * points_ * product(out.shape));
     const auto scratch = crew.scratch<R>(queries_ * (3 * points_ + pitch_));
@@ -41,8 +42,8 @@ class attention_tasks {
       std::fill_n(tile.rows.data(), job.shape[2] * pitch_, R{});
       for (int64_t level = 0; level < weights_.shape[3]; ++level) {
         const int64_t first = level * weights_.shape[4];
-        attend_to_level(op_.levels[level], points_of(tile), tile.locations.data() + 2 * first,
-                        tile.weights.data() + first, cells_of(at[0], at[1]), tile.rows.data());
+        kernel(op_.levels[level], points_of(tile), tile.locations.data() + 2 * first,
+               tile.weights.data() + first, cells_of(at[0], at[1]), tile.rows.data());
       }
       out.write({at[0], at[2], at[1] * channels_}, tile.rows);
     });
@@ -50,6 +51,8 @@ class attention_tasks {
 
   [[gnu::noinline]] void differentiate(context& ctx, const source<R, 3>& upstream,
                                        const attention_gradients<R>& d) const {
+    const auto kernel = pitch_ % lanes<R> == 0 ? differentiate_level<wide<R>, R>
+                                               : differentiate_level<one_channel, R>;
     const int64_t pixels = cells_.extent(1);
     const team crew(ctx, cells_.extent(0) * cells_.extent(2),
                     8 * points_ * product(upstream.shape));
@@ -67,9 +70,8 @@ class attention_tasks {
         upstream.fill({image, query, head * channels_}, tile.rows);
         for (int64_t level = 0; level < weights_.shape[3]; ++level) {
           const int64_t first = level * weights_.shape[4];
-          differentiate_level(op_.levels[level], points_of(tile), tile.locations.data() + 2 * first,
-                              tile.weights.data() + first, cells_of(image, head), tile.rows.data(),
-                              sums);
+          kernel(op_.levels[level], points_of(tile), tile.locations.data() + 2 * first,
+                 tile.weights.data() + first, cells_of(image, head), tile.rows.data(), sums);
         }
         if (d.locations != nullptr && points_ > 0)
           d.locations->write({image, query, head, 0, 0, 0}, tile.locations);
@@ -83,6 +85,17 @@ class attention_tasks {
   }
 
  private:
+  using one_channel = vec<R, 1>;
+
+  static bool read_often(const attention_inputs<R>& in) {
+    return in.weights.shape[1] * in.weights.shape[3] * in.weights.shape[4] > in.value.shape[1];
+  }
+
+  /// Padding a few channels multiplies the memory, and pays only if it is read often.
+  static bool pads(const attention_inputs<R>& in) {
+    return in.value.shape[3] > 4 || (in.value.shape[3] > 2 && read_often(in));
+  }
+
   /// Some queries of one head: a cell for each, and its points.
   struct query_tile {
     view<R, 3> rows;

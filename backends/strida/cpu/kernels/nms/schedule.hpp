@@ -3,6 +3,7 @@
 // Takes the boxes best first, and tests each against those kept so far, so memory is linear.
 
 #include <strida/cpu/kernels/nms/interface.hpp>
+#include <strida/cpu/kernels/nms/survivors.hpp>
 #include <strida/cpu/primitives/box_list.hpp>
 #include <strida/cpu/primitives/sort.hpp>
 
@@ -19,7 +20,10 @@ template <class List, class R, class Kind>
 void suppress_class(context* parallel, const nms_problem<R, Kind>& problem,
                     const ranked_box* ranked, int64_t count, R* memory, bool* survives) {
   constexpr int64_t batch = 512;
-  List kept(memory);
+  survivors<List, R, Kind> kept(problem, memory);
+  if (parallel != nullptr && std::min(count, problem.capacity) >= kept.least_for_cells)
+    kept.use_cells(*parallel, count,
+                   [&](int64_t i, R(&box)[Kind::fields]) { problem.prepare(ranked[i].row, box); });
   R boxes[batch][Kind::fields];
   bool dropped[batch];
   for (int64_t first = 0; first < count && kept.size() <= problem.capacity; first += batch) {
@@ -28,12 +32,14 @@ void suppress_class(context* parallel, const nms_problem<R, Kind>& problem,
     const auto test = [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) {
         problem.prepare(ranked[first + i].row, boxes[i]);
-        dropped[i] = kept.overlaps(problem.kind, boxes[i], 0, problem.threshold);
+        dropped[i] = kept.suppress(boxes[i], 0);
       }
     };
-    parallel != nullptr ? for_each_range(*parallel, size, 32, earlier / 2, test) : test(0, size);
+    parallel != nullptr
+        ? for_each_range(*parallel, size, 32, std::min<int64_t>(earlier / 2, 256), test)
+        : test(0, size);
     for (int64_t i = 0; i < size && kept.size() <= problem.capacity; ++i) {
-      if (dropped[i] || kept.overlaps(problem.kind, boxes[i], earlier, problem.threshold)) continue;
+      if (dropped[i] || kept.suppress(boxes[i], earlier)) continue;
       kept.push_back(boxes[i]);
       survives[ranked[first + i].row] = true;
     }
@@ -57,11 +63,21 @@ void suppress_each_class(context& ctx, const nms_problem<R, Kind>& problem,
     if (i == 0 || by_class[i].key != by_class[i - 1].key) begin[classes++] = i;
   }
   begin[classes] = count;
+  // Large classes take turns with all the threads, and the others take one each.
+  constexpr int64_t large = survivors<List, R, Kind>::least_for_cells;
+  for (int64_t i = 0; i < classes; ++i) {
+    const int64_t size = begin[i + 1] - begin[i];
+    if (size < large) continue;
+    const workspace::scope scope(ctx.memory);
+    suppress_class<List>(&ctx, problem, by_class + begin[i], size,
+                         ctx.memory.take<R>(List::room_for(size)), survives);
+  }
   const team crew(ctx, classes, 32 * count);
-  const auto memory = crew.scratch<R>(List::room_for(count));
-  crew.run([&](int worker, int64_t task) {
-    suppress_class<List>(nullptr, problem, by_class + begin[task], begin[task + 1] - begin[task],
-                         memory[worker], survives);
+  const auto memory = crew.scratch<R>(List::room_for(std::min(count, large)));
+  crew.run([&](int worker, int64_t i) {
+    const int64_t size = begin[i + 1] - begin[i];
+    if (size < large)
+      suppress_class<List>(nullptr, problem, by_class + begin[i], size, memory[worker], survives);
   });
 }
 
@@ -82,13 +98,13 @@ void suppress_with(context& ctx, const nms_problem<R, Kind>& problem) {
     suppress_class<List>(&ctx, problem, ranked, count, ctx.memory.take<R>(List::room_for(count)),
                          survives);
   }
-  int64_t survivors = 0;
+  int64_t found = 0;
   for (int64_t i = 0; i < count; ++i) {
-    if (survives[ranked[i].row] && survivors++ < problem.capacity)
-      problem.indices[survivors - 1] = ranked[i].row;
+    if (survives[ranked[i].row] && found++ < problem.capacity)
+      problem.indices[found - 1] = ranked[i].row;
   }
-  for (int64_t i = survivors; i < problem.capacity; ++i) problem.indices[i] = -1;
-  problem.write_count(survivors);
+  for (int64_t i = found; i < problem.capacity; ++i) problem.indices[i] = -1;
+  problem.write_count(found);
 }
 
 template <class R, class Kind>

@@ -27,28 +27,10 @@ bool fits_32_bits(const dims<Rank>& shape, const dims<Rank>& strides) {
   return half_reach < 1 << 29;
 }
 
-/// The elements of one channel of one image.
-template <int Rank>
-int64_t plane_size(const dims<Rank>& shape) {
-  int64_t size = 1;
-  for (int axis = 2; axis < Rank; ++axis) size *= shape[axis];
-  return size;
-}
-
 /// Whether an image's work is less than it costs to start on one. These kernels take many at once.
 template <int Rank>
 bool has_tiny_images(const dims<Rank>& out) {
   return out[0] > 1 && out[1] * plane_size(out) < 512;
-}
-
-/// Whether a gradient's planes can be summed where they lie.
-template <class R, int Rank>
-bool sums_in_place(const sink<R, Rank>& gradient) {
-  const dims<Rank> dense = row_major(gradient.shape);
-  for (int axis = 2; axis < Rank; ++axis) {
-    if (gradient.shape[axis] > 1 && gradient.strides[axis] != dense[axis]) return false;
-  }
-  return gradient.stores_unchanged();
 }
 
 template <class T, int D>

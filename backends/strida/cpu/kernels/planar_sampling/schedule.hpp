@@ -31,12 +31,10 @@ point_chunks<R, D> chunks_of(context& ctx, planar_rule<R, D> rule, const source<
 /// The widest set's kernels use its gather instructions. AMD's are slower than separate loads, and
 /// so are Intel's before Sapphire Rapids, under the microcode that mitigates Downfall.
 inline context with_quick_gathers(const context& ctx) {
-  context fitted = ctx;
 #if STRIDA_CPU_X86
-  if (!__builtin_cpu_is("intel") || !__builtin_cpu_supports("avx512bf16"))
-    fitted.instructions = std::min(ctx.instructions, cpu::instruction_set::avx2);
+  if (__builtin_cpu_is("intel") && __builtin_cpu_supports("avx512bf16")) return ctx;
 #endif
-  return fitted;
+  return ctx.at_most(cpu::instruction_set::avx2);
 }
 
 /// Whether most of the points miss the cache.

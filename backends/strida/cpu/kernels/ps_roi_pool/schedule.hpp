@@ -1,5 +1,6 @@
 #pragma once
 
+#include <strida/cpu/engine/pointwise.hpp>
 #include <strida/cpu/kernels/ps_roi_pool/interface.hpp>
 #include <strida/cpu/simd/simd.hpp>
 
