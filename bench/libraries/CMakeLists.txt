@@ -9,9 +9,9 @@ target_include_directories(other_libraries SYSTEM PRIVATE ${eigen_include})
 # g++ 12 warns about its own AVX-512 headers wherever Eigen inlines them.
 target_compile_options(other_libraries PRIVATE -O3 -march=native -DNDEBUG
                        $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
-target_link_libraries(other_libraries PRIVATE strida::cpu)
+target_link_libraries(other_libraries PRIVATE ${backend_target})
 
 add_executable(beside_libraries EXCLUDE_FROM_ALL main.cpp)
 target_include_directories(beside_libraries PRIVATE ../support)
 target_compile_definitions(beside_libraries PRIVATE STRIDA_BENCH_BACKEND="cpu_backend.hpp")
-target_link_libraries(beside_libraries PRIVATE other_libraries strida::cpu)
+target_link_libraries(beside_libraries PRIVATE other_libraries ${backend_target})

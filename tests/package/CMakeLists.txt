@@ -18,3 +18,6 @@ target_link_libraries(serial PRIVATE strida::cuda strida::hip)
 
 add_executable(consumer main.cpp $<TARGET_OBJECTS:serial>)
 target_link_libraries(consumer PRIVATE strida::cpu strida::ascend)
+
+add_executable(compiled_consumer EXCLUDE_FROM_ALL compiled.cpp)
+target_link_libraries(compiled_consumer PRIVATE strida::cpu_compiled)

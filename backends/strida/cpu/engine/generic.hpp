@@ -31,7 +31,9 @@ struct gradient_sums {
   static constexpr bool wanted = true;
   view<Real, Rank> sums;
 
-  void add(const dims<Rank>& position, Real value) const { sums[position] += value; }
+  STRIDA_HOST_DEVICE void add(const dims<Rank>& position, Real value) const {
+    sums[position] += value;
+  }
 };
 
 /// An argument of a backward pass, as each part of the work sees it. Parts share an input.
