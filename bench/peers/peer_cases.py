@@ -1,6 +1,6 @@
-"""The cases for sampling, bicubic resizing, ps_roi_pool, box coding and sparse pooling."""
+"""The operators and the peers that model_calls.py leaves out, and the cost of a call."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,37 +14,12 @@ import strida.torch as ops
 import torch
 import torch.nn.functional as F
 import torchvision
-from racing import Case, Function, Race, Races, backward_of, both_passes, images
+from call_kinds import points, resize, sample
+from racing import Case, Race, Races, backward_of, both_passes, images
+from spconv.pytorch.utils import PointToVoxel
 from torch import Tensor
 
 ONES = [1.0] * 5
-
-
-def in_float(function: Function) -> Function:
-    """PyTorch's 16-bit CPU sampler gives other answers than its float one, so it gets casts."""
-    return lambda *inputs: function(*(x.float() for x in inputs)).to(inputs[0].dtype)
-
-
-def sampling(
-    shape: Sequence[int],
-    size: Sequence[int],
-    layout: str = "NCHW",
-    dtype: torch.dtype = torch.float32,
-    mode: str = "bilinear",
-    padding: str = "zeros",
-) -> Races:
-    # Multiples of 2^-14 are exact, so both sides fall on the same side of every kink.
-    grid = ((2 * torch.rand(shape[0], *size, 2) - 1) * 2**14).round() / 2**14
-    ours = partial(ops.grid_sample, mode=mode, padding_mode=padding)
-    theirs: Function = partial(F.grid_sample, mode=mode, padding_mode=padding, align_corners=False)
-    narrow = dtype.itemsize == 2
-    return both_passes(
-        "PyTorch",
-        ours,
-        in_float(theirs) if narrow else theirs,
-        [images(shape, layout, dtype), grid],
-        1e-2 if narrow else 1e-4,
-    )
 
 
 def remapping() -> Races:
@@ -59,35 +34,19 @@ def remapping() -> Races:
         "forward",
         Race("OpenCV", partial(ops.grid_sample, image, grid), theirs, 1e-3, from_pixels),
     )
-    ours = partial(ops.grid_sample, grid=grid)
-    yield from both_passes(
-        "PyTorch",
-        ours,
-        partial(F.grid_sample, grid=grid, align_corners=False),
-        [image.contiguous()],
-        1e-3,
-    )
 
 
 def from_pixels(pixels: np.ndarray) -> Tensor:
     return torch.from_numpy(pixels).permute(2, 0, 1)[None]
 
 
-def resizing(
-    shape: Sequence[int],
-    size: tuple[int, int],
-    layout: str = "NCHW",
-    dtype: torch.dtype = torch.float32,
-) -> Races:
-    image = images(shape, layout, dtype)
-    ours = partial(ops.upsample_bicubic2d, output_size=size)
-    theirs = partial(F.interpolate, size=size, mode="bicubic")
-    yield from both_passes("PyTorch", ours, theirs, [image], 3e-2 if dtype.itemsize == 2 else 1e-3)
-    if shape[0] == 1 and layout == "NHWC":
-        resize = partial(
-            cv2.resize, image[0].permute(1, 2, 0).numpy(), size[::-1], interpolation=cv2.INTER_CUBIC
-        )
-        yield "forward", Race("OpenCV", partial(ours, image), resize, 1e-3, from_pixels)
+def resizing(size: tuple[int, int]) -> Races:
+    image = images((1, 3, 1080, 1920), "NHWC", torch.float32)
+    ours = partial(ops.upsample_bicubic2d, image, size)
+    theirs = partial(
+        cv2.resize, image[0].permute(1, 2, 0).numpy(), size[::-1], interpolation=cv2.INTER_CUBIC
+    )
+    yield "forward", Race("OpenCV", ours, theirs, 1e-3, from_pixels)
 
 
 def roi_pooling(layout: str) -> Races:
@@ -161,37 +120,40 @@ def sparse_pooling(scan: Path | None) -> Races:
     )
 
 
+def volume_grid() -> Races:
+    ours, theirs = (
+        partial(f, size=(2, 1, 96, 96, 96), align_corners=False)
+        for f in (ops.affine_grid, F.affine_grid)
+    )
+    return both_passes("PyTorch", ours, theirs, [torch.randn(2, 3, 4)], 1e-3)
+
+
+def voxels(scan: Path | None) -> Races:
+    cloud = formulas.points_of(scan)
+    voxelizer = PointToVoxel(*formulas.STREET, 4, 40000, 5)
+    ours = partial(ops.voxelization, cloud, *formulas.STREET, 5, 40000)
+    yield (
+        "forward",
+        Race(
+            "spconv",
+            ours,
+            partial(voxelizer, cloud),
+            0,
+            lambda result: formulas.by_coordinates(*result),
+        ),
+    )
+
+
 def all_cases(scan: Path | None) -> Iterator[Case]:
-    for channels in (128, 64, 4):
-        for layout in ("NCHW", "NHWC"):
-            races = partial(sampling, (24, channels, 64, 176), (24, 176), layout)
-            yield Case(f"grid_sample C={channels} {layout}", races, headline=channels == 64)
-    yield Case("grid_sample 1080p", remapping, headline=True)
-    odd = partial(sampling, (7, 19, 61, 173), (23, 171))
-    yield Case("grid_sample odd sizes", odd)
-    yield Case("grid_sample nearest, border", partial(odd, mode="nearest", padding="border"))
-    yield Case(
-        "grid_sample bicubic, reflection", partial(odd, mode="bicubic", padding="reflection")
-    )
-    for dtype in (torch.float16, torch.bfloat16):
-        name = str(dtype).removeprefix("torch.")
-        yield Case(f"grid_sample {name}", partial(odd, dtype=dtype))
-        yield Case(f"bicubic {name}", partial(resizing, (8, 16, 64, 64), (128, 128), dtype=dtype))
-    for shape in ((32, 32, 32, 32), (8, 64, 64, 64), (1, 3, 1080, 1920)):
-        for layout in ("NCHW", "NHWC"):
-            races = partial(resizing, shape, (2 * shape[2], 2 * shape[3]), layout)
-            yield Case(
-                f"bicubic x2 {shape} {layout}", races, headline=shape[0] == 1 and layout == "NHWC"
-            )
-    yield Case("bicubic odd sizes", partial(resizing, (7, 21, 93, 75), (217, 171)))
-    yield Case(
-        "bicubic 1080p to 224x224 NHWC", partial(resizing, (1, 3, 1080, 1920), (224, 224), "NHWC")
-    )
-    yield Case("bicubic 1080p to 720p NCHW", partial(resizing, (1, 3, 1080, 1920), (720, 1280)))
+    yield Case("grid_sample, 1080p", remapping)
+    yield Case("affine_grid, volume", volume_grid)
+    yield Case("bicubic, 1080p doubled", partial(resizing, (2160, 3840)))
+    yield Case("bicubic, 1080p to 224", partial(resizing, (224, 224)))
     for layout in ("NCHW", "NHWC"):
-        yield Case(f"ps_roi_pool {layout}", partial(roi_pooling, layout), headline=layout == "NCHW")
+        yield Case(f"ps_roi_pool, {layout}", partial(roi_pooling, layout))
     yield Case("box encode", partial(box_coding, False))
-    yield Case("box decode", partial(box_coding, True), headline=True)
-    yield Case("sparse pool", partial(sparse_pooling, scan), headline=True)
-    yield Case("tiny grid_sample, from Python", partial(sampling, (2, 4, 3, 4), (2, 3)))
-    yield Case("tiny bicubic, from Python", partial(resizing, (2, 2, 2, 2), (10, 10)))
+    yield Case("box decode", partial(box_coding, True))
+    yield Case("sparse pool", partial(sparse_pooling, scan))
+    yield Case("voxelization", partial(voxels, scan))
+    yield Case("tiny grid_sample", partial(sample, (2, 4, 3, 4), points(6), "input grid"))
+    yield Case("tiny bicubic", partial(resize, (2, 2, 2, 2), (10, 10), "bicubic"))

@@ -50,19 +50,20 @@ def median_milliseconds(race: Race) -> tuple[float, float]:
 
 def draw(rows: list[Row], path: Path) -> None:
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "strida"})
-    figure, axes = plt.subplots(figsize=(9, 1 + 0.28 * len(rows)), layout="constrained")
-    bars = axes.barh(
-        [f"{row.case}, {row.step}, beside {row.peer}" for row in rows],
-        [row.theirs / row.ours for row in rows],
-        color=["#2b6cb0" if row.step == "forward" else "#dd8a2e" for row in rows],
-        log=True,
-    )
-    axes.bar_label(bars, fmt="%.1f×", padding=3)
+    cases = list(dict.fromkeys(row.case for row in rows))
+    figure, axes = plt.subplots(figsize=(8, 1 + 0.17 * len(cases)), layout="constrained")
+    for step, colour in (("forward", "#2b6cb0"), ("backward", "#dd8a2e")):
+        chosen = [row for row in rows if row.step == step]
+        places = [cases.index(row.case) for row in chosen]
+        axes.plot([row.theirs / row.ours for row in chosen], places, "o", color=colour, label=step)
     axes.axvline(1, color="black", linewidth=1)
     axes.set(
-        xlabel=f"speed-up on {torch.get_num_threads()} threads", xlim=(0.5, 2 * axes.get_xlim()[1])
+        xscale="log", xlabel=f"speed-up on {torch.get_num_threads()} threads", ylim=(len(cases), -1)
     )
-    axes.invert_yaxis()
+    axes.set_xticks([1, 2, 5, 10, 20, 50], ["1", "2", "5", "10", "20", "50"])
+    axes.set_yticks(range(len(cases)), cases, fontsize=8)
+    axes.grid(axis="y", linewidth=0.3)
+    axes.legend()
     figure.savefig(path, metadata={"Date": None})
 
 
@@ -76,7 +77,7 @@ def main() -> None:
     options = parser.parse_args()
     cv2.setNumThreads(torch.get_num_threads())
 
-    suites = ["mmcv_cases"] if options.mmcv else ["peer_cases", "detection_cases", "pipeline_cases"]
+    suites = ["mmcv_cases"] if options.mmcv else ["model_calls", "peer_cases", "pipeline_cases"]
     peers = (
         ["mmcv"]
         if options.mmcv
@@ -97,6 +98,8 @@ def main() -> None:
             times = f"{ours:.3g} | {theirs:.3g} | {theirs / ours:.1f}"
             print(f"| {case.name} | {step} | {race.peer} | {times} |", flush=True)
     if headlines := [row for row in rows if row.headline]:
+        mean = statistics.geometric_mean(row.theirs / row.ours for row in headlines)
+        print(f"\nThe geometric mean of the models' {len(headlines)} calls is {mean:.2f}.")
         draw(headlines, options.chart)
 
 

@@ -32,7 +32,7 @@ class workspace {
         : owner_(owner), used_(owner.used_), extras_(owner.extra_.size()) {}
     scope(const scope&) = delete;
     scope& operator=(const scope&) = delete;
-    ~scope() {
+    [[gnu::noinline]] ~scope() {
       owner_.used_ = used_;
       while (owner_.extra_.size() > extras_) owner_.extra_.pop_back();
     }
@@ -64,7 +64,7 @@ class workspace {
   }
 
  private:
-  void* take_bytes(std::size_t bytes) {
+  [[gnu::noinline]] void* take_bytes(std::size_t bytes) {
     const std::size_t begin = used_;
     const std::size_t end = begin + (bytes / alignment_ + 1) * alignment_;
     void* memory = nullptr;
@@ -78,7 +78,7 @@ class workspace {
     return memory;
   }
 
-  void finish(bool failed) noexcept {
+  [[gnu::noinline]] void finish(bool failed) noexcept {
     used_ = 0;
     extra_.clear();
     if (failed) peak_ = 0;

@@ -20,7 +20,7 @@ void change_operands(context& ctx, Port& port, const Change& change) {
 }
 
 template <class Port>
-Port with_axes_swapped(context& ctx, Port port, int a, int b) {
+[[gnu::noinline]] Port with_axes_swapped(context& ctx, Port port, int a, int b) {
   std::swap(port.shape[a], port.shape[b]);
   std::swap(port.strides[a], port.strides[b]);
   change_operands(ctx, port,
@@ -29,7 +29,7 @@ Port with_axes_swapped(context& ctx, Port port, int a, int b) {
 }
 
 template <class Port>
-Port with_axis_reversed(context& ctx, Port port, int axis) {
+[[gnu::noinline]] Port with_axis_reversed(context& ctx, Port port, int axis) {
   const int64_t last = port.shape[axis] - 1;
   if constexpr (requires { port.memory; }) {
     if (port.memory != nullptr) port.memory += last * port.strides[axis];

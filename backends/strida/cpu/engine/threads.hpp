@@ -22,7 +22,7 @@ struct per_worker {
 class team {
  public:
   /// `work` is about the number of elements that all the tasks touch together.
-  team(context& ctx, int64_t tasks, int64_t work)
+  [[gnu::noinline]] team(context& ctx, int64_t tasks, int64_t work)
       : ctx_(ctx), scope_(ctx.memory), tasks_(tasks), size_(size_for(ctx, tasks, work)) {}
 
   static int size_for(const context& ctx, int64_t tasks, int64_t work) {
@@ -35,7 +35,7 @@ class team {
 
   /// A cache line of slack follows each array, so kernels may finish with a whole vector.
   template <class T>
-  per_worker<T> scratch(int64_t count) const {
+  [[gnu::noinline]] per_worker<T> scratch(int64_t count) const {
     constexpr auto line = static_cast<int64_t>(cache_line);
     constexpr int64_t unit = line / std::gcd(line, int64_t{sizeof(T)});
     const int64_t pitch = round_up(count + line / int64_t{sizeof(T)}, unit);

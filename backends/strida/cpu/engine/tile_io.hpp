@@ -34,7 +34,7 @@ struct source {
   int64_t element_bytes() const { return body.input_count == 1 ? body.inputs[0].element_bytes : 0; }
 
   /// Fills `tile` with the box of its shape at `origin`.
-  void fill(const dims<Rank>& origin, const view<T, Rank>& tile) const {
+  [[gnu::noinline]] void fill(const dims<Rank>& origin, const view<T, Rank>& tile) const {
     run_loop({body, Rank, origin.data(), tile.shape().data(), operand_of(tile)});
   }
 
@@ -74,7 +74,7 @@ struct sink {
   bool stream = false;
 
   /// Delivers the results for the box at `origin`. Each element is delivered exactly once.
-  void write(const dims<Rank>& origin, const view<const Real, Rank>& tile) const {
+  [[gnu::noinline]] void write(const dims<Rank>& origin, const view<const Real, Rank>& tile) const {
     strided_operand placed = out;
     placed.data += dot(origin, strides) * out.element_bytes;
     const strided_operand results = operand_of(tile);

@@ -43,7 +43,7 @@ void for_each_position(const box<Rank>& part, const Visit& visit) {
 template <int Rank>
 class tiling {
  public:
-  tiling(const dims<Rank>& shape, const dims<Rank>& tile) : shape_(shape) {
+  [[gnu::noinline]] tiling(const dims<Rank>& shape, const dims<Rank>& tile) : shape_(shape) {
     for (int axis = 0; axis < Rank; ++axis) {
       tile_[axis] = std::clamp<int64_t>(tile[axis], 1, shape[axis]);
       counts_[axis] = ceil_div(shape[axis], tile_[axis]);
@@ -64,7 +64,7 @@ class tiling {
   int64_t count(int axis) const { return counts_[axis]; }
   const dims<Rank>& tile() const { return tile_; }
 
-  box<Rank> operator[](int64_t index) const {
+  [[gnu::noinline]] box<Rank> operator[](int64_t index) const {
     box<Rank> result;
     for (int axis = Rank - 1; axis >= 0; --axis) {
       if (counts_[axis] > 1) {

@@ -10,14 +10,6 @@
 namespace strida {
 namespace detail {
 
-/// Calls use(std::integral_constant<int, taps>) with the taps that `mode` reads along an axis.
-template <class Use>
-void with_taps(interpolation mode, const Use& use) {
-  if (mode == interpolation::bilinear) return use(std::integral_constant<int, 2>{});
-  if (mode == interpolation::nearest) return use(std::integral_constant<int, 1>{});
-  use(std::integral_constant<int, 4>{});
-}
-
 template <class Real, class Index>
 struct sample_tap {
   Index row;

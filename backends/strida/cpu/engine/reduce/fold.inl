@@ -77,8 +77,8 @@ struct row_folder {
     }
   }
 
-  [[gnu::noinline]] static void run(const T* values, int64_t rows, int64_t cols, A* results,
-                                    fold_steps steps) {
+  STRIDA_INLINE static void run(const T* values, int64_t rows, int64_t cols, A* results,
+                                fold_steps steps) {
     const int64_t pitch = steps.value_by_row;
     const int64_t by_row = steps.result_by_row;
     int64_t row = 0;
@@ -175,8 +175,8 @@ struct row_folder<Reducer> {
     }
   }
 
-  [[gnu::noinline]] static void run(const T* values, int64_t rows, int64_t cols, A* results,
-                                    fold_steps steps) {
+  STRIDA_INLINE static void run(const T* values, int64_t rows, int64_t cols, A* results,
+                                fold_steps steps) {
     const int64_t together = steps.result_by_col != 0 && steps.result_by_row == 0 ? rows : 1;
     for (int64_t row = 0; row < rows; row += together) {
       if (steps.result_by_col != 0) {
@@ -190,3 +190,10 @@ struct row_folder<Reducer> {
     }
   }
 };
+
+template <class Reducer>
+void fold_rows(const void* values, int64_t rows, int64_t cols, void* results,
+               const fold_steps& steps) {
+  row_folder<Reducer>::run(static_cast<const typename Reducer::input*>(values), rows, cols,
+                           static_cast<typename Reducer::accumulator*>(results), steps);
+}

@@ -112,6 +112,9 @@ struct fold_steps {
   int64_t position_by_col = 0;
 };
 
+using row_fold = void (*)(const void* values, int64_t rows, int64_t cols, void* results,
+                          const fold_steps& steps);
+
 /// Cuts a reduction into tasks. A task folds a run of tiles into the results of one box. Nothing
 /// here depends on the number of threads.
 struct reduction_plan {

@@ -248,8 +248,9 @@ template <class V, bool Single, class T, class R, int Taps>
 
 /// Writes out[point][channel] for whole groups of points.
 template <class T, class R, int Taps>
-void sample_across_channels(const image_planes<T>& image, const tap_group<R, Taps>* groups,
-                            int64_t count, R* out, lookahead& next) {
+void sample_across_channels(const image_planes<T>& image, const void* table, int64_t count, R* out,
+                            lookahead& next) {
+  const auto* groups = static_cast<const tap_group<R, Taps>*>(table);
   if (image.channels <= granule_lanes<R>)
     return sample_few_channels(image, groups, count, out, next);
   if constexpr (granules > 1) {
@@ -263,8 +264,9 @@ void sample_across_channels(const image_planes<T>& image, const tap_group<R, Tap
 
 /// Adds each point's gradient by (x, y) to `sums`, given upstream[point][channel] for whole groups.
 template <class T, class R, int Taps>
-void slopes_across_channels(const image_planes<T>& image, const tap_group<R, Taps>* groups,
-                            int64_t count, const R* upstream, R* sums, lookahead& next) {
+void slopes_across_channels(const image_planes<T>& image, const void* table, int64_t count,
+                            const R* upstream, R* sums, lookahead& next) {
+  const auto* groups = static_cast<const tap_group<R, Taps>*>(table);
   if (image.channels <= granule_lanes<R>)
     return slopes_few_channels(image, groups, count, upstream, sums, next);
   if constexpr (granules > 1) {

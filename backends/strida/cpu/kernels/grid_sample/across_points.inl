@@ -53,9 +53,10 @@ STRIDA_INLINE void for_each_plane(const image_planes<T>& image, const tap_group<
 
 /// Writes out[channel][point], in whole vectors, with `pitch` between channels.
 template <class T, class R, int Taps>
-[[gnu::noinline]] void sample_across_points(image_planes<T> image, const tap_group<R, Taps>* groups,
-                                            int64_t count, R* out, int64_t pitch, lookahead next,
+[[gnu::noinline]] void sample_across_points(image_planes<T> image, const void* table, int64_t count,
+                                            R* out, int64_t pitch, lookahead next,
                                             lookahead destination) {
+  const auto* groups = static_cast<const tap_group<R, Taps>*>(table);
   using V = wide<R>;
   for (int64_t first = 0; first < count; first += lanes<R>, ++groups) {
     next.step();
@@ -71,9 +72,10 @@ template <class T, class R, int Taps>
 
 /// Adds each point's gradient by (x, y) to `sums`, given upstream[channel][point].
 template <class T, class R, int Taps>
-[[gnu::noinline]] void slopes_across_points(image_planes<T> image, const tap_group<R, Taps>* groups,
-                                            int64_t count, const R* upstream, int64_t pitch,
-                                            R* sums, lookahead next) {
+[[gnu::noinline]] void slopes_across_points(image_planes<T> image, const void* table, int64_t count,
+                                            const R* upstream, int64_t pitch, R* sums,
+                                            lookahead next) {
+  const auto* groups = static_cast<const tap_group<R, Taps>*>(table);
   using V = wide<R>;
   for (int64_t first = 0; first < count; first += lanes<R>, ++groups) {
     next.step();

@@ -3,9 +3,9 @@
 // Arrays too large for the tuned kernels take the operator's own formulas.
 
 #include <strida/cpu/engine/generic.hpp>
-#include <strida/cpu/engine/lookahead.hpp>
+#include <strida/cpu/kernels/grid_sample/bands.hpp>
+#include <strida/cpu/kernels/grid_sample/gather.hpp>
 #include <strida/cpu/kernels/grid_sample/interface.hpp>
-#include <strida/cpu/kernels/grid_sample/plan.hpp>
 #include <strida/cpu/kernels/planar_sampling/interface.hpp>
 #include <strida/cpu/primitives/bilinear.hpp>
 
@@ -44,11 +44,9 @@ void grid_sample_kernels<T>::sample(context& ctx, const grid_sample_op<R>& op,
     return generic_forward(ctx, op, out, input, grid.whole(ctx));
   if (reads_by_planes(op, input, out.shape))
     return planar_kernels<T, 2>::sample(ctx, planar_rule_of(op), input, grid, out);
-  const auto copier = make_source<T>(ctx, input, input.shape());
-  with_taps(op.options.mode, [&](auto taps) {
-    kernel_for(ctx, baseline::sample<taps, T, R>, avx2::sample<taps, T, R>)(ctx, op, input, copier,
-                                                                            grid, out);
-  });
+  const auto* const passes = kernel_for(ctx, baseline::sampling<T, R>, avx2::sampling<T, R>);
+  sample_in_chunks(ctx, passes[static_cast<int>(op.options.mode)], op, input,
+                   make_source<T>(ctx, input, input.shape()), grid, out);
 }
 
 template <class T>
@@ -66,10 +64,8 @@ void grid_sample_kernels<T>::input_gradient(context& ctx, const grid_sample_op<R
   }
   if (sums_by_planes(op, upstream.shape, d_input))
     return planar_kernels<R, 2>::input_gradient(ctx, planar_rule_of(op), upstream, grid, d_input);
-  with_taps(op.options.mode, [&](auto taps) {
-    kernel_for(ctx, baseline::input_gradient<taps, R>, avx2::input_gradient<taps, R>)(
-        ctx, op, upstream, grid, d_input);
-  });
+  const auto* const passes = kernel_for(ctx, baseline::scattering<R>, avx2::scattering<R>);
+  sum_in_bands(ctx, passes[static_cast<int>(op.options.mode)], op, upstream, grid, d_input);
 }
 
 template <class T>
@@ -85,11 +81,9 @@ void grid_sample_kernels<T>::grid_gradient(context& ctx, const grid_sample_op<R>
   if (reads_by_planes(op, input, upstream.shape))
     return planar_kernels<T, 2>::grid_gradient(ctx, planar_rule_of(op), input, upstream, grid,
                                                d_grid);
-  const auto kernel =
-      op.options.mode == interpolation::bicubic
-          ? kernel_for(ctx, baseline::grid_gradient<4, T, R>, avx2::grid_gradient<4, T, R>)
-          : kernel_for(ctx, baseline::grid_gradient<2, T, R>, avx2::grid_gradient<2, T, R>);
-  kernel(ctx, op, input, make_source<T>(ctx, input, input.shape()), upstream, grid, d_grid);
+  const auto* const passes = kernel_for(ctx, baseline::sloping<T, R>, avx2::sloping<T, R>);
+  slopes_in_chunks(ctx, passes[static_cast<int>(op.options.mode)], op, input,
+                   make_source<T>(ctx, input, input.shape()), upstream, grid, d_grid);
 }
 
 }  // namespace strida::detail::STRIDA_CPU

@@ -18,6 +18,7 @@ struct band_matrix {
   row* rows;
   int64_t outputs;
   int64_t inputs;
+  bool copies;
 
   struct range {
     int64_t first;
@@ -38,7 +39,7 @@ struct band_matrix {
   }
 
   /// The most inputs that a tile reads, when the outputs are cut into tiles of `tile`.
-  int64_t most_read(int64_t tile) const {
+  [[gnu::noinline]] int64_t most_read(int64_t tile) const {
     int64_t most = 1;
     for (int64_t output = 0; output < outputs; output += tile) {
       most = std::max(most, reads(output, std::min(tile, outputs - output)).count);
@@ -61,13 +62,14 @@ using band_writer = void (*)(const resize_axis<Real>& axis, int64_t first, int64
                              typename band_matrix<Real>::row* rows, Real* weights);
 
 template <class Real>
-band_matrix<Real> tabulate(context& ctx, band_writer<Real> write, const resize_axis<Real>& axis) {
+[[gnu::noinline]] band_matrix<Real> tabulate(context& ctx, band_writer<Real> write,
+                                             const resize_axis<Real>& axis) {
   auto* const rows = ctx.memory.take<typename band_matrix<Real>::row>(axis.outputs);
   Real* const weights = ctx.memory.take<Real>(axis.outputs * axis.max_taps);
   for_each_range(ctx, axis.outputs, 1024, 4 * axis.max_taps, [&](int64_t begin, int64_t end) {
     write(axis, begin, end - begin, rows + begin, weights + begin * axis.max_taps);
   });
-  return {rows, axis.outputs, axis.inputs};
+  return {rows, axis.outputs, axis.inputs, axis.copies()};
 }
 
 template <class Real>
@@ -88,7 +90,7 @@ band_matrix<Real> transposed(context& ctx, const band_matrix<Real>& matrix) {
       ++rows[input].count;
     }
   }
-  return {rows, matrix.inputs, matrix.outputs};
+  return {rows, matrix.inputs, matrix.outputs, matrix.copies};
 }
 
 }  // namespace strida::detail::STRIDA_CPU

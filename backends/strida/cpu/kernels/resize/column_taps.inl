@@ -80,8 +80,9 @@ class column_taps {
     int32_t window;  // where one vector holds all the starts, or -1
     int taps;
 
-    void set(int lane, const typename band_matrix<R>::row& row, typename band_matrix<R>::range read,
-             int64_t channel, int64_t channels) {
+    [[gnu::noinline]] void set(int lane, const typename band_matrix<R>::row& row,
+                               typename band_matrix<R>::range read, int64_t channel,
+                               int64_t channels) {
       const int64_t pixel =
           std::clamp<int64_t>(row.first - read.first, 0, read.count - std::max(taps, 1));
       start[lane] = static_cast<int32_t>(pixel * channels + channel);
@@ -121,12 +122,13 @@ class column_taps {
         return sum;
       };
       for (int64_t row = 0; row < rows; ++row, from.data += from.pitch, to.data += to.pitch) {
+        const V sum = sum_of(from.data);
         if (count < lanes<R>) [[unlikely]] {
-          store_first(to.data, sum_of(from.data), count);
+          store_first(to.data, sum, count);
         } else {
           // The processor does not foresee a walk down so many rows.
           __builtin_prefetch(to.data + 4 * lanes<R>);
-          store(to.data, sum_of(from.data));
+          store(to.data, sum);
         }
       }
     };

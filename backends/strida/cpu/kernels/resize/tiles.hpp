@@ -177,6 +177,7 @@ class tile_resizer {
     const int64_t first = tile.part.origin[3];
     const int64_t cols = tile.part.shape[3];
     const int64_t first_read = tile.read.origin[3];
+    if (horizontal_.copies) return copy(to, {from.data, from.pitch}, 1, rows, cols * channels);
     if (columns_ != nullptr)
       return passes_.filter_listed(columns_, {first, cols, from, rows, to}, tile.next);
     if (channels >= passes_.lanes) {
@@ -214,11 +215,16 @@ class tile_resizer {
     }
   }
 
+  void copy(lines<R> to, lines<const R> from, int64_t from_step, int64_t rows, int64_t cols) const {
+    in_.body.copiers[__builtin_ctz(sizeof(R))](
+        {reinterpret_cast<std::byte*>(to.data), to.pitch, 1},
+        {reinterpret_cast<std::byte*>(const_cast<R*>(from.data)), from.pitch, from_step}, rows,
+        cols, false);
+  }
+
   void transpose(R* to, int64_t to_pitch, const R* from, int64_t from_pitch, int64_t rows,
                  int64_t cols) const {
-    in_.body.copiers[__builtin_ctz(sizeof(R))](
-        {reinterpret_cast<std::byte*>(to), to_pitch, 1},
-        {reinterpret_cast<std::byte*>(const_cast<R*>(from)), 1, from_pitch}, rows, cols, false);
+    copy({to, to_pitch}, {from, 1}, from_pitch, rows, cols);
   }
 
   const resize_plan& plan_;
@@ -242,7 +248,7 @@ void apply_bands(context& ctx, const resize_passes<R>& passes, const band_matrix
                  const sink<R, 4>& out) {
   const resize_plan plan(vertical, horizontal, in, shrink != nullptr && in.address({}) != nullptr,
                          out);
-  const void* const columns = out.shape[1] % plan.channels == 0
+  const void* const columns = !horizontal.copies && out.shape[1] % plan.channels == 0
                                   ? passes.list_columns(ctx, horizontal, plan.channels, plan.cols)
                                   : nullptr;
   const tiling<4> tiles(out.shape, {1, plan.channels, plan.rows, plan.cols});
