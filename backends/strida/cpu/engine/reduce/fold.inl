@@ -18,11 +18,11 @@ struct row_folder {
     STRIDA_UNROLL
     for (int i = 1; i < granules; ++i)
       part = compute(typename Reducer::step{}, part, granule_at(value, i));
-    A result = part[0];
     STRIDA_UNROLL
-    for (int lane = 1; lane < granule_lanes<A>; ++lane)
-      result = Reducer::combine(result, part[lane]);
-    return result;
+    for (int size = granule_lanes<A>; size > 1; size /= 2)
+      part = compute(typename Reducer::step{}, shuffle<unzip<0>>(part, part),
+                     shuffle<unzip<1>>(part, part));
+    return part[0];
   }
 
   /// `streams` rows, `pitch` apart, each to a result.
@@ -130,6 +130,7 @@ struct row_folder<Reducer> {
     T best = row[0];
     int64_t col = 0;
     if (cols >= width && cols < 32 * width) {
+      prefetch_bytes(row + 2048 / sizeof(T), cols * int64_t{sizeof(T)});
       V most = load<V>(row + cols - width);
       for (; col + width < cols; col += width) most = extreme::step(most, load<V>(row + col));
       best = extreme::fold_lanes(most);
@@ -137,12 +138,15 @@ struct row_folder<Reducer> {
       best = extreme::across(row, cols, best);
     }
     if (Reducer::beats(result.value, best)) return;
-    for (col = 0; col + width <= cols; col += width) {
-      if (const unsigned found = sign_bits(~beats(splat<V>(best), load<V>(row + col)));
-          found != 0) {
-        col += __builtin_ctz(found);
-        break;
-      }
+    // A branch for each vector would most often be mispredicted once in a row.
+    for (col = 0; col + width <= cols;) {
+      std::uint64_t found = 0;
+      int64_t done = 0;
+      for (; done < 64 && col + done + width <= cols; done += width)
+        found |= std::uint64_t{sign_bits(~beats(splat<V>(best), load<V>(row + col + done)))}
+                 << done;
+      col += found != 0 ? __builtin_ctzll(found) : done;
+      if (found != 0) break;
     }
     while (col + 1 < cols && Reducer::beats(best, row[col])) ++col;
     result = Reducer::combine(result, {best, position + col * step});

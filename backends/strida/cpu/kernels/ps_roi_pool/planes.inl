@@ -61,14 +61,6 @@ void pool_rois(context& ctx, const roi_table& table, const view<const T, 4>& inp
   const auto tiles = crew.scratch<R>(tasks.tile()[2] * bins);
   const T* const last = input.data() + reach_of(input).high;
   const int64_t plane_reach = reach_of(input.select(0, 0).select(0, 0)).high;
-  // Interleaved channels each serve another bin, so they are parted into planes first, if most of
-  // each will be read.
-  const int64_t pixels = input.extent(2) * input.extent(3);
-  const bool parts =
-      channels_last(input.shape(), input.strides()) && 64 * std::min(busiest, most_slots) >= pixels;
-  const int64_t block = std::clamp<int64_t>(4 * l2_tile_bytes / plane_bytes, 1, bins);
-  const auto planes = crew.scratch<T>(parts ? block * pixels : 0);
-  const auto copier = make_source<T>(ctx, input, input.shape());
   const bool dense_planes = input.stride(3) == 1 && input.stride(2) == input.extent(3);
   crew.run([&](int worker, int64_t task) {
     const box<3> job = tasks[task];
@@ -80,19 +72,11 @@ void pool_rois(context& ctx, const roi_table& table, const view<const T, 4>& inp
     const bool fetches = dense_planes && plane_bytes <= count * 8 * int64_t{cache_line};
     for (int64_t bin = 0; bin < bins; ++bin) {
       const int64_t channel = job.origin[1] * bins + bin;
-      const dims<4> parted{1, std::min(block, bins - bin), input.extent(2), input.extent(3)};
-      if (parts && bin % block == 0) {
-        copier.fill({n, channel, 0, 0}, dense_view(planes[worker], parted));
-        std::fill_n(planes[worker] + product(parted), lanes<R>, T(0));
-      }
-      const T* const plane =
-          parts ? planes[worker] + bin % block * pixels : &input(n, channel, 0, 0);
-      const bool vectors =
-          parts || (input.stride(3) == 1 && last - plane >= plane_reach + lanes<R>);
+      const T* const plane = &input(n, channel, 0, 0);
+      const bool vectors = input.stride(3) == 1 && last - plane >= plane_reach + lanes<R>;
       const auto pool = vectors ? pool_plane<true, R, T> : pool_plane<false, R, T>;
-      pool(plane, parts ? row_major(parted) : input.strides(),
-           table.row_bins(bin / out.shape[3]) + first, table.col_bins(bin % out.shape[3]) + first,
-           count, tiles[worker] + bin, bins,
+      pool(plane, input.strides(), table.row_bins(bin / out.shape[3]) + first,
+           table.col_bins(bin % out.shape[3]) + first, count, tiles[worker] + bin, bins,
            &input(n, std::min(channel + 1, input.extent(1) - 1), 0, 0), fetches ? plane_bytes : 0);
     }
     R* tile = tiles[worker];
@@ -123,12 +107,7 @@ void spread_rois(context& ctx, const roi_table& table, const view<const T, 4>& u
   const dims<4> shape = d_input.shape;
   const int64_t pixels = shape[2] * shape[3];
   const int64_t bins = upstream.extent(2) * upstream.extent(3);
-  // A block of planes fills several cache lines of each pixel of a channels-last gradient.
-  const int64_t least =
-      channels_last(shape, d_input.strides)
-          ? std::clamp<int64_t>(4 * l2_tile_bytes / int64_t{sizeof(R)} / pixels / 16 * 16, 16, 128)
-          : 1;
-  const int64_t block = std::max(least, l1_tile_bytes / int64_t{sizeof(R)} / pixels);
+  const int64_t block = std::max<int64_t>(l1_tile_bytes / int64_t{sizeof(R)} / pixels, 1);
   const tiling<2> tasks({shape[0], shape[1]}, {1, round_up(16, block)});
   const team crew(ctx, tasks.count(), product(shape) + 16 * upstream.size());
   const auto scratch = crew.scratch<R>(std::min(block, shape[1]) * pixels);

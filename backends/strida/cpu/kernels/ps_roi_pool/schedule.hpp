@@ -1,6 +1,5 @@
 #pragma once
 
-#include <strida/cpu/engine/pointwise.hpp>
 #include <strida/cpu/kernels/ps_roi_pool/interface.hpp>
 #include <strida/cpu/simd/simd.hpp>
 
@@ -30,6 +29,44 @@ roi_table roi_table_kernels<R>::tabulate(context& ctx, const ps_roi_pool_op& op,
   return table;
 }
 
+/// For a channels-last gradient, where a plane would take a little of every cache line. A task owns
+/// a band of rows with all their channels.
+template <class T, class R>
+void spread_to_pixels(context& ctx, const roi_table& table, const view<const T, 4>& upstream,
+                      const sink<R, 4>& d_input) {
+  const dims<4> shape = d_input.shape;
+  const int64_t channels = shape[1];
+  const int64_t bins = upstream.extent(2) * upstream.extent(3);
+  const tiling<4> tasks(
+      shape, {1, channels, l2_tile_bytes / int64_t{sizeof(R)} / (shape[3] * channels), shape[3]});
+  const team crew(ctx, tasks.count(), product(shape) + 16 * upstream.size());
+  const auto scratch = crew.scratch<R>(product(tasks.tile()));
+  crew.run([&](int worker, int64_t task) {
+    const auto [origin, size] = tasks[task];
+    const auto band = interleaved_view(scratch[worker], size, channels);
+    std::fill_n(band.data(), band.size(), R{});
+    for (int64_t i = 0; i < upstream.extent(2); ++i) {
+      for (int64_t slot = table.begin[origin[0]]; slot < table.begin[origin[0] + 1]; ++slot) {
+        const bin_range rows = table.row_bins(i)[slot];
+        for (int64_t y = std::max<int64_t>(rows.begin - origin[2], 0);
+             y < std::min(rows.end - origin[2], size[2]); ++y) {
+          for (int64_t j = 0; j < upstream.extent(3); ++j) {
+            const bin_range cols = table.col_bins(j)[slot];
+            const R share = 1 / bin_area<R>(rows, cols);
+            const T* const g = &upstream(table.roi[slot], 0, i, j);
+            for (int64_t x = cols.begin; x < cols.end; ++x) {
+              R* const sums = &band(0, i * upstream.extent(3) + j, y, x);
+              for (int64_t o = 0; o < upstream.extent(1); ++o)
+                sums[o * bins] += share * convert<R>(g[o * upstream.stride(1)]);
+            }
+          }
+        }
+      }
+    }
+    d_input.write(origin, band);
+  });
+}
+
 template <class T>
 void ps_roi_pool_kernels<T>::pool(context& ctx, const roi_table& table,
                                   const view<const T, 4>& input, const sink<R, 4>& out) {
@@ -39,6 +76,8 @@ void ps_roi_pool_kernels<T>::pool(context& ctx, const roi_table& table,
 template <class T>
 void ps_roi_pool_kernels<T>::spread(context& ctx, const roi_table& table,
                                     const view<const T, 4>& upstream, const sink<R, 4>& d_input) {
+  if (channels_last(d_input.shape, d_input.strides))
+    return spread_to_pixels(ctx, table, upstream, d_input);
   kernel_for(ctx, baseline::spread_rois<T, R>, avx2::spread_rois<T, R>)(ctx, table, upstream,
                                                                         d_input);
 }

@@ -20,8 +20,9 @@ struct resize_plan {
   int64_t cols_read;
 
   template <class Real>
-  resize_plan(const band_matrix<Real>& vertical, const band_matrix<Real>& horizontal,
-              const source<Real, 4>& in, bool reads_in_place, const sink<Real, 4>& out)
+  [[gnu::cold]] resize_plan(const band_matrix<Real>& vertical, const band_matrix<Real>& horizontal,
+                            const source<Real, 4>& in, bool reads_in_place,
+                            const sink<Real, 4>& out)
       : channels(choose_channels(in.shape, in.strides, out.shape, out.strides)),
         vertical_first(vertical.outputs < vertical.inputs) {
     constexpr int64_t row_elements = 4096 / sizeof(Real);
