@@ -12,8 +12,10 @@ Shape = Sequence[int]
 Sizes = int | Sequence[int]
 Options = tuple[Any, ...]
 
-_INTERPOLATIONS = RECORDS["grid_sample"].choices("mode")
-_PADDINGS = RECORDS["grid_sample"].choices("padding")
+# Looked up directly, since PyTorch's whole call of grid_sample may take only 2 microseconds.
+_INTERPOLATIONS = {name: i for i, name in enumerate(RECORDS["grid_sample"].choices("mode"))}
+_PADDINGS = {name: i for i, name in enumerate(RECORDS["grid_sample"].choices("padding"))}
+
 _RESIZE_MODES = RECORDS["resize"].choices("mode")
 _CONVENTIONS = RECORDS["ps_roi_pool"].choices("convention")
 _ALIGNERS = RECORDS["roi_align"].choices("kind")
@@ -67,11 +69,10 @@ def numbers(operator: str, argument: str, values: Sequence[float], count: int) -
 
 
 def sampling(mode: str, padding_mode: str, align_corners: bool | None) -> Options:
-    return (
-        choice("grid_sample", "mode", mode, _INTERPOLATIONS),
-        choice("grid_sample", "padding_mode", padding_mode, _PADDINGS),
-        bool(align_corners),
-    )
+    if mode not in _INTERPOLATIONS or padding_mode not in _PADDINGS:
+        choice("grid_sample", "mode", mode, tuple(_INTERPOLATIONS))
+        choice("grid_sample", "padding_mode", padding_mode, tuple(_PADDINGS))
+    return _INTERPOLATIONS[mode], _PADDINGS[padding_mode], bool(align_corners)
 
 
 def affine(theta: Shape, size: Sequence[int], align_corners: bool | None) -> Options:

@@ -32,7 +32,7 @@ def grid(fill=None):
 
 
 def rois(*last):
-    inside = formulas.random_rois(2, 20, side=600) / torch.tensor([1, 15, 15, 15, 15])
+    inside = formulas.random_rois(2, 520, side=600) / torch.tensor([1, 15, 15, 15, 15])
     return torch.cat([inside, torch.tensor(last).view(-1, 5)])
 
 
@@ -50,7 +50,7 @@ TAKEN = [
     ("interpolate", lambda: F.interpolate(images(2, 4, 9, 9, 9), 20, mode="trilinear")),
     ("grid_sample", lambda: F.grid_sample(input=images(), grid=grid(), align_corners=True)),
     ("affine_grid", lambda: F.affine_grid(torch.rand(2, 2, 3), (2, 1, 30, 40), False)),
-    ("roi_align", lambda: vision.RoIAlign(7, 0.5, 2)(images(), list(rois()[:, 1:].split(20)))),
+    ("roi_align", lambda: vision.RoIAlign(7, 0.5, 2)(images(), list(rois()[:, 1:].split(520)))),
     ("ps_roi_align", lambda: vision.ps_roi_align(images(), rois(), 2)),
     ("ps_roi_pool", lambda: vision.ps_roi_pool(images(), rois(), 2)),
     ("box_iou", lambda: vision.box_iou(boxes(200)[0], boxes(100)[0])),
@@ -61,6 +61,7 @@ TAKEN = [
 
 LEFT = [
     ("too small", lambda: doubled(images(1, 1, 2, 2))),
+    ("as fast", lambda: F.interpolate(images(), scale_factor=0.9)),
     ("rounds uint8", lambda: doubled(images(dtype=torch.uint8))),
     ("ignore a scale", lambda: F.interpolate(images(), scale_factor=2.01)),
     ("one pixel wide", lambda: F.interpolate(images(), (900, 1), mode="bicubic", antialias=True)),

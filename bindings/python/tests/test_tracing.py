@@ -242,7 +242,8 @@ def test_fx_symbolic_trace():
         def forward(self, images, boxes, scores):
             pooled = super().forward(images, boxes, scores)
             resized = ops.interpolate(input=pooled, size=images.shape[2:], mode="bicubic")
-            return self.pool(resized, F.pad(boxes, (1, 0)) / 10)
+            warped = ops.grid_sample(resized, resized.permute(0, 2, 3, 1)[..., :2], "nearest")
+            return self.pool(warped, F.pad(boxes, (1, 0)) / 10)
 
     traced, inputs = torch.fx.symbolic_trace(Model()), detections(8, 9)
     assert {ops.nms, ops.interpolate, ops.roi_align} < {node.target for node in traced.graph.nodes}

@@ -10,7 +10,7 @@ _sample = shortcut("grid_sample", autocasts=True)
 _affine_grid = shortcut("affine_grid")
 
 
-@fx_leaf
+# It reads no shape or type, so fx can trace it as it is.
 def grid_sample(
     input: Tensor,
     grid: Tensor,

@@ -1,6 +1,7 @@
 """What `patch` runs in place of each upstream function, under its name and with its arguments.
 
-Each first declines the calls that strida would answer differently, or more slowly.
+Each first declines the calls that strida would answer differently, or more slowly. Routing a call
+costs some 10 to 20 microseconds, and the least sizes are those at which strida wins that back.
 """
 
 import math
@@ -12,8 +13,7 @@ from torch import Tensor
 
 from . import _boxes, _regions, _resizing, _sampling
 
-# Routing costs about as much as PyTorch takes for this many elements.
-_FEW_ELEMENTS = 1 << 14
+_AS_FAST = "the original is as fast"
 _REAL_TYPES = torch.float32, torch.float64
 
 
@@ -29,8 +29,8 @@ def _check_types(*tensors: Tensor, autocast_widens: bool = False) -> None:
         raise Declined("the original computes these types differently")
 
 
-def _check_size(elements: float) -> None:
-    if elements < _FEW_ELEMENTS:
+def _check_size(outputs: float, least: int) -> None:
+    if outputs < least:
         raise Declined("it is too small to gain")
 
 
@@ -46,9 +46,13 @@ def grid_sample(
     align_corners: bool | None = None,
 ) -> Tensor:
     _check_types(input, grid, autocast_widens=input.is_cpu and torch.is_autocast_enabled("cpu"))
-    _check_size(grid.numel() * math.prod(input.shape[1:2]))
-    if mode == "nearest" and input.dim() == 5 and not align_corners:
-        raise Declined("the original rounds otherwise, and so breaks ties between voxels otherwise")
+    _, channels, *lengths = input.shape
+    if mode == "nearest" and len(lengths) == 2:
+        raise Declined(_AS_FAST)
+    if mode == "nearest" and not align_corners:
+        raise Declined("the original breaks ties between voxels otherwise")
+    is_one_plane = channels == 1 and len(lengths) == 2
+    _check_size(channels * math.prod(grid.shape[:-1]), 1 << (18 if is_one_plane else 15))
     # strida samples 0 there, which would hide a model that has diverged.
     if grid.is_cpu and not math.isfinite(grid.detach().sum()):
         raise Declined("its grid is not finite")
@@ -59,13 +63,26 @@ def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None =
     _check_types(theta)
     if torch.is_autocast_enabled(theta.device.type):
         raise Declined("the original computes in 16 bits under autocast")
-    if min(size) < 1:
-        raise Declined("its size is empty")
+    if len(size) != 4:
+        raise Declined(_AS_FAST)
+    _check_size(min(size[1], 1) * math.prod(size[2:]), 1 << 8)
     return _sampling.affine_grid(theta, size, align_corners)
 
 
 def _each(value: Any, axes: int) -> Sequence[Any]:
     return value if isinstance(value, (list, tuple)) else [value] * axes
+
+
+def _check_resizing_gains(input: Tensor, pixels: int, mode: str, antialias: bool) -> None:
+    is_nearest, growth = mode.startswith("nearest"), pixels - math.prod(input.shape[2:])
+    # A plain shrinking reads only the pixels that it keeps, which PyTorch does well.
+    only_picks = growth < 0 and not antialias and mode not in ("area", "bicubic")
+    is_tuned = input.dim() == 4 and input.dtype != torch.float64 and not is_nearest
+    if growth == 0 or (only_picks and not is_tuned) or (is_nearest and input.dim() != 4):
+        raise Declined(_AS_FAST)
+    is_channels_last = input.shape[1] > 3 and input.stride(1) == 1
+    least = 14 if not is_channels_last else 19 if is_nearest else 17
+    _check_size(math.prod(input.shape[:2]) * pixels, 1 << least)
 
 
 def interpolate(
@@ -101,21 +118,30 @@ def interpolate(
         raise Declined("the original's antialiasing differs for a result one pixel wide")
     if mode == "area" and len(lengths) == 3 and not input.is_contiguous():
         raise Declined("the original's result is not channels last")
-    _check_size(math.prod(input.shape[:2]) * math.prod(resized))
+    _check_resizing_gains(input, math.prod(resized), mode, antialias)
     return _resizing.interpolate(
         input, size, scale_factor, mode, align_corners, recompute_scale_factor, antialias
     )
 
 
-def _checked_rois(input: Tensor, boxes: Tensor | Sequence[Tensor], scale: float) -> Tensor:
+def _checked_rois(
+    input: Tensor, boxes: Tensor | Sequence[Tensor], size: Any, scale: float, shares_channels: bool
+) -> Tensor:
     given = [boxes] if isinstance(boxes, Tensor) else boxes
     # Under autocast, torchvision computes in float32 and rounds once, as strida always does.
     _check_types(input, *given, autocast_widens=torch.is_autocast_enabled(input.device.type))
     rois = _regions.numbered_rois(input, boxes)
-    if rois.dim() != 2 or len(rois) == 0:
-        raise Declined("it has no rois")
-    # Then no bin is wider than H + W, past which strida samples more sparsely. NaN fails too.
-    if rois.is_cpu and not scale * rois.detach()[:, 1:].abs().max() <= sum(input.shape[2:]):
+    rows, cols = _each(size, 2)
+    if rois.dim() != 2 or min(rows, cols) < 1:
+        raise ValueError("torchvision refuses these arguments")
+    channels = math.prod(input.shape[1:2])
+    if shares_channels:
+        _check_size(len(rois) * channels, 1 << 14)
+    else:
+        _check_size(len(rois) * channels * rows * cols, 1 << 11)
+    # strida samples more sparsely in a bin wider than H + W. The comparison fails for NaN too.
+    reach = sum(input.shape[2:]) * min(rows, cols) / 2
+    if rois.is_cpu and not scale * rois.detach()[:, 1:].abs().max().item() <= reach:
         raise Declined("a roi is far larger than the image, or not finite")
     return rois
 
@@ -128,13 +154,8 @@ def roi_align(
     sampling_ratio: int = -1,
     aligned: bool = False,
 ) -> Tensor:
-    rois = _checked_rois(input, boxes, _reach(output_size, spatial_scale))
+    rois = _checked_rois(input, boxes, output_size, spatial_scale, shares_channels=False)
     return _regions.roi_align(input, rois, output_size, spatial_scale, sampling_ratio, aligned)
-
-
-def _reach(output_size: Any, spatial_scale: float) -> float:
-    """The widest bin, in pixels, of a roi whose corners are within 1 of the origin."""
-    return 2 * spatial_scale / max(min(_each(output_size, 2)), 1)
 
 
 def ps_roi_align(
@@ -144,7 +165,7 @@ def ps_roi_align(
     spatial_scale: float = 1.0,
     sampling_ratio: int = -1,
 ) -> Tensor:
-    rois = _checked_rois(input, boxes, _reach(output_size, spatial_scale))
+    rois = _checked_rois(input, boxes, output_size, spatial_scale, shares_channels=True)
     if sampling_ratio <= 0 and not (rois[:, 3:] > rois[:, 1:3]).all():
         raise Declined("the original gives NaN for a roi with no size")
     return _regions.ps_roi_align(input, rois, output_size, spatial_scale, sampling_ratio)
@@ -155,7 +176,7 @@ def ps_roi_pool(
 ) -> Tensor:
     if _needs_gradient(input):
         raise Declined("the original's gradient differs at the border")
-    rois = _checked_rois(input, boxes, _reach(output_size, spatial_scale))
+    rois = _checked_rois(input, boxes, output_size, spatial_scale, shares_channels=True)
     return _regions.ps_roi_pool(input, rois, output_size, spatial_scale)
 
 
@@ -164,7 +185,7 @@ def box_iou(boxes1: Tensor, boxes2: Tensor, fmt: str = "xyxy") -> Tensor:
     if _needs_gradient(boxes1, boxes2):
         raise Declined("the original has second derivatives")
     if boxes1.dim() != 2 or boxes2.dim() != 2:
-        raise Declined("the original is as fast on batches")
+        raise Declined(_AS_FAST)
     return _boxes.box_iou(boxes1, boxes2, fmt)
 
 
