@@ -88,18 +88,18 @@ STRIDA_INLINE void load_points(const R* pairs, wide<R> (&coordinate)[2]) {
     const auto high = load<wide<R>>(pairs + lanes<R>);
     coordinate[0] = shuffle<across_granules<unzip<0>>>(low, high);
     coordinate[1] = shuffle<across_granules<unzip<1>>>(low, high);
-    return;
-  }
-  wide<R> halves[2];
-  STRIDA_UNROLL
-  for (int side = 0; side < 2; ++side) {
-    granule<R> parts[granules];
+  } else {
+    wide<R> halves[2];
     STRIDA_UNROLL
-    for (int part = 0; part < granules; ++part) {
-      parts[part] = load<granule<R>>(pairs + (2 * part + side) * granule_lanes<R>);
+    for (int side = 0; side < 2; ++side) {
+      granule<R> parts[granules];
+      STRIDA_UNROLL
+      for (int part = 0; part < granules; ++part) {
+        parts[part] = load<granule<R>>(pairs + (2 * part + side) * granule_lanes<R>);
+      }
+      halves[side] = join_granules<R>(parts);
     }
-    halves[side] = join_granules<R>(parts);
+    coordinate[0] = shuffle<unzip<0>>(halves[0], halves[1]);
+    coordinate[1] = shuffle<unzip<1>>(halves[0], halves[1]);
   }
-  coordinate[0] = shuffle<unzip<0>>(halves[0], halves[1]);
-  coordinate[1] = shuffle<unzip<1>>(halves[0], halves[1]);
 }
