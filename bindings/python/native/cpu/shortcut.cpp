@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "python/native/calls.hpp"
+#include "runtime/caller.hpp"
 
 namespace strida::python {
 namespace {
