@@ -31,10 +31,12 @@ struct point_blocks {
 
 template <class R, int D>
 STRIDA_INLINE mask_t<wide<R>> nearest_is_inside(const point_table<R, D>& table, int64_t first) {
-  auto sum = load<wide<R>>(table.weight[0][0] + first);
+  // The least, and not the sum: where the last axis misses a slab, the others are not set.
+  auto least = load<wide<R>>(table.weight[0][0] + first);
   STRIDA_UNROLL
-  for (int axis = 1; axis < D; ++axis) sum += load<wide<R>>(table.weight[axis][0] + first);
-  return sum >= wide<R>{};
+  for (int axis = 1; axis < D; ++axis)
+    least = lesser(least, load<wide<R>>(table.weight[axis][0] + first));
+  return least >= wide<R>{};
 }
 
 /// Reads one plane at the blocks of a chunk.
