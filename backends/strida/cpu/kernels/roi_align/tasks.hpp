@@ -163,7 +163,8 @@ class roi_tasks {
     const int64_t blocks =
         std::max(ceil_div(threads, shape_[0] * shape_[2]),
                  ceil_div(shape_[1], std::clamp<int64_t>(fitting / 16 * 16, 16, 64)));
-    return round_up(ceil_div(shape_[1], blocks), lanes_);
+    // `gather_planes` takes four channels at a time.
+    return round_up(ceil_div(shape_[1], blocks), std::max<int64_t>(lanes_, 4));
   }
 
   /// AVX-512 gives the bits of AVX2, and serves where every block is a whole number of its vectors.

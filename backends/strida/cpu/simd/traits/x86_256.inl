@@ -1,6 +1,7 @@
 // What AVX2 and AVX-512 do with up to 32 bytes.
 
 #include <strida/cpu/simd/traits/x86_128.inl>
+#include <strida/cpu/simd/traits/x86_fused_128.inl>
 
 inline constexpr bool has_table_look_ups = true;
 
