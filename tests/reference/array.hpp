@@ -38,8 +38,8 @@ struct array {
   template <class... Indices>
   index offset(Indices... indices) const {
     index result = 0;
-    std::size_t axis = 0;
-    ((result = result * shape[axis++] + static_cast<index>(indices)), ...);
+    const index* extent = shape.data();  // one call, where nothing is inlined
+    ((result = result * *extent++ + static_cast<index>(indices)), ...);
     return result;
   }
 };
