@@ -11,6 +11,7 @@
 #include <strida/cpu/roi_align.hpp>
 #include <strida/cpu/roi_align_max.hpp>
 #include <strida/cpu/rotated_box.hpp>
+#include <strida/cpu/sparse_conv.hpp>
 #include <strida/cpu/sparse_max_pool3d.hpp>
 #include <strida/cpu/upsample_bicubic2d.hpp>
 #include <strida/cpu/voxelize.hpp>

@@ -4,4 +4,5 @@
 
 #include <strida/gpu/operators.hpp>
 #include <strida/hip/executor.hpp>
+#include <strida/hip/matrix.hpp>
 #include <strida/hip/sort.hpp>

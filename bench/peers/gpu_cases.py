@@ -173,6 +173,7 @@ PEERS: dict[str, Callable[..., Problem] | None] = {
     "ps_roi_pool": partial(position_sensitive, ops.ps_roi_pool),
     "roi_align": roi_align,
     "roi_align_rotated": None,
+    "sparse_conv": None,
     "sparse_find": None,
     "sparse_map": None,
     "sparse_pool": None,
@@ -183,4 +184,5 @@ PEERS: dict[str, Callable[..., Problem] | None] = {
     "voxel_mean": voxelize,
     "voxel_points": None,
     "voxelize": voxelize,
+    "window_map": None,
 }

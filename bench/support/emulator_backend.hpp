@@ -9,6 +9,7 @@
 #include <functional>
 #include <strida/gpu/operators.hpp>
 
+#include "../../tests/emulator/matrix.hpp"
 #include "../../tests/emulator/runtime.hpp"
 
 namespace bench {

@@ -125,6 +125,14 @@ TEST_CASE("manual: sites") {
 #include "sparse.inc"
     CHECK(pooled(1, 0) == 5);
   }
+  {
+    const auto sites = strida::make_sites(ex, coordinates, {n, d, h, w});
+    const auto weight = strida::eval(ex, strida::full({1, 3, 3, 3, 1}, 2.0F));
+    const float bias = -10;
+#include "sparse_conv.inc"
+    CHECK(back(0, 0) == 0);
+    CHECK(back(1, 0) == 20);
+  }
   const int used = 1;
   const auto count = strida::make_view(&used, {1});
   const strida::pool_map_options window{.kernel_size = 2};

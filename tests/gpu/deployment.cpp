@@ -104,6 +104,38 @@ TEST_CASE("deployment: a sparse pipeline replays with other sites, after the wor
   check_values(replay({4, 0, 5}, 3), {7, 6});
 }
 
+TEST_CASE("deployment: voxels and three kinds of convolution replay from a graph") {
+  const stream queue;
+  executor ex{queue.handle()};
+  const placed<float, 2> points(ex, array({3, 3})), out(ex, blank({3, 1}));
+  const placed<float, 5> weight(ex, array({1, 1, 1, 3, 1}, {1, 2, 3}));
+  const auto packed = strida::pack_weights(ex, weight.view);
+  auto voxels = strida::reserve_voxels(ex, 3, {{1, 1, 1}, {0, 0, 0, 7, 1, 1}, 3});
+  auto near = strida::reserve_window_map(
+      ex, voxels.sites(), {.kernel_size = {1, 3}, .kind = strida::window_kind::submanifold}, 3);
+  auto down =
+      strida::reserve_window_map(ex, voxels.sites(), {.kernel_size = {1, 3}, .stride = 2}, 2);
+  const auto calls = [&] {
+    strida::update_voxels(ex, voxels, points.view);
+    strida::update_window_map(ex, near, voxels.sites());
+    strida::update_window_map(ex, down, voxels.sites());
+    const auto first = sparse_conv(voxel_mean(points.view.slice(1, 0, 1), voxels), packed, near);
+    strida::assign(ex, out.view,
+                   sparse_conv(sparse_conv(first, packed, down), packed, down.inverse()));
+  };
+  calls();
+  const graph recorded(queue, calls);
+  const auto replay = [&](double a, double b, double c) {
+    upload(ex, points, array({3, 3}, {a, 0, 0, b, 0, 0, c, 0, 0}));
+    recorded.replay();
+    return out.read();
+  };
+  check_values(replay(2, NAN, 1), {2 * 31, 3 * 31 + 5, 0});
+  check_values(values_of(ex, down.output().overflow()), {0});
+  check_values(replay(5, 3, 1), {8, 24, 0});
+  check_values(values_of(ex, down.output().overflow()), {1});
+}
+
 TEST_CASE("deployment: detection and voxels replay from a graph") {
   const stream queue;
   executor ex{queue.handle()};

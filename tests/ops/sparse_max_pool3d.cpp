@@ -1,35 +1,17 @@
 #include <cmath>
 #include <cstdint>
-#include <set>
 
 #include "reference/sparse.hpp"
-#include "support/checks.hpp"
+#include "support/sites.hpp"
 
 namespace test::sparse_max_pool3d_cases {
 namespace {
 
-using reference::site;
-using reference::window;
 using options = strida::sparse_max_pool3d_options;
 
 strida::pool_map_options options_of(const window& w) {
   const auto triple = [](const auto& v) { return strida::dims<3>{v[0], v[1], v[2]}; };
   return {triple(w.kernel), triple(w.stride), triple(w.padding), triple(w.dilation)};
-}
-
-window cube(index kernel, index stride, index padding = 0) {
-  return {
-      {kernel, kernel, kernel}, {stride, stride, stride}, {padding, padding, padding}, {1, 1, 1}};
-}
-
-template <class Index = std::int32_t>
-auto sites_at(executor& ex, const array& coordinates, const site& shape,
-              const arrangement& arrange = layout::row_major) {
-  const placed<Index, 2> placed_coordinates(ex, coordinates, arrange(coordinates.shape));
-  auto sites =
-      strida::make_sites(ex, placed_coordinates.view, {shape[0], shape[1], shape[2], shape[3]});
-  ex.synchronize();
-  return sites;
 }
 
 template <class T, class Map>
@@ -38,20 +20,6 @@ reference::unary_result run(executor& ex, const Map& map, const array& values, c
                             const arrangement& arrange = layout::row_major) {
   return run_unary<T, 2>(ex, values, d_out, arrange,
                          [&](const auto& x) { return strida::sparse_max_pool3d(x, map, how); });
-}
-
-array random_sites(random& rng, const site& shape, index attempts) {
-  std::set<site> distinct;
-  for (index i = 0; i < attempts; ++i) {
-    distinct.insert({rng.between(0, shape[0] - 1), rng.between(0, shape[1] - 1),
-                     rng.between(0, shape[2] - 1), rng.between(0, shape[3] - 1)});
-  }
-  std::vector<site> sites(distinct.begin(), distinct.end());
-  if (rng.coin()) rng.shuffle(sites);
-  array coordinates({static_cast<index>(sites.size()), 4});
-  for (std::size_t i = 0; i < coordinates.values.size(); ++i)
-    coordinates.values[i] = static_cast<double>(sites[i / 4][i % 4]);
-  return coordinates;
 }
 
 template <class T, class Index>

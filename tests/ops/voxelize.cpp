@@ -128,5 +128,38 @@ TEST_CASE("voxelize: bad arguments") {
   check_error([&] { strida::voxel_points(points.view, map, 0); }, {"max_points"});
 }
 
+TEST_CASE("voxelize: a batch, with an empty scan, a cap for each, and rows of no scan") {
+  const strida::voxel_options options{{1, 1, 1}, {0, 0, 0, 4, 1, 1}, 2};
+  array points({9, 3});
+  const double along_x[] = {0, 3, 1, 2, 3, 1, 9, 1, 0};
+  for (index p = 0; p < 9; ++p) points(p, 0) = along_x[p];
+  for_each_executor([&](executor& ex) {
+    const placed<float, 2> given(ex, points);
+    const placed<std::int32_t, 1> offsets(ex, array({4}, {1, 5, 5, 8}));
+    const auto check = [&](const auto& map, std::vector<double> sites) {
+      sites.resize(4 * map.sites().size(), -1);
+      CHECK(map.sites().shape() == strida::dims<4>{3, 1, 1, 4});
+      check_values(values_of(ex, map.sites().coordinates()), sites);
+      check_values(values_of(ex, map.voxel_of_point()), {-1, 1, 0, -1, 1, 2, -1, 2, -1});
+      check_values(values_of(ex, map.sites().count()), {3});
+      check_values(values_of(ex, map.sites().overflow()), {1});
+    };
+    const std::vector<double> sites{0, 0, 0, 1, 0, 0, 0, 3, 2, 0, 0, 1};
+    check(strida::voxelize(ex, given.view, offsets.view, options), sites);
+    auto reserved = strida::reserve_voxels(ex, 9, options, 3);
+    strida::update_voxels(ex, reserved, given.view, offsets.view);
+    CHECK(reserved.sites().size() == 6);
+    check(reserved, sites);
+    check_error(
+        [&] { strida::update_voxels(ex, reserved, given.view, offsets.view.slice(0, 0, 3)); },
+        {"offsets", "3 reserved scans"});
+    for (const double end : {4, 10}) {
+      const placed<std::int32_t, 1> bad(ex, array({3}, {0, 5, end}));
+      check_error([&] { strida::voxelize(ex, given.view, bad.view, options), ex.synchronize(); },
+                  {"offsets", "from 0 to 9", "for scan 1"});
+    }
+  });
+}
+
 }  // namespace
 }  // namespace test::voxelize_cases

@@ -7,6 +7,7 @@
 #include <functional>
 #include <strida/gpu/operators.hpp>
 
+#include "emulator/matrix.hpp"
 #include "emulator/runtime.hpp"
 
 namespace test {

@@ -1,14 +1,14 @@
 #pragma once
 
-// CANN has no sparse pooling. Sites and maps live on the device, and are built and read through the
-// host.
+// CANN has no sparse operators. Sites and maps live on the device, and are built and read through
+// the host.
 
 #include <strida/ascend/executor.hpp>
-#include <strida/cpu/sparse_max_pool3d.hpp>
+#include <strida/cpu/sparse_conv.hpp>
 
 namespace strida::detail::ascend {
 
-inline constexpr const char* nothing_sparse = "it has no sparse pooling";
+inline constexpr const char* nothing_sparse = "it has no sparse pooling or convolution";
 
 inline site_list mirrored(host_mirror& host, site_list sites) {
   sites.coordinates = host.fetch(sites.coordinates, 4 * sites.count);
@@ -29,6 +29,17 @@ inline sparse_max_pool3d_op mirrored(host_mirror& host, sparse_max_pool3d_op op)
     list->begin = host.fetch(list->begin, count + 1);
     list->rows = host.fetch(list->rows, list->begin[count]);
   }
+  return op;
+}
+
+inline sparse_conv_op mirrored(host_mirror& host, sparse_conv_op op) {
+  for (tapped_rows* lists : {&op.inputs_of, &op.outputs_of}) {
+    lists->begin = host.fetch(lists->begin, lists->count + 1);
+    lists->members = host.fetch(lists->members, lists->room);
+    lists->taps = host.fetch(lists->taps, lists->room);
+    lists->order = nullptr;
+  }
+  op.packed = false;
   return op;
 }
 
@@ -68,26 +79,32 @@ site_storage<space> nonzero_sites(context& ctx, const Dense& values) {
   return sites;
 }
 
-inline void link_sites(context& ctx, const site_list& inputs, const pool_window& window,
-                       pool_storage<space>& map) {
-  host_mirror host(ctx, window.name, nothing_sparse);
+inline void link_window(context& ctx, const site_list& inputs, const site_window& window,
+                        link_storage<space>& map) {
+  host_mirror host(ctx, map.rule.name, nothing_sparse);
   host.run([&](auto& cpu) {
     const auto size_like = [&](auto& context, auto& links, const auto& model) {
       links.allocate_inputs(context, model.inputs_of.rows.size());
       links.allocate_outputs(context, window.shape, model.output.size());
     };
-    pool_storage<host_space> linked{
-        map.input_count, map.input_shape, map.options, map.reserved, {}, {}, {}};
+    link_storage<host_space> linked{map.input_count, map.input_shape, map.rule, map.has_taps,
+                                    map.reserved};
     if (map.reserved) size_like(cpu, linked, map);
-    link_sites(cpu, mirrored(host, inputs), window, linked);
+    link_window(cpu, mirrored(host, inputs), window, linked);
     if (!map.reserved) size_like(ctx, map, linked);
     send(ctx, storage_access::storage(map.output), storage_access::storage(linked.output));
     for (auto [to, from] :
          {std::pair{&map.inputs_of, &linked.inputs_of}, {&map.outputs_of, &linked.outputs_of}}) {
       send(ctx, to->begin.data(), from->begin);
       send(ctx, to->rows.data(), from->rows);
+      send(ctx, to->taps.data(), from->taps);
     }
   });
+}
+
+inline void link_sites(context& ctx, const site_list& inputs, const site_window& window,
+                       link_storage<space>& map) {
+  link_window(ctx, inputs, window, map);
 }
 
 }  // namespace strida::detail::ascend

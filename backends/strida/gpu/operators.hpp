@@ -9,6 +9,7 @@
 #include <strida/gpu/roi_align.hpp>
 #include <strida/gpu/roi_align_max.hpp>
 #include <strida/gpu/rotated_box.hpp>
+#include <strida/gpu/sparse_conv.hpp>
 #include <strida/gpu/sparse_max_pool3d.hpp>
 #include <strida/gpu/upsample_bicubic2d.hpp>
 #include <strida/gpu/voxelize.hpp>

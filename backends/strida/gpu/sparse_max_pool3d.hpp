@@ -4,7 +4,8 @@
 
 #include <strida/gpu/executor.hpp>
 #include <strida/gpu/kernels/sparse/convert.hpp>
-#include <strida/gpu/kernels/sparse/sites.hpp>
+#include <strida/gpu/kernels/sparse/links.hpp>
+#include <strida/ops/sparse/sparse_max_pool3d.hpp>
 
 namespace strida::detail::gpu {
 

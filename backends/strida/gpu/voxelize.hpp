@@ -12,17 +12,27 @@
 
 namespace strida::detail::gpu {
 
-template <class Points>
+inline void raise_bad_offsets(const int64_t* d) { scan_list::fail_offsets(d[0], d[1], d[2], d[3]); }
+
+/// Thread i serves both point i and scan i.
+template <class Gpu, class Points>
 struct key_points_body {
   Points points;
+  scan_list scans;
   voxel_grid grid;
   site_items items;
+  fault_reporter<Gpu> report;
 
-  STRIDA_KERNEL void operator()(int64_t point) const {
-    dims<4> site;
-    items.keys[point] = grid.locate(points, point, site) ? site_key(site, grid.shape)
-                                                         : std::uint64_t{1} << grid.bits;
-    items.values[point] = static_cast<int32_t>(point);
+  STRIDA_KERNEL void operator()(int64_t i) const {
+    if (i < scans.count && !scans.is_valid(i))
+      report(i, scans.begin(i), scans.begin(i + 1), scans.points);
+    if (i >= scans.points) return;
+    dims<4> site{first_where(scans.count, [&](int64_t scan) { return scans.begin(scan + 1) > i; }),
+                 0, 0, 0};
+    const bool inside =
+        site[0] < scans.count && i >= scans.begin(site[0]) && grid.locate(points, i, site);
+    items.keys[i] = inside ? site_key(site, grid.shape) : std::uint64_t{1} << grid.bits;
+    items.values[i] = static_cast<int32_t>(i);
   }
 };
 
@@ -40,14 +50,19 @@ struct flag_earliest_body {
 struct drop_late_voxels_body {
   site_items sorted;
   const int32_t* arrivals;  // by point: the voxels seen up to it
+  scan_list scans;
+  std::uint64_t cells;  // of a scan
   int64_t most;
   std::uint64_t unused;
   std::uint64_t* keys;  // by point
 
   STRIDA_KERNEL void operator()(int64_t i) const {
+    if (sorted.keys[i] == unused) return;
+    const int64_t first = scans.begin(static_cast<int64_t>(sorted.keys[i] / cells));
     const int64_t earliest =
         first_where(i, [&](int64_t k) { return sorted.keys[k] == sorted.keys[i]; });
-    if (arrivals[sorted.values[earliest]] > most) keys[sorted.values[i]] = unused;
+    if (arrivals[sorted.values[earliest]] - (first > 0 ? arrivals[first - 1] : 0) > most)
+      keys[sorted.values[i]] = unused;
   }
 };
 
@@ -64,8 +79,9 @@ struct write_voxels_body {
   int32_t* begin;
 
   STRIDA_KERNEL void operator()(int64_t i) const {
-    if (i == 0) sites.write_count(count > 0 ? *needed : 0);
-    if (i <= sites.capacity && i >= (count > 0 ? numbers[count - 1] : 0)) {
+    const int64_t kept = count > 0 ? numbers[count - 1] : 0;
+    if (i == 0) sites.write_status(kept, count > 0 && *needed > kept);
+    if (i <= sites.capacity && i >= kept) {
       begin[i] = static_cast<int32_t>(
           first_where(count, [&](int64_t k) { return sorted.keys[k] == unused; }));
       if (i < sites.capacity) sites.write_unused(i);
@@ -82,20 +98,23 @@ struct write_voxels_body {
 };
 
 template <class Gpu, class Points>
-void group_points(context<Gpu>& ctx, const Points& points, const voxel_grid& grid,
-                  voxel_storage<typename Gpu::space>& map) {
+void group_points(context<Gpu>& ctx, const Points& points, const scan_list& scans,
+                  const voxel_grid& grid, voxel_storage<typename Gpu::space>& map) {
   const int64_t count = points.extent(0);
   const std::uint64_t unused = std::uint64_t{1} << grid.bits;
   const site_items items(ctx, count);
   auto* const flags = ctx.memory.template take<int32_t>(count);
-  ctx.for_each_index(count, key_points_body<Points>{points, grid, items});
+  ctx.for_each_index(
+      std::max(count, scans.count),
+      key_points_body<Gpu, Points>{points, scans, grid, items, ctx.reporter(raise_bad_offsets)});
   site_items by_voxel = sorted(ctx, items, count, grid.bits + 1);
   const int32_t* arrivals = nullptr;
   if (grid.options.max_voxels < count) {
     ctx.for_each_index(count, flag_earliest_body{by_voxel, unused, flags});
     arrivals = running_sums(ctx, flags, count);
-    ctx.for_each_index(count, drop_late_voxels_body{by_voxel, arrivals, grid.options.max_voxels,
-                                                    unused, items.keys});
+    const std::uint64_t cells = std::uint64_t{1} * grid.shape[1] * grid.shape[2] * grid.shape[3];
+    ctx.for_each_index(count, drop_late_voxels_body{by_voxel, arrivals, scans, cells,
+                                                    grid.options.max_voxels, unused, items.keys});
     by_voxel = sorted(ctx, items, count, grid.bits + 1);
   }
   ctx.for_each_index(count, flag_outputs_body{by_voxel.keys, unused, flags});

@@ -1,4 +1,4 @@
-// Sites, pooling and voxels, in both the exact and the reserved form.
+// Sites, pooling, convolution and voxels, in both the exact and the reserved form.
 
 #include "reference/sparse.hpp"
 
@@ -7,6 +7,7 @@
 #include "properties/draw.hpp"
 #include "reference/expressions.hpp"
 #include "reference/linear.hpp"
+#include "reference/sparse_conv.hpp"
 #include "reference/voxels.hpp"
 
 namespace test::properties {
@@ -18,9 +19,9 @@ using sites_type = strida::sparse_sites<executor::space>;
 strida::dims<4> dims_of(const site& grid) { return {grid[0], grid[1], grid[2], grid[3]}; }
 
 /// Distinct sites in any order, near the origin if the grid is vast.
-array sites_on(draw& d, const site& grid) {
+array sites_on(draw& d, const site& grid, index large = 12000) {
   std::set<site> distinct;
-  const index attempts = d.is_large() ? 12000 : d.is_wide() ? 3 : d.rng.among({0, 1, 9, 60});
+  const index attempts = d.is_large() ? large : d.is_wide() ? 3 : d.rng.among({0, 1, 9, 60});
   for (index i = 0; i < attempts && std::ranges::min(grid) > 0; ++i) {
     site at;
     for (int axis = 0; axis < 4; ++axis)
@@ -125,6 +126,99 @@ problem sparse_pooled(draw& d) {
                               array({}, needed > rows ? 1.0 : 0.0), result.d_input};
               },
           .is_weighted = false,
+          .allocates = !fixed};
+}
+
+problem sparse_convolved(draw& d) {
+  using enum strida::window_kind;
+  const auto kind = d.choice<strida::window_kind>(3);
+  site grid{d.extent(3, 2)};
+  reference::window window{};
+  std::array<index, 3> extra{};
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto number = [&](index valid, std::initializer_list<index> invalid) {
+      return axis == 1 ? d.option<index>({valid}, invalid) : d.option({valid});
+    };
+    const bool centred = kind == submanifold;
+    window.kernel[axis] = centred ? number(d.rng.among({1, 3, 3}), {0, 2})
+                                  : number(d.rng.between(1, 3), {0, 1 << 16});
+    window.stride[axis] =
+        centred ? number(1, {0, 2}) : number(d.rng.between(1, 3), {0, index{1} << 31});
+    window.padding[axis] = centred ? number(0, {-1, 1}) : number(d.rng.between(0, 2), {-1});
+    window.dilation[axis] = number(d.rng.among({1, 1, 2, 3}), {0});
+    extra[axis] = kind == transposed ? number(d.rng.between(0, 1), {-1}) : number(0, {1});
+    const index room = d.extent(6, 30);
+    grid[axis + 1] = is_giant({room})
+                         ? room
+                         : room + std::max<index>(d.found.invalid ? 1 : window.span(axis),
+                                                  2 * window.padding[axis] + 1);
+  }
+  const auto triple = [](const auto& v) { return strida::dims<3>{v[0], v[1], v[2]}; };
+  const strida::window_options options{triple(window.kernel),
+                                       triple(window.stride),
+                                       triple(window.padding),
+                                       triple(window.dilation),
+                                       kind,
+                                       triple(extra)};
+  const array coordinates = sites_on(d, grid, kind == transposed ? 1500 : 6000);
+  const index count = coordinates.shape[0];
+  const auto dense = [=, describable = !d.found.invalid && !d.found.bad_value &&
+                                       !d.found.giant](index capacity) {
+    if (!describable)
+      return reference::sparse_conv(array({0, 4}), {}, {{1, 1, 1}, {1, 1, 1}, {}, {1, 1, 1}}, {});
+    return reference::sparse_conv(coordinates, grid, window,
+                                  static_cast<reference::convolution_kind>(kind), extra, capacity);
+  };
+  const index needed = dense(0).needed;
+  const bool fixed = count > 0 && (d.flag() || d.found.giant || d.found.bad_value);
+  const index rows = kind == submanifold ? count
+                     : fixed             ? d.rng.between(needed / 2, needed + 3)
+                                         : needed;
+  const bool inverse = d.flag();
+  const index channels = d.extent(9, 6);
+  const index filters = d.extent(19, 8);
+  const shape weight{filters, window.kernel[0], window.kernel[1] % (1 << 16), window.kernel[2],
+                     d.agreeing(channels)};
+  std::vector<output> outputs = with_report({rows, filters});
+  outputs[0].extents[0] = inverse ? count : rows;
+  return {.inputs = {differentiable(d.data({d.agreeing(inverse ? rows : count), channels})),
+                     differentiable(d.data(weight)),
+                     {coordinates, element::int64},
+                     {array({}, static_cast<double>(count)), element::int32}},
+          .outputs = outputs,
+          .run =
+              [=](call& c) {
+                const auto convolve = [&](const auto& map) {
+                  c.both_ways(strida::sparse_conv(c.marked<2>(0), c.marked<5>(1),
+                                                  inverse ? map.inverse() : map.links()));
+                  report(c, map.output());
+                };
+                const auto given = c.in<2, std::int64_t>(2);
+                if (!fixed) {
+                  const auto sites = strida::make_sites(c.ex, given, dims_of(grid));
+                  return convolve(strida::make_window_map(c.ex, sites, options));
+                }
+                auto& kept = c.once([&] {
+                  auto sites = strida::reserve_sites(c.ex, dims_of(grid), count);
+                  auto map = strida::reserve_window_map(c.ex, sites, options, rows);
+                  return std::pair(std::move(sites), std::move(map));
+                });
+                strida::update_sites(c.ex, kept.first, given, c.in<0, std::int32_t>(3));
+                strida::update_window_map(c.ex, kept.second, kept.first);
+                convolve(kept.second);
+              },
+          .reference =
+              [=](const arrays& in, const array& d_out) {
+                const auto layer = dense(rows);
+                const auto result = layer.run(in[0], in[1], d_out, inverse);
+                return arrays{result.out,
+                              layer.coordinates(rows),
+                              array({}, static_cast<double>(layer.outputs.size())),
+                              array({}, needed > rows ? 1.0 : 0.0),
+                              result.d_features,
+                              result.d_weight};
+              },
+          .conditioning = {spread({27, channels}), 0, 0, 0, spread({27, filters}), spread({count})},
           .allocates = !fixed};
 }
 
@@ -276,9 +370,10 @@ problem voxelized(draw& d) {
 }  // namespace
 
 std::vector<generator> sparse_generators() {
-  return {{"sparse_max_pool3d", sparse_pooled}, {"to_dense", converted<true>},
-          {"to_sparse", converted<false>},      {"find_sites", found_sites},
-          {"voxel_mean", voxelized<false>},     {"voxel_points", voxelized<true>}};
+  return {{"sparse_max_pool3d", sparse_pooled}, {"sparse_conv", sparse_convolved},
+          {"to_dense", converted<true>},        {"to_sparse", converted<false>},
+          {"find_sites", found_sites},          {"voxel_mean", voxelized<false>},
+          {"voxel_points", voxelized<true>}};
 }
 
 }  // namespace test::properties

@@ -24,6 +24,10 @@ namespace detail::gpu {
 template <class Gpu>
 struct algorithms;
 
+/// The vendor's matrix operation, likewise. See primitives/matrix_tile.hpp.
+template <class Gpu>
+struct matrix_unit;
+
 /// The first bad value that a kernel met, kept for the executor's next `synchronize`.
 struct fault {
   using raiser = void (*)(const int64_t* details);
@@ -86,6 +90,7 @@ class arena {
 template <class Gpu>
 struct context {
   using space = typename Gpu::space;
+  static constexpr bool orders_rows = true;  // of a window map
   arena memory;
   typename Gpu::stream stream;
   fault* faults;

@@ -22,21 +22,28 @@ struct keyed_values {
   Key* keys;
   int32_t* values;
 
+  keyed_values(Key* own_keys, int32_t* own_values) : keys(own_keys), values(own_values) {}
   template <class Gpu>
   keyed_values(context<Gpu>& ctx, int64_t count)
       : keys(ctx.memory.template take<Key>(count)),
         values(ctx.memory.template take<int32_t>(count)) {}
 };
 
-/// A copy of fewer than 2^31 items, sorted stably by the low `bits` of their keys.
+/// Copies fewer than 2^31 items, sorted stably by the low `bits` of their keys.
 template <class Gpu, class Key>
-keyed_values<Key> sorted(context<Gpu>& ctx, const keyed_values<Key>& items, int64_t count,
-                         int bits) {
-  const keyed_values<Key> result(ctx, count);
+void sort_into(context<Gpu>& ctx, const keyed_values<Key>& items, const keyed_values<Key>& result,
+               int64_t count, int bits) {
   with_scratch(ctx, count, [&](void* scratch, std::size_t& bytes) {
     algorithms<Gpu>::sort(ctx.stream, scratch, bytes, items.keys, result.keys, items.values,
                           result.values, static_cast<int>(count), bits);
   });
+}
+
+template <class Gpu, class Key>
+keyed_values<Key> sorted(context<Gpu>& ctx, const keyed_values<Key>& items, int64_t count,
+                         int bits) {
+  const keyed_values<Key> result(ctx, count);
+  sort_into(ctx, items, result, count, bits);
   return result;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// Groups points by voxel. A backend provides group_points(context, points, grid, storage). It fills
-// a reserved `voxel_storage`, and sizes the voxels of any other itself.
+// Groups points by voxel. A backend provides group_points(context, points, scans, grid, storage).
+// It fills a reserved `voxel_storage`, and sizes the voxels of any other itself.
 
 #include <cmath>
 #include <strida/expr/arithmetic.hpp>
@@ -15,7 +15,7 @@ namespace strida {
 struct voxel_options {
   float voxel_size[3];  ///< x, y, z
   float range[6];       ///< the least x, y and z, and then the ends that are left out
-  /// The voxels whose first points come earliest are kept.
+  /// For each scan. The voxels whose first points come earliest are kept.
   std::int64_t max_voxels = detail::max_sites;
 };
 
@@ -25,11 +25,11 @@ struct voxel_grid {
   static constexpr int64_t max_extent = 1 << 24;  // cell numbers are exact floats up to here
 
   voxel_options options;
-  dims<4> shape;  // (1, z, y, x)
+  dims<4> shape;  // (scans, z, y, x)
   int bits;       // in a key
 
-  voxel_grid(const char* operation, const voxel_options& given)
-      : options(given), shape{1, 0, 0, 0} {
+  voxel_grid(const char* operation, const voxel_options& given, int64_t scans = 1)
+      : options(given), shape{scans, 0, 0, 0} {
     for (int axis = 0; axis < 3; ++axis) {
       const float size = given.voxel_size[axis];
       if (!is_finite(size) || size <= 0)
@@ -49,7 +49,7 @@ struct voxel_grid {
     bits = key_bits(operation, "range", shape);
   }
 
-  /// Says whether a point is inside, and if so sets its (0, z, y, x). The cell decides, not the
+  /// Says whether a point is inside, and if so sets its z, y and x. The cell decides, not the
   /// range: a point just inside the range may round to the cell past the end.
   template <class Points>
   STRIDA_HOST_DEVICE STRIDA_INLINE bool locate(const Points& points, int64_t row,
@@ -67,6 +67,36 @@ struct voxel_grid {
     return true;
   }
 };
+
+/// Scan i has the points from offsets[i] up to offsets[i + 1]. With no offsets, one has them all.
+struct scan_list {
+  int64_t count;
+  int64_t points;
+  const int32_t* offsets = nullptr;
+
+  STRIDA_HOST_DEVICE int64_t begin(int64_t scan) const {
+    return offsets != nullptr ? offsets[scan] : scan * points;
+  }
+  STRIDA_HOST_DEVICE bool is_valid(int64_t scan) const {
+    return begin(scan) >= 0 && begin(scan) <= begin(scan + 1) && begin(scan + 1) <= points;
+  }
+
+  [[noreturn]] static void fail_offsets(int64_t scan, int64_t begin, int64_t end, int64_t points) {
+    fail("voxelize", "offsets", join("rising numbers from 0 to ", points),
+         join(begin, " and then ", end, " for scan ", scan));
+  }
+};
+
+template <class Executor, class Offsets>
+scan_list checked_scans(const char* operation, const Offsets& offsets, int64_t points) {
+  static_assert(Offsets::rank == 1 && std::same_as<typename Offsets::value_type, int32_t>,
+                "strida: the scans' offsets must be (scans + 1) of int32_t");
+  check_space<Executor, Offsets>();
+  const auto list = borrow(offsets);
+  if (list.size() < 2 || list.size() > max_sites || !is_row_major(list))
+    fail(operation, "offsets", "a dense array of 2 to 2^31 - 1", describe(list));
+  return {list.size() - 1, points, list.data()};
+}
 
 template <class Space>
 struct voxel_storage {
@@ -125,7 +155,7 @@ class voxel_map {
   voxel_map() = default;
   explicit voxel_map(detail::voxel_storage<Space> storage) : storage_(std::move(storage)) {}
 
-  /// The voxels that hold a point, sorted by (0, z, y, x), ready for `make_pool_map`.
+  /// The voxels that hold a point, sorted by (scan, z, y, x).
   const sparse_sites<Space>& sites() const& { return storage_.sites; }
   sparse_sites<Space> sites() && { return std::move(storage_.sites); }
 
@@ -162,53 +192,95 @@ auto voxel_coordinates(Points&& points, const voxel_options& options) {
                                                             dims<2>{node.shape()[0], 3}, node);
 }
 
-/// Groups `points` (P, 3 or more), whose rows begin with x, y, z. Points outside the range, or not
-/// finite, are dropped. On a GPU this waits, to learn the number of voxels.
-template <detail::executor Executor, detail::expression Points>
-auto voxelize(Executor& ex, const Points& points, const voxel_options& options) {
-  const detail::voxel_grid grid("voxelize", options);
-  const auto node = detail::checked_points("voxelize", points);
-  detail::check_space<Executor, decltype(node)>();
-  return voxel_map(detail::executor_access::run(ex, [&](auto& context) {
-    auto tree = node;
-    detail::voxel_storage<typename Executor::space> map{options, false, {}, {}, {}, {}};
-    map.allocate_points(context, node.shape()[0]);
-    group_points(context, detail::materialize(context, tree), grid, map);
+namespace detail {
+
+template <class Executor, class Node>
+auto make_voxels(Executor& ex, const Node& points, const scan_list& scans,
+                 const voxel_options& options) {
+  const voxel_grid grid("voxelize", options, scans.count);
+  check_space<Executor, Node>();
+  return voxel_map(executor_access::run(ex, [&](auto& context) {
+    auto tree = points;
+    voxel_storage<typename Executor::space> map{options, false, {}, {}, {}, {}};
+    map.allocate_points(context, scans.points);
+    group_points(context, materialize(context, tree), scans, grid, map);
     return map;
   }));
 }
 
-/// Groups new points into a reserved map, without allocating or waiting. Pad a short scan with NaN.
-template <detail::executor Executor, detail::expression Points>
-void update_voxels(Executor& ex, voxel_map<typename Executor::space>& map, const Points& points) {
+template <class Executor, class Space, class Node>
+void regroup(Executor& ex, voxel_storage<Space>& map, const Node& points, const scan_list& scans) {
   constexpr const char* name = "update_voxels";
-  auto& storage = detail::storage_access::storage(map);
-  const auto node = detail::checked_points(name, points);
-  if (!storage.reserved) detail::fail(name, "map", "one from reserve_voxels", "another");
-  detail::check_has_sites(name, storage.sites);
-  if (node.shape()[0] != storage.points.size())
-    detail::fail(name, "points", detail::join("the ", storage.points.size(), " reserved rows"),
-                 node.shape());
-  const detail::voxel_grid grid(name, storage.options);
-  detail::run_on<decltype(node)>(ex, [&](auto& context) {
-    auto tree = node;
-    group_points(context, detail::materialize(context, tree), grid, storage);
+  if (!map.reserved) fail(name, "map", "one from reserve_voxels", "another");
+  check_has_sites(name, map.sites);
+  if (scans.points != map.points.size())
+    fail(name, "points", join("the ", map.points.size(), " reserved rows"), points.shape());
+  if (scans.offsets != nullptr && scans.count != map.sites.shape()[0])
+    fail(name, "offsets", join("those of the ", map.sites.shape()[0], " reserved scans"),
+         scans.count);
+  const voxel_grid grid(name, map.options, map.sites.shape()[0]);
+  run_on<Node>(ex, [&](auto& context) {
+    auto tree = points;
+    group_points(context, materialize(context, tree), scans, grid, map);
   });
 }
 
-/// An empty map for `points` points, with exactly `options.max_voxels` rows of voxels.
+}  // namespace detail
+
+/// Groups `points` (P, 3 or more), whose rows begin with x, y, z. Points outside the range, or not
+/// finite, are dropped. On a GPU this waits, to learn the number of voxels.
+template <detail::executor Executor, detail::expression Points>
+auto voxelize(Executor& ex, const Points& points, const voxel_options& options) {
+  const auto node = detail::checked_points("voxelize", points);
+  return detail::make_voxels(ex, node, {1, node.shape()[0]}, options);
+}
+
+/// The same for a batch. Scan i has the rows from offsets[i] up to offsets[i + 1], which are
+/// int32_t in the executor's memory. Rows outside every scan are dropped.
+template <detail::executor Executor, detail::expression Points, detail::array Offsets>
+auto voxelize(Executor& ex, const Points& points, const Offsets& offsets,
+              const voxel_options& options) {
+  const auto node = detail::checked_points("voxelize", points);
+  return detail::make_voxels(
+      ex, node, detail::checked_scans<Executor>("voxelize", offsets, node.shape()[0]), options);
+}
+
+/// Groups new points into a reserved map, as its first scan, without allocating or waiting. Pad a
+/// short scan with NaN.
+template <detail::executor Executor, detail::expression Points>
+void update_voxels(Executor& ex, voxel_map<typename Executor::space>& map, const Points& points) {
+  const auto node = detail::checked_points("update_voxels", points);
+  detail::regroup(ex, detail::storage_access::storage(map), node, {1, node.shape()[0]});
+}
+
+template <detail::executor Executor, detail::expression Points, detail::array Offsets>
+void update_voxels(Executor& ex, voxel_map<typename Executor::space>& map, const Points& points,
+                   const Offsets& offsets) {
+  const auto node = detail::checked_points("update_voxels", points);
+  detail::regroup(ex, detail::storage_access::storage(map), node,
+                  detail::checked_scans<Executor>("update_voxels", offsets, node.shape()[0]));
+}
+
+/// An empty map for `points` points in all, with exactly `scans * options.max_voxels` rows of
+/// voxels.
 template <detail::executor Executor>
-auto reserve_voxels(Executor& ex, std::int64_t points, const voxel_options& options) {
+auto reserve_voxels(Executor& ex, std::int64_t points, const voxel_options& options,
+                    std::int64_t scans = 1) {
   constexpr const char* name = "reserve_voxels";
-  const detail::voxel_grid grid(name, options);
+  if (scans < 1 || scans > detail::max_sites)
+    detail::fail(name, "scans", "a number from 1 to 2^31 - 1", scans);
+  const detail::voxel_grid grid(name, options, scans);
   if (points < 0 || points > detail::max_sites)
     detail::fail(name, "points", "a number from 0 to 2^31 - 1", points);
   if (options.max_voxels == detail::max_sites)
     detail::fail(name, "max_voxels", "the number of voxels to reserve", "none");
+  if (scans * options.max_voxels > detail::max_sites)
+    detail::fail(name, "max_voxels", "fewer than 2^31 for all the scans",
+                 scans * options.max_voxels);
   voxel_map map(detail::executor_access::run(ex, [&](auto& context) {
     detail::voxel_storage<typename Executor::space> storage{options, true, {}, {}, {}, {}};
     storage.allocate_points(context, points);
-    storage.allocate_voxels(context, grid.shape, options.max_voxels);
+    storage.allocate_voxels(context, grid.shape, scans * options.max_voxels);
     return storage;
   }));
   update_voxels(ex, map, full({points, 3}, NAN));

@@ -29,6 +29,8 @@ STRIDA_HOST_DEVICE inline bool site_inside(const dims<4>& site, const dims<4>& s
 
 template <class Coordinates>
 STRIDA_HOST_DEVICE dims<4> site_at(const Coordinates& coordinates, int64_t row) {
+  if (coordinates.extent(1) == 3)
+    return {coordinates(row, 0), 0, coordinates(row, 1), coordinates(row, 2)};
   return {coordinates(row, 0), coordinates(row, 1), coordinates(row, 2), coordinates(row, 3)};
 }
 
@@ -99,9 +101,12 @@ struct site_writer {
   }
   STRIDA_HOST_DEVICE void write_unused(int64_t row) const { write(row, {-1, -1, -1, -1}, no_key); }
 
+  STRIDA_HOST_DEVICE void write_status(int64_t count, bool overflowed) const {
+    status[0] = static_cast<int32_t>(count);
+    status[1] = overflowed ? 1 : 0;
+  }
   STRIDA_HOST_DEVICE void write_count(int64_t needed) const {
-    status[0] = static_cast<int32_t>(needed < 0 ? 0 : needed < capacity ? needed : capacity);
-    status[1] = needed > capacity ? 1 : 0;
+    write_status(needed < 0 ? 0 : needed < capacity ? needed : capacity, needed > capacity);
   }
 };
 
@@ -180,14 +185,17 @@ void check_has_sites(const char* operation, const sparse_sites<Space>& sites) {
 }
 
 template <class Executor, class Coordinates>
-auto checked_coordinates(const char* operation, const Coordinates& coordinates) {
+auto checked_coordinates(const char* operation, const Coordinates& coordinates,
+                         const dims<4>& shape) {
   const auto sites = to_node(borrow(coordinates));
   static_assert(sites.rank == 2, "strida: sparse coordinates must be (nnz, 4)");
   static_assert(std::signed_integral<typename Coordinates::value_type>,
                 "strida: sparse coordinates must be int32_t or int64_t");
   check_space<Executor, decltype(sites)>();
-  if (sites.extent(1) != 4)
-    fail(operation, "coordinates", "shape (nnz, 4); permute a (4, nnz) array", sites.shape());
+  if (sites.extent(1) != 4 && (sites.extent(1) != 3 || shape[1] != 1)) {
+    fail(operation, "coordinates",
+         "shape (nnz, 4), or (nnz, 3) if D is 1; permute a (4, nnz) array", sites.shape());
+  }
   return sites;
 }
 
@@ -202,10 +210,11 @@ auto uninitialised_sites(const char* operation, Executor& ex, const dims<4>& sha
 }  // namespace detail
 
 /// Checks and indexes `coordinates`, which is (nnz, 4) in any order of rows, on a grid of `shape`
-/// (N, D, H, W). For a (4, nnz) array, pass its `permute({1, 0})`.
+/// (N, D, H, W). If D is 1, they may lack its column. For a (4, nnz) array, pass its `permute({1,
+/// 0})`.
 template <detail::executor Executor, detail::array Coordinates>
 auto make_sites(Executor& ex, const Coordinates& coordinates, const dims<4>& shape) {
-  const auto given = detail::checked_coordinates<Executor>("make_sites", coordinates);
+  const auto given = detail::checked_coordinates<Executor>("make_sites", coordinates, shape);
   auto sites = detail::uninitialised_sites("make_sites", ex, shape, given.extent(0));
   detail::executor_access::run(ex,
                                [&](auto& context) { index_sites(context, given, nullptr, sites); });
@@ -228,7 +237,8 @@ auto reserve_sites(Executor& ex, const dims<4>& shape, std::int64_t capacity) {
 template <detail::executor Executor, detail::array Coordinates, detail::array Count>
 void update_sites(Executor& ex, sparse_sites<typename Executor::space>& sites,
                   const Coordinates& coordinates, const Count& count) {
-  const auto given = detail::checked_coordinates<Executor>("update_sites", coordinates);
+  const auto given =
+      detail::checked_coordinates<Executor>("update_sites", coordinates, sites.shape());
   static_assert(std::same_as<typename Count::value_type, std::int32_t>,
                 "strida::update_sites: the count must be int32_t");
   detail::check_space<Executor, Count>();
@@ -276,13 +286,14 @@ auto to_sparse(Dense&& dense, const sparse_sites<Space>& sites) {
 namespace detail {
 
 template <class Space, class Values>
-auto site_values(const char* operation, Values&& values, int64_t sites) {
+auto site_values(const char* operation, Values&& values, int64_t sites,
+                 const char* argument = "values") {
   auto node = to_node_of_rank<2>(std::forward<Values>(values));
   static_assert(rank_of<Values> == 2, "strida: sparse values must be (nnz, C)");
   static_assert(std::same_as<typename decltype(node)::space, Space>,
                 "strida: the sites lie in another memory space");
   if (node.shape()[0] != sites) {
-    fail(operation, "values", join("shape (", sites, ", C), a row for each site"), node.shape());
+    fail(operation, argument, join("shape (", sites, ", C), a row for each site"), node.shape());
   }
   return node;
 }

@@ -5,8 +5,8 @@
 
 namespace strida::detail::STRIDA_CPU {
 
-void link_sites(context& ctx, const site_list& inputs, const pool_window& window,
-                pool_storage<host_space>& map);
+void link_sites(context& ctx, const site_list& inputs, const site_window& window,
+                link_storage<host_space>& map);
 
 /// The pool's rows have contiguous channels.
 template <class T>

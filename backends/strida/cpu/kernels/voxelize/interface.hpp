@@ -5,8 +5,8 @@
 
 namespace strida::detail::STRIDA_CPU {
 
-/// `keys` has each point's voxel, or -1, and is overwritten.
-void group_keys(context& ctx, int64_t* keys, const voxel_grid& grid,
+/// `keys` has each point's cell within its scan, or -1, and is overwritten.
+void group_keys(context& ctx, int64_t* keys, const scan_list& scans, const voxel_grid& grid,
                 voxel_storage<host_space>& map);
 
 }  // namespace strida::detail::STRIDA_CPU

@@ -14,20 +14,19 @@ class voxel_numbering {
  public:
   voxel_numbering(context& ctx, int64_t most)
       : voxels(ctx.memory.take<keyed_row>(2 * most)),
-        most_(most),
         bits_(64 - __builtin_clzll(most + most / 2 + 1)),
         slots_(ctx.memory.take<int32_t>(int64_t{1} << bits_)) {
     std::fill_n(slots_, int64_t{1} << bits_, -1);
   }
 
   /// -1 for a new key once there are `most`.
-  int32_t number_of(int64_t key) {
+  int32_t number_of(int64_t key, int64_t most) {
     const std::uint64_t mask = (std::uint64_t{1} << bits_) - 1;
     std::uint64_t slot = static_cast<std::uint64_t>(key) * 0x9e3779b97f4a7c15U >> (64 - bits_);
     while (slots_[slot] >= 0 && voxels[slots_[slot]].key != key) slot = (slot + 1) & mask;
     if (slots_[slot] >= 0) return slots_[slot];
-    overflowed = overflowed || count == most_;
-    if (count == most_) return -1;
+    overflowed = overflowed || count == most;
+    if (count == most) return -1;
     voxels[count] = {key, count, 0};
     return slots_[slot] = count++;
   }
@@ -37,20 +36,29 @@ class voxel_numbering {
   bool overflowed = false;
 
  private:
-  int64_t most_;
   int bits_;
   int32_t* slots_;
 };
 
 /// Each key is replaced by its voxel's number. The map is written last, so that running out of
 /// memory leaves a reserved one as it was.
-STRIDA_CPU_DEFINITION void group_keys(context& ctx, int64_t* keys, const voxel_grid& grid,
-                                      voxel_storage<host_space>& map) {
+STRIDA_CPU_DEFINITION void group_keys(context& ctx, int64_t* keys, const scan_list& scans,
+                                      const voxel_grid& grid, voxel_storage<host_space>& map) {
   const int64_t points = map.points.size();
-  voxel_numbering numbering(ctx, std::min(points, grid.options.max_voxels));
-  for (int64_t point = 0; point < points; ++point) {
-    if (keys[point] >= 0) keys[point] = numbering.number_of(keys[point]);
-    if (keys[point] >= 0) ++numbering.voxels[keys[point]].pair;
+  for (int64_t scan = 0; scan < scans.count; ++scan) {
+    if (!scans.is_valid(scan))
+      scans.fail_offsets(scan, scans.begin(scan), scans.begin(scan + 1), points);
+  }
+  std::fill(keys, keys + scans.begin(0), -1);
+  std::fill(keys + scans.begin(scans.count), keys + points, -1);
+  voxel_numbering numbering(ctx, std::min(points, scans.count * grid.options.max_voxels));
+  for (int64_t scan = 0; scan < scans.count; ++scan) {
+    const int64_t origin = site_key({scan, 0, 0, 0}, grid.shape);
+    const int64_t most = numbering.count + grid.options.max_voxels;
+    for (int64_t point = scans.begin(scan), end = scans.begin(scan + 1); point < end; ++point) {
+      if (keys[point] >= 0) keys[point] = numbering.number_of(origin + keys[point], most);
+      if (keys[point] >= 0) ++numbering.voxels[keys[point]].pair;
+    }
   }
   const int32_t count = numbering.count;
   const keyed_row* const sorted =
@@ -63,7 +71,7 @@ STRIDA_CPU_DEFINITION void group_keys(context& ctx, int64_t* keys, const voxel_g
   };
   auto* const places = ctx.memory.take<placement>(count);
   const site_writer sites = storage_access::storage(map.sites);
-  sites.write_count(count + (numbering.overflowed ? 1 : 0));
+  sites.write_status(count, numbering.overflowed);
   sorted_site_writer writer(sites);
   int32_t listed = 0;
   for (int32_t row = 0; row < count; ++row) {

@@ -1,6 +1,7 @@
 #include <strida/cpu/simd/traits/x86_256.inl>
 
 inline constexpr int vector_bytes = 64;
+inline constexpr int vector_registers = 32;
 inline constexpr bool has_gathers = true;
 
 // The builtins take a mask, and most a rounding mode. GCC declares some of the masks as signed.

@@ -2,6 +2,7 @@
 // slow to parse.
 
 inline constexpr int vector_bytes = 16;
+inline constexpr int vector_registers = 32;
 inline constexpr bool has_gathers = false;
 inline constexpr bool has_table_look_ups = true;
 

@@ -1,0 +1,138 @@
+#pragma once
+
+// A block owns 64 of the result's rows, and adds a product for each tap that any of them has. The
+// map's order puts rows with the same taps together, so little of a product is zero.
+
+#include <strida/gpu/primitives/matrix_tile.hpp>
+#include <strida/ops/sparse/sparse_conv.hpp>
+
+namespace strida::detail::gpu {
+
+template <class Gpu, class T, class Target>
+struct tap_products_kernel {
+  static constexpr int threads = tile_threads;
+  static constexpr int resident_blocks = 2;
+  static constexpr bool cooperative = true;
+  static constexpr int tap_batch = 32;
+  struct shared {
+    tile_memory<T> tile;
+    int32_t sources[tap_batch][tile_side];  // or -1
+    int32_t rows[tile_side];                // likewise
+    std::uint32_t taps[strips];             // a bit for each that a strip has
+  };
+
+  tapped_rows lists;
+  tile_operand<T, 2> values;
+  tile_operand<T, 3> weight;  // (column, tap, depth)
+  int taps;
+  int64_t depth;
+  int64_t columns;
+  writer<run_shape<int64_t, 4, 1>, Target> out;
+
+  STRIDA_KERNEL void operator()(int64_t block, int thread, shared& memory) const {
+    const int64_t column_tiles = ceil_div(columns, tile_side);
+    const int64_t first_column = block % column_tiles * tile_side;
+    const int64_t place = block / column_tiles * tile_side + thread / 2;
+    const auto row = static_cast<int32_t>(place >= lists.count     ? -1
+                                          : lists.order != nullptr ? lists.order[place]
+                                                                   : place);
+    if (thread % 2 == 0) memory.rows[thread / 2] = row;
+    tile_type tile(memory.tile, thread, run_length<tile_side>(columns - first_column));
+    for (int first_tap = 0; first_tap < taps && depth > 0; first_tap += tap_batch) {
+      list_sources(row, first_tap, thread, memory);
+      add_taps(tile, first_tap, first_column, thread, memory);
+    }
+    tile.finish([&](int line, int offset, const auto& sums) {
+      const int64_t column = first_column + offset;
+      if (memory.rows[line] >= 0 && column < columns)
+        out({memory.rows[line], column}, run_length<4>(columns - column), sums);
+    });
+  }
+
+ private:
+  using tile_type = matrix_tile<Gpu, T, false>;
+
+  /// Two threads share a row.
+  STRIDA_KERNEL void list_sources(int32_t row, int first_tap, int thread, shared& memory) const {
+    Gpu::barrier();
+    for (int tap = thread % 2; tap < tap_batch; tap += 2) memory.sources[tap][thread / 2] = -1;
+    Gpu::barrier();
+    std::uint32_t found = 0;
+    const int64_t end = row >= 0 ? lists.begin[row + 1] : 0;
+    for (int64_t i = row >= 0 ? lists.begin[row] + thread % 2 : 0; i < end; i += 2) {
+      if (lists.members[i] >= lists.sources) continue;
+      const auto tap = static_cast<std::uint32_t>(lists.taps[i] - first_tap);
+      if (tap >= tap_batch) continue;
+      memory.sources[tap][thread / 2] = lists.members[i];
+      found |= 1U << tap;
+    }
+    STRIDA_UNROLL
+    for (int mask = 1; mask < strip_threads; mask *= 2) found |= Gpu::shuffle_xor(found, mask);
+    if (thread % strip_threads == 0) memory.taps[thread / strip_threads] = found;
+    Gpu::barrier();
+  }
+
+  STRIDA_KERNEL void add_taps(tile_type& tile, int first_tap, int64_t first_column, int thread,
+                              const shared& memory) const {
+    constexpr int step = tile_type::step::depth;
+    const std::uint32_t own = memory.taps[thread / strip_threads];
+    std::uint32_t left = memory.taps[0] | memory.taps[1] | memory.taps[2] | memory.taps[3];
+    int64_t start = 0;
+    int pending = 0;  // the terms of the step in shared memory that this strip has yet to add
+    while (left != 0 || pending > 0) {
+      const int tap = left != 0 ? lowest_bit(left) : 0;
+      if (left != 0) {
+        tile.fetch(
+            [&](int line, int offset) {
+              const int32_t source = memory.sources[tap][line];
+              return values(source >= 0, {source, start + offset});
+            },
+            [&](int line, int offset) {
+              return weight(first_column + line < columns,
+                            {first_column + line, first_tap + tap, start + offset});
+            });
+      }
+      if (pending > 0) tile.add(pending);
+      if (left == 0) break;
+      tile.advance();
+      pending = (own >> tap & 1U) != 0 ? run_length<step>(depth - start) : 0;
+      start += step;
+      if (start >= depth) {
+        start = 0;
+        left &= left - 1;
+      }
+    }
+  }
+};
+
+/// The weights as (first axis, taps, last axis), with the last contiguous.
+template <class T, class Gpu>
+view<const T, 3, typename Gpu::space> by_tap(context<Gpu>& ctx,
+                                             view<const T, 5, typename Gpu::space> weight) {
+  const dims<5> shape = weight.shape();
+  const filter_layout<T, typename Gpu::space> layout(shape);
+  if (weight.strides() != layout.strides) {
+    const view<T, 5, typename Gpu::space> copy({}, ctx.memory.template take<T>(layout.size), shape,
+                                               layout.strides);
+    evaluate(ctx, copy, weight);
+    weight = copy;
+  }
+  return {{},
+          weight.data(),
+          {shape[0], shape[1] * shape[2] * shape[3], shape[4]},
+          {layout.strides[0], layout.strides[3], 1}};
+}
+
+/// `weight` is (columns of the result, kD, kH, kW, columns of `values`).
+template <class T, class Gpu, class Space, class Target>
+void convolve(context<Gpu>& ctx, const tapped_rows& lists, const view<const T, 2, Space>& values,
+              const view<const T, 5, Space>& weight, const Target& target) {
+  if (target.out.size() == 0) return;
+  const auto filter = by_tap(ctx, weight);
+  ctx.launch(
+      ceil_div(lists.count, tile_side) * ceil_div(filter.extent(0), tile_side),
+      tap_products_kernel<Gpu, T, Target>{lists, values, filter, static_cast<int>(filter.extent(1)),
+                                          filter.extent(2), filter.extent(0), target});
+}
+
+}  // namespace strida::detail::gpu

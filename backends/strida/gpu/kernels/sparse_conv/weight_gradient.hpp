@@ -1,0 +1,147 @@
+#pragma once
+
+// The pairs are sorted by tap. Each tap's are cut into parts, a block sums one part's outer
+// products, and the parts are added in order.
+
+#include <algorithm>
+#include <strida/gpu/primitives/matrix_tile.hpp>
+#include <strida/gpu/primitives/sort.hpp>
+#include <strida/ops/sparse/sparse_conv.hpp>
+
+namespace strida::detail::gpu {
+
+/// A slot that holds no pair gets the tap past the last.
+struct key_taps_body {
+  tapped_rows lists;
+  std::uint32_t taps;
+  keyed_values<std::uint32_t> items;
+
+  STRIDA_KERNEL void operator()(int64_t i) const {
+    const bool used = i < lists.begin[lists.count] && lists.members[i] < lists.sources;
+    items.keys[i] = used ? lists.taps[i] : taps;
+    items.values[i] = static_cast<int32_t>(i);
+  }
+};
+
+struct pairs_by_tap {
+  int32_t* begin;
+  int32_t* rows;
+  int32_t* members;
+};
+
+/// Thread i serves both pair i and tap i.
+struct resolve_pairs_body {
+  tapped_rows lists;
+  int64_t taps;
+  keyed_values<std::uint32_t> sorted;
+  pairs_by_tap pairs;
+
+  STRIDA_KERNEL void operator()(int64_t i) const {
+    if (i <= taps) {
+      pairs.begin[i] = static_cast<int32_t>(
+          first_where(lists.room, [&](int64_t k) { return sorted.keys[k] >= i; }));
+    }
+    if (i >= lists.room || sorted.keys[i] == taps) return;
+    const int32_t slot = sorted.values[i];
+    pairs.members[i] = lists.members[slot];
+    pairs.rows[i] = first_where(static_cast<int32_t>(lists.count),
+                                [&](int32_t row) { return lists.begin[row + 1] > slot; });
+  }
+};
+
+template <class Gpu, class T>
+struct outer_products_kernel {
+  static constexpr int threads = tile_threads;
+  static constexpr int resident_blocks = 2;
+  static constexpr bool cooperative = true;
+  using shared = tile_memory<T>;
+
+  pairs_by_tap pairs;
+  tile_operand<T, 2> upstream;
+  tile_operand<T, 2> values;
+  dims<4> shape;  // of the sums: (part, upstream's column, tap, values' column)
+  device_array<run_shape<int64_t, 4, 3>, 4> sums;
+
+  STRIDA_HOST_DEVICE dims<4> blocks() const {
+    return {shape[0], ceil_div(shape[1], tile_side), shape[2], ceil_div(shape[3], tile_side)};
+  }
+
+  STRIDA_KERNEL void operator()(int64_t block, int thread, shared& memory) const {
+    constexpr int step = operand_step<T, true>::depth;
+    const dims<4> at = unravel(block, blocks());
+    const int64_t first_row = at[1] * tile_side;
+    const int64_t first_column = at[3] * tile_side;
+    const int64_t count = pairs.begin[at[2] + 1] - pairs.begin[at[2]];
+    const int64_t end = pairs.begin[at[2]] + count * (at[0] + 1) / shape[0];
+    const bool has_rows = first_row + int64_t{thread / strip_threads} * strip_side < shape[1];
+    matrix_tile<Gpu, T, true> tile(memory, thread, run_length<tile_side>(shape[3] - first_column));
+    int pending = 0;
+    for (int64_t start = pairs.begin[at[2]] + count * at[0] / shape[0];; start += step) {
+      const auto reader = [&](const tile_operand<T, 2>& matrix, const int32_t* rows,
+                              int64_t first) {
+        return [&matrix, rows, first, start, end](int line, int offset) {
+          const bool present = start + line < end;
+          return matrix(present, {present ? rows[start + line] : 0, first + offset});
+        };
+      };
+      if (start < end)
+        tile.fetch(reader(upstream, pairs.rows, first_row),
+                   reader(values, pairs.members, first_column));
+      if (pending > 0) tile.add(pending);
+      if (start >= end) break;
+      tile.advance();
+      pending = has_rows ? run_length<step>(end - start) : 0;
+    }
+    tile.finish([&](int line, int offset, const auto& run) {
+      const int64_t column = first_column + offset;
+      if (first_row + line >= shape[1] || column >= shape[3]) return;
+      sums.template store<compute_t<T>>({at[0], first_row + line, at[2], column},
+                                        run_length<4>(shape[3] - column), run);
+    });
+  }
+};
+
+template <class Real, class Target>
+struct add_parts_body {
+  const Real* sums;
+  int64_t parts;
+  dims<5> shape;
+  writer<one_element, Target> out;
+
+  STRIDA_KERNEL void operator()(const registers<int64_t, 5>& at, int) const {
+    const Real* const first = sums + dot(position_of(at), row_major(shape));
+    Real total = 0;
+    for (int64_t part = 0; part < parts; ++part) total += first[part * product(shape)];
+    write_element(out, at, total);
+  }
+};
+
+template <class T, class Gpu, class Space, class Target>
+void weight_gradient(context<Gpu>& ctx, const tapped_rows& lists,
+                     const view<const T, 2, Space>& values, const view<const T, 2, Space>& upstream,
+                     const Target& target) {
+  const dims<5> shape = target.out.shape();
+  if (product(shape) == 0) return;
+  const int64_t taps = shape[1] * shape[2] * shape[3];
+  const keyed_values<std::uint32_t> items(ctx, lists.room);
+  ctx.for_each_index(lists.room, key_taps_body{lists, static_cast<std::uint32_t>(taps), items});
+  const auto by_tap = sorted(ctx, items, lists.room, bits_for(taps + 1));
+  const pairs_by_tap pairs{ctx.memory.template take<int32_t>(taps + 1), items.values,
+                           ctx.memory.template take<int32_t>(lists.room)};
+  ctx.for_each_index(std::max(lists.room, taps + 1),
+                     resolve_pairs_body{lists, taps, by_tap, pairs});
+
+  // Enough parts to fill a GPU, as long as each has many steps.
+  const int64_t tiles = taps * ceil_div(shape[0], tile_side) * ceil_div(shape[4], tile_side);
+  const int64_t parts =
+      std::max<int64_t>(std::min(lists.count / 512, busy_threads / tile_threads / tiles), 1);
+  const auto sums = temporary<compute_t<T>>(ctx, dims<4>{parts, shape[0], taps, shape[4]});
+  ctx.launch(parts * tiles, outer_products_kernel<Gpu, T>{
+                                pairs, upstream, values, sums.shape(),
+                                device_array<run_shape<int64_t, 4, 3>, 4>(operand_of(sums))});
+  for_each_run<one_element>(
+      ctx, shape, row_major(shape),
+      add_parts_body<compute_t<T>, Target>{sums.data(), parts, shape, target});
+}
+
+}  // namespace strida::detail::gpu

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <strida/gpu/kernels/sparse_conv/maps.hpp>
+#include <strida/gpu/kernels/sparse_conv/products.hpp>
+#include <strida/gpu/kernels/sparse_conv/weight_gradient.hpp>
+#include <strida/gpu/sparse_max_pool3d.hpp>
+
+namespace strida::detail::gpu {
+
+template <class Gpu, class Real, class Out, class Epilogue, class Features, class Weight>
+void forward(context<Gpu>& ctx, const sparse_conv_op& op,
+             const destination<Real, Out, Epilogue>& target, Features& features, Weight& weight) {
+  using T = operand_t<value_t<Features&>, value_t<Weight&>>;
+  const auto values = stored_as<T>(ctx, features, features.shape());
+  convolve(ctx, op.inputs_of, values, stored_as<T>(ctx, weight, weight.shape()), target);
+}
+
+template <class Gpu, class Upstream, class Targets, class Features, class Weight>
+void adjoint(context<Gpu>& ctx, const sparse_conv_op& op, const dims<2>& shape,
+             const Upstream& d_out, const Targets& targets, Features& features, Weight& weight) {
+  // Rounding a wider upstream gradient to 16 bits could flush it to zero.
+  using given = operand_t<value_t<Features&>, value_t<Weight&>>;
+  using T = std::conditional_t<std::same_as<typename Upstream::value_type, given>, given,
+                               compute_t<given>>;
+  const auto upstream = stored_as<T>(ctx, d_out, shape);
+  if constexpr (wanted<decltype(item<0>(targets))>) {
+    convolve(ctx, op.outputs_of, upstream,
+             stored_as<T>(ctx, weight, weight.shape()).permute({4, 1, 2, 3, 0}), item<0>(targets));
+  }
+  if constexpr (wanted<decltype(item<1>(targets))>) {
+    weight_gradient(ctx, op.inputs_of, stored_as<T>(ctx, features, features.shape()), upstream,
+                    item<1>(targets));
+  }
+}
+
+}  // namespace strida::detail::gpu

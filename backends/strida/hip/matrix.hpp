@@ -1,0 +1,14 @@
+#pragma once
+
+#include <strida/hip/executor.hpp>
+
+namespace strida::detail::gpu {
+
+/// AMD's matrix instructions differ from one family to the next, so the threads multiply.
+template <>
+struct matrix_unit<hip_runtime> {
+  template <class T>
+  static constexpr bool takes = false;
+};
+
+}  // namespace strida::detail::gpu
