@@ -30,6 +30,8 @@ class Row:
 def check_equal(race: Race) -> None:
     """Also warms the allocator and the workspace, for both sides."""
     ours, theirs = race.compared(race.ours()), race.compared(race.as_ours(race.theirs()))
+    if race.tolerance is None:
+        return
     pairs = zip(ours, theirs, strict=True) if isinstance(ours, tuple) else [(ours, theirs)]
     for got, expected in pairs:
         allowed = race.tolerance * expected.abs().max().item()
@@ -77,7 +79,11 @@ def main() -> None:
     options = parser.parse_args()
     cv2.setNumThreads(torch.get_num_threads())
 
-    suites = ["mmcv_cases"] if options.mmcv else ["model_calls", "peer_cases", "pipeline_cases"]
+    suites = (
+        ["mmcv_cases"]
+        if options.mmcv
+        else ["model_calls", "peer_cases", "sparse_cases", "pipeline_cases"]
+    )
     peers = (
         ["mmcv"]
         if options.mmcv

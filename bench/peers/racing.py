@@ -20,7 +20,7 @@ class Race:
     peer: str
     ours: Callable[[], Any]
     theirs: Callable[[], Any]
-    tolerance: float = 1e-4
+    tolerance: float | None = 1e-4  # None: the peer is only a yardstick
     as_ours: Callable[[Any], Any] = lambda result: result
     compared: Callable[[Any], Any] = lambda result: result  # applied to both
 

@@ -109,6 +109,8 @@ class backward_pass {
   backward_pass(const arguments& given, const array& d_out, input_set wanted, caller& binding)
       : given_(given), d_out_(d_out), wanted_(wanted), binding_(binding) {}
 
+  executor& start() { return binding_.start(); }
+
   /// The first variable is the data, whose gradient is a scatter. The others say where the data is
   /// read, and their gradients come from the same products, so they are found together or not at
   /// all. That also keeps the code to three cases.

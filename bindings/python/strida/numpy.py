@@ -332,4 +332,4 @@ def sparse_max_pool3d_coo(
     grid = _options.sparse_grid(indices.shape, shape)
     window = _options.window(kernel_size, stride, padding, dilation, ceil_mode)
     sites, *links, _ = _call("pool_map", indices.T, grid, *window)
-    return sites.T, _call("pool_maxima", values, *links)
+    return sites.T, _call("pool_maxima", values, *links, False)

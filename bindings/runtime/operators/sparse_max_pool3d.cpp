@@ -1,18 +1,13 @@
 #include <cstdint>
 
-#include "runtime/passes.hpp"
+#include "runtime/operators/sparse.hpp"
 
 namespace strida::runtime::sparse_pool_records {
 namespace {
 
-constexpr type_list<std::int32_t, std::int64_t> coordinate_types;
-constexpr element_type index_type = type_of<std::int32_t>;
+using namespace sparse;
 
 const char* title(const arguments&) { return "sparse_max_pool3d"; }
-
-option per_spatial_axis(const char* name, std::int64_t least) {
-  return {.name = name, .kind = option::form::integers, .least = least, .count = 3};
-}
 
 std::vector<blueprint> describe_map(const arguments& given) {
   const length outputs = given.unknown_length();
@@ -29,33 +24,29 @@ void make_map(const arguments& given, forward_pass& pass) {
   const pool_map_options window{given.sizes<3>("kernel"),  given.sizes<3>("stride"),
                                 given.sizes<3>("padding"), given.sizes<3>("dilation"),
                                 given.flag("ceil_mode"),   given.flag("same_padding")};
-  coordinate_types.dispatch(given.input("sites").type, [&]<class T>(T) {
-    executor& ex = pass.start();
-    const auto sites = make_sites(ex, read<T, 2>(given, "sites"), given.sizes<4>("grid"));
-    const auto map = make_pool_map(ex, sites, window);
-    ex.synchronize();  // A GPU reports bad sites only now.
-    pass.store(0, map.output().coordinates());
-    pass.store(1, map.inputs_of().begin);
-    pass.store(2, map.inputs_of().members);
-    pass.store(3, map.outputs_of().begin);
-    pass.store(4, map.outputs_of().members);
-    const auto grid = copy_to(pass.start(), make_view(map.output().shape().data(), {4}));
-    pass.store(5, grid.view());
-  });
+  executor& ex = pass.start();
+  const auto sites = given_sites(given, ex);
+  const auto map = make_pool_map(ex, sites, window);
+  ex.synchronize();
+  pass.store(0, map.output().coordinates());
+  pass.store(1, map.inputs_of().begin);
+  pass.store(2, map.inputs_of().members);
+  pass.store(3, map.outputs_of().begin);
+  pass.store(4, map.outputs_of().members);
+  store_grid(pass, 5, map.output().shape());
 }
 
 const registration map({
     .name = "pool_map",
     .title = title,
     .inputs = {{"sites", coordinate_types, {2}}},
-    .options =
-        {{.name = "grid", .kind = option::form::integers, .least = 0, .count = 4, .computed = true},
-         per_spatial_axis("kernel", 1),
-         per_spatial_axis("stride", 1),
-         per_spatial_axis("padding", 0),
-         per_spatial_axis("dilation", 1),
-         {.name = "ceil_mode", .kind = option::form::flag, .optional = true},
-         {.name = "same_padding", .kind = option::form::flag, .optional = true}},
+    .options = {grid_option(),
+                per_spatial_axis("kernel", 1),
+                per_spatial_axis("stride", 1),
+                per_spatial_axis("padding", 0),
+                per_spatial_axis("dilation", 1),
+                {.name = "ceil_mode", .kind = option::form::flag, .optional = true},
+                {.name = "same_padding", .kind = option::form::flag, .optional = true}},
     .results = {"pooled_sites", "inputs_begin", "inputs", "outputs_begin", "outputs",
                 "pooled_grid"},
     .describe = describe_map,
@@ -72,9 +63,12 @@ void pool(const arguments& given, Pass& pass) {
   const auto list = [&](const char* name) { return read<std::int32_t, 1>(given, name); };
   const index_lists<space> inputs_of{list("inputs_begin"), list("inputs")};
   const index_lists<space> outputs_of{list("outputs_begin"), list("outputs")};
+  const sparse_max_pool3d_options options{.floor_at_zero = given.flag("floor_at_zero")};
   floating_types.dispatch(given.input("values").type, [&]<class T>(T) {
     pass.evaluate(
-        [&](const auto& values) { return sparse_max_pool3d(values, inputs_of, outputs_of); },
+        [&](const auto& values) {
+          return sparse_max_pool3d(values, inputs_of, outputs_of, options);
+        },
         variable<T, 2>{"values"});
   });
 }
@@ -87,6 +81,7 @@ const registration maxima({
                {"inputs", {index_type}, {1}},
                {"outputs_begin", {index_type}, {1}},
                {"outputs", {index_type}, {1}}},
+    .options = {{.name = "floor_at_zero", .kind = option::form::flag, .optional = true}},
     .stacks_along = 1,
     .describe = describe_maxima,
     .forward = pool<forward_pass>,

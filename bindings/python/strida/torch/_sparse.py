@@ -11,7 +11,7 @@ from ._operators import OPERATORS
 from ._shortcut import shortcut
 
 _pool_map = shortcut("pool_map")
-_maxima = shortcut("pool_maxima")
+pool_maxima = shortcut("pool_maxima")
 
 _FORMATS = ("NDHWC",)  # Dense channels come last, so Paddle has no other either.
 
@@ -19,7 +19,7 @@ _FORMATS = ("NDHWC",)  # Dense channels come last, so Paddle has no other either
 LIBRARY.define("sparse_max_pool3d(Tensor values, Tensor[] links) -> Tensor")
 LIBRARY.impl(
     "sparse_max_pool3d",
-    lambda values, links: OPERATORS["pool_maxima"](values, *links[:4]),
+    lambda values, links: OPERATORS["pool_maxima"](values, *links[:4], False),
     "CompositeImplicitAutograd",
 )
 
@@ -29,7 +29,7 @@ def _pool(
 ) -> tuple[Tensor, Tensor, Tensor]:
     grid = _options.sparse_grid(indices.shape, shape)
     sites, *links, pooled_grid = _pool_map(indices.t(), grid, *window)
-    return sites.t(), _maxima(values, *links), pooled_grid
+    return sites.t(), pool_maxima(values, *links, False), pooled_grid
 
 
 @fx_leaf

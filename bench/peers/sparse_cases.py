@@ -1,0 +1,134 @@
+"""Sparse convolution beside spconv, which is right on one thread only, and beside yardsticks."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import formulas
+import spconv.pytorch as peer
+import strida.torch.spconv as ours
+import torch
+from backbone import SHAPE, backbone, by_site, voxels_of
+from racing import Case, Race, Races
+from torch import Tensor
+
+peer.ops.get_current_stream = lambda: 0  # Its backward pass asks CUDA for one.
+
+Scene = tuple[Tensor, Tensor, list[int], int]  # the arguments of a SparseConvTensor
+
+
+def scans(scan: Path | None, count: int = 1) -> Scene:
+    features, indices = voxels_of(formulas.points_of(scan))
+    batch = [indices + torch.tensor([n, 0, 0, 0], dtype=torch.int32) for n in range(count)]
+    return features.repeat(count, 1), torch.cat(batch), SHAPE, count
+
+
+def solid_block() -> Scene:
+    indices = torch.ones(1, 40, 40, 40).nonzero().int()
+    return torch.rand(len(indices), 4), indices, SHAPE, 1
+
+
+def on_one_thread(call: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
+    def run() -> Any:
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            return call(*arguments)
+        finally:
+            torch.set_num_threads(threads)
+
+    return run
+
+
+def whole_backbone(make_scene: Callable[[], Scene]) -> Races:
+    scene = make_scene()
+    models = {library: backbone(library).eval() for library in (ours, peer)}
+    models[ours].load_state_dict(models[peer].state_dict())
+
+    @torch.no_grad()
+    def infer(library: Any) -> Any:
+        return models[library](library.SparseConvTensor(*scene))
+
+    def train(library: Any) -> tuple[Tensor, ...]:
+        out = models[library](library.SparseConvTensor(*scene))
+        return torch.autograd.grad(out.features.square().sum(), list(models[library].parameters()))
+
+    alone = on_one_thread(infer, ours)
+    yield (
+        "forward",
+        Race("spconv, 1 thread each", alone, on_one_thread(infer, peer), compared=by_site),
+    )
+    steps = on_one_thread(train, ours), on_one_thread(train, peer)
+    yield "both", Race("spconv, 1 thread each", *steps, 1e-3)
+    yield "forward", Race("itself on 1 thread", partial(infer, ours), alone, 0, compared=by_site)
+
+
+def maps(scan: Path | None) -> Races:
+    """The backbone's eight."""
+    _, indices, shape, _ = scans(scan)
+    layers = [x for x in backbone(ours).modules() if isinstance(x, ours.conv.SparseConvolution)]
+    distinct = {layer.indice_key: layer for layer in layers}.values()
+
+    def with_ours() -> Tensor:
+        sites = indices, shape
+        for layer in distinct:
+            sites = layer._map(ours.SparseConvTensor(indices, *sites, 1)).output
+        return sites[0].sum(0)
+
+    def with_peer() -> Tensor:
+        sites, grid = indices, shape
+        for x in distinct:
+            window = x.kernel_size, x.stride, x.padding, x.dilation
+            sites = peer.ops.get_indice_pairs(
+                sites, 1, grid, peer.ConvAlgo.Native, *window, [0, 0, 0], x.subm
+            )[0]
+            grid = grid if x.subm else peer.ops.get_conv_output_size(grid, *window)
+        return sites.sum(0)
+
+    yield (
+        "forward",
+        Race("spconv, 1 thread each", on_one_thread(with_ours), on_one_thread(with_peer), 0),
+    )
+
+
+def layer_rate(scan: Path | None, channels: int) -> Races:
+    """The yardstick multiplies as many rows as the map has pairs, in pieces that fit the cache."""
+    _, indices, shape, _ = scans(scan)
+    x = ours.SparseConvTensor(torch.rand(len(indices), channels), indices, shape, 1)
+    x = ours.SparseMaxPool3d(3, 2, 1)(x)
+    layer = ours.SubMConv3d(channels, channels, 3, bias=False, indice_key=0).requires_grad_(False)
+    x = layer(x)
+    rows = torch.rand(len(x.indice_dict[0].inputs_of.members) // 27, channels)
+    matrix, product = torch.rand(channels, channels), torch.empty_like(rows)
+
+    def multiply() -> None:
+        for _ in range(27):
+            torch.mm(rows, matrix, out=product)
+
+    yield (
+        "forward",
+        Race("torch.mm, 1 thread each", on_one_thread(layer, x), on_one_thread(multiply), None),
+    )
+
+
+def densifying(scan: Path | None) -> Races:
+    with torch.no_grad():
+        x = backbone(ours)(ours.SparseConvTensor(*scans(scan)))
+    theirs = peer.SparseConvTensor(x.features, x.indices, x.spatial_shape, 1)
+    yield "forward", Race("spconv", x.dense, theirs.dense, 0)
+    yield "forward", Race("a fill", x.dense, partial(x.dense().fill_, 1), None)
+
+
+def all_cases(scan: Path | None) -> Iterator[Case]:
+    scenes: dict[str, Callable[[], Scene]] = {
+        "a scan": partial(scans, scan),
+        "ten scans": partial(scans, scan, 10),
+        "a solid block": solid_block,
+    }
+    for name, make_scene in scenes.items():
+        yield Case(f"spconv: VoxelBackBone8x, {name}", partial(whole_backbone, make_scene))
+    yield Case("spconv: the backbone's maps", partial(maps, scan))
+    for channels in (32, 64, 128):
+        yield Case(f"spconv: a layer of {channels} channels", partial(layer_rate, scan, channels))
+    yield Case("spconv: dense()", partial(densifying, scan))

@@ -1,0 +1,69 @@
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..._options import Sizes, fail, sizes
+from ._maps import Map, Window, in_depth
+from ._tensor import SparseConvTensor
+from .modules import SparseModule
+
+_MOST_VOXELS = "max_num_voxels_during_training"
+
+
+class WindowLayer(SparseModule):
+    """What convolutions and pools share. The attributes have spconv's names."""
+
+    def __init__(
+        self,
+        ndim: int,
+        kernel_size: Sizes,
+        stride: Sizes,
+        padding: Sizes,
+        dilation: Sizes,
+        indice_key: Any,
+        record_voxel_count: bool,
+        name: str | None,
+    ) -> None:
+        super().__init__(name)
+        self.ndim = ndim
+        self.kernel_size = self._per_axis("kernel_size", kernel_size, 1)
+        self.stride = self._per_axis("stride", stride, 1)
+        self.padding = self._per_axis("padding", padding, 0)
+        self.dilation = self._per_axis("dilation", dilation, 1)
+        self.indice_key = indice_key
+        self.record_voxel_count = record_voxel_count
+        if record_voxel_count:
+            self.register_buffer(_MOST_VOXELS, torch.zeros(1, dtype=torch.int32))
+
+    def _per_axis(self, argument: str, value: Sizes, least: int) -> list[int]:
+        return [int(size) for size in sizes(self._get_name(), argument, value, self.ndim, least)]
+
+    def _window(self, kind: str = "regular") -> Window:
+        kernel, dilation = in_depth(self.kernel_size, 1), in_depth(self.dilation, 1)
+        if kind == "submanifold":
+            return Window(kind, kernel, dilation)
+        return Window(kind, kernel, dilation, in_depth(self.stride, 1), in_depth(self.padding, 0))
+
+    def _check_input(self, x: SparseConvTensor) -> None:
+        if not isinstance(x, SparseConvTensor):
+            fail(self._get_name(), "input", "strida's SparseConvTensor", type(x))
+        if len(x.spatial_shape) != self.ndim:
+            fail(self._get_name(), "spatial_shape", f"{self.ndim} extents", x.spatial_shape)
+
+    def _result(
+        self, x: SparseConvTensor, features: Tensor, links: Map, key: Any
+    ) -> SparseConvTensor:
+        if self.record_voxel_count:
+            self.get_buffer(_MOST_VOXELS).clamp_(min=len(features))
+        return links.result(x, features, key)
+
+    def _load_from_state_dict(self, state_dict: Any, prefix: str, *rest: Any) -> None:
+        # A checkpoint from before the count was switched on lacks it.
+        if self.record_voxel_count:
+            state_dict.setdefault(prefix + _MOST_VOXELS, self.get_buffer(_MOST_VOXELS))
+        super()._load_from_state_dict(state_dict, prefix, *rest)
+
+    def extra_repr(self) -> str:
+        shown = "kernel_size", "stride", "padding", "dilation", "indice_key"
+        return ", ".join(f"{name}={getattr(self, name)!r}" for name in shown)

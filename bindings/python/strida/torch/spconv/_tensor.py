@@ -1,0 +1,91 @@
+from collections.abc import Sequence
+from typing import Any
+
+from torch import Tensor
+
+from ..._options import check_rank, fail
+from .._shortcut import shortcut
+
+_to_dense = shortcut("to_dense")
+
+
+class SparseConvTensor:
+    """`features` (N, C) at distinct `indices` (N, 1 + axes), each a batch index and a position.
+
+    `grid`, `voxel_num` and `benchmark` are accepted, and have no effect.
+    """
+
+    def __init__(
+        self,
+        features: Tensor,
+        indices: Tensor,
+        spatial_shape: Sequence[int],
+        batch_size: int,
+        grid: Tensor | None = None,
+        voxel_num: Tensor | None = None,
+        indice_dict: dict[Any, Any] | None = None,
+        benchmark: bool = False,
+    ) -> None:
+        name = "SparseConvTensor"
+        check_rank(name, "features", features.shape, 2)
+        if len(spatial_shape) not in (2, 3):
+            fail(name, "spatial_shape", "2 or 3 extents", list(spatial_shape))
+        if indices.dim() != 2 or indices.shape[1] != len(spatial_shape) + 1:
+            fail(name, "indices", f"shape (N, {len(spatial_shape) + 1})", tuple(indices.shape))
+        self._features = features
+        self.indices = indices
+        self.spatial_shape = [int(extent) for extent in spatial_shape]
+        self.batch_size = int(batch_size)
+        self.grid, self.voxel_num, self.benchmark = grid, voxel_num, benchmark
+        self.indice_dict = {} if indice_dict is None else indice_dict
+
+    @classmethod
+    def from_dense(cls, x: Tensor) -> "SparseConvTensor":
+        """The cells of `x` (batch, ..., C) at which any channel is not zero."""
+        stored = x.ne(0).any(-1)
+        return cls(x[stored], stored.nonzero().int(), x.shape[1:-1], len(x))
+
+    @property
+    def features(self) -> Tensor:
+        return self._features
+
+    @features.setter
+    def features(self, _: Tensor) -> None:
+        raise ValueError("strida: features is read-only; use x = x.replace_feature(features)")
+
+    def replace_feature(self, feature: Tensor) -> "SparseConvTensor":
+        """Other features on the same sites, with the same maps."""
+        return SparseConvTensor(
+            feature, self.indices, self.spatial_shape, self.batch_size, indice_dict=self.indice_dict
+        )
+
+    def find_indice_pair(self, key: Any) -> Any:
+        return self.indice_dict.get(key)
+
+    def dense(self, channels_first: bool = True) -> Tensor:
+        """Contiguous (batch, C, ...), or (batch, ..., C), with zeros away from the sites."""
+        cells = _to_dense(self._features, self.indices, grid_of(self), bool(channels_first))
+        if len(self.spatial_shape) == 2:
+            cells = cells.squeeze(1)
+        return cells.movedim(-1, 1) if channels_first else cells
+
+    def __add__(self, other: "SparseConvTensor | Tensor") -> "SparseConvTensor":
+        if isinstance(other, SparseConvTensor):
+            if not same_sites(self.indices, other.indices):
+                fail("SparseConvTensor", "+", "the same sites in the same order", "others")
+            other = other.features
+        return self.replace_feature(self._features + other)
+
+    __radd__ = __add__
+
+    def __repr__(self) -> str:
+        return f"SparseConvTensor(features={tuple(self._features.shape)}, grid={grid_of(self)})"
+
+
+def grid_of(x: SparseConvTensor) -> list[int]:
+    """(N, D, H, W), where a flat tensor has a depth of 1."""
+    return [x.batch_size, *[1] * (3 - len(x.spatial_shape)), *x.spatial_shape]
+
+
+def same_sites(first: Tensor, second: Tensor) -> bool:
+    return first is second or first.equal(second)

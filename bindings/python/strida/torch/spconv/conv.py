@@ -1,0 +1,218 @@
+"""Sparse convolutions. `algo`, `fp32_accum` and `large_kernel_fast_algo` have no effect."""
+
+import math
+from enum import Enum
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor, nn
+
+from ..._options import Sizes, fail
+from .._frontend import as_type
+from .._shortcut import shortcut
+from ._layer import WindowLayer
+from ._maps import Map, in_depth, inverse_for, map_for
+from ._tensor import SparseConvTensor
+
+_convolve = shortcut("sparse_conv")
+
+
+class ConvAlgo(Enum):
+    Native = 0
+    MaskImplicitGemm = 1
+    MaskSplitImplicitGemm = 2
+
+
+def _autocast(tensor: Tensor) -> Tensor:
+    """As for a dense convolution."""
+    device = tensor.device.type
+    if tensor.dtype == torch.float64 or not torch.is_autocast_enabled(device):
+        return tensor
+    return as_type(torch.get_autocast_dtype(device), tensor)
+
+
+class SparseConvolution(WindowLayer):
+    """Its `weight` is (out_channels, *kernel_size, in_channels)."""
+
+    def __init__(
+        self,
+        ndim: int,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Sizes = 3,
+        stride: Sizes = 1,
+        padding: Sizes = 0,
+        dilation: Sizes = 1,
+        groups: int = 1,
+        bias: bool = True,
+        subm: bool = False,
+        output_padding: Sizes = 0,
+        transposed: bool = False,
+        inverse: bool = False,
+        indice_key: Any = None,
+        algo: ConvAlgo | None = None,
+        fp32_accum: bool | None = None,
+        record_voxel_count: bool = False,
+        *,
+        large_kernel_fast_algo: bool = False,
+        name: str | None = None,
+        device: Any = None,
+        dtype: torch.dtype | None = None,
+    ) -> None:
+        records = record_voxel_count and not subm and not inverse
+        super().__init__(ndim, kernel_size, stride, padding, dilation, indice_key, records, name)
+        if groups != 1:
+            fail(self._get_name(), "groups", 1, groups)
+        self.in_channels, self.out_channels, self.groups = in_channels, out_channels, groups
+        self.subm, self.transposed, self.inverse = subm, transposed, inverse
+        self.output_padding = self._per_axis("output_padding", output_padding, 0)
+        self.algo = algo
+        self.conv1x1 = max(self.kernel_size) == 1 and (subm or max(self.stride) == 1)
+        if self.conv1x1 and not subm and any(self.padding):
+            fail(self._get_name(), "padding", "0 with one tap and a stride of 1", self.padding)
+        shape = out_channels, *self.kernel_size, in_channels
+        self.weight = nn.Parameter(torch.empty(shape, device=device, dtype=dtype))
+        self.bias = nn.Parameter(self.weight.new_empty(out_channels)) if bias else None
+        self.reset_parameters()
+
+    def reset_parameters(self) -> None:
+        bound = 1 / math.sqrt(max(self.in_channels * math.prod(self.kernel_size), 1))
+        for parameter in (self.weight, self.bias):
+            if parameter is not None:
+                nn.init.uniform_(parameter, -bound, bound)
+
+    def _map(self, x: SparseConvTensor) -> Map:
+        if self.inverse:
+            return inverse_for(self._get_name(), x, in_depth(self.kernel_size, 1), self.indice_key)
+        window = self._window("submanifold" if self.subm else "regular")
+        if self.transposed:
+            window = window._replace(
+                kind="transposed", output_padding=in_depth(self.output_padding, 0)
+            )
+        return map_for(self._get_name(), x, window, self.indice_key)
+
+    def _with_bias(self, sums: Tensor) -> Tensor:
+        return sums if self.bias is None else sums.add_(self.bias)
+
+    def forward(self, input: SparseConvTensor) -> SparseConvTensor:
+        self._check_input(input)
+        features, weight = _autocast(input.features), _autocast(self.weight)
+        if features.shape[1] != self.in_channels:
+            fail(self._get_name(), "features", f"{self.in_channels} channels", features.shape[1])
+        if self.conv1x1:
+            # spconv reads this weight's memory as (in, out), and checkpoints were trained so.
+            matrix = weight.reshape(self.in_channels, self.out_channels)
+            return input.replace_feature(self._with_bias(features @ matrix))
+        links = self._map(input)
+        weight = weight if self.ndim == 3 else weight.unsqueeze(1)
+        sums = _convolve(
+            features, weight, *links.inputs_of, *links.outputs_of, links.window.kernel_size
+        )
+        return self._result(
+            input, self._with_bias(sums), links, None if self.inverse else self.indice_key
+        )
+
+    def extra_repr(self) -> str:
+        channels = f"{self.in_channels}, {self.out_channels}"
+        return f"{channels}, {super().extra_repr()}, bias={self.bias is not None}"
+
+
+class _OwnWindow(SparseConvolution):
+    _axes: ClassVar[int]
+    _kind: ClassVar[dict[str, Any]] = {}
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Sizes,
+        stride: Sizes = 1,
+        padding: Sizes = 0,
+        dilation: Sizes = 1,
+        groups: int = 1,
+        bias: bool = True,
+        indice_key: Any = None,
+        algo: ConvAlgo | None = None,
+        fp32_accum: bool | None = None,
+        **others: Any,
+    ) -> None:
+        super().__init__(
+            self._axes,
+            in_channels,
+            out_channels,
+            kernel_size,
+            stride,
+            padding,
+            dilation,
+            groups,
+            bias,
+            indice_key=indice_key,
+            algo=algo,
+            **self._kind,
+            **others,
+        )
+
+
+class _Inverse(SparseConvolution):
+    """Goes back to the sites that the layer with its `indice_key` was given."""
+
+    _axes: ClassVar[int]
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Sizes,
+        indice_key: Any,
+        bias: bool = True,
+        algo: ConvAlgo | None = None,
+        fp32_accum: bool | None = None,
+        **others: Any,
+    ) -> None:
+        super().__init__(
+            self._axes,
+            in_channels,
+            out_channels,
+            kernel_size,
+            bias=bias,
+            inverse=True,
+            indice_key=indice_key,
+            algo=algo,
+            **others,
+        )
+
+
+class SparseConv2d(_OwnWindow):
+    _axes = 2
+
+
+class SparseConv3d(_OwnWindow):
+    _axes = 3
+
+
+class SubMConv2d(_OwnWindow):
+    _axes = 2
+    _kind = {"subm": True}
+
+
+class SubMConv3d(_OwnWindow):
+    _axes = 3
+    _kind = {"subm": True}
+
+
+class SparseConvTranspose2d(_OwnWindow):
+    _axes = 2
+    _kind = {"transposed": True}
+
+
+class SparseConvTranspose3d(_OwnWindow):
+    _axes = 3
+    _kind = {"transposed": True}
+
+
+class SparseInverseConv2d(_Inverse):
+    _axes = 2
+
+
+class SparseInverseConv3d(_Inverse):
+    _axes = 3

@@ -1,0 +1,67 @@
+"""Containers for sparse layers."""
+
+from collections import OrderedDict
+from collections.abc import Iterator
+from typing import Any
+
+from torch import Tensor, nn
+
+from ._tensor import SparseConvTensor
+
+Identity = nn.Identity
+
+
+class SparseModule(nn.Module):
+    """In a `SparseSequential`, a subclass is given the whole tensor, and not only its features."""
+
+    def __init__(self, name: str | None = None) -> None:
+        super().__init__()
+        self.name = name
+
+
+def is_spconv_module(module: nn.Module) -> bool:
+    return isinstance(module, SparseModule)
+
+
+class SparseSequential(SparseModule):
+    """Takes modules by position, by keyword or in an OrderedDict.
+
+    One that is not a `SparseModule` is given the features, and is skipped if there are none.
+    """
+
+    def __init__(self, /, *modules: Any, **named: nn.Module) -> None:
+        super().__init__()
+        is_dict = len(modules) == 1 and isinstance(modules[0], OrderedDict)
+        for name, module in (
+            *(modules[0].items() if is_dict else enumerate(modules)),
+            *named.items(),
+        ):
+            self.add(module, str(name))
+
+    def add(self, module: nn.Module, name: str | None = None) -> None:
+        name = str(len(self)) if name is None else name
+        if name in self._modules:
+            raise ValueError(f"strida::SparseSequential: the name {name!r} is taken")
+        self.add_module(name, module)
+
+    def __len__(self) -> int:
+        return len(self._modules)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._modules.values())
+
+    def __getitem__(self, index: int) -> Any:
+        return list(self)[index]
+
+    def forward(self, input: Any) -> Any:
+        for module in self:
+            if is_spconv_module(module) or not isinstance(input, SparseConvTensor):
+                input = module(input)
+            elif len(input.indices) > 0:
+                input = input.replace_feature(module(input.features))
+        return input
+
+
+class ToDense(SparseModule):
+    def forward(self, input: SparseConvTensor) -> Tensor:
+        return input.dense()

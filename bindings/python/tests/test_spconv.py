@@ -1,0 +1,246 @@
+"""strida.torch.spconv gives what spconv and dense convolutions give."""
+
+import copy
+from collections import OrderedDict
+from functools import partial
+
+import formulas
+import pytest
+import strida.torch.spconv as ours
+import torch
+import torch.nn.functional as F
+from backbone import SHAPE, backbone, by_site, voxels_of
+from comparing import assert_same
+from torch import nn
+from torch.testing import assert_close
+
+
+@pytest.fixture
+def peer(monkeypatch):
+    """spconv's threads race, and its backward pass asks CUDA for a stream."""
+    peer = pytest.importorskip("spconv.pytorch")
+    monkeypatch.setattr(peer.ops, "get_current_stream", lambda: 0)
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield peer
+    torch.set_num_threads(threads)
+
+
+def scene(shape=(7, 8, 9), channels=5, dtype=torch.float32):
+    """Sites in any order, in three scans, of which the second is empty."""
+    stored = torch.rand(3, *shape) < 0.2
+    stored[1] = False
+    indices = stored.nonzero().int()[torch.randperm(int(stored.sum()))]
+    return torch.randn(len(indices), channels, dtype=dtype), indices, list(shape), 3
+
+
+def down_and_up(library, down, axes=3, kernel=3):
+    up = getattr(library, f"SparseInverseConv{axes}d")(5, 7, kernel, indice_key=1)
+    return library.SparseSequential(down, up)
+
+
+MODELS = {
+    "submanifold": lambda s: s.SubMConv3d(5, 19, 3),
+    "ignored stride": lambda s: s.SubMConv3d(5, 3, (3, 1, 5), 2, 4, (1, 1, 2)),
+    "strided": lambda s: s.SparseConv3d(5, 33, 3, 2, (0, 1, 1)),
+    "even and dilated": lambda s: s.SparseConv3d(5, 4, (2, 3, 4), (1, 2, 3), 1, (2, 2, 1)),
+    "transposed": lambda s: s.SparseConvTranspose3d(5, 6, 3, 2, 1),
+    "inverse": lambda s: down_and_up(s, s.SparseConv3d(5, 5, 3, 2, indice_key=1)),
+    "unpooling": lambda s: down_and_up(s, s.SparseMaxPool3d(3, 2, 1, indice_key=1)),
+    "one tap": lambda s: s.SubMConv3d(5, 3, 1),
+    "one regular tap": lambda s: s.SparseConv3d(5, 3, 1),
+    "one strided tap": lambda s: s.SparseConv3d(5, 3, 1, 2),
+    "pool": lambda s: s.SparseMaxPool3d(2),
+    "counting": lambda s: s.SparseConv3d(5, 2, 2, record_voxel_count=True),
+    "flat submanifold": lambda s: s.SubMConv2d(5, 8, (3, 5)),
+    "flat transposed": lambda s: s.SparseConvTranspose2d(5, 8, 2, 2),
+    "flat inverse": lambda s: down_and_up(s, s.SparseConv2d(5, 5, 3, 2, 1, indice_key=1), 2),
+    "flat pool": lambda s: s.SparseMaxPool2d(3, 2, 1),
+}
+
+
+def results(library, model, features, *sites):
+    features = features.clone().requires_grad_()
+    out = model(library.SparseConvTensor(features, *sites))
+    gradients = torch.autograd.grad(out.features.sin().sum(), [features, *model.parameters()])
+    return by_site(out), out.spatial_shape, out.dense(), gradients, model.state_dict()
+
+
+def assert_as_spconv(peer, make, given, **tolerance):
+    theirs, mine = make(peer), make(ours)
+    mine.load_state_dict(theirs.state_dict())
+    assert_close(results(ours, mine, *given), results(peer, theirs, *given), **tolerance)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_checkpoints_values_and_gradients_are_spconvs(peer, name):
+    given = scene((11, 12)) if name.startswith("flat") else scene()
+    assert_as_spconv(peer, MODELS[name], given, atol=2e-4, rtol=1e-4)
+
+
+def test_the_backbone_is_spconvs(peer):
+    features, indices = voxels_of(formulas.points_of(None)[::9])
+
+    def make(library):
+        # Rounding decides on which side of ReLU's kink a few of the million sums fall.
+        model = backbone(library).eval()
+        for block in list(model.modules()):
+            if isinstance(getattr(block, "2", None), nn.ReLU):
+                setattr(block, "2", nn.Tanh())
+        return model
+
+    assert_as_spconv(peer, make, (features, indices, SHAPE, 1), atol=1e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize("dtype", [torch.float64, torch.float32, torch.float16, torch.bfloat16])
+def test_a_layer_is_dense_convolution(device, dtype):
+    features, indices, shape, batch = scene(channels=70)
+    weight = torch.randint(-1, 2, (72, 3, 3, 3, 70)).to(dtype)
+    layer = ours.SparseConv3d(70, 72, 3, 2, 1, bias=False)
+
+    def sparse(features, weight):
+        x = ours.SparseConvTensor(features, indices.to(features.device), shape, batch)
+        return torch.func.functional_call(layer, {"weight": weight}, x).dense()
+
+    def dense(features, weight):
+        cells = features.new_zeros(batch, *shape, 70).index_put(tuple(indices.t()), features)
+        return F.conv3d(cells.movedim(-1, 1), weight.movedim(-1, 1), None, 2, 1)
+
+    assert_same(sparse, dense, [features.round().to(dtype), weight], device, atol=1e-4)
+
+
+def test_a_transposed_layer_is_pytorchs_with_dilation_and_output_padding():
+    x = ours.SparseConvTensor(*scene(dtype=torch.float64))
+    window = {"stride": 3, "padding": 1, "dilation": (1, 2, 3), "output_padding": (2, 0, 1)}
+    layer = ours.SparseConvTranspose3d(5, 4, (2, 3, 2), bias=False, **window).double()
+    expected = F.conv_transpose3d(x.dense(), layer.weight.movedim(-1, 0), **window)
+    assert_close(layer(x).dense(), expected)
+
+
+def test_the_average_counts_stored_sites_alone():
+    x = ours.SparseConvTensor(*scene())
+    total = partial(F.avg_pool3d, kernel_size=3, stride=2, padding=1, divisor_override=1)
+    counts = total(x.replace_feature(torch.ones_like(x.features)).dense())
+    assert_close(ours.SparseAvgPool3d(3, 2, 1)(x).dense(), total(x.dense()) / counts.clamp(min=1))
+
+
+def test_every_derivative():
+    features, *sites = scene((3, 3, 4), 2, torch.float64)
+    layer = ours.SparseConv3d(2, 3, 2, 2, 1).double()
+
+    def convolve(features, weight, bias):
+        x = ours.SparseConvTensor(features, *sites)
+        return torch.func.functional_call(layer, {"weight": weight, "bias": bias}, x).dense()
+
+    inputs = [x.detach().requires_grad_() for x in (features, layer.weight, layer.bias)]
+    assert torch.autograd.gradcheck(convolve, inputs, check_forward_ad=True, fast_mode=True)
+    assert torch.autograd.gradgradcheck(convolve, inputs, fast_mode=True)
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_autocast(dtype):
+    given = scene()
+    model = ours.SparseSequential(
+        ours.SubMConv3d(5, 8, 3), nn.Tanh(), ours.SubMConv3d(8, 8, 1), ours.SparseConv3d(8, 4, 2)
+    )
+    _, _, exact, exact_gradients, _ = results(ours, model, *given)
+    with torch.autocast("cpu", dtype):
+        _, _, rounded, gradients, _ = results(ours, model, *given)
+    assert rounded.dtype == dtype
+    for got, expected in zip([rounded.float(), *gradients], [exact, *exact_gradients], strict=True):
+        allowed = 4 * torch.finfo(dtype).eps * expected.abs().max().item()
+        assert_close(got, expected, atol=allowed, rtol=0)
+
+
+def test_it_trains():
+    x = ours.SparseConvTensor(*scene())
+    student, teacher = (ours.SubMConv3d(5, 3, 3) for _ in range(2))
+    optimiser = torch.optim.LBFGS(student.parameters(), max_iter=60, line_search_fn="strong_wolfe")
+
+    def loss():
+        optimiser.zero_grad()
+        value = F.mse_loss(student(x).features, teacher(x).features.detach())
+        value.backward()
+        return value
+
+    assert optimiser.step(loss) > 1000 * loss()
+
+
+def test_no_sites():
+    features = torch.zeros(0, 4, requires_grad=True)
+    model = backbone(ours)
+    x = ours.SparseConvTensor(features, torch.zeros(0, 4, dtype=torch.int32), SHAPE, 2)
+    dense = ours.SparseAvgPool3d(1)(model(x)).dense()
+    assert dense.shape == (2, 128, 2, 200, 176) and not dense.any()
+    dense.sum().backward()
+    assert not model.conv_input[0].weight.grad.any()
+
+
+@pytest.mark.parametrize("shape", [(3, 4, 5), (4, 5)])
+def test_the_tensor(shape):
+    cells = (torch.rand(2, *shape, 1) < 0.5) * torch.randn(2, *shape, 3)
+    x = ours.SparseConvTensor.from_dense(cells)
+    assert x.indices.dtype == torch.int32 and x.spatial_shape == list(shape)
+    assert x.dense().is_contiguous() and x.dense(False).is_contiguous()
+    assert x.dense(False).equal(cells) and ours.ToDense()(x).equal(cells.movedim(-1, 1))
+    assert (x + x + 1).features.equal(2 * x.features + 1)
+    assert x.replace_feature(-x.features).indice_dict is x.indice_dict
+
+
+def test_the_container():
+    first, second = nn.ReLU(), ours.SubMConv3d(5, 2, 3)
+    by_position = ours.SparseSequential(first, last=second)
+    by_dict = ours.SparseSequential(OrderedDict(a=first))
+    by_dict.add(second)
+    assert list(by_position.state_dict()) == ["last.weight", "last.bias"]
+    assert list(by_dict.state_dict()) == ["1.weight", "1.bias"]
+    assert len(by_dict) == 2 and by_dict[-1] is second and by_position[0] is first
+    x = ours.SparseConvTensor(*scene())
+    assert copy.deepcopy(by_dict)(x).features.equal(
+        second(x.replace_feature(x.features.relu())).features
+    )
+    assert 0.95 < second.weight.abs().max() * (5 * 27) ** 0.5 <= 1
+
+
+def test_a_key_shares_a_map():
+    x = ours.SparseConvTensor(*scene())
+    layer = ours.SubMConv3d(5, 5, 3, indice_key="a")
+    once = layer(x)
+    assert layer(once).indice_dict["a"] is once.indice_dict["a"] and not x.indice_dict
+
+
+def test_mistakes_are_named():
+    features, indices, shape, batch = scene()
+    x = ours.SubMConv3d(5, 5, 3, indice_key="a")(
+        ours.SparseConvTensor(features, indices, shape, batch)
+    )
+    lower = ours.SparseConv3d(5, 5, 3, 2, indice_key="b")(x)
+    layer, misshapen = ours.SubMConv3d(5, 5, 3), ours.SubMConv3d(5, 5, 3)
+    misshapen.weight = nn.Parameter(misshapen.weight.permute(1, 2, 3, 4, 0))
+    flipped = ours.SparseConvTensor(
+        features, indices.flip(0), shape, batch, indice_dict=x.indice_dict
+    )
+    repeated = ours.SparseConvTensor(features[:2], indices[[0, 0]], shape, batch)
+    for message, call in {
+        "twice": lambda: layer(repeated),
+        "distinct sites": repeated.dense,
+        r"inside \(2, 7, 8, 9\)": lambda: layer(ours.SparseConvTensor(features, indices, shape, 2)),
+        r"'a'.*dilation=\[2, 2, 2\]": lambda: ours.SubMConv3d(5, 5, 3, dilation=2, indice_key="a")(
+            x
+        ),
+        "'a'.*other sites on .3, 3, 4": lambda: ours.SubMConv3d(5, 5, 3, indice_key="a")(lower),
+        "'a'.*other sites on .7, 8, 9": lambda: ours.SubMConv3d(5, 5, 3, indice_key="a")(flipped),
+        "no layer's": lambda: ours.SparseInverseConv3d(5, 5, 3, "c")(lower),
+        "a submanifold layer's": lambda: ours.SparseInverseConv3d(5, 5, 3, "a")(x),
+        r"kernel_size: expected \[3, 3, 3\]": lambda: ours.SparseInverseConv3d(5, 5, 2, "b")(lower),
+        r"weight: expected shape \(Cout, 3, 3, 3, 5\)": lambda: misshapen(x),
+        "4 channels": lambda: ours.SubMConv3d(4, 5, 3)(x),
+        "odd sizes": lambda: ours.SubMConv3d(5, 5, 2)(x),
+        "groups": lambda: ours.SubMConv3d(4, 4, 3, groups=2),
+        "2 extents": lambda: ours.SubMConv2d(5, 5, 3)(x),
+        "the same sites": lambda: x + flipped,
+        "replace_feature": lambda: setattr(x, "features", features),
+        "a row for each site": lambda: layer(x.replace_feature(features[1:])),
+    }.items():
+        with pytest.raises(ValueError, match=message):
+            call()
