@@ -4,7 +4,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 hip_packages=(hipcc libamdhip64-dev rocm-device-libs librocprim-dev)
 clang_packages=(clang libclang-rt-dev libomp-dev)
 arm_packages=(g++-aarch64-linux-gnu qemu-user)
-interop_packages=(libdlpack-dev libeigen3-dev libopencv-core-dev libstb-dev)
+interop_packages=(libdlpack-dev libeigen3-dev libjsoncpp-dev libopencv-core-dev libstb-dev)
 library_packages=(libeigen3-dev libxtensor-dev libxsimd-dev)
 
 # Installs the Debian or Ubuntu packages that are missing, and says which.

@@ -18,6 +18,8 @@ struct arguments {
   std::filesystem::path folder;  ///< for the pictures
   std::filesystem::path input;   ///< empty: use generated input
   int floats_per_point = 4;
+  std::filesystem::path weights;   ///< for a network; empty: use random ones
+  std::filesystem::path features;  ///< where to store its result, as raw floats
 
   std::filesystem::path output(const std::string& name) const {
     return folder /
@@ -26,14 +28,26 @@ struct arguments {
 };
 
 inline int run(int argc, char** argv, const char* title, void (*body)(const arguments&)) {
+  arguments given;
+  for (; argc > 3; argc -= 2) {
+    const std::string option = argv[argc - 2];
+    if (option != "--weights" && option != "--features") break;
+    (option == "--weights" ? given.weights : given.features) = argv[argc - 1];
+  }
   if (argc < 2 || argc > 4) {
-    std::fprintf(stderr, "usage: %s OUTPUT_FOLDER [FILE [FLOATS_PER_POINT]]\n", argv[0]);
+    std::fprintf(
+        stderr,
+        "usage: %s OUTPUT_FOLDER [FILE [FLOATS_PER_POINT]] [--weights FILE] [--features FILE]\n",
+        argv[0]);
     return 2;
   }
+  given.folder = argv[1];
+  if (argc > 2) given.input = argv[2];
+  if (argc > 3) given.floats_per_point = std::atoi(argv[3]);
   const char* const source = argc > 2 ? argv[2] : "generated input";
   try {
     std::printf("%s: %s\n", title, source);
-    body({argv[1], argc > 2 ? argv[2] : "", argc > 3 ? std::atoi(argv[3]) : 4});
+    body(given);
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "error: %s: %s\n", source, error.what());

@@ -20,8 +20,8 @@ namespace example {
 using point = std::array<float, 3>;
 
 /// Reads little-endian float32 records that begin with x, y, z: 4 floats in KITTI, 5 in nuScenes.
-inline std::vector<point> read_scan(const std::filesystem::path& path,
-                                    std::size_t floats_per_point = 4) {
+inline std::vector<float> read_records(const std::filesystem::path& path,
+                                       std::size_t floats_per_point) {
   if (floats_per_point != 4 && floats_per_point != 5)
     throw std::runtime_error("a point is 4 or 5 floats");
   const std::size_t bytes = std::filesystem::file_size(path);
@@ -37,7 +37,13 @@ inline std::vector<point> read_scan(const std::filesystem::path& path,
            .read(reinterpret_cast<char*>(floats.data()), static_cast<std::streamsize>(bytes))) {
     throw std::runtime_error("the scan cannot be read");
   }
-  std::vector<point> points(bytes / record);
+  return floats;
+}
+
+inline std::vector<point> read_scan(const std::filesystem::path& path,
+                                    std::size_t floats_per_point = 4) {
+  const std::vector<float> floats = read_records(path, floats_per_point);
+  std::vector<point> points(floats.size() / floats_per_point);
   for (std::size_t i = 0; i < points.size(); ++i)
     std::copy_n(&floats[i * floats_per_point], 3, points[i].begin());
   return points;

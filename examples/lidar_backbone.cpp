@@ -1,0 +1,163 @@
+// Runs OpenPCDet's VoxelBackBone8x on a scan, with KITTI's settings and no framework, and draws its
+// bird's-eye features.
+
+#include <cstdint>
+#include <fstream>
+#include <optional>
+#include <random>
+#include <strida/cpu.hpp>
+#include <vector>
+
+#include "support/picture.hpp"
+#include "support/program.hpp"
+#include "support/safetensors.hpp"
+#include "support/scan.hpp"
+
+namespace {
+
+using strida::cpu::executor;
+
+constexpr strida::voxel_options kitti{{0.05F, 0.05F, 0.1F}, {0, -40, -3, 70.4F, 40, 1}, 40000};
+constexpr std::int64_t point_features = 4;
+constexpr strida::window_options keep{.kernel_size = 3, .kind = strida::window_kind::submanifold};
+constexpr strida::window_options halve{.kernel_size = 3, .stride = 2, .padding = 1};
+
+struct layer_plan {
+  const char* name;
+  std::int64_t channels;
+  std::optional<strida::window_options> window = {};  // none: it shares the map of the layer before
+};
+
+const layer_plan plans[] = {
+    {"conv_input", 16, keep},
+    {"conv1.0", 16},
+    {"conv2.0", 32, halve},
+    {"conv2.1", 32, keep},
+    {"conv2.2", 32},
+    {"conv3.0", 64, halve},
+    {"conv3.1", 64, keep},
+    {"conv3.2", 64},
+    {"conv4.0", 64, {{.kernel_size = 3, .stride = 2, .padding = {0, 1, 1}}}},
+    {"conv4.1", 64, keep},
+    {"conv4.2", 64},
+    {"conv_out", 128, {{.kernel_size = {3, 1, 1}, .stride = {2, 1, 1}}}},
+};
+
+/// A convolution, with its batch norm folded in.
+struct layer {
+  strida::packed_weights<float> weight;
+  strida::tensor<float, 1> bias;
+};
+
+layer trained_layer(executor& ex, example::safetensors& file, const std::string& name,
+                    const strida::dims<5>& shape) {
+  const auto norm = [&](const char* field) {
+    return file.read<1>(ex, name + ".1." + field, shape[0]);
+  };
+  const auto gain = norm("weight"), shift = norm("bias"), mean = norm("running_mean"),
+             variance = norm("running_var");
+  const auto scale = gain / sqrt(variance + 0.001);
+  // OpenPCDet's published checkpoints have spconv 1's layout.
+  const strida::dims<5> old_shape{shape[1], shape[2], shape[3], shape[4], shape[0]};
+  const bool is_old = file.shape_of<5>(name + ".0.weight") == old_shape;
+  const auto stored = file.read(ex, name + ".0.weight", is_old ? old_shape : shape);
+  const auto filters_last = is_old ? stored.view() : stored.view().permute({1, 2, 3, 4, 0});
+  return {pack_weights(ex, permute(filters_last * scale, {4, 0, 1, 2, 3})),
+          eval(ex, shift - mean * scale)};
+}
+
+layer random_layer(executor& ex, std::mt19937& engine, const strida::dims<5>& shape) {
+  auto weight = strida::empty<float>(ex, shape);
+  std::normal_distribution<float> normal(0, 0.5F / std::sqrt(static_cast<float>(shape[4])));
+  std::generate_n(weight.data(), weight.size(), [&] { return normal(engine); });
+  return {pack_weights(ex, weight), eval(ex, strida::full({shape[0]}, 0.0F))};
+}
+
+/// What comes before the layers' names, such as "backbone_3d.".
+std::string prefix_in(const example::safetensors& file) {
+  constexpr std::string_view first = "conv_input.0.weight";
+  for (const std::string& name : file.names()) {
+    if (name.ends_with(first)) return name.substr(0, name.size() - first.size());
+  }
+  file.fail("it has no conv_input.0.weight, and so is not a VoxelBackBone8x");
+}
+
+std::vector<layer> load_layers(executor& ex, const std::filesystem::path& path) {
+  std::optional<example::safetensors> file;
+  if (!path.empty()) file.emplace(path);
+  std::mt19937 engine(1);
+  std::vector<layer> layers;
+  std::int64_t channels = point_features;
+  for (const layer_plan& plan : plans) {
+    const std::int64_t side = &plan == std::end(plans) - 1 ? 1 : 3;
+    const strida::dims<5> shape{plan.channels, 3, side, side,
+                                std::exchange(channels, plan.channels)};
+    layers.push_back(file ? trained_layer(ex, *file, prefix_in(*file) + plan.name, shape)
+                          : random_layer(ex, engine, shape));
+  }
+  std::printf(
+      "  weights: %s\n",
+      file ? path.c_str() : "seeded random numbers; give a .safetensors file for trained ones");
+  return layers;
+}
+
+/// (256, 200, 176), where channel 2 c + z is feature c at height z.
+strida::tensor<float, 3> run_backbone(executor& ex, const std::vector<layer>& layers,
+                                      strida::view<const float, 2> points) {
+  const auto voxels = voxelize(ex, points, kitti);
+  auto features = eval(ex, voxel_mean(points, voxels, 5));
+  const auto sites = make_sites(ex, voxels.sites().coordinates(), {1, 41, 1600, 1408});
+  strida::window_map<> map;
+  for (std::size_t i = 0; i < layers.size(); ++i) {
+    if (const auto& window = plans[i].window)
+      map = make_window_map(ex, i == 0 ? sites : map.output(), *window);
+    features = eval(ex, relu(sparse_conv(features, layers[i].weight, map) + layers[i].bias));
+  }
+  auto result = strida::empty<float>(ex, {256, 200, 176});
+  assign(ex, result.view().reshape({1, 128, 2, 200, 176}).permute({0, 2, 3, 4, 1}),
+         to_dense(features, map.output()));
+  return result;
+}
+
+/// (P, 4): x, y, z and intensity.
+strida::tensor<float, 2> points_of(executor& ex, const example::arguments& arguments) {
+  if (arguments.input.empty()) {
+    const auto scan = example::generate_scan();
+    return eval(ex, concat(1, example::view_of(scan), strida::full({scan.size(), 1}, 0.5F)));
+  }
+  const int width = arguments.floats_per_point;
+  const auto floats = example::read_records(arguments.input, width);
+  return eval(
+      ex,
+      strida::make_view(floats.data(), {floats.size() / width, width}).slice(1, 0, point_features));
+}
+
+void draw_features(const example::arguments& arguments) {
+  executor ex;
+  const auto points = points_of(ex, arguments);
+  const auto layers = load_layers(ex, arguments.weights);
+  std::printf("  %d threads, %s\n", ex.threads(), example::instructions_of(ex));
+  strida::tensor<float, 3> features;
+  example::timed("voxels, 8 maps, 12 layers and the dense result",
+                 [&] { features = run_backbone(ex, layers, points.view()); });
+  if (!arguments.features.empty() && !std::ofstream(arguments.features, std::ios::binary)
+                                          .write(reinterpret_cast<const char*>(features.data()),
+                                                 features.size() * std::streamsize{sizeof(float)})
+                                          .flush())
+    throw std::runtime_error("cannot write " + arguments.features.string());
+
+  // Each colour is the mean of a third of the channels. Ahead is to the right.
+  const auto thirds =
+      eval(ex, mean(features.view().slice(0, 0, 255).reshape({1, 3, 85, 200, 176}).flip(3), 2));
+  example::picture canvas{4 * 176, 4 * 200};
+  const auto shade = thirds / maximum(max(thirds), 1e-30);
+  assign(ex, canvas.view(),
+         20 + 235 * sqrt(strida::interpolate(shade, {{canvas.height, canvas.width}})));
+  canvas.save(arguments.output("backbone"));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  return example::run(argc, argv, "A LiDAR backbone", draw_features);
+}
