@@ -8,6 +8,7 @@
 #include <strida/ascend/ps_roi_pool.hpp>
 #include <strida/ascend/resize.hpp>
 #include <strida/ascend/rotated_box.hpp>
+#include <strida/ascend/segments.hpp>
 #include <strida/ascend/sparse.hpp>
 #include <strida/ascend/voxelize.hpp>
 #include <strida/cpu.hpp>

@@ -141,6 +141,10 @@ costs sparse(executor& owner, int64_t times, bool pools) {
   return passes_of(owner, strida::sparse_max_pool3d(x.marked(), map));
 }
 
+tensor<std::int32_t, 1> indices_below(executor& ex, int64_t count, int64_t end) {
+  return random<std::int32_t, 1>(ex, {count}, 0, static_cast<float>(end - 1));
+}
+
 void print_row(const char* name, const char* grows, costs (*run)(executor&, int64_t times)) {
   executor ex;
   const costs small = run(ex, 1);
@@ -248,6 +252,47 @@ void report_all(std::string_view wanted) {
   });
   report("make_pool_map", "sites", [](executor& ex, int64_t t) { return sparse(ex, t, false); });
   report("sparse pool C64", "sites", [](executor& ex, int64_t t) { return sparse(ex, t, true); });
+  report("sparse_conv C32", "sites", [](executor& ex, int64_t t) {
+    const streets scan(t);
+    const auto voxels = strida::voxelize(ex, example::view_of(scan.points), scan.options);
+    const auto map = strida::make_window_map(
+        ex, voxels.sites(), {.kernel_size = 3, .kind = strida::window_kind::submanifold});
+    input<2> x(ex, {voxels.sites().size(), 32});
+    input<5> weight(ex, {32, 3, 3, 3, 32});
+    return passes_of(ex, strida::sparse_conv(x.marked(), weight.marked(), map));
+  });
+  report("deform_conv2d C64", "H", [](executor& ex, int64_t t) {
+    input<4> x(ex, {1, 64, 128 * t, 128}), offset(ex, {1, 18, 128 * t, 128}, -2, 2),
+        weight(ex, {64, 64, 3, 3});
+    return passes_of(
+        ex, strida::deform_conv2d(x.marked(), offset.marked(), weight.marked(), {.padding = 1}));
+  });
+  report("matmul 10 x 64", "rows", [](executor& ex, int64_t t) {
+    input<2> a(ex, {384000 * t, 10}), b(ex, {10, 64});
+    return passes_of(ex, strida::matmul(a.marked(), b.marked()));
+  });
+  report("segment_max C64", "rows, groups", [](executor& ex, int64_t t) {
+    const auto groups =
+        strida::make_segments(ex, indices_below(ex, 70000 * t, 16000 * t), 16000 * t);
+    input<2> x(ex, {70000 * t, 64});
+    return passes_of(ex, strida::segment_max(x.marked(), groups));
+  });
+  report("bev_pool C80", "rows, cells", [](executor& ex, int64_t t) {
+    const auto cells =
+        strida::make_segments(ex, indices_below(ex, 200000 * t, 16384 * t), 16384 * t);
+    input<2> x(ex, {200000 * t, 80});
+    return passes_of(ex, strida::bev_pool(x.marked(), cells, {1, 1, 128 * t, 128}));
+  });
+  report("bev_pool_v2 C80", "entries, pixels, cells", [](executor& ex, int64_t t) {
+    const int64_t entries = 200000 * t;
+    const auto of_depth = indices_below(ex, entries, entries),
+               of_pixel = indices_below(ex, entries, 4224 * t),
+               of_cell = indices_below(ex, entries, 16384 * t);
+    input<1> depth(ex, {entries});
+    input<2> x(ex, {4224 * t, 80});
+    return passes_of(ex, strida::bev_pool_v2(depth.marked(), x.marked(), of_depth, of_pixel,
+                                             of_cell, {1, 1, 128 * t, 128}));
+  });
   report("`a * sigmoid(b)`", "H", [](executor& ex, int64_t t) {
     input<4> a(ex, {16, 64, 128 * t, 128}), b(ex, {16, 64, 128 * t, 128});
     return passes_of(ex, a.marked() * strida::sigmoid(b.marked()));

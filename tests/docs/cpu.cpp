@@ -114,6 +114,17 @@ TEST_CASE("manual: voxels") {
   CHECK(pooled(0, 0) == 0.15F);
 }
 
+TEST_CASE("manual: segments") {
+  executor ex;
+  constexpr int count = 2;
+  const int keys[] = {1, 0, 1};
+  const float rows[] = {3, 9, 5};
+  const auto index = strida::make_view(keys, {3});
+  const auto values = strida::make_view(rows, {3, 1});
+#include "segments.inc"
+  CHECK(means(1, 0) == 4);
+}
+
 TEST_CASE("manual: sites") {
   executor ex;
   constexpr int d = 4, capacity = 2, pooled_capacity = 9;

@@ -105,6 +105,8 @@ std::vector<generator> sampling_generators();
 std::vector<generator> region_generators();
 std::vector<generator> box_generators();
 std::vector<generator> sparse_generators();
+std::vector<generator> group_generators();
+std::vector<generator> product_generators();
 std::vector<generator> expression_generators();
 
 }  // namespace test::properties

@@ -49,6 +49,7 @@ void adjoint_through_host(context& ctx, const std::string& cause, const Operator
   const auto gradients = make_pack(host_target(host, item<Index>(targets))...);
   auto inputs = make_pack(host.fetch(materialize(ctx, args))...);
   host.run([&](auto& cpu) {
+    validate(cpu, op, item<Index>(inputs)...);
     adjoint(cpu, mirrored(host, op), shape, upstream, gradients, item<Index>(inputs)...);
   });
   const auto send_back = [&](const auto& target, const auto& gradient) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <strida/ascend/segments.hpp>
 #include <strida/ascend/sparse.hpp>
 #include <strida/cpu/voxelize.hpp>
 

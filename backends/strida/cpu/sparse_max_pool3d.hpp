@@ -3,6 +3,7 @@
 #include <strida/cpu/executor.hpp>
 #include <strida/cpu/kernels/sparse/interface.hpp>
 #include <strida/cpu/kernels/sparse/sites.hpp>
+#include <strida/cpu/primitives/rows.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 
@@ -44,15 +45,6 @@ void adjoint(context& ctx, const to_dense_op& op, const dims<5>& shape, const Up
              const Targets& targets, Values&) {
   using R = real_t<Values&>;
   gather_sites<R>(ctx, op.sites, d_out, shape, make_sink<R>(ctx, item<0>(targets)));
-}
-
-/// The same rows with contiguous channels, copied to workspace if they are not.
-template <class T>
-view<const T, 2> channel_rows(context& ctx, const view<const T, 2>& values) {
-  if (values.stride(1) == 1 || values.extent(1) == 1 || values.extent(0) == 0) return values;
-  const auto copy = temporary<T>(ctx, values.shape());
-  evaluate(ctx, copy, values);
-  return copy;
 }
 
 template <class R, class Out, class Epilogue, class Values>

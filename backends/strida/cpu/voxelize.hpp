@@ -5,6 +5,7 @@
 #include <strida/cpu/kernels/voxelize/features.hpp>
 #include <strida/cpu/kernels/voxelize/interface.hpp>
 #include <strida/cpu/primitives/sort.hpp>
+#include <strida/cpu/segments.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 

@@ -18,10 +18,7 @@ void forward(context<Gpu>& ctx, const sparse_conv_op& op,
 template <class Gpu, class Upstream, class Targets, class Features, class Weight>
 void adjoint(context<Gpu>& ctx, const sparse_conv_op& op, const dims<2>& shape,
              const Upstream& d_out, const Targets& targets, Features& features, Weight& weight) {
-  // Rounding a wider upstream gradient to 16 bits could flush it to zero.
-  using given = operand_t<value_t<Features&>, value_t<Weight&>>;
-  using T = std::conditional_t<std::same_as<typename Upstream::value_type, given>, given,
-                               compute_t<given>>;
+  using T = gradient_operand_t<Upstream, value_t<Features&>, value_t<Weight&>>;
   const auto upstream = stored_as<T>(ctx, d_out, shape);
   if constexpr (wanted<decltype(item<0>(targets))>) {
     convolve(ctx, op.outputs_of, upstream,

@@ -43,6 +43,12 @@ struct source {
     run_in_parallel(ctx, {body, Rank, origin.data(), tile.shape().data(), operand_of(tile)});
   }
 
+  /// Fills `part` of the matrix that `for_each_box_of_rows` describes.
+  void fill_rows(const box<2>& part, T* tile, const dims<2>& steps) const {
+    for_each_box_of_rows(shape, part, tile, steps,
+                         [&](const auto& at, const auto& piece) { fill(at, piece); });
+  }
+
   /// All of it: the array itself, or a copy in workspace.
   view<const T, Rank> whole(context& ctx) const {
     if (memory != nullptr) return {{}, memory, shape, strides};
@@ -79,6 +85,12 @@ struct sink {
     placed.data += dot(origin, strides) * out.element_bytes;
     const strided_operand results = operand_of(tile);
     run_loop({body, Rank, origin.data(), tile.shape().data(), placed, &results, stream});
+  }
+
+  /// Delivers `part` of the matrix that `for_each_box_of_rows` describes.
+  void write_rows(const box<2>& part, const Real* tile, const dims<2>& steps) const {
+    for_each_box_of_rows(shape, part, tile, steps,
+                         [&](const auto& at, const auto& piece) { write(at, piece); });
   }
 
   /// Whether tiles reach the output unchanged. A kernel may then save the copy and compute into

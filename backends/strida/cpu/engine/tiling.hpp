@@ -82,6 +82,42 @@ class tiling {
   dims<Rank> counts_;
 };
 
+/// Calls visit(box, how many elements came before it) for boxes that cover `count` elements from
+/// number `first` on, in row-major order.
+template <int Rank, class Visit>
+void for_each_box(const dims<Rank>& shape, int64_t first, int64_t count, const Visit& visit) {
+  for (int64_t done = 0; done < count;) {
+    box<Rank> part{unravel(first + done, shape), {}};
+    int64_t size = 1;
+    bool grows = true;
+    for (int axis = Rank - 1; axis >= 0; --axis) {
+      part.shape[axis] =
+          grows ? std::min(shape[axis] - part.origin[axis], (count - done) / size) : 1;
+      grows = grows && part.shape[axis] == shape[axis];
+      size *= part.shape[axis];
+    }
+    visit(part, done);
+    done += size;
+  }
+}
+
+/// Sees an array (N, C, ...) as a matrix with a row for each position and a column for each
+/// channel. Calls visit(origin, view) for the boxes of the array that make up `part` of that
+/// matrix, which `tile` holds with `strides`.
+template <int Rank, class T, class Visit>
+void for_each_box_of_rows(dims<Rank> shape, const box<2>& part, T* tile, const dims<2>& strides,
+                          const Visit& visit) {
+  shape[1] = 1;
+  for_each_box(shape, part.origin[0], part.shape[0], [&](box<Rank> piece, int64_t done) {
+    dims<Rank> steps = row_major(piece.shape);
+    for (int axis = 0; axis < Rank; ++axis) steps[axis] *= strides[0];
+    steps[1] = strides[1];
+    piece.origin[1] = part.origin[1];
+    piece.shape[1] = part.shape[1];
+    visit(piece.origin, view<T, Rank>({}, tile + done * strides[0], piece.shape, steps));
+  });
+}
+
 /// The elements of one channel of one image.
 template <int Rank>
 int64_t plane_size(const dims<Rank>& shape) {

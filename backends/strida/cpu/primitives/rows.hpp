@@ -1,9 +1,9 @@
 #pragma once
 
-// Gradients that are sums of whole rows.
+// Reads and sums whole rows.
 
 #include <algorithm>
-#include <strida/cpu/engine/tile_io.hpp>
+#include <strida/cpu/engine/pointwise.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 
@@ -25,6 +25,15 @@ template <class R, int Rank>
 const R* dense_rows(context& ctx, source<R, Rank> values) {
   if (!values.lends(dense_view<host_space, R>(nullptr, values.shape))) values.memory = nullptr;
   return values.whole(ctx).data();
+}
+
+/// The same rows with contiguous channels, copied to workspace if they are not.
+template <class T>
+view<const T, 2> channel_rows(context& ctx, const view<const T, 2>& values) {
+  if (values.stride(1) == 1 || values.extent(1) == 1 || values.extent(0) == 0) return values;
+  const auto copy = temporary<T>(ctx, values.shape());
+  evaluate(ctx, copy, values);
+  return copy;
 }
 
 /// Each thread owns a range of the gradient's rows, and calls add(first row, end, their zeros). A

@@ -255,16 +255,49 @@ class tile_operand {
     return array_.template fetch<T>(array_.offset(at), run_length<width>(left));
   }
 
+  STRIDA_KERNEL compute_t<T> element(const registers<int64_t, Rank>& at) const {
+    return array_.template load<T>(at, 1)[0];
+  }
+
  private:
   device_array<run_shape<int64_t, width, Rank - 1>, Rank> array_;
   int64_t length_;
 };
 
-/// The type in which operands of these types are multiplied: a 16-bit one only if all have it.
-template <class First, class... Others>
-using operand_t =
-    std::conditional_t<(std::same_as<First, Others> && ...), First,
-                       std::conditional_t<one_of<double, First, Others...>, double, float>>;
+template <class Real, int Rank, class Target>
+struct add_parts_body {
+  const Real* sums;
+  int64_t parts;
+  dims<Rank> shape;
+  writer<one_element, Target> out;
+
+  STRIDA_KERNEL void operator()(const registers<int64_t, Rank>& at, int) const {
+    const Real* const first = sums + dot(position_of(at), row_major(shape));
+    Real total = 0;
+    for (int64_t part = 0; part < parts; ++part) total += first[part * product(shape)];
+    write_element(out, at, total);
+  }
+};
+
+/// Gives `target` the sum of dense arrays of its shape, which lie one after another.
+template <class Real, class Gpu, class Target>
+void add_parts(const context<Gpu>& ctx, const Real* sums, int64_t parts, const Target& target) {
+  const auto shape = target.out.shape();
+  for_each_run<one_element>(
+      ctx, shape, row_major(shape),
+      add_parts_body<Real, decltype(target.out)::rank, Target>{sums, parts, shape, target});
+}
+
+/// The type in which operands of these types are multiplied: a 16-bit one only if both have it.
+template <class A, class B>
+using operand_t = std::conditional_t<std::same_as<A, B>, A, compute_t<promote_t<A, B>>>;
+
+/// The same for a backward pass. Rounding a wider upstream gradient to 16 bits could flush it to
+/// zero.
+template <class Upstream, class A, class B>
+using gradient_operand_t =
+    std::conditional_t<std::same_as<typename Upstream::value_type, operand_t<A, B>>,
+                       operand_t<A, B>, compute_t<operand_t<A, B>>>;
 
 /// The node's values as T, stretched to `shape`: its own array if it is one of that type.
 template <class T, class Gpu, class Node, int Rank>

@@ -83,7 +83,7 @@ struct sum_tree<Real>::sum_children_body {
         tree.owner(child) == tree.owner(child + fan - 1) ? tree.owner(child) : mixed;
     if (at[1] == 0) tree.owner(parent) = owner;
     if (owner == mixed) return;
-    Real sum = 0;
+    Real sum{};
     for (int i = 0; i < fan; ++i) sum += tree.row(child + i)[at[1]];
     tree.row(parent)[at[1]] = sum;
   }

@@ -42,15 +42,34 @@ struct tap_products_kernel {
       list_sources(row, first_tap, thread, memory);
       add_taps(tile, first_tap, first_column, thread, memory);
     }
-    tile.finish([&](int line, int offset, const auto& sums) {
+    tile.finish([&](int line, int offset, auto sums) {
       const int64_t column = first_column + offset;
-      if (memory.rows[line] >= 0 && column < columns)
-        out({memory.rows[line], column}, run_length<4>(columns - column), sums);
+      if (memory.rows[line] < 0 || column >= columns) return;
+      const int length = run_length<4>(columns - column);
+      STRIDA_UNROLL
+      for (int i = 0; i < 4; ++i) {
+        if (sums[i] != sums[i] && i < length) sums[i] = own_sum(memory.rows[line], column + i);
+      }
+      out({memory.rows[line], column}, length, sums);
     });
   }
 
  private:
   using tile_type = matrix_tile<Gpu, T, false>;
+  using real = compute_t<T>;
+
+  /// A NaN may come from a weight that is not finite, times the zeros of a tap that the row lacks.
+  /// This sums only the row's own pairs.
+  STRIDA_KERNEL real own_sum(int32_t row, int64_t column) const {
+    real sum = 0;
+    STRIDA_NO_UNROLL
+    for (int32_t i = lists.begin[row]; i < lists.begin[row + 1] && sum == sum; ++i) {
+      STRIDA_NO_UNROLL
+      for (int64_t k = 0; k < depth && lists.members[i] < lists.sources; ++k)
+        sum += values.element({lists.members[i], k}) * weight.element({column, lists.taps[i], k});
+    }
+    return sum;
+  }
 
   /// Two threads share a row.
   STRIDA_KERNEL void list_sources(int32_t row, int first_tap, int thread, shared& memory) const {

@@ -101,21 +101,6 @@ struct outer_products_kernel {
   }
 };
 
-template <class Real, class Target>
-struct add_parts_body {
-  const Real* sums;
-  int64_t parts;
-  dims<5> shape;
-  writer<one_element, Target> out;
-
-  STRIDA_KERNEL void operator()(const registers<int64_t, 5>& at, int) const {
-    const Real* const first = sums + dot(position_of(at), row_major(shape));
-    Real total = 0;
-    for (int64_t part = 0; part < parts; ++part) total += first[part * product(shape)];
-    write_element(out, at, total);
-  }
-};
-
 template <class T, class Gpu, class Space, class Target>
 void weight_gradient(context<Gpu>& ctx, const tapped_rows& lists,
                      const view<const T, 2, Space>& values, const view<const T, 2, Space>& upstream,
@@ -139,9 +124,7 @@ void weight_gradient(context<Gpu>& ctx, const tapped_rows& lists,
   ctx.launch(parts * tiles, outer_products_kernel<Gpu, T>{
                                 pairs, upstream, values, sums.shape(),
                                 device_array<run_shape<int64_t, 4, 3>, 4>(operand_of(sums))});
-  for_each_run<one_element>(
-      ctx, shape, row_major(shape),
-      add_parts_body<compute_t<T>, Target>{sums.data(), parts, shape, target});
+  add_parts(ctx, sums.data(), parts, target);
 }
 
 }  // namespace strida::detail::gpu

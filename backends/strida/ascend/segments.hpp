@@ -1,0 +1,44 @@
+#pragma once
+
+// Segments live on the device, and are built and read through the host.
+
+#include <strida/ascend/executor.hpp>
+#include <strida/cpu/segments.hpp>
+
+namespace strida::detail::ascend {
+
+inline row_lists mirrored(host_mirror& host, row_lists lists) {
+  lists.begin = host.fetch(lists.begin, lists.count + 1);
+  lists.members = host.fetch(lists.members, lists.slots);
+  return lists;
+}
+
+inline segment_sum_op mirrored(host_mirror& host, const segment_sum_op& op) {
+  return {op.name, mirrored(host, op.lists), op.averages};
+}
+
+template <bool Position>
+segment_extreme_op<Position> mirrored(host_mirror& host, const segment_extreme_op<Position>& op) {
+  return {op.name, mirrored(host, op.lists), op.sign};
+}
+
+template <class Index>
+row_keys mirrored_as(host_mirror& host, const row_keys& keys) {
+  const view<const Index, 1, space> index({}, static_cast<const Index*>(keys.data),
+                                          dims<1>{keys.rows}, dims<1>{keys.stride});
+  return {keys.operation, keys.argument, host.fetch(index), keys.groups, keys.drops};
+}
+
+inline void group_rows(context& ctx, const row_keys& keys, int32_t* begin, int32_t* members) {
+  host_mirror host(ctx, keys.operation, no_such_operator);
+  host.run([&](auto& cpu) {
+    const auto found = host.make<int32_t>(dims<1>{keys.groups + 1 + keys.rows});
+    int32_t* const listed = found.data() + keys.groups + 1;
+    group_rows(cpu, keys.wide ? mirrored_as<int64_t>(host, keys) : mirrored_as<int32_t>(host, keys),
+               found.data(), listed);
+    ctx.copy(begin, found.data(), (keys.groups + 1) * sizeof(int32_t), copy_kind::to_device);
+    ctx.copy(members, listed, keys.rows * sizeof(int32_t), copy_kind::to_device);
+  });
+}
+
+}  // namespace strida::detail::ascend

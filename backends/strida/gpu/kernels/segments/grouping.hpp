@@ -1,0 +1,76 @@
+#pragma once
+
+// A stable sort by key.
+
+#include <strida/gpu/engine/runs.hpp>
+#include <strida/gpu/primitives/sort.hpp>
+#include <strida/ops/groups/segment_reductions.hpp>
+
+namespace strida::detail::gpu {
+
+inline void raise_key(const int64_t* d) {
+  fail_key(bit_cast<const char*>(d[0]), bit_cast<const char*>(d[1]), d[2], d[3], d[4]);
+}
+
+/// A key out of range is reported, unless it is to be dropped, and reads as the number of groups.
+template <class Gpu>
+struct checked_keys {
+  row_keys keys;
+  fault_reporter<Gpu> report;
+
+  checked_keys(const context<Gpu>& ctx, const row_keys& given)
+      : keys(given), report(ctx.reporter(raise_key)) {}
+
+  STRIDA_KERNEL int64_t operator[](int64_t row) const {
+    const int64_t key = keys[row];
+    if (keys.is_inside(key)) return key;
+    if (!keys.drops)
+      report(reinterpret_cast<int64_t>(keys.operation), reinterpret_cast<int64_t>(keys.argument),
+             keys.groups, key, row);
+    return keys.groups;
+  }
+};
+
+template <class Gpu>
+struct key_rows_body {
+  checked_keys<Gpu> keys;
+  keyed_values<std::uint32_t> items;
+
+  STRIDA_KERNEL void operator()(int64_t row) const {
+    items.keys[row] = static_cast<std::uint32_t>(keys[row]);
+    items.values[row] = static_cast<int32_t>(row);
+  }
+};
+
+struct find_groups_body {
+  const std::uint32_t* keys;
+  int32_t rows;
+  int32_t* begin;
+
+  STRIDA_KERNEL void operator()(int64_t group) const {
+    begin[group] = first_where(rows, [&](int32_t slot) { return keys[slot] >= group; });
+  }
+};
+
+template <class Gpu>
+void group_rows(context<Gpu>& ctx, const row_keys& keys, int32_t* begin, int32_t* members) {
+  const keyed_values<std::uint32_t> items(ctx, keys.rows);
+  const keyed_values<std::uint32_t> by_key(ctx.memory.template take<std::uint32_t>(keys.rows),
+                                           members);
+  ctx.for_each_index(keys.rows, key_rows_body<Gpu>{{ctx, keys}, items});
+  sort_into(ctx, items, by_key, keys.rows, std::max(bits_for(keys.groups + 1), 1));
+  ctx.for_each_index(keys.groups + 1,
+                     find_groups_body{by_key.keys, static_cast<int32_t>(keys.rows), begin});
+}
+
+/// The group that counts the slots from `first` to `last`, or -1.
+STRIDA_KERNEL int32_t owner_of(const row_lists& lists, int32_t first, int32_t last) {
+  const int32_t group = first_where(static_cast<int32_t>(lists.count),
+                                    [&](int32_t g) { return lists.begin[g + 1] > first; });
+  return group < lists.count && lists.begin[group] <= first &&
+                 last - lists.begin[group] < lists.size(group)
+             ? group
+             : -1;
+}
+
+}  // namespace strida::detail::gpu

@@ -1,0 +1,144 @@
+#pragma once
+
+// A block owns a tile of the result. If the tiles are few and the sums long, those are cut into
+// parts, which are added in order.
+
+#include <algorithm>
+#include <strida/gpu/executor.hpp>
+#include <strida/gpu/primitives/matrix_tile.hpp>
+#include <strida/ops/products/matmul.hpp>
+
+namespace strida::detail::gpu {
+
+/// The operands are (batch, side, term), or with `DepthOuter` (batch, term, side).
+template <class Gpu, class T, bool DepthOuter, class Target>
+struct product_kernel {
+  using real = compute_t<T>;
+  static constexpr int threads = tile_threads;
+  static constexpr int resident_blocks = 2;
+  static constexpr bool cooperative = true;
+  using shared = tile_memory<T>;
+
+  tile_operand<T, 3> a;
+  tile_operand<T, 3> b;
+  dims<4> blocks;  // (part, batch, row, column)
+  dims<3> shape;
+  int64_t depth;
+  int64_t part_depth;
+  real* parts;  // or null
+  writer<run_shape<int64_t, 4, 2>, Target> out;
+
+  STRIDA_KERNEL void operator()(int64_t block, int thread, shared& memory) const {
+    constexpr int step = operand_step<T, DepthOuter>::depth;
+    const dims<4> at = unravel(block, blocks);
+    const int64_t first_row = at[2] * tile_side;
+    const int64_t first_column = at[3] * tile_side;
+    const int64_t end = formula::lesser((at[0] + 1) * part_depth, depth);
+    const bool has_rows = first_row + int64_t{thread / strip_threads} * strip_side < shape[1];
+    matrix_tile<Gpu, T, DepthOuter> tile(memory, thread,
+                                         run_length<tile_side>(shape[2] - first_column));
+    int pending = 0;
+    for (int64_t start = at[0] * part_depth;; start += step) {
+      if (start < end) {
+        tile.fetch(
+            [&](int line, int offset) {
+              return read(a, at[1], first_row, shape[1], start, line, offset);
+            },
+            [&](int line, int offset) {
+              return read(b, at[1], first_column, shape[2], start, line, offset);
+            });
+      }
+      if (pending > 0) tile.add(pending);
+      if (start >= end) break;
+      tile.advance();
+      pending = has_rows ? run_length<step>(end - start) : 0;
+    }
+    tile.finish([&](int line, int offset, const auto& run) {
+      const registers<int64_t, 3> place{at[1], first_row + line, first_column + offset};
+      if (place[1] >= shape[1] || place[2] >= shape[2]) return;
+      const int length = run_length<4>(shape[2] - place[2]);
+      if (parts == nullptr) return out(place, length, run);
+      real* const to = parts + at[0] * product(shape) + dot(position_of(place), row_major(shape));
+      STRIDA_UNROLL
+      for (int i = 0; i < 4; ++i) {
+        if (i < length) to[i] = run[i];
+      }
+    });
+  }
+
+ private:
+  STRIDA_KERNEL auto read(const tile_operand<T, 3>& matrix, int64_t batch, int64_t first,
+                          int64_t sides, int64_t start, int line, int offset) const {
+    return DepthOuter ? matrix(start + line < depth, {batch, start + line, first + offset})
+                      : matrix(first + line < sides, {batch, first + line, start + offset});
+  }
+};
+
+/// A copy with the last axis contiguous, unless it is so. Matrices that the batch shares are copied
+/// once.
+template <class T, class Gpu, class Space>
+view<const T, 3, Space> along_lines(context<Gpu>& ctx, const view<const T, 3, Space>& matrices) {
+  if (matrices.stride(2) == 1 || matrices.extent(2) <= 1) return matrices;
+  const auto distinct = matrices.stride(0) == 0 ? matrices.slice(0, 0, 1) : matrices;
+  const auto copy = temporary<T>(ctx, distinct.shape());
+  evaluate(ctx, copy, distinct);
+  return to_node(copy).broadcast(matrices.shape());
+}
+
+template <bool DepthOuter, class T, class Gpu, class Space, class Target>
+void multiply_lines(context<Gpu>& ctx, const view<const T, 3, Space>& a,
+                    const view<const T, 3, Space>& b, const Target& target) {
+  const dims<3> shape = target.out.shape();
+  const int64_t depth = a.extent(DepthOuter ? 1 : 2);
+  dims<4> blocks{1, shape[0], ceil_div(shape[1], tile_side), ceil_div(shape[2], tile_side)};
+  const int64_t most_parts =
+      std::max<int64_t>(busy_threads / tile_threads / 4 / product(blocks), 1);
+  const int64_t part_depth = round_up(std::max<int64_t>(ceil_div(depth, most_parts), 1), 512);
+  blocks[0] = std::max<int64_t>(ceil_div(depth, part_depth), 1);
+  auto* const parts =
+      blocks[0] > 1 ? ctx.memory.template take<compute_t<T>>(blocks[0] * product(shape)) : nullptr;
+  const auto left = along_lines(ctx, a);
+  ctx.launch(product(blocks),
+             product_kernel<Gpu, T, DepthOuter, Target>{left, along_lines(ctx, b), blocks, shape,
+                                                        depth, part_depth, parts, target});
+  if (parts != nullptr) add_parts(ctx, parts, blocks[0], target);
+}
+
+/// The larger operand is read as it lies.
+template <class Real, class Gpu, class T, class Space, class Target>
+void multiply(context<Gpu>& ctx, const view<const T, 3, Space>& a, const view<const T, 3, Space>& b,
+              const Target& target) {
+  const bool depth_outer =
+      a.extent(1) >= b.extent(2) ? innermost_axis(a) == 1 : innermost_axis(b) == 2;
+  depth_outer ? multiply_lines<true>(ctx, a.permute({0, 2, 1}), b, target)
+              : multiply_lines<false>(ctx, a, b.permute({0, 2, 1}), target);
+}
+
+template <class Gpu, class Real, class Out, class Epilogue, class A, class B>
+void forward(context<Gpu>& ctx, const matmul_op&, const destination<Real, Out, Epilogue>& target,
+             A& a, B& b) {
+  using T = operand_t<value_t<A&>, value_t<B&>>;
+  const auto out = batched(target);
+  const auto left = repeated(stored_as<T>(ctx, a, a.shape()), out.out.extent(0));
+  multiply<Real>(ctx, left, repeated(stored_as<T>(ctx, b, b.shape()), out.out.extent(0)), out);
+}
+
+template <class Gpu, int Rank, class Upstream, class Targets, class A, class B>
+void adjoint(context<Gpu>& ctx, const matmul_op&, const dims<Rank>& shape, const Upstream& d_out,
+             const Targets& targets, A& a, B& b) {
+  using T = gradient_operand_t<Upstream, value_t<A&>, value_t<B&>>;
+  const int64_t batch = batched(shape).shape[0];
+  const auto upstream = repeated(stored_as<T>(ctx, d_out, shape), batch);
+  if constexpr (wanted<decltype(item<0>(targets))>) {
+    matmul_op::give<compute_t<T>>(
+        ctx, upstream, repeated(stored_as<T>(ctx, b, b.shape()), batch).permute({0, 2, 1}),
+        item<0>(targets));
+  }
+  if constexpr (wanted<decltype(item<1>(targets))>) {
+    matmul_op::give<compute_t<T>>(
+        ctx, repeated(stored_as<T>(ctx, a, a.shape()), batch).permute({0, 2, 1}), upstream,
+        item<1>(targets));
+  }
+}
+
+}  // namespace strida::detail::gpu

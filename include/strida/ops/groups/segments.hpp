@@ -1,0 +1,138 @@
+#pragma once
+
+// Rows grouped by a key. A backend provides group_rows(context, keys, begin, members), which lists
+// each group's rows in ascending order, and after the last group those that were dropped.
+
+#include <concepts>
+#include <strida/expr/arithmetic.hpp>
+#include <strida/expr/assign.hpp>
+#include <strida/ops/groups/index_lists.hpp>
+#include <utility>
+
+namespace strida {
+
+struct segment_options {
+  /// A row whose index is out of range then belongs to no group, and is no error. That pads a
+  /// batch.
+  bool drop_outside = false;
+};
+
+namespace detail {
+
+/// Rows and groups are numbered in 32 bits, with one to spare for the rows that are dropped.
+inline constexpr int64_t max_listed = highest<int32_t> - 1;
+
+inline void check_listable(const char* operation, const char* argument, int64_t count) {
+  if (count < 0 || count > max_listed) fail(operation, argument, "from 0 to 2^31 - 2", count);
+}
+
+/// A list of int32_t or int64_t that should lie below `groups`.
+struct row_keys {
+  const char* operation;
+  const char* argument;
+  const void* data;
+  bool wide;
+  int64_t rows;
+  int64_t stride;
+  int64_t groups;
+  bool drops;
+
+  template <class Index, class Space>
+  row_keys(const char* caller, const char* name, const view<const Index, 1, Space>& index,
+           int64_t count, bool drop_outside = false)
+      : operation(caller),
+        argument(name),
+        data(index.data()),
+        wide(sizeof(Index) == 8),
+        rows(index.size()),
+        stride(index.stride(0)),
+        groups(count),
+        drops(drop_outside) {}
+
+  STRIDA_HOST_DEVICE int64_t operator[](int64_t row) const {
+    return wide ? static_cast<const int64_t*>(data)[row * stride]
+                : static_cast<const int32_t*>(data)[row * stride];
+  }
+  STRIDA_HOST_DEVICE bool is_inside(int64_t key) const { return key >= 0 && key < groups; }
+};
+
+[[noreturn]] inline void fail_key(const char* operation, const char* argument, int64_t groups,
+                                  int64_t key, int64_t row) {
+  fail(operation, argument, join("numbers from 0 to below ", groups), join(key, " in row ", row));
+}
+
+template <class Index>
+auto index_node(Index&& index) {
+  static_assert(rank_of<Index> == 1 && std::signed_integral<value_t<Index>>,
+                "strida: an index must be a list of int32_t or int64_t");
+  return to_node_of_rank<1>(std::forward<Index>(index));
+}
+
+template <class Space>
+struct segment_storage {
+  segment_options options;
+  tensor<int32_t, 1, Space> begin;
+  tensor<int32_t, 1, Space> members;
+};
+
+}  // namespace detail
+
+/// Which rows belong to which group. Built once, it serves forward and backward for any values.
+template <class Space = host_space>
+class segments {
+ public:
+  segments() = default;
+  explicit segments(detail::segment_storage<Space> storage) : storage_(std::move(storage)) {}
+
+  /// Each group's rows, ascending.
+  index_lists<Space> lists() const& {
+    if (storage_.begin.size() == 0)
+      detail::fail("segments", "groups", "ones from make_segments", "ones that were moved from");
+    return {storage_.begin.view(), storage_.members.view()};
+  }
+  void lists() const&& = delete;  // They would outlive the memory.
+
+ private:
+  friend struct detail::storage_access;
+  detail::segment_storage<Space> storage_;
+};
+
+/// Room for `rows` rows in `count` groups, all empty.
+template <detail::executor Executor>
+auto reserve_segments(Executor& ex, std::int64_t rows, std::int64_t count,
+                      const segment_options& options = {}) {
+  detail::check_listable("make_segments", "rows", rows);
+  detail::check_listable("make_segments", "count", count);
+  detail::segment_storage<typename Executor::space> storage{
+      options, empty<std::int32_t>(ex, {count + 1}), empty<std::int32_t>(ex, {rows})};
+  assign(ex, storage.begin, 0);
+  return segments(std::move(storage));
+}
+
+/// Puts row i in group index(i), without allocating or waiting.
+template <detail::executor Executor, detail::expression Index>
+void update_segments(Executor& ex, segments<typename Executor::space>& groups, const Index& index) {
+  const auto node = detail::index_node(index);
+  const int64_t rows = groups.lists().members.size();
+  if (node.shape()[0] != rows)
+    detail::fail("update_segments", "index", detail::join("the ", rows, " reserved rows"),
+                 node.shape());
+  auto& storage = detail::storage_access::storage(groups);
+  detail::run_on<decltype(node)>(ex, [&](auto& context) {
+    auto tree = node;
+    const detail::row_keys keys("make_segments", "index", detail::materialize(context, tree),
+                                storage.begin.size() - 1, storage.options.drop_outside);
+    group_rows(context, keys, storage.begin.data(), storage.members.data());
+  });
+}
+
+/// Puts row i in group index(i), of `count`.
+template <detail::executor Executor, detail::expression Index>
+auto make_segments(Executor& ex, const Index& index, std::int64_t count,
+                   const segment_options& options = {}) {
+  auto groups = reserve_segments(ex, detail::index_node(index).shape()[0], count, options);
+  update_segments(ex, groups, index);
+  return groups;
+}
+
+}  // namespace strida

@@ -1,0 +1,182 @@
+#pragma once
+
+#include <concepts>
+#include <strida/expr/generators.hpp>
+#include <strida/ops/checks.hpp>
+#include <utility>
+
+namespace strida {
+namespace detail {
+
+/// One number for height and width, or two.
+struct height_and_width : dims<2> {
+  using dims<2>::dims;
+  constexpr height_and_width(const dims<2>& each) : dims<2>(each) {}
+  template <std::integral Integer>
+  constexpr height_and_width(Integer both) : dims<2>(both, both) {}
+};
+
+}  // namespace detail
+
+struct deform_conv2d_options {
+  detail::height_and_width stride = 1;
+  detail::height_and_width padding = 0;
+  detail::height_and_width dilation = 1;
+};
+
+namespace detail {
+
+/// The 2 x 2 pixels from (y, x) on. Bit 0 of a corner's number moves right, and bit 1 down.
+template <class Real>
+struct deformed_point {
+  int32_t y = -2;  // such a point has no pixel
+  int32_t x = -2;
+  Real down = 0;
+  Real right = 0;
+
+  STRIDA_HOST_DEVICE Real weight(int corner) const {
+    return ((corner & 2) != 0 ? down : 1 - down) * ((corner & 1) != 0 ? right : 1 - right);
+  }
+
+  /// From the corners' values: their blend, and its derivatives by y and by x.
+  STRIDA_HOST_DEVICE Real blend(const Real (&at)[4]) const {
+    return weight(0) * at[0] + weight(1) * at[1] + weight(2) * at[2] + weight(3) * at[3];
+  }
+  STRIDA_HOST_DEVICE Real by_y(const Real (&at)[4]) const {
+    return (1 - right) * (at[2] - at[0]) + right * (at[3] - at[1]);
+  }
+  STRIDA_HOST_DEVICE Real by_x(const Real (&at)[4]) const {
+    return (1 - down) * (at[1] - at[0]) + down * (at[3] - at[2]);
+  }
+};
+
+/// out(n, o, y, x) = the sum over taps t and the group's channels c of weight(o, c, t) * mask * the
+/// input's bilinear sample at t's place plus its offset. The arguments are input, offset, mask and
+/// weight.
+struct deform_conv_op {
+  static constexpr const char* name = "deform_conv2d";
+  static constexpr int64_t max_extent = 1 << 24;  // pixel numbers are exact floats up to here
+  static constexpr bool fuses(int argument) { return argument == 1 || argument == 2; }
+
+  dims<4> input;
+  dims<4> weight;
+  dims<4> output;
+  dims<2> stride;
+  dims<2> padding;
+  dims<2> dilation;
+  int64_t groups;
+  int64_t offset_groups;
+
+  [[gnu::noinline]] deform_conv_op(const dims<4>& images, const dims<4>& offset,
+                                   const dims<4>& filters, const deform_conv2d_options& options)
+      : input(images),
+        weight(filters),
+        output{images[0], filters[0], 0, 0},
+        stride(options.stride),
+        padding(options.padding),
+        dilation(options.dilation) {
+    check_has_pixels(name, input);
+    check_range("input's height and width", {input[2], input[3]}, 1);
+    check_range("weight's height and width", {weight[2], weight[3]}, 1);
+    check_range("stride", stride, 1);
+    check_range("padding", padding, 0);
+    check_range("dilation", dilation, 1);
+    groups = weight[1] > 0 ? input[1] / weight[1] : 0;
+    if (groups == 0 || input[1] % weight[1] != 0 || weight[0] % groups != 0) {
+      fail(name, "weight",
+           join("shape (Cout, ", input[1], " / groups, kH, kW), where the groups divide Cout"),
+           weight);
+    }
+    for (int axis = 0; axis < 2; ++axis) {
+      const int64_t room =
+          input[2 + axis] + 2 * padding[axis] - dilation[axis] * (weight[2 + axis] - 1) - 1;
+      if (room < 0) fail(name, "weight", join("a window within the padded input ", input), weight);
+      output[2 + axis] = room / stride[axis] + 1;
+    }
+    offset_groups = offset[1] / (2 * taps());
+    if (offset_groups == 0 || input[1] % offset_groups != 0 || offset != shape_for_each_tap(2)) {
+      fail(name, "offset",
+           join("shape (", input[0], ", G * ", 2 * taps(), ", ", output[2], ", ", output[3],
+                "), where G divides the ", input[1], " channels"),
+           offset);
+    }
+  }
+
+  STRIDA_HOST_DEVICE int64_t taps() const { return weight[2] * weight[3]; }
+  STRIDA_HOST_DEVICE int64_t filters_in_group() const { return weight[0] / groups; }
+  STRIDA_HOST_DEVICE int64_t channels_in_offset_group() const { return input[1] / offset_groups; }
+  dims<3> positions() const { return {output[0], output[2], output[3]}; }
+  dims<4> shape_for_each_tap(int64_t values) const {
+    return {output[0], offset_groups * taps() * values, output[2], output[3]};
+  }
+
+  /// Where a tap lies for output (0, 0).
+  STRIDA_HOST_DEVICE dims<2> start_of(int64_t tap) const {
+    return {tap / weight[3] * dilation[0] - padding[0], tap % weight[3] * dilation[1] - padding[1]};
+  }
+
+  /// A point at exactly -1 has a pixel, with no weight but with a slope, as in torchvision.
+  template <class Real>
+  STRIDA_HOST_DEVICE STRIDA_INLINE deformed_point<Real> point(const dims<2>& start, int64_t row,
+                                                              int64_t col, Real dy, Real dx) const {
+    if (assumes_no_nan && !(is_finite(dy) && is_finite(dx))) return {};
+    const Real y = static_cast<Real>(start[0] + row * stride[0]) + dy;
+    const Real x = static_cast<Real>(start[1] + col * stride[1]) + dx;
+    if (!(y >= -1 && y < static_cast<Real>(input[2]) && x >= -1 && x < static_cast<Real>(input[3])))
+      return {};
+    const int32_t top = y < 0 ? -1 : static_cast<int32_t>(y);
+    const int32_t left = x < 0 ? -1 : static_cast<int32_t>(x);
+    return {top, left, y - static_cast<Real>(top), x - static_cast<Real>(left)};
+  }
+
+  /// A corner's row-major number among the pixels of all the images, or -1.
+  template <class Real>
+  STRIDA_HOST_DEVICE STRIDA_INLINE int64_t pixel(int64_t image, const deformed_point<Real>& at,
+                                                 int corner) const {
+    const int64_t y = at.y + corner / 2;
+    const int64_t x = at.x + corner % 2;
+    return y >= 0 && y < input[2] && x >= 0 && x < input[3] ? (image * input[2] + y) * input[3] + x
+                                                            : -1;
+  }
+
+ private:
+  static void check_range(const char* argument, const dims<2>& values, int64_t least) {
+    if (std::min(values[0], values[1]) < least || std::max(values[0], values[1]) > max_extent)
+      fail(name, argument, join("values from ", least, " to 2^24"), values);
+  }
+};
+
+}  // namespace detail
+
+/// Deformable convolution v2 of `input` (N, Cin, H, W) by `weight` (Cout, Cin / groups, kH, kW).
+/// For each of G blocks of channels and each tap, `offset` (N, G * 2 * kH * kW, Ho, Wo) moves y and
+/// then x, and `mask` (N, G * kH * kW, Ho, Wo) multiplies. Add a bias to the result, and it fuses.
+template <detail::expression Input, detail::expression Offset, detail::expression Mask,
+          detail::expression Weight>
+auto deform_conv2d(Input&& input, Offset&& offset, Mask&& mask, Weight&& weight,
+                   const deform_conv2d_options& options = {}) {
+  static_assert(detail::rank_of<Input> == 4 && detail::rank_of<Offset> == 4 &&
+                    detail::rank_of<Mask> == 4 && detail::rank_of<Weight> == 4,
+                "strida::deform_conv2d: every argument must have 4 axes");
+  const auto images = detail::to_node_of_rank<4>(std::forward<Input>(input));
+  const auto moves = detail::to_node_of_rank<4>(std::forward<Offset>(offset));
+  const auto factors = detail::to_node_of_rank<4>(std::forward<Mask>(mask));
+  const auto filters = detail::to_node_of_rank<4>(std::forward<Weight>(weight));
+  const detail::deform_conv_op op(images.shape(), moves.shape(), filters.shape(), options);
+  detail::check_same_shape(op.name, "mask", factors.shape(), op.shape_for_each_tap(1));
+  return detail::make_operation<detail::value_t<Input>,
+                                detail::real_t<Input, Offset, Mask, Weight>>(
+      op, op.output, images, moves, factors, filters);
+}
+
+/// v1, which has no mask.
+template <detail::expression Input, detail::expression Offset, detail::expression Weight>
+auto deform_conv2d(Input&& input, Offset&& offset, Weight&& weight,
+                   const deform_conv2d_options& options = {}) {
+  auto shape = offset.shape();
+  shape[1] /= 2;
+  return deform_conv2d(std::forward<Input>(input), std::forward<Offset>(offset), full(shape, 1),
+                       std::forward<Weight>(weight), options);
+}
+
+}  // namespace strida

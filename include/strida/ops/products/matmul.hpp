@@ -1,0 +1,81 @@
+#pragma once
+
+// A backend provides multiply(context, a, b, target), for views (batch, M, K) and (batch, K, N) and
+// a `destination` or `gradient_target` of three axes.
+
+#include <strida/expr/flatten.hpp>
+#include <strida/expr/gradient_target.hpp>
+#include <strida/expr/reducers.hpp>
+#include <utility>
+
+namespace strida {
+namespace detail {
+
+/// The map that gives a matrix a batch axis of 1, and leaves a batch as it is.
+template <int Rank>
+axis_map<3, Rank> batched(const dims<Rank>& shape) {
+  return insert_axes<3>(shape, Rank == 2 ? 1 : 0);
+}
+
+template <class Real, class Out, class Epilogue>
+auto batched(const destination<Real, Out, Epilogue>& target) {
+  const auto map = batched(target.out.shape());
+  return make_destination<Real>(map(target.out), remap_operand(target.epilogue, map));
+}
+
+template <class T, int Rank, class Space>
+view<T, 3, Space> repeated(const view<T, Rank, Space>& matrices, int64_t batch) {
+  return matrices.broadcast(dims<3>{batch, matrices.extent(Rank - 2), matrices.extent(Rank - 1)});
+}
+
+struct matmul_op {
+  static constexpr const char* name = "matmul";
+  static constexpr bool gradient_reads(std::size_t by, std::size_t argument) {
+    return by != argument;
+  }
+
+  /// gradient = a b. If the operand was shared by the batch, it is the sum of those products.
+  template <class Real, class Context, class A, class B, class Out>
+  static void give(Context& context, const A& a, const B& b, const gradient_target<Out>& gradient) {
+    const auto target =
+        make_target(batched(gradient.out.shape())(gradient.out), gradient.accumulate);
+    if (target.out.size() == 0) return;
+    if (target.out.extent(0) == a.extent(0)) return multiply<Real>(context, a, b, target);
+    const auto each = temporary<Real>(context, dims<3>{a.extent(0), a.extent(1), b.extent(2)});
+    multiply<Real>(context, a, b, make_target(each, false));
+    reduce_into(context, sum_reducer<Real>{}, target, to_node(each), each.shape());
+  }
+};
+
+}  // namespace detail
+
+/// The product of `a` (M, K) and `b` (K, N). Either may have a leading batch axis, and one without,
+/// or with a batch of 1, is shared. It is meant for tall or thin matrices: large ones are a BLAS's
+/// job.
+template <detail::expression A, detail::expression B>
+auto matmul(A&& a, B&& b) {
+  constexpr const char* name = detail::matmul_op::name;
+  static_assert((detail::rank_of<A> == 2 || detail::rank_of<A> == 3) &&
+                    (detail::rank_of<B> == 2 || detail::rank_of<B> == 3),
+                "strida::matmul: the operands must have 2 or 3 axes");
+  const auto left =
+      detail::to_node_of_rank < detail::rank_of<A> == 3 ? 3 : 2 > (std::forward<A>(a));
+  const auto right =
+      detail::to_node_of_rank < detail::rank_of<B> == 3 ? 3 : 2 > (std::forward<B>(b));
+  const dims<3> rows = detail::batched(left.shape()).shape;
+  const dims<3> columns = detail::batched(right.shape()).shape;
+  if (rows[2] != columns[1] || (rows[0] != columns[0] && rows[0] != 1 && columns[0] != 1))
+    detail::fail(name, "b", detail::join("a shape that ", left.shape(), " can multiply"),
+                 right.shape());
+  using T = detail::promote_t<detail::value_t<A>, detail::value_t<B>>;
+  if constexpr (decltype(left)::rank == 2 && decltype(right)::rank == 2) {
+    return detail::make_operation<T, detail::real_t<A, B>>(
+        detail::matmul_op{}, dims<2>{rows[1], columns[2]}, left, right);
+  } else {
+    return detail::make_operation<T, detail::real_t<A, B>>(
+        detail::matmul_op{}, dims<3>{rows[0] == 1 ? columns[0] : rows[0], rows[1], columns[2]},
+        left, right);
+  }
+}
+
+}  // namespace strida

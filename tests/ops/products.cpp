@@ -1,0 +1,92 @@
+#include "reference/products.hpp"
+
+#include "support/checks.hpp"
+
+namespace test::product_cases {
+namespace {
+
+/// Small whole numbers keep the sums exact, so only a 16-bit result is rounded.
+template <class T>
+void check_product(random& rng, index batch, index rows, index depth, index columns) {
+  const array a = rng.multiples({batch, rows, depth}, -2, 2, 1);
+  const array b = rng.multiples({rng.among({batch, index{1}}), depth, columns}, -2, 2, 1);
+  const array d_out = rng.multiples({batch, rows, columns}, -2, 2, 1);
+  const auto expected = reference::matmul(a, b, d_out);
+  for_each_executor([&](executor& ex) {
+    const placed<T, 3> right(ex, b, rng), d_right(ex, blank(b.shape), rng);
+    const auto got = run_unary<T, 3>(ex, a, d_out, any_layouts(rng), [&](const auto& left) {
+      return strida::matmul(left, strida::with_grad(right.view, d_right.view));
+    });
+    check_close(got.out, rounded_to<T>(expected.out));
+    check_close(got.d_input, rounded_to<T>(expected.d_a));
+    check_close(d_right.read(), rounded_to<T>(expected.d_b));
+  });
+}
+
+TEST_CASE_TEMPLATE("matmul: tall, wide, long and many", T, float, strida::half) {
+  random rng(1);
+  check_product<T>(rng, 1, 2100, 3, 5);
+  check_product<T>(rng, 1, 5, 9, 530);
+  check_product<T>(rng, 2, 7, 2100, 2);
+  check_product<T>(rng, emulated ? 9 : 200, 3, 3, 4);
+  check_product<T>(rng, 2, 66, 70, 65);
+}
+
+TEST_CASE("matmul: matrices with an epilogue, and shapes that do not fit") {
+  executor ex;
+  const placed<float, 2> a(ex, array({2, 3}, {1, 2, 3, -4, -5, -6})), d_a(ex, blank({2, 3}));
+  const placed<float, 1> bias(ex, array({2}, {10, 20}));
+  const placed<float, 2> y(ex, blank({2, 2}));
+  const auto x = strida::with_grad(a.view, d_a.view);
+  strida::value_and_grad(ex, y.view, relu(strida::matmul(x, permute(x, {1, 0})) + bias.view));
+  check_values(y.read(), {24, 0, 0, 97});
+  check_values(d_a.read(), {2, 4, 6, -8, -10, -12});
+  check_error([&] { strida::matmul(a.view, a.view); }, {"matmul", "(2, 3) can multiply"});
+}
+
+TEST_CASE_TEMPLATE("deform_conv2d: groups that cut across spans and tiles", T, float,
+                   strida::half) {
+  struct sizes {
+    index images, channels, filters, groups, offset_groups;
+  };
+  random rng(2);
+  for (const sizes& s :
+       {sizes{1, 70, 66, 1, 2}, {2, 36, 6, 3, 4}, {1, 40, 40, 40, 1}, {9, 3, 2, 1, 3}}) {
+    // Whole numbers at half-pixel offsets keep every sample and sum exact.
+    const array x = rng.multiples({s.images, s.channels, 10, 11}, -2, 2, 1);
+    const array offset = rng.multiples({s.images, 4 * s.offset_groups, 9, 11}, -3, 3, 0.5);
+    const array mask = rng.multiples({s.images, 2 * s.offset_groups, 9, 11}, -1, 2, 1);
+    const array weight = rng.multiples({s.filters, s.channels / s.groups, 2, 1}, -1, 1, 1);
+    const array d_out = rng.multiples({s.images, s.filters, 9, 11}, -1, 1, 1);
+    const auto expected =
+        reference::deform_conv2d(x, offset, mask, weight, d_out, {{1, 1}, {0, 0}, {1, 1}});
+    for_each_executor([&](executor& ex) {
+      const placed<T, 4> moves(ex, offset, rng), d_moves(ex, blank(offset.shape), rng);
+      const placed<T, 4> factors(ex, mask, rng), d_factors(ex, blank(mask.shape), rng);
+      const placed<T, 4> w(ex, weight, rng), dw(ex, blank(weight.shape), rng);
+      const auto got = run_unary<T, 4>(ex, x, d_out, any_layouts(rng), [&](const auto& images) {
+        return strida::deform_conv2d(images, with_grad(moves.view, d_moves.view),
+                                     with_grad(factors.view, d_factors.view),
+                                     with_grad(w.view, dw.view));
+      });
+      const array results[] = {got.out, got.d_input, d_moves.read(), d_factors.read(), dw.read()};
+      for (int i = 0; i < 5; ++i) check_close(results[i], rounded_to<T>(expected[i]));
+    });
+  }
+}
+
+TEST_CASE("deform_conv2d: v1, whose offset has a gradient at exactly -1") {
+  for_each_executor([&](executor& ex) {
+    const placed<float, 4> x(ex, array({1, 1, 1, 1}, 5.0)), w(ex, array({1, 1, 1, 1}, 2.0));
+    const auto got = run_unary<float, 4>(
+        ex, array({1, 2, 3, 1}, {0, 0.25, NAN, 0, 0, 0}), array({1, 1, 3, 1}, 1.0),
+        layout::row_major, [&](const auto& offset) {
+          return strida::deform_conv2d(x.view, offset, w.view, {.padding = {1, 0}});
+        });
+    check_values(got.out, {0, 7.5, 0});
+    check_values(got.d_input, {10, -10, 0, 0, -7.5, 0});
+  });
+}
+
+}  // namespace
+}  // namespace test::product_cases

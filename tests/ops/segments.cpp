@@ -1,0 +1,80 @@
+#include "reference/segments.hpp"
+
+#include "support/checks.hpp"
+
+namespace test::segment_cases {
+namespace {
+
+using reference::reduction;
+
+TEST_CASE_TEMPLATE("segments: one huge group among many empty ones", T, float, strida::bfloat16) {
+  random rng(1);
+  constexpr index rows = 2600, count = 700, channels = 11;
+  array groups({rows});
+  for (double& group : groups.values)
+    group = rng.between(0, 9) > 0 ? 350 : static_cast<double>(rng.between(-1, count));
+  const array values = rng.multiples({rows, channels}, -99, 99, 1);
+  const array d_out = rng.multiples({count, channels}, -2, 2, 1);
+  const auto sums = reference::reduce_segments(values, groups, d_out, reduction::sum);
+  const auto minima = reference::reduce_segments(values, groups, d_out, reduction::min);
+  for_each_executor([&](executor& ex) {
+    const auto kept = strida::make_segments(ex, placed<std::int32_t, 1>(ex, groups, rng).view,
+                                            count, {.drop_outside = true});
+    const auto check = [&](const reference::segment_result& expected, const auto& reduce) {
+      const auto got = run_unary<T, 2>(ex, values, d_out, any_layouts(rng), reduce);
+      check_close(got.out, rounded_to<T>(expected.out));
+      check_close(got.d_input, expected.d_values);
+    };
+    check(sums, [&](const auto& x) { return strida::segment_sum(x, kept); });
+    check(minima, [&](const auto& x) { return strida::segment_min(x, kept); });
+    check_close(values_of(ex, strida::segment_argmin(placed<T, 2>(ex, values).view, kept.lists())),
+                minima.positions);
+  });
+}
+
+TEST_CASE("segments: bev_pool, and a voxel's maximum") {
+  for_each_executor([&](executor& ex) {
+    const strida::dims<4> grid{2, 1, 1, 2};
+    const placed<std::int32_t, 2> coordinates(
+        ex, array({4, 4}, {0, 1, 0, 1, 0, 0, 0, 0, 0, 1, 0, 1, 1, 0, 0, 0}));
+    const auto cells = strida::make_segments(ex, strida::bev_cells(coordinates.view, grid), 4,
+                                             {.drop_outside = true});
+    const auto got =
+        run_unary<float, 2, 5>(ex, array({4, 2}, {1, 2, 3, 4, 5, 6, 7, 8}),
+                               array({2, 2, 1, 1, 2}, {1, 2, 3, 4, 5, 6, 7, 8}), layout::row_major,
+                               [&](const auto& x) { return strida::bev_pool(x, cells, grid); });
+    check_values(got.out, {3, 0, 4, 0, 0, 6, 0, 8});
+    check_values(got.d_input, {6, 8, 1, 3, 6, 8, 0, 0});
+
+    const placed<float, 2> points(ex, array({3, 3}, {1, 2, 3, 4, 1, 1, 9, 9, 9}));
+    const auto voxels = strida::voxelize(ex, points.view, {{10, 10, 10}, {0, 0, 0, 10, 10, 10}});
+    check_values(values_of(ex, strida::voxel_max(points.view, voxels, 2)), {4, 2, 3});
+  });
+}
+
+TEST_CASE("segments: bad arguments") {
+  executor ex;
+  const placed<std::int64_t, 1> index(ex, array({3}, {0, 1, 7}));
+  check_error([&] { strida::make_segments(ex, index.view, 7), ex.synchronize(); },
+              {"make_segments", "below 7", "7 in row 2"});
+  check_error([&] { strida::make_segments(ex, index.view, -1); }, {"count"});
+  auto groups = strida::reserve_segments(ex, 2, 4);
+  const placed<float, 2> values(ex, array({2, 1}, 1.0));
+  check_values(values_of(ex, strida::segment_sum(values.view, groups)), {0, 0, 0, 0});
+  check_error([&] { strida::update_segments(ex, groups, index.view); }, {"the 2 reserved rows"});
+  check_error(
+      [&] {
+        strida::segment_sum(values.view.permute({1, 0}), groups);
+      },
+      {"(2, C)", "(1, 2)"});
+  check_error(
+      [&] {
+        strida::bev_pool(values.view, groups, {1, 1, 2, 3});
+      },
+      {"bev_pool", "4 cells"});
+  groups = {};
+  check_error([&] { strida::segment_sum(values.view, groups); }, {"moved from"});
+}
+
+}  // namespace
+}  // namespace test::segment_cases

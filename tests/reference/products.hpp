@@ -1,0 +1,82 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+
+#include "array.hpp"
+
+namespace reference {
+
+struct product_result {
+  array out, d_a, d_b;
+};
+
+/// Both have three axes, and a batch of 1 is shared.
+inline product_result matmul(const array& a, const array& b, const array& d_out) {
+  product_result sums{array(d_out.shape), array(a.shape), array(b.shape)};
+  for_each_index({d_out.shape[0], a.shape[1], b.shape[2], a.shape[2]},
+                 [&](index n, index i, index j, index k) {
+                   const index p = a.shape[0] == 1 ? 0 : n;
+                   const index q = b.shape[0] == 1 ? 0 : n;
+                   sums.out(n, i, j) += a(p, i, k) * b(q, k, j);
+                   sums.d_a(p, i, k) += d_out(n, i, j) * b(q, k, j);
+                   sums.d_b(q, k, j) += a(p, i, k) * d_out(n, i, j);
+                 });
+  return sums;
+}
+
+struct deform_window {
+  std::array<index, 2> stride, padding, dilation;
+};
+
+/// The result, and the gradients of the four inputs.
+inline std::vector<array> deform_conv2d(const array& x, const array& offset, const array& mask,
+                                        const array& weight, const array& d_out,
+                                        const deform_window& how) {
+  array out(d_out.shape), d_x(x.shape), d_offset(offset.shape), d_mask(mask.shape),
+      d_weight(weight.shape);
+  const index taps = weight.shape[2] * weight.shape[3];
+  const index filters = weight.shape[0] / (x.shape[1] / weight.shape[1]);
+  const index sharing = x.shape[1] / (mask.shape[1] / taps);
+  for_each_index({x.shape[0], x.shape[1], d_out.shape[2], d_out.shape[3]}, [&](index n, index c,
+                                                                               index i, index j) {
+    for (index tap = 0; tap < taps; ++tap) {
+      const index m = c / sharing * taps + tap;
+      const index ki = tap / weight.shape[3];
+      const index kj = tap % weight.shape[3];
+      const double y =
+          static_cast<double>(i * how.stride[0] - how.padding[0] + ki * how.dilation[0]) +
+          offset(n, 2 * m, i, j);
+      const double u =
+          static_cast<double>(j * how.stride[1] - how.padding[1] + kj * how.dilation[1]) +
+          offset(n, 2 * m + 1, i, j);
+      const index first = c / weight.shape[1] * filters;
+      double g = 0;
+      for (index o = first; o < first + filters; ++o)
+        g += d_out(n, o, i, j) * weight(o, c % weight.shape[1], ki, kj);
+      double value = 0, by_y = 0, by_x = 0;
+      for (int corner = 0; corner < 4; ++corner) {
+        const bool lower = corner > 1, later = corner % 2 == 1;
+        const double row = std::floor(y) + lower, col = std::floor(u) + later;
+        if (!(row >= 0 && row < static_cast<double>(x.shape[2]) && col >= 0 &&
+              col < static_cast<double>(x.shape[3])))
+          continue;
+        const double down = 1 - std::abs(y - row), across = 1 - std::abs(u - col);
+        value += down * across * x(n, c, row, col);
+        by_y += (lower ? across : -across) * x(n, c, row, col);
+        by_x += (later ? down : -down) * x(n, c, row, col);
+        d_x(n, c, row, col) += g * mask(n, m, i, j) * down * across;
+      }
+      d_offset(n, 2 * m, i, j) += g * mask(n, m, i, j) * by_y;
+      d_offset(n, 2 * m + 1, i, j) += g * mask(n, m, i, j) * by_x;
+      d_mask(n, m, i, j) += g * value;
+      for (index o = first; o < first + filters; ++o) {
+        out(n, o, i, j) += weight(o, c % weight.shape[1], ki, kj) * mask(n, m, i, j) * value;
+        d_weight(o, c % weight.shape[1], ki, kj) += d_out(n, o, i, j) * mask(n, m, i, j) * value;
+      }
+    }
+  });
+  return {out, d_x, d_offset, d_mask, d_weight};
+}
+
+}  // namespace reference
