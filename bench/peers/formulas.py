@@ -110,3 +110,33 @@ def by_coordinates(voxels: Tensor, cells: Tensor, counts: Tensor) -> tuple[Tenso
     """A voxelizer's results, sorted by (z, y, x)."""
     order = (cells.long() * torch.tensor([2**40, 2**20, 1])).sum(1).argsort()
     return voxels[order], cells[order], counts[order]
+
+
+def deform_inputs(shape: Sequence[int]) -> list[Tensor]:
+    """The input, offset, mask and weight of a 3 x 3 layer that keeps its input's shape."""
+    batch, channels, *size = shape
+    offset, mask = 4 * torch.rand(batch, 18, *size) - 2, torch.rand(batch, 9, *size)
+    return [torch.rand(tuple(shape)), offset, mask, torch.randn(channels, channels, 3, 3)]
+
+
+def scatter(index: Tensor, groups: int, reduce: str, rows: Tensor) -> Tensor:
+    return rows.new_zeros(groups, rows.shape[1]).scatter_reduce(
+        0, index[:, None].expand_as(rows), rows, reduce.replace("max", "amax"), include_self=False
+    )
+
+
+def frustum_cells(depths: int, rows: int, cols: int, side: int) -> Tensor:
+    """The cell of each (camera, depth, row, column) of six cameras, whose rays fan out."""
+    angle = 6.283 * torch.arange(6 * cols).view(6, 1, 1, cols) / (6 * cols)
+    reach = 0.49 * torch.arange(depths).view(depths, 1, 1) / depths
+    x, y = (((0.5 + reach * share) * side).long() for share in (angle.cos(), angle.sin()))
+    return (x * side + y).expand(6, depths, rows, cols).flatten()
+
+
+def bev_pool(cells: Tensor, side: int, rows: Tensor) -> Tensor:
+    sums = rows.new_zeros(side * side, rows.shape[1]).index_add_(0, cells, rows)
+    return sums.t().contiguous().view(1, -1, 1, side, side)
+
+
+def lift_and_pool(cells: Tensor, side: int, depth: Tensor, feat: Tensor) -> Tensor:
+    return bev_pool(cells, side, (depth[..., None] * feat[:, :, None]).flatten(0, -2))

@@ -155,24 +155,55 @@ def voxelize(name: Name, rings: int, steps: int, channels: int) -> Problem:
     return [mean], [torch.rand(len(points), channels)]
 
 
+def deform_conv(name: Name, shape: Shape) -> Problem:
+    def convolve(x: Tensor, offset: Tensor, mask: Tensor, weight: Tensor) -> Tensor:
+        return ops.deform_conv2d(x, offset, weight, padding=1, mask=mask)
+
+    return [convolve], [x.to(name.dtype) for x in formulas.deform_inputs(shape)]
+
+
+def matmul(name: Name, sizes: Shape) -> Problem:
+    return [torch.mm], [
+        torch.rand(sizes[:2], dtype=name.dtype),
+        torch.rand(sizes[1:], dtype=name.dtype),
+    ]
+
+
+def scatter(name: Name, rows: int, channels: int, groups: int, used: int) -> Problem:
+    reduce = partial(formulas.scatter, torch.randint(used, (rows,)), groups, name.parts[1])
+    return [reduce], [torch.rand(rows, channels)]
+
+
+def bev_pool(name: Name, depths: int, rows: int, cols: int, side: int, channels: int) -> Problem:
+    cells = formulas.frustum_cells(depths, rows, cols, side)
+    if name.parts[1] == "v1":
+        return [partial(formulas.bev_pool, cells, side)], [torch.rand(len(cells), channels)]
+    inputs = [torch.rand(1, 6, depths, rows, cols), torch.rand(1, 6, rows, cols, channels)]
+    return [partial(formulas.lift_and_pool, cells, side)], inputs
+
+
 # None where PyTorch and torchvision have no such operator.
 PEERS: dict[str, Callable[..., Problem] | None] = {
     "affine_grid": affine_grid,
     "attention": attention,
+    "bev_pool": bev_pool,
     "bicubic": interpolate,
     "box_decode": box_coder,
     "box_encode": box_coder,
     "box_iou": box_iou,
     "box_iou_rotated": None,
+    "deform_conv": deform_conv,
     "expression": expression,
     "grid_sample": grid_sample,
     "interpolate": interpolate,
+    "matmul": matmul,
     "nms": nms,
     "nms_rotated": None,
     "ps_roi_align": partial(position_sensitive, partial(ops.ps_roi_align, sampling_ratio=2)),
     "ps_roi_pool": partial(position_sensitive, ops.ps_roi_pool),
     "roi_align": roi_align,
     "roi_align_rotated": None,
+    "scatter": scatter,
     "sparse_conv": None,
     "sparse_find": None,
     "sparse_map": None,

@@ -82,12 +82,12 @@ def main() -> None:
     suites = (
         ["mmcv_cases"]
         if options.mmcv
-        else ["model_calls", "peer_cases", "sparse_cases", "pipeline_cases"]
+        else ["model_calls", "peer_cases", "camera_cases", "sparse_cases", "pipeline_cases"]
     )
     peers = (
         ["mmcv"]
         if options.mmcv
-        else ["torchvision", "opencv-python-headless", "paddlepaddle", "spconv"]
+        else ["torchvision", "onnxruntime", "opencv-python-headless", "paddlepaddle", "spconv"]
     )
     print(", ".join(f"{name} {version(name)}" for name in ["torch", *peers]))
     print("\n| case | pass | peer | strida, ms | peer, ms | speed-up |\n|---|---|---|---|---|---|")

@@ -197,3 +197,30 @@ def sparse_grid(indices: Shape, shape: Sequence[int]) -> list[int]:
         expected = "shape (4, nnz); transpose an (nnz, 4) array"
         fail("sparse_max_pool3d", "indices", expected, tuple(indices))
     return sizes("sparse_max_pool3d", "shape", shape, 4, least=0)
+
+
+def bev_grid(*extents: Any) -> list[Any]:
+    """BEVFusion's callers give its extents as tensors."""
+    return [n.item() if hasattr(n, "item") else n for n in extents]
+
+
+def lifted_grid(bev_feat_shape: Sequence[Any], feat: Shape) -> list[Any]:
+    check_rank("bev_pool_v2", "feat", feat, 5)
+    shape = bev_grid(*bev_feat_shape)
+    if len(shape) != 5 or shape[4] != feat[4]:
+        fail("bev_pool_v2", "bev_feat_shape", f"(B, Z, Y, X, {feat[4]})", tuple(shape))
+    return shape[:4]
+
+
+def deform_window(
+    offset: Shape, weight: Shape, bias: Shape | None, stride: Sizes, padding: Sizes, dilation: Sizes
+) -> Options:
+    name = "deform_conv2d"
+    check_rank(name, "offset", offset, 4)
+    if bias is not None and tuple(bias) != tuple(weight[:1]):
+        fail(name, "bias", f"shape {tuple(weight[:1])}", tuple(bias))
+    return (
+        sizes(name, "stride", stride, 2),
+        sizes(name, "padding", padding, 2, 0),
+        sizes(name, "dilation", dilation, 2),
+    )

@@ -7,19 +7,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _options
+from . import _groups, _options
 from ._options import Sizes
 from ._records import RECORDS, release_workspace
 
 __all__ = [
     "affine_grid",
     "batched_nms",
+    "bev_pool",
+    "bev_pool_v2",
     "box_iou",
     "box_iou_rotated",
     "centres_to_corners",
     "corners_to_centres",
+    "deform_conv2d",
+    "dynamic_scatter",
     "grid_sample",
     "interpolate",
+    "matmul",
     "multi_scale_deformable_attn",
     "nms",
     "nms_rotated",
@@ -30,6 +35,14 @@ __all__ = [
     "roi_align_rotated",
     "rotated_box_decode",
     "rotated_box_encode",
+    "scatter",
+    "scatter_add",
+    "scatter_max",
+    "scatter_mean",
+    "scatter_min",
+    "scatter_mul",
+    "scatter_sum",
+    "segment_csr",
     "sparse_max_pool3d_coo",
     "upsample_bicubic2d",
     "voxel_mean",
@@ -333,3 +346,130 @@ def sparse_max_pool3d_coo(
     window = _options.window(kernel_size, stride, padding, dilation, ceil_mode)
     sites, *links, _ = _call("pool_map", indices.T, grid, *window)
     return sites.T, _call("pool_maxima", values, *links, False)
+
+
+def matmul(input: Array, other: Array) -> Array:
+    _options.check_rank("matmul", "input", input.shape, 2, 3)
+    _options.check_rank("matmul", "other", other.shape, 2, 3)
+    product = _call("matmul", *(x if x.ndim == 3 else x[None] for x in (input, other)))
+    return product[0] if input.ndim == other.ndim == 2 else product
+
+
+def deform_conv2d(
+    input: Array,
+    offset: Array,
+    weight: Array,
+    bias: Array | None = None,
+    stride: Sizes = 1,
+    padding: Sizes = 0,
+    dilation: Sizes = 1,
+    mask: Array | None = None,
+) -> Array:
+    window = _options.deform_window(
+        offset.shape, weight.shape, None if bias is None else bias.shape, stride, padding, dilation
+    )
+    real = _computed_type(input)
+    mask = np.broadcast_to(real(1), offset[:, ::2].shape) if mask is None else _as(real, mask)
+    sums = _call("deform_conv2d", input, _as(real, offset), mask, weight, *window)
+    if bias is not None:
+        sums += bias[:, None, None]
+    return sums
+
+
+def bev_pool(feats: Array, coords: Array, B: int, D: int, H: int, W: int) -> Array:
+    grid = _options.bev_grid(B, D, H, W)
+    return _call("bev_pool", feats, *_call("bev_segments", coords, grid), grid)
+
+
+def bev_pool_v2(
+    depth: Array,
+    feat: Array,
+    ranks_depth: Array,
+    ranks_feat: Array,
+    ranks_bev: Array,
+    bev_feat_shape: Sequence[int],
+    interval_starts: Array | None = None,
+    interval_lengths: Array | None = None,
+) -> Array:
+    grid, real = _options.lifted_grid(bev_feat_shape, feat.shape), _computed_type(depth, feat)
+    ranks = [
+        x.clip(-1, 2**31 - 1).astype(np.int32) if x.dtype == np.int64 else x
+        for x in (ranks_depth, ranks_feat, ranks_bev)
+    ]
+    return _call("bev_pool_v2", _as(real, depth), _as(real, feat), *ranks, grid)
+
+
+def _multiply_groups(rows: Array, groups: Array, count: int) -> Array:
+    products = np.ones((count, rows.shape[1]), rows.dtype)
+    np.multiply.at(products, groups, rows)
+    return products
+
+
+_GROUPING = _groups.Framework(
+    module=np,
+    call=_call,
+    cast=lambda array, dtype: array.astype(dtype, copy=False),
+    arange=lambda count, _: np.arange(count),
+    strides=lambda array: array.strides,
+    contiguous=np.ascontiguousarray,
+    is_floating=lambda array: array.dtype.kind in "fc",
+    multiply_groups=_multiply_groups,
+)
+
+
+def scatter(
+    src: Array,
+    index: Array,
+    dim: int = -1,
+    out: Array | None = None,
+    dim_size: int | None = None,
+    reduce: str = "sum",
+) -> Array:
+    """`torch_scatter.scatter`."""
+    return _groups.scatter(_GROUPING, src, index, dim, out, dim_size, reduce)[0]
+
+
+def scatter_sum(
+    src: Array, index: Array, dim: int = -1, out: Array | None = None, dim_size: int | None = None
+) -> Array:
+    return scatter(src, index, dim, out, dim_size, "sum")
+
+
+def scatter_add(
+    src: Array, index: Array, dim: int = -1, out: Array | None = None, dim_size: int | None = None
+) -> Array:
+    return scatter(src, index, dim, out, dim_size, "add")
+
+
+def scatter_mean(
+    src: Array, index: Array, dim: int = -1, out: Array | None = None, dim_size: int | None = None
+) -> Array:
+    return scatter(src, index, dim, out, dim_size, "mean")
+
+
+def scatter_mul(
+    src: Array, index: Array, dim: int = -1, out: Array | None = None, dim_size: int | None = None
+) -> Array:
+    return scatter(src, index, dim, out, dim_size, "mul")
+
+
+def scatter_max(
+    src: Array, index: Array, dim: int = -1, out: Array | None = None, dim_size: int | None = None
+) -> tuple[Array, Array]:
+    return _groups.scatter(_GROUPING, src, index, dim, out, dim_size, "max", with_positions=True)
+
+
+def scatter_min(
+    src: Array, index: Array, dim: int = -1, out: Array | None = None, dim_size: int | None = None
+) -> tuple[Array, Array]:
+    return _groups.scatter(_GROUPING, src, index, dim, out, dim_size, "min", with_positions=True)
+
+
+def segment_csr(src: Array, indptr: Array, out: Array | None = None, reduce: str = "sum") -> Array:
+    """`torch_scatter.segment_csr`."""
+    return _groups.segment_csr(_GROUPING, src, indptr, out, reduce)
+
+
+def dynamic_scatter(feats: Array, coors: Array, reduce_type: str = "max") -> tuple[Array, Array]:
+    """`mmcv.ops.dynamic_scatter`: each voxel's features, and its coordinates, sorted."""
+    return _groups.dynamic_scatter(_GROUPING, feats, coors, reduce_type)

@@ -109,3 +109,12 @@ def test_multi_scale_deformable_attn(device, channels, dtype):
         device,
         atol=1e-4,
     )
+
+
+@pytest.mark.parametrize("name", ["DeformConv2dPack", "ModulatedDeformConv2dPack"])
+def test_deformable_layers_load_their_checkpoints(name):
+    theirs, mine = (getattr(library, name)(8, 6, 3, 2, 1, 1, 2, 4) for library in (mmcv, ops))
+    for parameter in theirs.parameters():
+        torch.nn.init.normal_(parameter, std=0.2)
+    mine.load_state_dict(theirs.state_dict())
+    assert_same(mine, theirs, [torch.randn(2, 8, 9, 10)], "cpu", atol=2e-5)

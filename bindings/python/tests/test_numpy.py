@@ -25,7 +25,8 @@ def assert_same(arrays, tensors):
 
 
 def test_every_function_is_there_with_the_same_arguments():
-    only_torch = {"MaxPool3D", "PSROIPool", "patch", "set_determinism", "sparse_max_pool3d"}
+    modules = {name for name in strida.torch.__all__ if name[0].isupper()}
+    only_torch = modules | {"patch", "set_determinism", "sparse_max_pool3d"}
     assert set(strida.numpy.__all__) == set(strida.torch.__all__) - only_torch
     for name in strida.numpy.__all__:
         ours, theirs = (
@@ -45,9 +46,18 @@ def test_differentiable_operators(name):
 def other_calls():
     upright, turned = formulas.scattered_boxes(40, 60), formulas.rotated_boxes(40, 40)
     scores, labels, points = torch.rand(40), torch.arange(40).int() % 3, torch.rand(30, 4).half()
-    image = torch.rand(2, 4, 5, 6).half()
+    image, cells = torch.rand(2, 4, 5, 6).half(), torch.randint(3, (30, 4))
     return [
         ("nms", upright.half(), scores, 0.2),
+        ("matmul", image[0], image[0, 0].t()),
+        ("deform_conv2d", image, torch.randn(2, 4, 5, 6), image[..., :1, :1], image[:, 0, 0, 0]),
+        ("bev_pool", points, cells, 3, 3, 3, 3),
+        ("bev_pool_v2", image[None], image[None], *cells.t()[:3], (1, 1, 2, 2, 6)),
+        ("dynamic_scatter", points, cells - 1, "mean"),
+        ("scatter_max", points, cells, 0),
+        ("scatter_mean", cells - 1, cells[:, 0], 0),
+        ("scatter_mul", cells + 1, cells[0]),
+        ("segment_csr", image, torch.tensor([[1, 1, 3]]), None, "min"),
         ("batched_nms", upright, scores, labels, 0.2),
         ("batched_nms", *[torch.empty(0)] * 3, 0.2),
         ("nms_rotated", turned, scores, 0.2, labels, False),

@@ -53,6 +53,10 @@ TAKEN = [
     ("roi_align", lambda: vision.RoIAlign(7, 0.5, 2)(images(), list(rois()[:, 1:].split(520)))),
     ("ps_roi_align", lambda: vision.ps_roi_align(images(), rois(), 2)),
     ("ps_roi_pool", lambda: vision.ps_roi_pool(images(), rois(), 2)),
+    (
+        "deform_conv2d",
+        lambda: vision.DeformConv2d(4, 6, 3)(torch.rand(2, 4, 20, 20), torch.randn(2, 36, 18, 18)),
+    ),
     ("box_iou", lambda: vision.box_iou(boxes(200)[0], boxes(100)[0])),
     ("nms", lambda: vision.nms(*boxes(500), 0.3)),
     ("nms", lambda: vision.batched_nms(*boxes(500), torch.arange(500) % 5, 0.3)),

@@ -4,6 +4,7 @@ import torch as _torch  # noqa: F401  It comes first, so that the extension shar
 
 from .._records import release_workspace
 from ._attention import multi_scale_deformable_attn
+from ._bev_pool import bev_pool, bev_pool_v2
 from ._box_coder import (
     centres_to_corners,
     corners_to_centres,
@@ -13,23 +14,53 @@ from ._box_coder import (
 from ._boxes import batched_nms, box_iou, box_iou_rotated, nms, nms_rotated
 from ._native import set_determinism
 from ._patch import patch
+from ._products import (
+    DeformConv2d,
+    DeformConv2dPack,
+    ModulatedDeformConv2d,
+    ModulatedDeformConv2dPack,
+    deform_conv2d,
+    matmul,
+)
 from ._regions import PSROIPool, ps_roi_align, ps_roi_pool, roi_align, roi_align_rotated
 from ._resizing import interpolate, upsample_bicubic2d
 from ._sampling import affine_grid, grid_sample
+from ._scatter import (
+    DynamicScatter,
+    dynamic_scatter,
+    scatter,
+    scatter_add,
+    scatter_max,
+    scatter_mean,
+    scatter_min,
+    scatter_mul,
+    scatter_sum,
+    segment_csr,
+)
 from ._sparse import MaxPool3D, sparse_max_pool3d, sparse_max_pool3d_coo
 from ._voxels import voxel_mean, voxelization
 
 __all__ = [
+    "DeformConv2d",
+    "DeformConv2dPack",
+    "DynamicScatter",
     "MaxPool3D",
+    "ModulatedDeformConv2d",
+    "ModulatedDeformConv2dPack",
     "PSROIPool",
     "affine_grid",
     "batched_nms",
+    "bev_pool",
+    "bev_pool_v2",
     "box_iou",
     "box_iou_rotated",
     "centres_to_corners",
     "corners_to_centres",
+    "deform_conv2d",
+    "dynamic_scatter",
     "grid_sample",
     "interpolate",
+    "matmul",
     "multi_scale_deformable_attn",
     "nms",
     "nms_rotated",
@@ -41,6 +72,14 @@ __all__ = [
     "roi_align_rotated",
     "rotated_box_decode",
     "rotated_box_encode",
+    "scatter",
+    "scatter_add",
+    "scatter_max",
+    "scatter_mean",
+    "scatter_min",
+    "scatter_mul",
+    "scatter_sum",
+    "segment_csr",
     "set_determinism",
     "sparse_max_pool3d",
     "sparse_max_pool3d_coo",

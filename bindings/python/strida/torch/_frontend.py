@@ -47,6 +47,14 @@ def as_type(dtype: torch.dtype, tensor: Tensor) -> Tensor:
     return tensor.to(dtype)
 
 
+def autocast(tensor: Tensor) -> Tensor:
+    """As autocast gives it to PyTorch's own products."""
+    device = tensor.device.type
+    if tensor.dtype == torch.float64 or not torch.is_autocast_enabled(device):
+        return tensor
+    return as_type(torch.get_autocast_dtype(device), tensor)
+
+
 def widened(operator: str, argument: str, tensor: Tensor) -> Tensor:
     """For data whose type the result takes."""
     if not tensor.dtype.is_floating_point:

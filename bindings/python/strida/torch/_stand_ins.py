@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from . import _boxes, _regions, _resizing, _sampling
+from . import _boxes, _products, _regions, _resizing, _sampling
 
 _AS_FAST = "the original is as fast"
 _REAL_TYPES = torch.float32, torch.float64
@@ -180,6 +180,23 @@ def ps_roi_pool(
     return _regions.ps_roi_pool(input, rois, output_size, spatial_scale)
 
 
+def deform_conv2d(
+    input: Tensor,
+    offset: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Any = 1,
+    padding: Any = 0,
+    dilation: Any = 1,
+    mask: Tensor | None = None,
+) -> Tensor:
+    _check_types(*(x for x in (input, offset, weight, bias, mask) if x is not None))
+    _check_size(math.prod(input.shape[1:2]) * offset.numel(), 1 << 13)
+    if offset.is_cpu and not math.isfinite(offset.detach().sum()):
+        raise Declined("its offsets are not finite")
+    return _products.deform_conv2d(input, offset, weight, bias, stride, padding, dilation, mask)
+
+
 def box_iou(boxes1: Tensor, boxes2: Tensor, fmt: str = "xyxy") -> Tensor:
     _check_types(boxes1, boxes2)
     if _needs_gradient(boxes1, boxes2):
@@ -203,5 +220,13 @@ def batched_nms(boxes: Tensor, scores: Tensor, idxs: Tensor, iou_threshold: floa
 
 STAND_INS: dict[str, list[Callable[..., Tensor]]] = {
     "torch.nn.functional": [affine_grid, grid_sample, interpolate],
-    "torchvision.ops": [batched_nms, box_iou, nms, ps_roi_align, ps_roi_pool, roi_align],
+    "torchvision.ops": [
+        batched_nms,
+        box_iou,
+        deform_conv2d,
+        nms,
+        ps_roi_align,
+        ps_roi_pool,
+        roi_align,
+    ],
 }

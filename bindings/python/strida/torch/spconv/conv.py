@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from ..._options import Sizes, fail
-from .._frontend import as_type
+from .._frontend import autocast
 from .._shortcut import shortcut
 from ._layer import WindowLayer
 from ._maps import Map, in_depth, inverse_for, map_for
@@ -21,14 +21,6 @@ class ConvAlgo(Enum):
     Native = 0
     MaskImplicitGemm = 1
     MaskSplitImplicitGemm = 2
-
-
-def _autocast(tensor: Tensor) -> Tensor:
-    """As for a dense convolution."""
-    device = tensor.device.type
-    if tensor.dtype == torch.float64 or not torch.is_autocast_enabled(device):
-        return tensor
-    return as_type(torch.get_autocast_dtype(device), tensor)
 
 
 class SparseConvolution(WindowLayer):
@@ -96,7 +88,7 @@ class SparseConvolution(WindowLayer):
 
     def forward(self, input: SparseConvTensor) -> SparseConvTensor:
         self._check_input(input)
-        features, weight = _autocast(input.features), _autocast(self.weight)
+        features, weight = autocast(input.features), autocast(self.weight)
         if features.shape[1] != self.in_channels:
             fail(self._get_name(), "features", f"{self.in_channels} channels", features.shape[1])
         if self.conv1x1:

@@ -1,0 +1,123 @@
+"""Deformable convolution, matmul, scatter and bev_pool."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import formulas
+import onnx
+import onnxruntime
+import strida.torch as ops
+import torch
+import torch.nn.functional as F
+import torchvision
+from racing import Case, Race, Races, both_passes
+from torch import Tensor
+
+
+def with_onnx_runtime(x: Tensor, offset: Tensor, mask: Tensor, weight: Tensor) -> Callable[[], Any]:
+    feeds = {"x": x.numpy(), "w": weight.numpy(), "offset": offset.numpy(), "mask": mask.numpy()}
+    node = onnx.helper.make_node(
+        "DeformConv", ["x", "w", "offset", "", "mask"], ["y"], pads=[1] * 4
+    )
+    *inputs, output = (
+        onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None)
+        for name in [*feeds, "y"]
+    )
+    graph = onnx.helper.make_graph([node], "layer", inputs, [output])
+    model = onnx.helper.make_model_gen_version(
+        graph, opset_imports=[onnx.helper.make_opsetid("", 22)]
+    )
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return partial(
+        onnxruntime.InferenceSession(model.SerializeToString(), options).run, None, feeds
+    )
+
+
+def deforming(shape: tuple[int, ...]) -> Races:
+    def layer(library: Any, x: Tensor, offset: Tensor, mask: Tensor, weight: Tensor) -> Tensor:
+        return library.deform_conv2d(x, offset, weight, padding=1, mask=mask)
+
+    inputs = formulas.deform_inputs(shape)
+    ours = partial(layer, ops)
+    yield from both_passes("torchvision", ours, partial(layer, torchvision.ops), inputs)
+    forward = partial(ours, *inputs)
+    yield (
+        "forward",
+        Race(
+            "ONNX Runtime",
+            forward,
+            with_onnx_runtime(*inputs),
+            as_ours=lambda y: torch.from_numpy(y[0]),
+        ),
+    )
+    yield (
+        "forward",
+        Race("a plain conv2d", forward, partial(F.conv2d, inputs[0], inputs[3], padding=1), None),
+    )
+
+
+def multiplying(*sizes: int) -> Races:
+    return both_passes(
+        "PyTorch", ops.matmul, torch.mm, [torch.rand(sizes[:2]), torch.rand(sizes[1:])]
+    )
+
+
+def scattering(scan: Path | None, reduce: str, spread: str) -> Races:
+    cells = ops.voxelization(formulas.points_of(scan), *formulas.STREET, -1, -1)
+    assert isinstance(cells, Tensor)
+    index = cells.unique(dim=0, return_inverse=True)[1]
+    groups = int(index.max()) + 1
+    index = {"voxels": index, "one group": 0 * index, "mostly empty": index // 100 * 100}[spread]
+    ours = partial(ops.scatter, index=index, dim=0, dim_size=groups, reduce=reduce)
+    # No two values are equal, since PyTorch shares a maximum's gradient among ties.
+    values = 1 + torch.randperm(64 * len(index)).view(-1, 64).float()
+    return both_passes(
+        "PyTorch", ours, partial(formulas.scatter, index, groups, reduce), [values], 1e-3
+    )
+
+
+DEPTHS, ROWS, COLS, SIDE, CHANNELS = 118, 32, 88, 360, 80
+
+
+def pooling() -> Races:
+    cells = formulas.frustum_cells(DEPTHS, ROWS, COLS, SIDE)
+    coords = torch.stack([cells // SIDE, cells % SIDE, 0 * cells, 0 * cells], 1)
+    rows = torch.rand(len(cells), CHANNELS)
+    ours = partial(ops.bev_pool, coords=coords, B=1, D=1, H=SIDE, W=SIDE)
+    yield from both_passes("PyTorch", ours, partial(formulas.bev_pool, cells, SIDE), [rows])
+    yield "forward", Race("one read", partial(ours, rows), rows.sum, None)
+
+
+def lifting() -> Races:
+    cells = formulas.frustum_cells(DEPTHS, ROWS, COLS, SIDE)
+    pixels = torch.arange(6 * ROWS * COLS).view(6, 1, -1).expand(6, DEPTHS, -1).flatten()
+    order = cells.argsort(stable=True)
+    ranks = [x.int() for x in (order, pixels[order], cells[order])]
+
+    def ours(depth: Tensor, feat: Tensor) -> Tensor:
+        return ops.bev_pool_v2(
+            depth, feat, ranks[0], ranks[1], ranks[2], (1, 1, SIDE, SIDE, CHANNELS)
+        )
+
+    inputs = [torch.rand(1, 6, DEPTHS, ROWS, COLS), torch.rand(1, 6, ROWS, COLS, CHANNELS)]
+    return both_passes("PyTorch", ours, partial(formulas.lift_and_pool, cells, SIDE), inputs)
+
+
+def all_cases(scan: Path | None) -> Iterator[Case]:
+    for shape in (1, 256, 50, 84), (1, 64, 128, 128):
+        yield Case(f"deform_conv2d {shape}", partial(deforming, shape))
+    yield Case("matmul, YOLO's masks", partial(multiplying, 100, 32, 25600))
+    yield Case("matmul, a pillar network", partial(multiplying, 384000, 10, 64))
+    for reduce, spread in (
+        ("mean", "voxels"),
+        ("max", "voxels"),
+        ("max", "one group"),
+        ("max", "mostly empty"),
+    ):
+        yield Case(f"scatter {reduce}, {spread}", partial(scattering, scan, reduce, spread))
+    yield Case("bev_pool", pooling)
+    yield Case("bev_pool_v2", lifting)

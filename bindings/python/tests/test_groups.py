@@ -1,0 +1,140 @@
+"""Scatter and bev_pool against PyTorch. test_torch_scatter.py holds the first to its model."""
+
+import pytest
+import strida.torch as ops
+import torch
+from comparing import assert_same
+from torch.testing import assert_close
+
+AS_TORCH = {"sum": "sum", "mean": "mean", "max": "amax", "min": "amin", "mul": "prod"}
+
+
+@pytest.mark.parametrize("reduce", AS_TORCH)
+@pytest.mark.parametrize(
+    ("dim", "index_shape"), [(0, (9, 1, 1)), (1, (1, 4, 1)), (-1, (9, 4, 5)), (1, (9, 4, 1))]
+)
+def test_scatter(device, reduce, dim, index_shape):
+    index, shape = torch.randint(5, index_shape), [9, 4, 5]
+    shape[dim] = 7
+
+    def theirs(x):
+        start = x.new_full(shape, reduce == "mul")
+        return start.scatter_reduce(
+            dim, index.expand_as(x), x, AS_TORCH[reduce], include_self=False
+        )
+
+    def ours(x):
+        return ops.scatter(x, index.to(x.device), dim, dim_size=7, reduce=reduce)
+
+    assert_same(ours, theirs, [torch.randn(9, 4, 5)], device, atol=1e-6)
+
+
+def test_the_first_extreme_wins_and_nan_never_does(device):
+    nan, inf = float("nan"), float("inf")
+    x = torch.tensor([nan, 2, 2, -inf, 1, nan], device=device, requires_grad=True)
+    values, positions = ops.scatter_max(x, torch.tensor([0, 0, 0, 1, 3, 4], device=device))
+    assert values.tolist() == [2, 0, 0, 1, 0] and positions.tolist() == [1, 6, 6, 4, 6]
+    assert torch.autograd.grad(values.sum(), x)[0].tolist() == [0, 1, 0, 0, 1, 0]
+
+
+def test_integers():
+    x, index = torch.tensor([-3, 0, 2**40 + 1]), torch.tensor([0, 0, 2])
+    assert ops.scatter_mean(x, index).tolist() == [-2, 0, 2**40 + 1]
+    assert [y.tolist() for y in ops.scatter_min(x, index)] == [[-3, 0, 2**40 + 1], [0, 3, 2]]
+
+
+def test_no_rows():
+    assert ops.scatter(torch.zeros(0, 3), torch.zeros(0, dtype=torch.int64), 0).shape == (0, 3)
+    assert ops.scatter_max(torch.zeros(0), torch.zeros(0, dtype=torch.int64), dim_size=1)[
+        1
+    ].tolist() == [0]
+    features, cells = ops.dynamic_scatter(torch.zeros(0, 3), torch.zeros(0, 4, dtype=torch.int32))
+    assert features.shape == (0, 3) and cells.shape == (0, 4)
+
+
+@pytest.mark.parametrize("columns", [3, 4])
+@pytest.mark.parametrize("averages", [False, True])
+def test_dynamic_scatter(device, columns, averages):
+    cells = torch.randint(-1, 4, (300, columns), dtype=torch.int32)
+    kept = (cells >= 0).all(1)
+    distinct, index = cells[kept].unique(dim=0, return_inverse=True)
+    layer = ops.DynamicScatter([1, 1, 1], [0, 0, 0, 4, 4, 4], averages)
+    assert_same(
+        lambda x: layer(x, cells.to(device))[0],
+        lambda x: ops.scatter(x[kept], index, 0, reduce="mean" if averages else "max"),
+        [torch.randn(300, 5)],
+        device,
+        atol=1e-6,
+    )
+    assert_close(layer(torch.randn(300, 1), cells)[1], distinct)
+
+
+def summed(rows, cells, grid):
+    sums = rows.new_zeros(torch.Size(grid).numel(), rows.shape[1]).index_add(0, cells, rows)
+    return sums.view(*grid, -1).movedim(-1, 1)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_bev_pool(device, dtype):
+    grid = 2, 3, 4, 5
+    cells = torch.randint(100, (2000,))
+    coords = torch.stack(torch.unravel_index(cells, grid), 1)[:, [2, 3, 1, 0]]
+    assert_same(
+        lambda x: ops.bev_pool(x, coords.to(device), *torch.tensor(grid)),
+        lambda x: summed(x, cells, grid),
+        [torch.randn(2000, 11).to(dtype)],
+        device,
+        atol=1e-5,
+    )
+
+
+def test_bev_pool_v2(device):
+    ranks = [torch.randint(count, (900,)) for count in (2 * 3 * 7 * 20, 2 * 3 * 20, 50)]
+    assert_same(
+        lambda depth, feat: ops.bev_pool_v2(
+            depth, feat.movedim(2, -1), *(x.to(device) for x in ranks), (2, 1, 6, 5, 9), None, None
+        ),
+        lambda depth, feat: summed(
+            depth.flatten()[ranks[0], None] * feat.movedim(2, -1).reshape(-1, 9)[ranks[1]],
+            ranks[2],
+            (2, 1, 6, 5),
+        ),
+        [torch.rand(2, 3, 7, 4, 5), torch.randn(2, 3, 9, 4, 5)],
+        device,
+        atol=1e-5,
+    )
+
+
+def test_they_compile():
+    index, coords = torch.randint(4, (9,)), torch.randint(2, (4, 4))
+
+    def model(x):
+        return ops.bev_pool(ops.scatter(x, index, 0, dim_size=4, reduce="max"), coords, 2, 2, 2, 2)
+
+    compiled = torch.compile(model, fullgraph=True, backend="aot_eager")
+    assert_same(compiled, model, [torch.randn(9, 3)], "cpu", atol=0)
+
+
+def test_mistakes_are_named():
+    x, index = torch.ones(3, 2), torch.tensor([0, 5, 1])
+    volume, zero = torch.ones(1, 1, 1, 1, 2), torch.zeros(3, dtype=torch.int32)
+    for message, call in {
+        "below 2, got 5 in row 1": lambda: ops.scatter(x, index, 0, dim_size=2),
+        "got -5 in row 1": lambda: ops.scatter(x, -index, 0),
+        "below 3, got 5 in row 1": lambda: ops.scatter(
+            x, index[:, None].repeat(1, 2), 0, dim_size=3
+        ),
+        "stretches to": lambda: ops.scatter(x, index, 1),
+        "one of sum, add, mean": lambda: ops.scatter(x, index, 0, reduce="avg"),
+        "below 2.53": lambda: ops.scatter(index << 52, index),
+        "rising numbers from 0 to 3, got 5 in row 1": lambda: ops.segment_csr(x, index),
+        "in row 1": lambda: ops.bev_pool(x, index[:, None].expand(3, 4), 2, 2, 2, 2),
+        "ranks_feat.* in row 1": lambda: ops.bev_pool_v2(
+            volume, volume, zero, index << 32, zero, (1, 1, 1, 1, 2)
+        ),
+        "bev_feat_shape": lambda: ops.bev_pool_v2(
+            volume, volume, zero, zero, zero, (1, 1, 1, 1, 3)
+        ),
+    }.items():
+        with pytest.raises(ValueError, match=message):
+            call()
