@@ -25,7 +25,7 @@ def scans(scan: Path | None, count: int = 1) -> Scene:
 
 
 def solid_block() -> Scene:
-    indices = torch.ones(1, 40, 40, 40).nonzero().int()
+    indices = torch.ones(1, 40, 40, 40).nonzero().int().contiguous()
     return torch.rand(len(indices), 4), indices, SHAPE, 1
 
 

@@ -35,10 +35,9 @@ def test_scatter(name, dim, index_shape, dtype, given):
 @pytest.mark.parametrize("reduce", ["sum", "mean", "max", "min"])
 @pytest.mark.parametrize("indptr", [[0, 2, 2, 6], [[1, 3, 4]], [[0, 1, 4], [2, 2, 3]] * 3])
 def test_segment_csr(reduce, indptr):
-    x = torch.randn(6, 4, 3, requires_grad=True)
-
-    def run(library):
-        values = library.segment_csr(x, torch.tensor(indptr), reduce=reduce)
-        return values, torch.autograd.grad(values.square().sum(), x)
-
-    assert_close(run(ops), run(peer))
+    x, bounds = torch.randn(6, 4, 3, dtype=torch.float64), torch.tensor(indptr)
+    assert_close(*(library.segment_csr(x, bounds, reduce=reduce) for library in (ops, peer)))
+    # The peer's gradient is uninitialised for rows before the first group.
+    assert torch.autograd.gradcheck(
+        lambda x: ops.segment_csr(x, bounds, None, reduce), x.requires_grad_()
+    )
