@@ -8,18 +8,6 @@
 
 namespace strida::detail::gpu {
 
-template <class Real, class Gpu, class Node>
-const Real* dense_values(context<Gpu>& ctx, Node& node) {
-  const auto flat = flatten(ctx, node);
-  if constexpr (std::same_as<plain_t<decltype(flat)>,
-                             view<const Real, Node::rank, typename Gpu::space>>) {
-    if (is_row_major(flat)) return flat.data();
-  }
-  const auto copy = temporary<Real>(ctx, node.shape());
-  evaluate(ctx, copy, flat);
-  return copy.data();
-}
-
 /// Replaces each listed entry by its row, and gives it its weight.
 template <class Gpu, class Real>
 struct resolve_entries_body {

@@ -210,6 +210,27 @@ auto materialize(Context& context, Node& node) {
   return materialize(context, node, node.shape());
 }
 
+/// The node's values as T, in row-major order, in workspace.
+template <class T, class Context, class Node>
+const T* dense_copy(Context& context, Node node) {
+  const auto copy = temporary<T>(context, node.shape());
+  if (copy.size() > 0) run_tree(context, copy, node);
+  return copy.data();
+}
+
+/// The same, in place if they lie so already.
+template <class T, class Context, class Node>
+const T* dense_values(Context& context, const Node& node) {
+  if constexpr (is_marked<Node>) {
+    return dense_values<T>(context, node.value);
+  } else {
+    if constexpr (std::derived_from<Node, view<const T, Node::rank, typename Context::space>>) {
+      if (is_row_major(node)) return node.data();
+    }
+    return dense_copy<T>(context, node);
+  }
+}
+
 /// The flat tree that an operator reads as its argument number `Index`.
 template <class Operator, int Index, class Context, class Node>
 auto prepare_argument(Context& context, Node& node) {

@@ -101,22 +101,6 @@ struct nms_problem {
 
 struct no_labels {};
 
-template <class T, class Context, class Node>
-const T* dense_copy(Context& context, Node node) {
-  const auto copy = temporary<T>(context, node.shape());
-  if (copy.size() > 0) run_tree(context, copy, node);
-  return copy.data();
-}
-
-/// The same, in place if it is dense already.
-template <class T, class Context, class Node>
-const T* dense_values(Context& context, const Node& node) {
-  if constexpr (std::same_as<Node, view<const T, Node::rank, typename Context::space>>) {
-    if (is_row_major(node)) return node.data();
-  }
-  return dense_copy<T>(context, node);
-}
-
 /// Always a copy, since they may be the indices of the selection that is being filled.
 template <class Context, class Labels>
 const int64_t* dense_labels(Context& context, const Labels& labels) {
