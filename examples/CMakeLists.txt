@@ -8,7 +8,7 @@ pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
 pkg_check_modules(json REQUIRED IMPORTED_TARGET jsoncpp)
 
 foreach(name warp_photo recover_warp custom_operator fuse_cameras rfcn_head detect_boxes pool_scan
-             lidar_backbone)
+             lidar_backbone segment_objects detect_3d)
   strida_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE PkgConfig::stb)
 endforeach()

@@ -7,34 +7,20 @@ from typing import Any
 
 import formulas
 import onnx
-import onnxruntime
 import strida.torch as ops
 import torch
 import torch.nn.functional as F
 import torchvision
+from onnx_peer import in_onnx_runtime
 from racing import Case, Race, Races, both_passes
 from torch import Tensor
 
 
 def with_onnx_runtime(x: Tensor, offset: Tensor, mask: Tensor, weight: Tensor) -> Callable[[], Any]:
-    feeds = {"x": x.numpy(), "w": weight.numpy(), "offset": offset.numpy(), "mask": mask.numpy()}
     node = onnx.helper.make_node(
         "DeformConv", ["x", "w", "offset", "", "mask"], ["y"], pads=[1] * 4
     )
-    *inputs, output = (
-        onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None)
-        for name in [*feeds, "y"]
-    )
-    graph = onnx.helper.make_graph([node], "layer", inputs, [output])
-    model = onnx.helper.make_model_gen_version(
-        graph, opset_imports=[onnx.helper.make_opsetid("", 22)]
-    )
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = torch.get_num_threads()
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    return partial(
-        onnxruntime.InferenceSession(model.SerializeToString(), options).run, None, feeds
-    )
+    return in_onnx_runtime(node, {"x": x, "w": weight, "offset": offset, "mask": mask})
 
 
 def deforming(shape: tuple[int, ...]) -> Races:

@@ -140,3 +140,17 @@ def bev_pool(cells: Tensor, side: int, rows: Tensor) -> Tensor:
 
 def lift_and_pool(cells: Tensor, side: int, depth: Tensor, feat: Tensor) -> Tensor:
     return bev_pool(cells, side, (depth[..., None] * feat[:, :, None]).flatten(0, -2))
+
+
+def cloud_and_queries(scan: Path | None, times: int = 1) -> tuple[Tensor, Tensor]:
+    """16,384 points of a scan, in its order, and a quarter of them. More scans lie side by side."""
+    points = points_of(scan)[:, :3]
+    chosen = points[torch.randperm(len(points))[:16384].sort().values]
+    cloud = torch.cat([chosen + torch.tensor([150.0 * i, 0, 0]) for i in range(times)])
+    return cloud, cloud[torch.randperm(len(cloud))[: len(cloud) // 4]]
+
+
+def solid_boxes(count: int, reach: float) -> Tensor:
+    """Cars within `reach` of the origin."""
+    low = torch.tensor([-reach, -reach, -2, 3, 1.5, 1.4, -3.1])
+    return low + torch.rand(count, 7) * (torch.tensor([reach, reach, 0, 5, 2, 2, 3.1]) - low)

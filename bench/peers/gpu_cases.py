@@ -182,10 +182,31 @@ def bev_pool(name: Name, depths: int, rows: int, cols: int, side: int, channels:
     return [partial(formulas.lift_and_pool, cells, side)], inputs
 
 
+def knn(name: Name, sizes: Shape) -> Problem:
+    def search(points: Tensor, queries: Tensor) -> Tensor:
+        return torch.cdist(queries, points).topk(min(16, sizes[1]), largest=False).indices
+
+    return [search], [torch.rand(sizes[0], count, 3) for count in sizes[1:]]
+
+
+def group_points(name: Name, shape: Shape, points: int) -> Problem:
+    indices = torch.randint(points, (shape[0], 1, shape[2] * shape[3])).expand(*shape[:2], -1)
+    return [partial(torch.gather, dim=2, index=indices)], [torch.rand(*shape[:2], points)]
+
+
+def max_pool2d(name: Name, shape: Shape) -> Problem:
+    return [partial(F.max_pool2d, kernel_size=3, stride=1, padding=1)], [torch.rand(shape)]
+
+
+def topk(name: Name, sizes: Shape) -> Problem:
+    return [lambda x: x.topk(sizes[1]).values], [torch.rand(sizes[0])]
+
+
 # None where PyTorch and torchvision have no such operator.
 PEERS: dict[str, Callable[..., Problem] | None] = {
     "affine_grid": affine_grid,
     "attention": attention,
+    "ball_query": None,
     "bev_pool": bev_pool,
     "bicubic": interpolate,
     "box_decode": box_coder,
@@ -194,11 +215,16 @@ PEERS: dict[str, Callable[..., Problem] | None] = {
     "box_iou_rotated": None,
     "deform_conv": deform_conv,
     "expression": expression,
+    "farthest_points": None,
     "grid_sample": grid_sample,
+    "group_points": group_points,
     "interpolate": interpolate,
+    "knn": knn,
     "matmul": matmul,
+    "max_pool2d": max_pool2d,
     "nms": nms,
     "nms_rotated": None,
+    "points_in_boxes": None,
     "ps_roi_align": partial(position_sensitive, partial(ops.ps_roi_align, sampling_ratio=2)),
     "ps_roi_pool": partial(position_sensitive, ops.ps_roi_pool),
     "roi_align": roi_align,
@@ -210,6 +236,7 @@ PEERS: dict[str, Callable[..., Problem] | None] = {
     "sparse_pool": None,
     "sparse_to_dense": None,
     "take": take,
+    "topk": topk,
     "transpose": transpose,
     "volume": volume,
     "voxel_mean": voxelize,

@@ -80,9 +80,16 @@ def main() -> None:
     cv2.setNumThreads(torch.get_num_threads())
 
     suites = (
-        ["mmcv_cases"]
+        ["mmcv_cases", "detector_cases"]
         if options.mmcv
-        else ["model_calls", "peer_cases", "camera_cases", "sparse_cases", "pipeline_cases"]
+        else [
+            "model_calls",
+            "peer_cases",
+            "camera_cases",
+            "sparse_cases",
+            "point_cases",
+            "pipeline_cases",
+        ]
     )
     peers = (
         ["mmcv"]

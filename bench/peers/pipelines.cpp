@@ -2,9 +2,12 @@
 // peers. All arrays are row-major.
 
 #include <cstdint>
+#include <map>
 #include <strida/cpu.hpp>
 
+#include "support/centerpoint.hpp"
 #include "support/pipelines.hpp"
+#include "support/yolo_seg.hpp"
 
 namespace {
 
@@ -58,5 +61,31 @@ void pool_scan(float* out, float* d_features, const float* points, const float* 
   const auto map =
       pyramid.birds_eye_map(with_grad(make_view(features, {p, c}), make_view(d_features, {p, c})));
   value_and_grad(executor(), make_view(out, map.shape()), map, make_view(d_out, map.shape()));
+}
+
+void around_yolo(float* input, float* found, bool* masks, const std::uint8_t* bgr,
+                 const float* head, const float* shapes, int64_t h, int64_t w) {
+  using model = example::yolo_seg<strida::cpu::executor>;
+  static model steps(executor());
+  constexpr int64_t side = model::side;
+  assign(executor(), make_view(input, {1, 3, side, side}),
+         model::letterbox(make_view(bgr, {h, w, 3})));
+  steps.decode(executor(), make_view(found, {model::most, 6}),
+               make_view(masks, {model::most, side, side}), make_view(head, {model::fields, 8400}),
+               make_view(shapes, {model::prototypes, side / 4, side / 4}));
+}
+
+void around_centerpoint(float* decorated, float* canvas, float* found, const float* points,
+                        const float* features, const float* heat, const float* boxes, int64_t p) {
+  using model = example::centerpoint<strida::cpu::executor>;
+  static std::map<int64_t, model> by_points;
+  model& steps = by_points.try_emplace(p, executor(), p).first->second;
+  steps.decorate(executor(), make_view(decorated, {model::most_pillars, model::most_points, 8}),
+                 make_view(points, {p, 3}));
+  steps.scatter(executor(), make_view(canvas, {1, 64, 1, model::side, model::side}),
+                make_view(features, {model::most_pillars, 64}));
+  steps.decode(executor(), make_view(found, {model::most, 9}),
+               make_view(heat, {1, 10, model::cells, model::cells}),
+               make_view(boxes, {8, model::cells, model::cells}));
 }
 }

@@ -51,6 +51,18 @@ def both_passes(
     )
 
 
+def on_one_thread(call: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
+    def run() -> Any:
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            return call(*arguments)
+        finally:
+            torch.set_num_threads(threads)
+
+    return run
+
+
 def images(shape: Sequence[int], layout: str, dtype: torch.dtype) -> Tensor:
     memory = torch.channels_last if layout == "NHWC" else torch.contiguous_format
     return torch.rand(tuple(shape)).to(dtype).contiguous(memory_format=memory)

@@ -10,7 +10,7 @@ import spconv.pytorch as peer
 import strida.torch.spconv as ours
 import torch
 from backbone import SHAPE, backbone, by_site, voxels_of
-from racing import Case, Race, Races
+from racing import Case, Race, Races, on_one_thread
 from torch import Tensor
 
 peer.ops.get_current_stream = lambda: 0  # Its backward pass asks CUDA for one.
@@ -27,18 +27,6 @@ def scans(scan: Path | None, count: int = 1) -> Scene:
 def solid_block() -> Scene:
     indices = torch.ones(1, 40, 40, 40).nonzero().int().contiguous()
     return torch.rand(len(indices), 4), indices, SHAPE, 1
-
-
-def on_one_thread(call: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
-    def run() -> Any:
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)
-        try:
-            return call(*arguments)
-        finally:
-            torch.set_num_threads(threads)
-
-    return run
 
 
 def whole_backbone(make_scene: Callable[[], Scene]) -> Races:

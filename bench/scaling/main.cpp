@@ -293,6 +293,25 @@ void report_all(std::string_view wanted) {
     return passes_of(ex, strida::bev_pool_v2(depth.marked(), x.marked(), of_depth, of_pixel,
                                              of_cell, {1, 1, 128 * t, 128}));
   });
+  report("farthest_points, a quarter", "points", [](executor& ex, int64_t t) {
+    const streets scan(t);
+    const auto cloud = unsqueeze(example::view_of(scan.points), 0);
+    return passes_of(ex, strida::farthest_points(cloud, cloud.extent(1) / 4));
+  });
+  report("knn 16", "points, queries", [](executor& ex, int64_t t) {
+    const streets scan(t);
+    const auto cloud = unsqueeze(example::view_of(scan.points), 0);
+    return passes_of(ex, strida::knn(cloud, cloud, 16));
+  });
+  report("ball_query 32", "points, centres", [](executor& ex, int64_t t) {
+    const streets scan(t);
+    const auto cloud = unsqueeze(example::view_of(scan.points), 0);
+    return passes_of(ex, strida::ball_query(cloud, cloud, {0.8, 32}));
+  });
+  report("topk 500", "values", [](executor& owner, int64_t t) {
+    const auto x = random<float, 1>(owner, {324000 * t});
+    return costs{{cost_of([&](executor& ex) { strida::topk(ex, x, 500); })}};
+  });
   report("`a * sigmoid(b)`", "H", [](executor& ex, int64_t t) {
     input<4> a(ex, {16, 64, 128 * t, 128}), b(ex, {16, 64, 128 * t, 128});
     return passes_of(ex, a.marked() * strida::sigmoid(b.marked()));

@@ -53,6 +53,11 @@ struct option {
   bool optional = false;
 };
 
+/// A number for the height, and one for the width.
+inline option pair_option(const char* name, std::int64_t least) {
+  return {.name = name, .kind = option::form::integers, .least = least, .count = 2};
+}
+
 struct record {
   /// Stored graphs hold this name, and those of the inputs and options, in their order.
   const char* name;

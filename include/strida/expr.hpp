@@ -12,9 +12,13 @@
 #include <strida/expr/custom.hpp>
 #include <strida/expr/elementary.hpp>
 #include <strida/expr/explain.hpp>
+#include <strida/expr/gather.hpp>
 #include <strida/expr/generators.hpp>
 #include <strida/expr/join.hpp>
 #include <strida/expr/logic.hpp>
 #include <strida/expr/map.hpp>
+#include <strida/expr/pad.hpp>
 #include <strida/expr/reductions.hpp>
+#include <strida/expr/rounding.hpp>
+#include <strida/expr/softmax.hpp>
 #include <strida/expr/views.hpp>

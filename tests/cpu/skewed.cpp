@@ -206,6 +206,7 @@ TEST_CASE("skewed: a call that fails keeps none of its workspace") {
   executor ex;
   const placed<float, 4> input(ex, array({1, 1, 300, 300}, 1));
   const placed<float, 2> rois(ex, array({1, 5}, {7, 0, 0, 9, 9}));
+  ex.release_workspace();
   check_error(
       [&] {
         strida::eval(ex, strida::roi_align(input.view * 2, rois.view, {{2, 2}}));

@@ -86,9 +86,9 @@ void draw::scatter(array& values, std::initializer_list<double> odd, meaning def
 
 std::vector<generator> all_generators() {
   std::vector<generator> all;
-  for (const auto& family :
-       {sampling_generators(), region_generators(), box_generators(), sparse_generators(),
-        group_generators(), product_generators(), expression_generators()})
+  for (const auto& family : {sampling_generators(), region_generators(), box_generators(),
+                             sparse_generators(), group_generators(), product_generators(),
+                             point_generators(), ranking_generators(), expression_generators()})
     all.insert(all.end(), family.begin(), family.end());
   return all;
 }

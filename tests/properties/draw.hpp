@@ -107,6 +107,8 @@ std::vector<generator> box_generators();
 std::vector<generator> sparse_generators();
 std::vector<generator> group_generators();
 std::vector<generator> product_generators();
+std::vector<generator> point_generators();
+std::vector<generator> ranking_generators();
 std::vector<generator> expression_generators();
 
 }  // namespace test::properties

@@ -1,36 +1,11 @@
-// On the CPU alone. It replaces operator new, to count allocations and to make them fail.
+// On the CPU alone.
 
-#include <atomic>
-#include <cstdlib>
 #include <new>
 
 #include "judge.hpp"
 #include "stage.hpp"
+#include "support/allocations.hpp"
 #include "support/placed.hpp"
-
-namespace {
-
-std::atomic<long> allocations = 0;
-std::atomic<long> first_to_fail = -1;
-
-void* allocate(std::size_t bytes, std::size_t alignment) {
-  const long number = allocations++;
-  void* memory = nullptr;
-  if ((first_to_fail >= 0 && number >= first_to_fail) ||
-      posix_memalign(&memory, alignment, bytes) != 0)
-    throw std::bad_alloc();
-  return memory;
-}
-
-}  // namespace
-
-void* operator new(std::size_t bytes) { return allocate(bytes, alignof(std::max_align_t)); }
-void* operator new(std::size_t bytes, std::align_val_t alignment) {
-  return allocate(bytes, static_cast<std::size_t>(alignment));
-}
-[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t) noexcept { operator delete(memory); }
-void operator delete(void* memory, std::align_val_t) noexcept { operator delete(memory); }
 
 namespace test::properties {
 namespace {

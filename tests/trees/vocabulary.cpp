@@ -21,6 +21,10 @@ static_assert(gives<float, decltype(of<half> + of<strida::bfloat16>)>);
 static_assert(gives<half, decltype(of<half> * of<int64_t>)>);
 static_assert(gives<int32_t, decltype(of<uint8_t> - of<int32_t>)>);
 static_assert(gives<uint8_t, decltype(of<bool> * of<uint8_t>)>);
+static_assert(gives<std::int16_t, decltype(of<uint8_t> + of<std::int8_t>)>);
+static_assert(gives<int32_t, decltype(of<std::int16_t> + of<std::uint16_t>)>);
+static_assert(gives<std::int16_t, decltype(of<uint8_t> + of<std::int16_t>)>);
+static_assert(gives<std::int8_t, decltype(of<bool> * of<std::int8_t>)>);
 static_assert(gives<half, decltype(of<half> * 0.5)>);
 static_assert(gives<uint8_t, decltype(of<uint8_t> + 1)>);
 static_assert(gives<float, decltype(of<uint8_t> * 0.5)>);
@@ -59,6 +63,116 @@ TEST_CASE("vocabulary: small integers are computed in 32 bits, and saturate when
     const placed<int32_t, 1> most(ex, array({1}, 2147483647));
     check_values(values_of(ex, most.view + 1), {-2147483648.0});
   });
+}
+
+TEST_CASE("vocabulary: signed bytes and words") {
+  for_each_executor([](executor& ex) {
+    const placed<float, 1> x(ex, array({6}, {-1e9, -128.5, -2.5, 126.5, 40000, NAN}));
+    const auto bytes = strida::eval(ex, strida::cast<std::int8_t>(x.view));
+    const auto words = strida::eval(ex, strida::cast<std::int16_t>(x.view));
+    check_values(values_of(ex, bytes * 0.5), {-64, -64, -1, 63, 63.5, 0});
+    check_values(values_of(ex, words - bytes), {-32640, 0, 0, 0, 32640, 0});
+    check_values(values_of(ex, -bytes), {127, 127, 2, -126, -127, 0});
+  });
+}
+
+TEST_CASE("vocabulary: rounding, and the division of integers") {
+  for_each_executor([](executor& ex) {
+    const placed<float, 1> x(ex, array({5}, {-2.5, -0.25, 1.5, 1e10, NAN}));
+    check_values(values_of(ex, strida::floor(x.view)), {-3, -1, 1, 1e10, NAN});
+    check_values(values_of(ex, strida::ceil(x.view)), {-2, 0, 2, 1e10, NAN});
+    check_values(values_of(ex, strida::round(x.view)), {-2, 0, 2, 1e10, NAN});
+    const placed<int32_t, 1> a(ex, array({7}, {7, -7, 7, -7, -6, 5, -0x1p31})),
+        b(ex, array({7}, {2, 2, -2, -2, 3, 0, -1}));
+    check_values(values_of(ex, strida::floor_divide(a.view, b.view)),
+                 {3, -4, -4, 3, -2, 0, -0x1p31});
+    check_values(values_of(ex, strida::round(a.view) % b.view), {1, 1, -1, -1, 0, 0, 0});
+  });
+}
+
+TEST_CASE("vocabulary: negative axes count from the end") {
+  executor ex;
+  const placed<float, 2> x(ex, array({2, 3}, {1, 2, 3, 4, 5, 6}));
+  const auto y = x.view + 0;
+  check_values(values_of(ex, x.view.flip(-1).slice(-1, 0, 2).permute({-1, -2}).select(-1, 1)),
+               {6, 5});
+  check_values(values_of(ex, select(permute(slice(flip(y, -1), -1, 0, 2), {-1, -2}), -1, 1)),
+               {6, 5});
+  check_values(values_of(ex, sum(x.view, -2)), {5, 7, 9});
+  CHECK(concat(-1, y, y).shape() == strida::dims<2>{2, 6});
+  CHECK(stack(-1, y, y).shape() == strida::dims<3>{2, 3, 2});
+  CHECK(unsqueeze(y, -2).shape() == strida::dims<3>{2, 1, 3});
+  check_error([&] { sum(y, {1, -1}); }, {"distinct"});
+  check_error([&] { flip(y, -3); }, {"flip", "-2 <= axis < 2"});
+}
+
+TEST_CASE("vocabulary: gather and pad") {
+  for_each_executor([](executor& ex) {
+    const array x({2, 3}, {1, 2, 3, 4, 5, 6});
+    const auto run = [&](const array& d_out, const auto& make) {
+      return run_unary<float, 2>(ex, x, d_out, layout::row_major, make);
+    };
+    const placed<int64_t, 2> places(ex, array({2, 2}, {2, 2, -1, 0}));
+    auto got =
+        run(array({2, 2}, {1, 2, 3, 4}), [&](const auto& v) { return gather(v, -1, places.view); });
+    check_values(got.out, {3, 3, 0, 4});
+    check_values(got.d_input, {0, 0, 3, 4, 0, 0});
+    const array d_out({3, 5}, {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15});
+    got = run(d_out, [](const auto& v) { return 2 * pad(v, {1, 1}, {0, 1}, 0.5); });
+    check_values(got.out, {1, 1, 1, 1, 1, 1, 2, 4, 6, 1, 1, 8, 10, 12, 1});
+    check_values(got.d_input, {14, 16, 18, 24, 26, 28});
+    using strida::pad_mode;
+    for (const pad_mode mode : {pad_mode::replicate, pad_mode::reflect}) {
+      got = run(d_out, [=](const auto& v) { return pad(v, {0, 2}, {1, 0}, mode); });
+      using list = std::vector<double>;
+      check_values(got.out, mode == pad_mode::reflect
+                                ? list{3, 2, 1, 2, 3, 6, 5, 4, 5, 6, 3, 2, 1, 2, 3}
+                                : list{1, 1, 1, 2, 3, 4, 4, 4, 5, 6, 4, 4, 4, 5, 6});
+      check_adjoint(x, got.out, d_out, got.d_input);
+    }
+    check_error(
+        [&] {
+          pad(places.view, {0, 2}, {0, 0}, pad_mode::reflect);
+        },
+        {"pad", "along axis 1"});
+    check_error([&] { pad(places.view, {0, -1}, {0, 0}); }, {"pad", "before"});
+    check_error([&] { gather(places.view.slice(0, 0, 1), 1, places.view); }, {"gather", "(1, 2)"});
+  });
+}
+
+TEST_CASE("vocabulary: softmax") {
+  for_each_executor([](executor& ex) {
+    const double twice = std::log(2.0);
+    const auto got = run_unary<double, 2>(ex, array({2, 3}, {0, 0, twice, 1e4, 1e4, -INFINITY}),
+                                          array({2, 3}, {4, 0, 0, 1, 3, 5}), layout::row_major,
+                                          [](const auto& v) { return softmax(v, -1); });
+    check_values(got.out, {0.25, 0.25, 0.5, 0.5, 0.5, 0}, tolerance_for<double>(1));
+    check_values(got.d_input, {0.75, -0.25, -0.5, -0.5, 0.5, 0}, tolerance_for<double>(1));
+    check_values(values_of(ex, softmax(strida::arange(0), 0)), {});
+  });
+}
+
+TEST_CASE("vocabulary: many small planes, with operands broadcast along each axis") {
+  random rng(1);
+  for (const index cols : {1, 3, 4, 9}) {
+    const array x = rng.multiples({70, 13, cols}, -9, 9, 1),
+                means = rng.multiples({70, 1, cols}, -9, 9, 1);
+    const array counts = rng.multiples({70, 1, 1}, 0, 13, 1),
+                slots = rng.multiples({1, 13, 1}, 0, 13, 1);
+    array expected(x.shape);
+    reference::for_each_index({70, 13, cols, 1}, [&](index v, index i, index c, index) {
+      expected(v, i, c) = (x(v, i, c) - means(v, 0, c)) * counts(v, 0, 0) + slots(0, i, 0);
+    });
+    for_each_executor([&](executor& ex) {
+      const placed<float, 3> a(ex, x), b(ex, means, rng), c(ex, counts, rng), d(ex, slots, rng);
+      const placed<float, 3> room(ex, blank({70, 14, cols + 1}));
+      const auto tree = (a.view - b.view) * c.view + d.view;
+      const auto part = room.view.slice(1, 0, 13).slice(2, 0, cols);
+      strida::assign(ex, part, tree);
+      check_close(values_of(ex, tree), expected);
+      check_close(values_of(ex, part), expected);
+    });
+  }
 }
 
 TEST_CASE("vocabulary: generators") {

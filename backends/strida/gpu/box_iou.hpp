@@ -116,7 +116,7 @@ struct overlap_gradient_body {
 
 template <int Side, class Gpu, class Operator, class Upstream, class First, class Second,
           class Target>
-void overlap_gradient(context<Gpu>& ctx, const Operator& op, const dims<2>& shape,
+void gradient_of_list(context<Gpu>& ctx, const Operator& op, const dims<2>& shape,
                       const Upstream& upstream, const First& first, const Second& second,
                       const Target& target) {
   if constexpr (wanted<Target>) {
@@ -141,8 +141,8 @@ void adjoint(context<Gpu>& ctx, const box_iou_op<Real, upright_boxes, 2>& op, co
              const Upstream& d_out, const Targets& targets, First& first, Second& second) {
   const auto rows = read_elements<Real>(materialize(ctx, first));
   const auto cols = read_elements<Real>(materialize(ctx, second));
-  overlap_gradient<0>(ctx, op, shape, d_out, rows, cols, item<0>(targets));
-  overlap_gradient<1>(ctx, op, shape, d_out, rows, cols, item<1>(targets));
+  gradient_of_list<0>(ctx, op, shape, d_out, rows, cols, item<0>(targets));
+  gradient_of_list<1>(ctx, op, shape, d_out, rows, cols, item<1>(targets));
 }
 
 }  // namespace strida::detail::gpu

@@ -194,7 +194,7 @@ template <class Gpu, class Real, class Kind>
 void suppress(context<Gpu>& ctx, const nms_problem<Real, Kind>& problem) {
   using state = nms_state<Real, Kind>;
   using compare = compare_chunk_kernel<Gpu, state>;
-  using key = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
+  using key = order_key_t<Real>;
   constexpr int64_t most_slices = 256;
   const int64_t count = problem.count;
   const int64_t chunks = ceil_div(count, state::chunk);

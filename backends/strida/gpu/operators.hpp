@@ -2,12 +2,15 @@
 
 #include <strida/gpu/bev_pool.hpp>
 #include <strida/gpu/box_iou.hpp>
+#include <strida/gpu/boxes3d.hpp>
 #include <strida/gpu/deform_conv.hpp>
 #include <strida/gpu/deformable_attention.hpp>
 #include <strida/gpu/grid_sample.hpp>
 #include <strida/gpu/interpolate.hpp>
 #include <strida/gpu/matmul.hpp>
+#include <strida/gpu/max_pool2d.hpp>
 #include <strida/gpu/nms.hpp>
+#include <strida/gpu/points.hpp>
 #include <strida/gpu/ps_roi_pool.hpp>
 #include <strida/gpu/roi_align.hpp>
 #include <strida/gpu/roi_align_max.hpp>
@@ -15,5 +18,6 @@
 #include <strida/gpu/segments.hpp>
 #include <strida/gpu/sparse_conv.hpp>
 #include <strida/gpu/sparse_max_pool3d.hpp>
+#include <strida/gpu/topk.hpp>
 #include <strida/gpu/upsample_bicubic2d.hpp>
 #include <strida/gpu/voxelize.hpp>

@@ -1,26 +1,14 @@
 """torch_scatter's and mmcv's reductions by group, written once for PyTorch and NumPy."""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
 
+from ._framework import Array, Framework
 from ._options import check_rank, choice, fail
 
-Array = Any
 Lists = Sequence[Array]  # each group's first slot, and the rows by slot
 
 _REDUCTIONS = "sum", "add", "mean", "max", "min", "mul"
-
-
-class Framework(NamedTuple):
-    module: Any  # for what both spell alike
-    call: Callable[..., Any]  # a record, by its name
-    cast: Callable[[Array, Any], Array]
-    arange: Callable[[int, Array], Array]  # int64, beside that array
-    strides: Callable[[Array], Sequence[int]]
-    contiguous: Callable[[Array], Array]
-    is_floating: Callable[[Array], bool]
-    multiply_groups: Callable[[Array, Array, int], Array]  # rows, their groups, and the count
 
 
 def _exact_doubles(xp: Framework, integers: Array, terms: int) -> Array:

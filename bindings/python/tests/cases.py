@@ -20,6 +20,8 @@ def cases(library=ops, convert=lambda x: x):
     coded, upright = formulas.random_boxes(3).double(), formulas.scattered_boxes(3, 9).double()
     rois, turned = convert(ROIS), convert(torch.cat([ROIS, ROIS[:, 1:2]], 1))
     indices = convert(INDICES)
+    triples, shares = convert(INDICES[None, :, :3]), convert(rand(1, 4, 3))
+    solids = formulas.solid_boxes(6, 1).double().view(2, 1, 3, 7)
     table = {
         "grid_sample": (library.grid_sample, [rand(2, 2, 3, 4), rand(2, 2, 3, 2)]),
         "volume": (library.grid_sample, [rand(1, 2, 2, 3, 2), rand(1, 1, 2, 2, 3)]),
@@ -57,6 +59,10 @@ def cases(library=ops, convert=lambda x: x):
         ),
         "encode": (lambda a, b: library.rotated_box_encode(a, b, WEIGHT), [coded, coded + 3]),
         "decode": (lambda a, d: library.rotated_box_decode(a, d, WEIGHT), [coded, rand(1, 5, 3)]),
+        "grouping": (lambda x: library.grouping_operation(x, triples), [rand(1, 2, 3)]),
+        "blending": (lambda x: library.three_interpolate(x, triples, shares), [rand(1, 2, 3)]),
+        "solid_pairs": (library.diff_iou_rotated_3d, [*solids]),
+        "rotated_pairs": (library.diff_iou_rotated_2d, [*solids[..., [0, 1, 3, 4, 6]]]),
         "sparse": (
             lambda v: library.sparse_max_pool3d_coo(indices, v, (2, 4, 4, 4), 3, 2, 1)[1],
             [rand(4, 3)],
@@ -66,7 +72,16 @@ def cases(library=ops, convert=lambda x: x):
 
 
 EVERY = list(cases())
-FIRST_ORDER = ["box_iou", "batched_iou", "roi_maxima", "encode", "decode", "sparse"]
+FIRST_ORDER = [
+    "box_iou",
+    "batched_iou",
+    "roi_maxima",
+    "encode",
+    "decode",
+    "sparse",
+    "solid_pairs",
+    "rotated_pairs",
+]
 EVERY_ORDER = [name for name in EVERY if name not in FIRST_ORDER]
 # The lengths of their results depend on the inputs' values.
 VOXELS = ["voxel_mean", "voxelization"]

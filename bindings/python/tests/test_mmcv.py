@@ -118,3 +118,10 @@ def test_deformable_layers_load_their_checkpoints(name):
         torch.nn.init.normal_(parameter, std=0.2)
     mine.load_state_dict(theirs.state_dict())
     assert_same(mine, theirs, [torch.randn(2, 8, 9, 10)], "cpu", atol=2e-5)
+
+
+def test_points_in_boxes():
+    torch.manual_seed(0)
+    points, boxes = 4 * torch.randn(2, 500, 3), formulas.solid_boxes(40, 5).view(2, 20, 7)
+    expected = mmcv.points_in_boxes_cpu(points, boxes)
+    assert expected.any() and torch.equal(ops.points_in_boxes_all(points, boxes), expected)

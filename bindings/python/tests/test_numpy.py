@@ -47,7 +47,18 @@ def other_calls():
     upright, turned = formulas.scattered_boxes(40, 60), formulas.rotated_boxes(40, 40)
     scores, labels, points = torch.rand(40), torch.arange(40).int() % 3, torch.rand(30, 4).half()
     image, cells = torch.rand(2, 4, 5, 6).half(), torch.randint(3, (30, 4))
+    solids, cloud, counts = formulas.solid_boxes(40, 5), points[:, :3], torch.tensor([10, 20])
     return [
+        ("furthest_point_sample", cloud[None], 5),
+        ("knn", 4, cloud[None]),
+        ("ball_query", 0, 0.2, 4, cloud, cloud + 0.1, counts, counts),
+        ("three_nn", cloud, cloud, counts, counts),
+        ("grouping_operation", points, cells - 1, counts, counts),
+        ("gather_points", image[0], cells[:4]),
+        ("boxes_iou3d", solids, solids[:5]),
+        ("nms3d_normal", solids, scores, 0.2),
+        ("circle_nms", cloud, 0.1),
+        ("points_in_boxes_all", cloud[None], solids[None]),
         ("nms", upright.half(), scores, 0.2),
         ("matmul", image[0], image[0, 0].t()),
         ("deform_conv2d", image, torch.randn(2, 4, 5, 6), image[..., :1, :1], image[:, 0, 0, 0]),

@@ -5,10 +5,6 @@
 namespace strida::runtime::deform_conv_record {
 namespace {
 
-option pair_option(const char* name, std::int64_t least) {
-  return {.name = name, .kind = option::form::integers, .least = least, .count = 2};
-}
-
 /// The operator refuses offsets of any other height and width than its result's.
 std::vector<blueprint> describe(const arguments& given) {
   const array& images = given.input("input");

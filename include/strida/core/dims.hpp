@@ -139,8 +139,10 @@ STRIDA_INLINE void check_shape(std::string_view operation, std::string_view argu
   }
 }
 
-inline void check_axis(const char* operation, int axis, int rank) {
-  if (axis < 0 || axis >= rank) fail(operation, "axis", join("0 <= axis < ", rank), axis);
+/// The axis counted from 0. A negative one counts from the end.
+[[nodiscard]] inline int checked_axis(const char* operation, int axis, int rank) {
+  if (axis < -rank || axis >= rank) fail(operation, "axis", join(-rank, " <= axis < ", rank), axis);
+  return axis < 0 ? axis + rank : axis;
 }
 
 /// Whether NumPy's rule stretches `from` to exactly `to`.

@@ -24,7 +24,11 @@ template <class T>
 concept floating = narrow_float<T> || one_of<T, float, double>;
 
 template <class T>
-concept element = floating<T> || one_of<T, bool, std::uint8_t, std::uint16_t, int, long, long long>;
+concept small_signed = one_of<T, std::int8_t, std::int16_t>;
+
+template <class T>
+concept element = floating<T> || small_signed<T> ||
+                  one_of<T, bool, std::uint8_t, std::uint16_t, int, long, long long>;
 
 /// The type in which values stored as T are computed.
 template <class T>
@@ -39,12 +43,18 @@ constexpr auto promote() {
     return B{};
   } else if constexpr (narrow_float<A> && narrow_float<B> && !std::same_as<A, B>) {
     return float{};
+  } else if constexpr (small_signed<A> && std::is_unsigned_v<B> && !std::same_as<B, bool> &&
+                       sizeof(B) >= sizeof(A)) {
+    return std::conditional_t<sizeof(B) == 1, std::int16_t, int>{};
+  } else if constexpr (std::is_unsigned_v<A> && small_signed<B>) {
+    return promote<B, A>();
   } else {
     return std::conditional_t<(sizeof(A) >= sizeof(B)), A, B>{};
   }
 }
 
 /// A floating type beats an integer, the wider beats the narrower, and half with bfloat16 is float.
+/// A signed and an unsigned integer give a type that holds both.
 template <class A, class B>
 using promote_t = decltype(promote<A, B>());
 

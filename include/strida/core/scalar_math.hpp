@@ -80,6 +80,12 @@ STRIDA_FORMULA R exact_quotient(R a, R b) {
 }
 #endif
 
+/// The name that vectors have for `opaque`.
+template <class R>
+STRIDA_FORMULA R rounded(R value) {
+  return opaque(value);
+}
+
 STRIDA_FORMULA double tan(double x) { return std::tan(x); }
 
 STRIDA_FORMULA float tan(float x) {

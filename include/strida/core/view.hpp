@@ -62,7 +62,7 @@ class view {
   /// Every `step`th element of [begin, end) along `axis`.
   [[nodiscard]] view slice(int axis, std::int64_t begin, std::int64_t end,
                            std::int64_t step = 1) const {
-    detail::check_axis("slice", axis, Rank);
+    axis = detail::checked_axis("slice", axis, Rank);
     if (begin < 0 || begin > end || end > shape_[axis]) {
       detail::fail("slice", "range", detail::join("0 <= begin <= end <= ", shape_[axis]),
                    dims<2>{begin, end});
@@ -77,7 +77,7 @@ class view {
 
   /// The view at `index` along `axis`, without that axis.
   [[nodiscard]] auto select(int axis, std::int64_t index) const {
-    detail::check_axis("select", axis, Rank);
+    axis = detail::checked_axis("select", axis, Rank);
     if (index < 0 || index >= shape_[axis]) {
       detail::fail("select", "index", detail::join("0 <= index < ", shape_[axis]), index);
     }
@@ -95,10 +95,10 @@ class view {
     view result = *this;
     unsigned seen = 0;
     for (int to = 0; to < Rank; ++to) {
-      if (order[to] < 0 || order[to] >= Rank || (seen >> order[to] & 1U) != 0) {
+      const auto from = static_cast<int>(order[to] < 0 ? order[to] + Rank : order[to]);
+      if (order[to] < -Rank || order[to] >= Rank || (seen >> from & 1U) != 0) {
         detail::fail("permute", "order", detail::join("each of 0 to ", Rank - 1, " once"), order);
       }
-      const auto from = static_cast<int>(order[to]);
       seen |= 1U << from;
       result.shape_[to] = shape_[from];
       result.strides_[to] = strides_[from];
@@ -107,7 +107,7 @@ class view {
   }
 
   [[nodiscard]] view flip(int axis) const {
-    detail::check_axis("flip", axis, Rank);
+    axis = detail::checked_axis("flip", axis, Rank);
     view result = *this;
     if (size() > 0) result.data_ += (shape_[axis] - 1) * strides_[axis];
     result.strides_[axis] = -strides_[axis];

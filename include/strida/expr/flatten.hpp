@@ -231,6 +231,18 @@ const T* dense_values(Context& context, const Node& node) {
   }
 }
 
+/// Calls write(row-major memory) for an operator's whole result: the output itself if it suits.
+template <class Context, class Real, class Out, class Epilogue, class Write>
+void write_densely(Context& context, const destination<Real, Out, Epilogue>& target,
+                   const Write& write) {
+  if constexpr (is_fused_result<Epilogue> && std::same_as<typename Out::value_type, Real>) {
+    if (is_row_major(target.out)) return write(target.out.data());
+  }
+  const auto result = temporary<Real>(context, target.out.shape());
+  write(result.data());
+  evaluate(context, target.out, substitute(target.epilogue, to_node(result)));
+}
+
 /// The flat tree that an operator reads as its argument number `Index`.
 template <class Operator, int Index, class Context, class Node>
 auto prepare_argument(Context& context, Node& node) {

@@ -66,7 +66,7 @@ template <bool Coordinates, class First, class... Rest>
 auto make_concat(const char* name, int axis, const First& first, const Rest&... rest) {
   static_assert(((Rest::rank == First::rank) && ...), "strida: the pieces must have one rank");
   using T = common_t<First, Rest...>;
-  check_axis(name, axis, First::rank);
+  axis = checked_axis(name, axis, First::rank);
   dims<First::rank> shape = first.shape();
   for (dims<First::rank> other : std::initializer_list<dims<First::rank>>{rest.shape()...}) {
     const dims<First::rank> given = other;
@@ -94,7 +94,7 @@ template <detail::expression... Pieces>
   requires(sizeof...(Pieces) > 0)
 auto stack(int axis, Pieces&&... pieces) {
   const auto shape = detail::broadcast_shapes("stack", pieces.shape()...);
-  detail::check_axis("stack", axis, std::max({detail::rank_of<Pieces>...}) + 1);
+  axis = detail::checked_axis("stack", axis, std::max({detail::rank_of<Pieces>...}) + 1);
   return detail::make_concat<sizeof...(Pieces) <= 3>(
       "stack", axis, unsqueeze(broadcast(std::forward<Pieces>(pieces), shape), axis)...);
 }

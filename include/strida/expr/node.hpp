@@ -187,7 +187,7 @@ auto to_node(Operand&& source) {
   } else if constexpr (array<type>) {
     static_assert(element<typename type::value_type>,
                   "strida: elements must be float, double, half, bfloat16, bool, uint8_t, "
-                  "uint16_t, int32_t or int64_t");
+                  "uint16_t, or a signed integer");
     using leaf = view<const typename type::value_type, type::rank, typename type::space>;
     const leaf values(borrow(std::forward<Operand>(source)));
     if constexpr (is_shared_view<type>) {
@@ -224,6 +224,10 @@ auto to_node_of_rank(Operand&& source) {
     return view<const value_t<Operand>, Rank, typename node_t<Operand>::space>();
   }
 }
+
+template <class Indices>
+inline constexpr bool holds_indices =
+    std::signed_integral<value_t<Indices>> && sizeof(value_t<Indices>) >= sizeof(int32_t);
 
 template <class... Operands>
 inline constexpr bool any_double = (std::same_as<value_t<Operands>, double> || ...);

@@ -94,8 +94,8 @@ class reduction_of {
     constexpr int rank = rank_of<X>;
     static_assert(Count <= rank, "strida: a reduction lists more axes than its input has");
     unsigned reduced = 0;
-    for (const int axis : axes) {
-      check_axis(name, axis, rank);
+    for (const int given : axes) {
+      const int axis = checked_axis(name, given, rank);
       if ((reduced >> axis & 1U) != 0) fail(name, "axes", "distinct axes", join(axis, " twice"));
       reduced |= 1U << axis;
     }

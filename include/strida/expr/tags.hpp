@@ -23,6 +23,11 @@ struct add : linear { static constexpr const char* name = "operator+"; };
 struct subtract : linear { static constexpr const char* name = "operator-"; };
 struct negate : linear { static constexpr const char* name = "operator-"; };
 struct stretch : linear { static constexpr const char* name = "broadcast"; };
+struct floor : linear { static constexpr const char* name = "floor"; };
+struct ceil : linear { static constexpr const char* name = "ceil"; };
+struct round : linear { static constexpr const char* name = "round"; };
+struct floor_divide { static constexpr const char* name = "floor_divide"; };
+struct remainder { static constexpr const char* name = "operator%"; };
 struct abs : nonlinear { static constexpr const char* name = "abs"; };
 struct relu : nonlinear { static constexpr const char* name = "relu"; };
 struct minimum : nonlinear { static constexpr const char* name = "minimum"; };
@@ -139,6 +144,7 @@ struct work_type<T, Function> {
 namespace formula {
 #include <strida/expr/formulas/arithmetic.inl>
 #include <strida/expr/formulas/elementary.inl>
+#include <strida/expr/formulas/rounding.inl>
 }  // namespace formula
 
 }  // namespace strida::detail

@@ -60,6 +60,7 @@ struct reshape_op : composite {
 template <detail::expression X>
 auto slice(X&& x, int axis, std::int64_t begin, std::int64_t end, std::int64_t step = 1) {
   const auto node = detail::to_node(std::forward<X>(x));
+  axis = detail::checked_axis("slice", axis, node.rank);
   const auto shape = detail::stand_in(node).slice(axis, begin, end, step).shape();
   return detail::remap(node, detail::along_axis(node.shape(), axis, begin, shape[axis], step));
 }
@@ -69,6 +70,7 @@ template <detail::expression X>
 auto select(X&& x, int axis, std::int64_t index) {
   constexpr int rank = detail::rank_of<X>;
   const auto node = detail::to_node(std::forward<X>(x));
+  axis = detail::checked_axis("select", axis, rank);
   detail::axis_map<rank - 1, rank> map{detail::stand_in(node).select(axis, index).shape(), {}};
   for (int to = 0; to < rank - 1; ++to) map.source[to < axis ? to : to + 1] = {to, 0, 1};
   map.source[axis].start = index;
@@ -81,14 +83,15 @@ auto permute(X&& x, const dims<detail::rank_of<X>>& order) {
   constexpr int rank = detail::rank_of<X>;
   const auto node = detail::to_node(std::forward<X>(x));
   detail::axis_map<rank, rank> map{detail::stand_in(node).permute(order).shape(), {}};
-  for (int to = 0; to < rank; ++to) map.source[order[to]] = {to, 0, 1};
+  for (int to = 0; to < rank; ++to) map.source[(order[to] + rank) % rank] = {to, 0, 1};
   return detail::remap(node, map);
 }
 
 template <detail::expression X>
 auto flip(X&& x, int axis) {
   const auto node = detail::to_node(std::forward<X>(x));
-  const std::int64_t extent = detail::stand_in(node).flip(axis).extent(axis);
+  axis = detail::checked_axis("flip", axis, node.rank);
+  const std::int64_t extent = node.shape()[axis];
   return detail::remap(node, detail::along_axis(node.shape(), axis, extent - 1, extent, -1));
 }
 
@@ -97,7 +100,7 @@ template <detail::expression X>
 auto unsqueeze(X&& x, int axis) {
   constexpr int rank = detail::rank_of<X> + 1;
   const auto node = detail::to_node(std::forward<X>(x));
-  detail::check_axis("unsqueeze", axis, rank);
+  axis = detail::checked_axis("unsqueeze", axis, rank);
   return detail::remap(node, detail::insert_axes<rank>(node.shape(), 1U << axis));
 }
 

@@ -52,6 +52,14 @@ inline void check_has_pixels(const char* operation, const dims<5>& input) {
     fail(operation, "input", "shape (N, C, D, H, W) with D, H and W above 0", input);
 }
 
+/// One number for height and width, or two.
+struct height_and_width : dims<2> {
+  using dims<2>::dims;
+  constexpr height_and_width(const dims<2>& each) : dims<2>(each) {}
+  template <std::integral Integer>
+  constexpr height_and_width(Integer both) : dims<2>(both, both) {}
+};
+
 /// An option that must be given: leaving it out of a braced list does not compile.
 template <class T>
 struct required {

@@ -62,12 +62,35 @@ class box_list {
       vectors group;
       load_group(first + done, group);
       const bool apart =
-          std::is_same_v<Kind, rotated_boxes> && sign_bits(may_overlap(kind, one, group)) == 0;
+          !std::is_same_v<Kind, upright_boxes> && sign_bits(may_overlap(kind, one, group)) == 0;
       store(out + done, apart ? wide<R>{} : overlap(kind, one, group));
     }
   }
 
+  /// Writes, for `count` boxes from number `first` on, whether they hold a point, in whole vectors.
+  [[gnu::noinline]] void write_holders(const R* point, int64_t first, int64_t count,
+                                       int32_t* out) const {
+    for (int64_t done = 0; done < count; done += lanes<R>)
+      store(out + done, to_int(holders(point, first + done)) & 1);
+  }
+
+  /// The first box that holds a point, or -1.
+  [[gnu::noinline]] int32_t first_holder(const R* point) const {
+    for (int64_t first = 0; first < size_; first += lanes<R>) {
+      if (const unsigned found = sign_bits(holders(point, first)); found != 0)
+        return static_cast<int32_t>(first + __builtin_ctz(found));
+    }
+    return -1;
+  }
+
  private:
+  STRIDA_INLINE mask_t<wide<R>> holders(const R* point, int64_t first) const {
+    vectors group;
+    load_group(first, group);
+    return contains(group, splat<wide<R>>(point[0]), splat<wide<R>>(point[1]),
+                    splat<wide<R>>(point[2]));
+  }
+
   R* memory_;
   int64_t size_ = 0;
 };

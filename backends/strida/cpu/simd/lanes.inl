@@ -124,6 +124,12 @@ STRIDA_INLINE V rounded(V value) {
   return value;
 }
 
+/// A product that no compiler flag can fuse into a sum.
+template <class V>
+STRIDA_INLINE V exact_product(V a, V b) {
+  return rounded(a * b);
+}
+
 /// Keeps an offset scalar. GCC would load several as a vector, and then extract them one by one.
 STRIDA_INLINE int64_t in_register(int64_t value) {
   asm("" : "+r"(value));

@@ -77,6 +77,8 @@ template <class V, class T, class Stored>
 STRIDA_INLINE V from_stored(Stored stored) {
   if constexpr (narrow_float<T>) {
     return __builtin_convertvector(decode(T{}, stored), V);
+  } else if constexpr (small_signed<T>) {
+    return __builtin_convertvector((widen(stored) ^ -int{lowest<T>}) + int{lowest<T>}, V);
   } else if constexpr (sizeof(T) < 4) {
     return __builtin_convertvector(widen(stored), V);
   } else {
@@ -95,6 +97,10 @@ STRIDA_INLINE rebind<stored_lane_t<T>, V> to_stored(V value) {
     return encode(T{}, value);
   } else if constexpr (std::is_same_v<T, bool>) {
     return narrow(std::uint8_t{}, to_int(value != V{}) & 1);
+  } else if constexpr (small_signed<T>) {
+    V clamped = lesser(greater(value, splat<V>(lowest<T>)), splat<V>(highest<T>));
+    if constexpr (floating<from>) clamped = keep(value == value, rint(clamped));
+    return narrow(stored_lane_t<T>{}, to_int(clamped) & int{highest<stored_lane_t<T>>});
   } else if constexpr (!floating<T> && sizeof(T) < 4) {
     V clamped = lesser(greater(value, V{}), splat<V>(highest<T>));
     if constexpr (floating<from>) clamped = rint(clamped);

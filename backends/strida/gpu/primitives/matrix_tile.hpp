@@ -112,7 +112,7 @@ class threads_strip {
     const auto rows = load<4>(a + step::offset(row_of(lane, 0), first), 4);
     STRIDA_UNROLL
     for (int group = 0; group < strips; ++group) {
-      if (group >= groups) break;
+      if (group >= groups) continue;
       const auto columns =
           load<2>(b + step::offset(group * strip_side + column_of(lane, 0), first), 8);
       STRIDA_UNROLL

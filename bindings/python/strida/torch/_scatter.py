@@ -1,40 +1,11 @@
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 from torch import Tensor
 
 from .. import _groups
-from ._frontend import as_type, fx_leaf
-from ._shortcut import shortcut
-
-_RECORDS = {
-    name: shortcut(name) for name in ("segments", "segment_sum", "segment_extreme", "voxel_map")
-}
-_positions = shortcut("segment_position")
-
-
-def _call(name: str, first: Tensor, *rest: Any) -> Any:
-    if name == "segment_position":
-        return _positions(first.detach(), *rest)
-    return _RECORDS[name](first, *rest)
-
-
-def _multiply_groups(rows: Tensor, groups: Tensor, count: int) -> Tensor:
-    index = groups.long().unsqueeze(1).expand_as(rows)
-    return rows.new_ones(count, rows.shape[1]).scatter_reduce(0, index, rows, "prod")
-
-
-_GROUPING = _groups.Framework(
-    module=torch,
-    call=_call,
-    cast=lambda tensor, dtype: as_type(dtype, tensor),
-    arange=lambda count, beside: torch.arange(count, device=beside.device),
-    strides=lambda tensor: tensor.stride(),
-    contiguous=lambda tensor: tensor.contiguous(),
-    is_floating=lambda tensor: tensor.is_floating_point(),
-    multiply_groups=_multiply_groups,
-)
+from ._framework import TORCH
+from ._frontend import fx_leaf
 
 
 @fx_leaf
@@ -47,7 +18,7 @@ def scatter(
     reduce: str = "sum",
 ) -> Tensor:
     """`torch_scatter.scatter`."""
-    return _groups.scatter(_GROUPING, src, index, dim, out, dim_size, reduce)[0]
+    return _groups.scatter(TORCH, src, index, dim, out, dim_size, reduce)[0]
 
 
 @fx_leaf
@@ -102,7 +73,7 @@ def scatter_max(
     out: Tensor | None = None,
     dim_size: int | None = None,
 ) -> tuple[Tensor, Tensor]:
-    return _groups.scatter(_GROUPING, src, index, dim, out, dim_size, "max", with_positions=True)
+    return _groups.scatter(TORCH, src, index, dim, out, dim_size, "max", with_positions=True)
 
 
 @fx_leaf
@@ -113,7 +84,7 @@ def scatter_min(
     out: Tensor | None = None,
     dim_size: int | None = None,
 ) -> tuple[Tensor, Tensor]:
-    return _groups.scatter(_GROUPING, src, index, dim, out, dim_size, "min", with_positions=True)
+    return _groups.scatter(TORCH, src, index, dim, out, dim_size, "min", with_positions=True)
 
 
 @fx_leaf
@@ -121,7 +92,7 @@ def segment_csr(
     src: Tensor, indptr: Tensor, out: Tensor | None = None, reduce: str = "sum"
 ) -> Tensor:
     """`torch_scatter.segment_csr`."""
-    return _groups.segment_csr(_GROUPING, src, indptr, out, reduce)
+    return _groups.segment_csr(TORCH, src, indptr, out, reduce)
 
 
 @fx_leaf
@@ -129,7 +100,7 @@ def dynamic_scatter(
     feats: Tensor, coors: Tensor, reduce_type: str = "max"
 ) -> tuple[Tensor, Tensor]:
     """`mmcv.ops.dynamic_scatter`: each voxel's features, and its coordinates, sorted."""
-    return _groups.dynamic_scatter(_GROUPING, feats, coors, reduce_type)
+    return _groups.dynamic_scatter(TORCH, feats, coors, reduce_type)
 
 
 class DynamicScatter(torch.nn.Module):

@@ -46,8 +46,8 @@ struct box_form_op : generic_operator {
 };
 
 template <class Boxes, class Real>
-auto make_box_form(const Boxes& boxes, const box_form_op<Real>& op) {
-  check_axis(op.name, op.axis, Boxes::rank);
+auto make_box_form(const Boxes& boxes, box_form_op<Real> op) {
+  op.axis = checked_axis(op.name, op.axis, Boxes::rank);
   if (boxes.shape()[op.axis] != 5)
     fail(op.name, "boxes", join("5 fields along axis ", op.axis), boxes.shape());
   return make_operation<typename Boxes::value_type, Real>(op, boxes.shape(), boxes);

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <cmath>
 #include <strida/expr/custom.hpp>
 #include <strida/expr/views.hpp>
-#include <strida/ops/angle.hpp>
-#include <strida/ops/checks.hpp>
+#include <strida/ops/boxes/iou_gradient.hpp>
 #include <utility>
 
 namespace strida {
@@ -21,56 +19,12 @@ struct box_iou_rotated_options {
 
 namespace detail {
 
-/// (x1, y1, x2, y2), prepared with the area after them.
-struct upright_boxes {
-  static constexpr int given_fields = 4;
-  static constexpr int fields = 5;
-
-  template <class Real, class Boxes>
-  STRIDA_HOST_DEVICE void prepare(const Boxes& boxes, int64_t row, Real (&box)[fields]) const {
-    STRIDA_UNROLL
-    for (int field = 0; field < 4; ++field) box[field] = boxes(row, field);
-    box[4] = (box[2] - box[0]) * (box[3] - box[1]);
-  }
-};
-
-/// (cx, cy, w, h, radians), prepared as (cx, cy, w / 2, h / 2, cosine, sine, radius).
-struct rotated_boxes {
-  static constexpr int given_fields = 5;
-  static constexpr int fields = 7;
-
-  bool clockwise = true;
-  bool over_first = false;
-
-  template <class Real, class Boxes>
-  STRIDA_HOST_DEVICE void prepare(const Boxes& boxes, int64_t row, Real (&box)[fields]) const {
-    STRIDA_UNROLL
-    for (int axis = 0; axis < 2; ++axis) {
-      box[axis] = boxes(row, axis);
-      box[2 + axis] = formula::greater(Real(boxes(row, 2 + axis)), Real{}) / 2;
-    }
-    const turn<Real> angle(boxes(row, 4));
-    box[4] = angle.cosine;
-    box[5] = clockwise ? angle.sine : -angle.sine;
-    box[6] = std::sqrt(box[2] * box[2] + box[3] * box[3]);
-  }
-};
-
-namespace formula {
-#include <strida/ops/boxes/overlap.inl>
-}
-
-template <class Kind, int Rank>
-void check_boxes(const char* operation, const char* argument, const dims<Rank>& shape) {
-  if (shape[1] != Kind::given_fields)
-    fail(operation, argument, join("shape (N, ", Kind::given_fields, ")"), shape);
-}
-
 /// out(i, j) is the overlap of box i of the first list with box j of the second, or with `Rank` 1,
 /// out(i) is that of the two boxes i.
 template <class Real, class Kind, int Rank>
 struct box_iou_op : std::conditional_t<Rank == 2, tuned_operator, generic_operator> {
   using real = Real;
+  static constexpr int independent_axes = Rank == 1 ? 1 : 0;
 
   const char* name;
   Kind kind;
@@ -85,36 +39,21 @@ struct box_iou_op : std::conditional_t<Rank == 2, tuned_operator, generic_operat
     return formula::overlap(kind, a, b);
   }
 
-  /// For upright boxes.
   template <class First, class Second, class DFirst, class DSecond>
   STRIDA_HOST_DEVICE void backward(const dims<Rank>& at, Real upstream, const First& first,
                                    const Second& second, const DFirst& d_first,
                                    const DSecond& d_second) const {
-    Real a[5];
-    Real b[5];
+    Real a[Kind::fields];
+    Real b[Kind::fields];
     kind.prepare(first, at[0], a);
-    kind.prepare(second, at[1], b);
-    Real side[2];
+    kind.prepare(second, at[Rank - 1], b);
+    Real by_a[Kind::given_fields] = {};
+    Real by_b[Kind::given_fields] = {};
+    if (!overlap_gradient(kind, a, b, upstream, by_a, by_b)) return;
     STRIDA_UNROLL
-    for (int axis = 0; axis < 2; ++axis)
-      side[axis] = formula::lesser(a[axis + 2], b[axis + 2]) - formula::greater(a[axis], b[axis]);
-    if (side[0] < 0 || side[1] < 0) return;
-    const Real common = side[0] * side[1];
-    const Real either = a[4] + b[4] - common;
-    const Real by_area = -upstream * common / (either * either);
-    const Real by_common = upstream / either - by_area;
-    STRIDA_UNROLL
-    for (int field = 0; field < 4; ++field) {
-      const int other = 1 - field % 2;
-      const Real sign = field < 2 ? -1 : 1;
-      // The edge of the common area is that of the inner box, and tied edges share it.
-      const Real share = a[field] == b[field]               ? Real{0.5}
-                         : sign * (a[field] - b[field]) < 0 ? 1
-                                                            : 0;
-      d_first.add({at[0], field},
-                  sign * (by_common * side[other] * share + by_area * (a[other + 2] - a[other])));
-      d_second.add({at[1], field}, sign * (by_common * side[other] * (1 - share) +
-                                           by_area * (b[other + 2] - b[other])));
+    for (int field = 0; field < Kind::given_fields; ++field) {
+      d_first.add({at[0], field}, by_a[field]);
+      d_second.add({at[Rank - 1], field}, by_b[field]);
     }
   }
 };
@@ -122,10 +61,10 @@ struct box_iou_op : std::conditional_t<Rank == 2, tuned_operator, generic_operat
 template <int Rank, class Kind, class First, class Second>
 auto make_box_iou(const char* name, const Kind& kind, First&& first, Second&& second) {
   static_assert(rank_of<First> == 2 && rank_of<Second> == 2,
-                "strida: boxes must be (N, 4), or (N, 5) if rotated");
-  static_assert(std::same_as<Kind, upright_boxes> ||
+                "strida: boxes must be (N, 4), (N, 5) if rotated, or (N, 7) in 3-D");
+  static_assert(std::same_as<Kind, upright_boxes> || Rank == 1 ||
                     !(carries_gradient<node_t<First>> || carries_gradient<node_t<Second>>),
-                "strida: the overlap of rotated boxes has no gradient");
+                "strida: the overlap of rotated boxes has no gradient, except in pairs");
   using real = real_t<First, Second>;
   const auto a = to_node_of_rank<2>(std::forward<First>(first));
   const auto b = to_node_of_rank<2>(std::forward<Second>(second));
@@ -238,7 +177,7 @@ auto box_iou_rotated(First&& boxes1, Second&& boxes2, const box_iou_rotated_opti
                                  std::forward<First>(boxes1), std::forward<Second>(boxes2));
 }
 
-/// (N): only the diagonal of `box_iou_rotated`.
+/// (N): only the diagonal of `box_iou_rotated`. It has a gradient.
 template <detail::expression First, detail::expression Second>
 auto paired_box_iou_rotated(First&& boxes1, Second&& boxes2,
                             const box_iou_rotated_options& options = {}) {

@@ -8,6 +8,7 @@
 #include <strida/expr/copy.hpp>
 #include <strida/ops/boxes/box_iou.hpp>
 #include <strida/ops/groups/take.hpp>
+#include <strida/ops/ranking/order.hpp>
 #include <utility>
 
 namespace strida {
@@ -78,14 +79,7 @@ struct nms_problem {
 
   STRIDA_HOST_DEVICE bool takes_part(int64_t row) const { return !(scores[row] < min_score); }
 
-  /// Ascending keys are descending scores. NaN comes first, as in PyTorch's sort.
-  STRIDA_HOST_DEVICE std::uint64_t key(int64_t row) const {
-    using bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
-    constexpr bits sign = bits{1} << (key_bits - 1);
-    const Real score = scores[row];
-    const bits code = score == 0 ? 0 : bit_cast<bits>(score);
-    return score != score ? 0 : code >= sign ? code : sign - 1 - code;
-  }
+  STRIDA_HOST_DEVICE std::uint64_t key(int64_t row) const { return descending_key(scores[row]); }
 
   STRIDA_HOST_DEVICE void prepare(int64_t row, Real (&box)[Kind::fields]) const {
     kind.prepare(

@@ -19,8 +19,8 @@ STRIDA_FORMULA R overlap(upright_boxes, const R (&a)[5], const R (&b)[5]) {
   return common / (a[4] + b[4] - common);
 }
 
-template <class R>
-STRIDA_FORMULA auto may_overlap(rotated_boxes, const R (&a)[7], const R (&b)[7]) {
+template <one_of<rotated_boxes, solid_boxes> Kind, class R, int Fields>
+STRIDA_FORMULA auto may_overlap(Kind, const R (&a)[Fields], const R (&b)[Fields]) {
   const R x = b[0] - a[0];
   const R y = b[1] - a[1];
   return x * x + y * y <= (a[6] + b[6]) * (a[6] + b[6]);
@@ -40,11 +40,29 @@ STRIDA_FORMULA R clamped_mean(R from, R to, R limit) {
                       : first;
 }
 
+template <class R>
+struct placement {
+  R x;
+  R y;
+  R cosine;
+  R sine;
+};
+
+/// Where footprint b lies in the frame of footprint a.
+template <class R, int Fields>
+STRIDA_FORMULA placement<R> placed_in(const R (&a)[Fields], const R (&b)[Fields]) {
+  // A thin box would not match itself through rounding errors.
+  const auto parallel = abs(a[4] - b[4]) + abs(a[5] - b[5]) == R{};
+  return {(b[0] - a[0]) * a[4] + (b[1] - a[1]) * a[5], (b[1] - a[1]) * a[4] - (b[0] - a[0]) * a[5],
+          parallel ? splat<R>(1) : a[4] * b[4] + a[5] * b[5],
+          parallel ? R{} : a[4] * b[5] - a[5] * b[4]};
+}
+
 /// In the frame of the smaller box, which is then the rectangle |x| <= w, |y| <= h, the common area
 /// is the integral of clamp(y, -h, h) dx around the larger one, for x within the rectangle. No
 /// corner is searched for, so touching or parallel edges are no special case.
-template <class R>
-STRIDA_FORMULA R overlap(rotated_boxes kind, const R (&first)[7], const R (&second)[7]) {
+template <class R, int Fields>
+STRIDA_FORMULA R common_area(const R (&first)[Fields], const R (&second)[Fields]) {
   const auto swaps = second[2] * second[3] < first[2] * first[3];
   R a[6];
   R b[6];
@@ -53,12 +71,7 @@ STRIDA_FORMULA R overlap(rotated_boxes kind, const R (&first)[7], const R (&seco
     a[field] = swaps ? second[field] : first[field];
     b[field] = swaps ? first[field] : second[field];
   }
-  const R x = (b[0] - a[0]) * a[4] + (b[1] - a[1]) * a[5];
-  const R y = (b[1] - a[1]) * a[4] - (b[0] - a[0]) * a[5];
-  // A thin box would not match itself through rounding errors.
-  const auto parallel = abs(a[4] - b[4]) + abs(a[5] - b[5]) == R{};
-  const R cosine = parallel ? splat<R>(1) : a[4] * b[4] + a[5] * b[5];
-  const R sine = parallel ? R{} : a[4] * b[5] - a[5] * b[4];
+  const auto [x, y, cosine, sine] = placed_in(a, b);
   const R along[2] = {b[2] * cosine, b[2] * sine};
   const R across[2] = {-b[3] * sine, b[3] * cosine};
   const R xs[4] = {x - along[0] + across[0], x + along[0] + across[0], x + along[0] - across[0],
@@ -82,9 +95,52 @@ STRIDA_FORMULA R overlap(rotated_boxes kind, const R (&first)[7], const R (&seco
                       abs(y) - a[3] - abs(along[1]) - abs(across[1])),
               greater(abs(x * cosine + y * sine) - b[2] - abs(a[2] * cosine) - abs(a[3] * sine),
                       abs(y * cosine - x * sine) - b[3] - abs(a[2] * sine) - abs(a[3] * cosine)));
-  const R smaller = 4.0F * a[2] * a[3];
-  const R common = gap < R{} ? between(area, R{}, smaller) : R{};
-  const R whole =
-      kind.over_first ? 4.0F * first[2] * first[3] : 4.0F * b[2] * b[3] + (smaller - common);
+  return gap < R{} ? between(area, R{}, 4.0F * a[2] * a[3]) : R{};
+}
+
+template <class R>
+STRIDA_FORMULA R overlap(rotated_boxes kind, const R (&a)[7], const R (&b)[7]) {
+  const R common = common_area(a, b);
+  const R areas[] = {4.0F * a[2] * a[3], 4.0F * b[2] * b[3]};
+  const R whole = kind.over_first
+                      ? areas[0]
+                      : greater(areas[0], areas[1]) + (lesser(areas[1], areas[0]) - common);
   return between(common / whole, R{}, splat<R>(1));
+}
+
+template <class R>
+STRIDA_FORMULA R common_height(const R (&a)[9], const R (&b)[9]) {
+  return greater(lesser(a[8], b[8]) - greater(a[7], b[7]), R{});
+}
+
+template <class R>
+STRIDA_FORMULA R volume_of(const R (&box)[9]) {
+  return 4.0F * box[2] * box[3] * (box[8] - box[7]);
+}
+
+template <class R>
+STRIDA_FORMULA R overlap(solid_boxes, const R (&a)[9], const R (&b)[9]) {
+  const R common = common_area(a, b) * common_height(a, b);
+  const R whole = greater(splat<R>(least_volume), volume_of(a) + (volume_of(b) - common));
+  return between(common / whole, R{}, splat<R>(1));
+}
+
+/// Whether a point lies in a box. Its top and bottom count, and its sides do not.
+template <class R>
+STRIDA_FORMULA auto contains(const R (&box)[9], R x, R y, R z) {
+  const R along = exact_product(x - box[0], box[4]) + exact_product(y - box[1], box[5]);
+  const R across = exact_product(y - box[1], box[4]) - exact_product(x - box[0], box[5]);
+  const auto lengthwise = abs(along) < box[2];
+  const auto sideways = abs(across) < box[3];
+  return lengthwise & sideways & (z >= box[7]) & (z <= box[8]);
+}
+
+template <class R>
+STRIDA_FORMULA auto may_overlap(box_centres, const R (&a)[4], const R (&b)[4]) {
+  return exact_product(a[0] - b[0], a[0] - b[0]) + exact_product(a[1] - b[1], a[1] - b[1]) <= a[2];
+}
+
+template <class R>
+STRIDA_FORMULA R overlap(box_centres kind, const R (&a)[4], const R (&b)[4]) {
+  return may_overlap(kind, a, b) ? splat<R>(1) : R{};
 }

@@ -63,9 +63,8 @@ struct bev_pool_v2_op {
 /// (N, 4), which are (h, w, d, b), or -1 for one outside.
 template <detail::expression Coordinates>
 auto bev_cells(Coordinates&& coordinates, const dims<4>& grid) {
-  static_assert(
-      detail::rank_of<Coordinates> == 2 && std::signed_integral<detail::value_t<Coordinates>>,
-      "strida::bev_cells: the coordinates must be (N, 4) of int32_t or int64_t");
+  static_assert(detail::rank_of<Coordinates> == 2 && detail::holds_indices<Coordinates>,
+                "strida::bev_cells: the coordinates must be (N, 4) of int32_t or int64_t");
   const detail::bev_cells_op op{{}, grid};
   const auto node = detail::to_node_of_rank<2>(std::forward<Coordinates>(coordinates));
   if (node.shape()[1] != 4) detail::fail(op.name, "coordinates", "shape (N, 4)", node.shape());

@@ -3,7 +3,6 @@
 // Rows grouped by a key. A backend provides group_rows(context, keys, begin, members), which lists
 // each group's rows in ascending order, and after the last group those that were dropped.
 
-#include <concepts>
 #include <strida/expr/arithmetic.hpp>
 #include <strida/expr/assign.hpp>
 #include <strida/ops/groups/index_lists.hpp>
@@ -63,7 +62,7 @@ struct row_keys {
 
 template <class Index>
 auto index_node(Index&& index) {
-  static_assert(rank_of<Index> == 1 && std::signed_integral<value_t<Index>>,
+  static_assert(rank_of<Index> == 1 && holds_indices<Index>,
                 "strida: an index must be a list of int32_t or int64_t");
   return to_node_of_rank<1>(std::forward<Index>(index));
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <concepts>
 #include <strida/expr/custom.hpp>
 #include <utility>
 
@@ -34,9 +33,9 @@ struct take_op : generic_operator {
 /// that pads a selection.
 template <detail::expression Rows, detail::expression Indices>
 auto take(Rows&& rows, Indices&& indices) {
-  static_assert(detail::rank_of<Rows> > 0 && detail::rank_of<Indices> == 1 &&
-                    std::signed_integral<detail::value_t<Indices>>,
-                "strida::take: it takes rows, and a list of int32_t or int64_t");
+  static_assert(
+      detail::rank_of<Rows> > 0 && detail::rank_of<Indices> == 1 && detail::holds_indices<Indices>,
+      "strida::take: it takes rows, and a list of int32_t or int64_t");
   using T = detail::value_t<Rows>;
   const auto source = detail::to_node(std::forward<Rows>(rows));
   const auto list = detail::to_node_of_rank<1>(std::forward<Indices>(indices));

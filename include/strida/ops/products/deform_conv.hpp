@@ -6,17 +6,6 @@
 #include <utility>
 
 namespace strida {
-namespace detail {
-
-/// One number for height and width, or two.
-struct height_and_width : dims<2> {
-  using dims<2>::dims;
-  constexpr height_and_width(const dims<2>& each) : dims<2>(each) {}
-  template <std::integral Integer>
-  constexpr height_and_width(Integer both) : dims<2>(both, both) {}
-};
-
-}  // namespace detail
 
 struct deform_conv2d_options {
   detail::height_and_width stride = 1;

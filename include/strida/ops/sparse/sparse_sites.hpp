@@ -189,7 +189,7 @@ auto checked_coordinates(const char* operation, const Coordinates& coordinates,
                          const dims<4>& shape) {
   const auto sites = to_node(borrow(coordinates));
   static_assert(sites.rank == 2, "strida: sparse coordinates must be (nnz, 4)");
-  static_assert(std::signed_integral<typename Coordinates::value_type>,
+  static_assert(holds_indices<const Coordinates&>,
                 "strida: sparse coordinates must be int32_t or int64_t");
   check_space<Executor, decltype(sites)>();
   if (sites.extent(1) != 4 && (sites.extent(1) != 3 || shape[1] != 1)) {

@@ -8,6 +8,10 @@ struct block_copy {
 
   static void run(block to, block from, int64_t rows, int64_t cols, bool stream) {
     if (to.col_stride != 1) return scalars(to, from, 0, rows, 0, cols);
+    if (from.row_stride == 0 && to.row_stride == cols) {
+      if (from.col_stride == 0 && rows * cols >= width) return fill_rows(to, from, 1, rows * cols);
+      if (cols <= side && rows < 8 * width) return repeat_granule(to, from, rows, cols);
+    }
     if (from.row_stride == 0 && to.row_stride == cols && rows >= 2 * width && cols < 2 * width)
       return repeat_row(to, from, rows, cols);
     if (from.col_stride == 1) return whole_rows(to, from, rows, cols, stream);
@@ -89,6 +93,18 @@ struct block_copy {
                    : store_bits(at(to, row, 0), splat<wide<U>>(value));
     }
     scalars(to, from, row, rows, 0, cols);
+  }
+
+  /// A row of at most a granule, a few times over. Each store spills into the next rows.
+  static void repeat_granule(block to, block from, int64_t rows, int64_t cols) {
+    granule<U> value{};
+    STRIDA_UNROLL
+    for (int col = 0; col < side; ++col)
+      value[col] = load_bits<U>(at(from, 0, std::min<int64_t>(col, cols - 1)));
+    std::byte* next = to.data;
+    std::byte* const end = to.data + rows * cols * size;
+    for (; end - next >= granule_bytes; next += cols * size) store_bits(next, value);
+    for (; next < end; next += cols * size) copy_short<granule_bytes>(next, &value, cols * size);
   }
 
   /// One short row, over and over. `width` rows are a whole number of vectors.

@@ -1,7 +1,8 @@
 #pragma once
 
 // Cuts a strided pointwise loop into 2-D blocks whose rows a kernel can read as plain arrays. An
-// operand that is not contiguous within a block is staged through a buffer on the stack.
+// operand that is not contiguous within a block is staged through a buffer on the stack. Where a
+// whole plane is small, as a voxel's points are, a block is a stack of them.
 
 #include <algorithm>
 #include <cstddef>
@@ -40,7 +41,7 @@ class loop_nest {
   }
 
   int64_t blocks() const { return blocks_; }
-  int64_t block_size() const { return block_rows_ * block_cols_; }
+  int64_t block_size() const { return block_layers_ * block_rows_ * block_cols_; }
 
   [[gnu::noinline]] void run(int64_t first_block, int64_t end_block) const {
     alignas(cache_line) std::byte stage[stage_bytes];
@@ -121,13 +122,15 @@ class loop_nest {
     const int transposed = transposed_axis();
     if (transposed >= 0) {
       swap_axes(transposed, rank_ - 2);
-    } else if (cols * extents_[rank_ - 2] < 4 * short_row) {
+    } else if (cols * extents_[rank_ - 2] < (cols < short_row ? 2 : 4) * short_row) {
       swap_axes(static_cast<int>(std::max_element(extents_, extents_ + rank_ - 1) - extents_),
                 rank_ - 2);
     }
     const int64_t rows = extents_[rank_ - 2];
     transposes_ = transposed >= 0;
     joins_rows_ = cols < short_row && rows > 1;
+    joins_layers_ = body_.kernel != nullptr && joins_rows_ && !transposes_ && rank_ > 2 &&
+                    4 * rows * cols <= max_staged_block;
 
     int staged = 0;
     int widest = 1;
@@ -143,16 +146,26 @@ class loop_nest {
     const int64_t least_rows = transposed >= 0 ? std::min(rows, transposed_rows) : 1;
     block_cols_ = std::min(cols, std::max(size / least_rows / short_row, int64_t{1}) * short_row);
     block_rows_ = std::min(rows, size / block_cols_);
+    if (joins_layers_)
+      block_layers_ = std::clamp<int64_t>(size / (rows * cols), 1, extents_[rank_ - 3]);
     for (int axis = 0; axis < rank_; ++axis) blocks_ *= ceil_div(extents_[axis], step(axis));
   }
 
   int64_t row_stride(int i) const { return operands_[i].strides[rank_ - 2]; }
   int64_t col_stride(int i) const { return operands_[i].strides[rank_ - 1]; }
   int64_t step(int axis) const {
-    return axis == rank_ - 1 ? block_cols_ : axis == rank_ - 2 ? block_rows_ : 1;
+    return axis == rank_ - 1   ? block_cols_
+           : axis == rank_ - 2 ? block_rows_
+           : axis == rank_ - 3 ? block_layers_
+                               : 1;
+  }
+  /// Whether the rows run on evenly from one layer to the next.
+  bool runs_on(int i) const {
+    return !joins_layers_ || operands_[i].strides[rank_ - 3] == extents_[rank_ - 2] * row_stride(i);
   }
   bool needs_stage(int i) const {
-    return col_stride(i) != 1 || (joins_rows_ && row_stride(i) != extents_[rank_ - 1]);
+    return col_stride(i) != 1 || (joins_rows_ && row_stride(i) != extents_[rank_ - 1]) ||
+           !runs_on(i);
   }
   block_copier copier(int i) const {
     return body_.copiers[__builtin_ctz(operands_[i].element_bytes)];
@@ -181,15 +194,31 @@ class loop_nest {
             row_stride(i), col_stride(i)};
   }
 
+  /// Copies `layers` of operand i, between its own memory and the stage, in either direction.
+  void move(int i, block to, block from, bool stages, int64_t layers, int64_t rows,
+            int64_t cols) const {
+    if (layers == 1 || runs_on(i)) return copier(i)(to, from, layers * rows, cols, false);
+    const int64_t bytes = operands_[i].element_bytes;
+    const int64_t own = operands_[i].strides[rank_ - 3] * bytes;
+    const int64_t staged = rows * cols * bytes;
+    for (int64_t layer = 0; layer < layers; ++layer) {
+      copier(i)({to.data + layer * (stages ? staged : own), to.row_stride, to.col_stride},
+                {from.data + layer * (stages ? own : staged), from.row_stride, from.col_stride,
+                 from.busy_gaps},
+                rows, cols, false);
+    }
+  }
+
   void run_block(const int64_t* position, std::byte* stage, const std::byte** staged_from) const {
+    const int64_t layers =
+        joins_layers_ ? std::min(block_layers_, extents_[rank_ - 3] - position[rank_ - 3]) : 1;
     const int64_t rows = std::min(block_rows_, extents_[rank_ - 2] - position[rank_ - 2]);
     const int64_t cols = std::min(block_cols_, extents_[rank_ - 1] - position[rank_ - 1]);
     const block out = block_at(0, position);
     const bool copies = body_.kernel == nullptr;
     // Only contiguous rows can be streamed, so a streamed copy of anything else is staged first.
-    if (copies && !(stream_ && needs_stage(1) && !needs_stage(0))) {
+    if (copies && !(stream_ && needs_stage(1) && !needs_stage(0)))
       return copier(0)(out, block_at(1, position), rows, cols, stream_);
-    }
     kernel_rows blocks[max_inputs + 1];
     for (int i = 0; i < count_; ++i) {
       block rows_of = block_at(i, position);
@@ -198,10 +227,10 @@ class loop_nest {
         const block staged{stage, rows_repeat ? 0 : cols, 1};
         stage += stage_pitch_;
         // A broadcast operand is often the same from one whole block to the next.
-        const bool whole = rows == block_rows_ && cols == block_cols_;
+        const bool whole = layers * rows * cols == block_size();
         if (i > 0 && (staged_from[i] != rows_of.data || !whole)) {
           rows_of.busy_gaps = rows_of.data == out.data;
-          copier(i)(staged, rows_of, rows_repeat ? 1 : rows, cols, false);
+          move(i, staged, rows_of, true, layers, rows_repeat ? 1 : rows, cols);
           staged_from[i] = whole ? rows_of.data : nullptr;
         }
         rows_of = staged;
@@ -210,17 +239,19 @@ class loop_nest {
       blocks[i] = {rows_of.data, rows_of.row_stride * operands_[i].element_bytes,
                    operands_[i].element_bytes};
     }
-    body_.kernel(body_.formula, blocks, joins_rows_ ? 1 : rows, joins_rows_ ? rows * cols : cols,
-                 stream_ && !needs_stage(0));
-    if (needs_stage(0)) copier(0)(out, {blocks[0].data, cols, 1}, rows, cols, false);
+    body_.kernel(body_.formula, blocks, joins_rows_ ? 1 : rows,
+                 joins_rows_ ? layers * rows * cols : cols, stream_ && !needs_stage(0));
+    if (needs_stage(0)) move(0, out, {blocks[0].data, cols, 1}, false, layers, rows, cols);
   }
 
   const loop_body& body_;
   int count_;  // of operands; the output is the first
   bool stream_;
   bool joins_rows_ = false;
+  bool joins_layers_ = false;
   bool transposes_ = false;
   int rank_ = 0;
+  int64_t block_layers_ = 1;
   int64_t block_rows_ = 1;
   int64_t block_cols_ = 1;
   int64_t blocks_ = 1;

@@ -30,8 +30,8 @@ void box_iou_kernels<R, Kind>::all_pairs(context& ctx, const Kind& kind,
                                          const view<const R, 2>& rows, const view<const R, 2>& cols,
                                          const sink<R, 2>& out) {
   // Upright overlaps wait for their stores, and gain nothing from wider vectors.
-  using widest = std::conditional_t<std::same_as<Kind, rotated_boxes>, avx512::box_list<R, Kind>,
-                                    avx2::box_list<R, Kind>>;
+  using widest = std::conditional_t<std::same_as<Kind, upright_boxes>, avx2::box_list<R, Kind>,
+                                    avx512::box_list<R, Kind>>;
   kernel_for(ctx, overlap_all_pairs<baseline::box_list<R, Kind>, R, Kind>,
              overlap_all_pairs<avx2::box_list<R, Kind>, R, Kind>,
              overlap_all_pairs<widest, R, Kind>)(ctx, kind, rows, cols, out);

@@ -20,11 +20,12 @@ struct box_bounds {
   template <class R>
   box_bounds(upright_boxes, const R* box) : low{box[0], box[1]}, high{box[2], box[3]} {}
 
-  /// A little wider than the circle that `may_overlap` tests, which rounds.
-  template <class R>
-  box_bounds(rotated_boxes, const R* box)
-      : low{box[0] - 1.01 * box[6], box[1] - 1.01 * box[6]},
-        high{box[0] + 1.01 * box[6], box[1] + 1.01 * box[6]} {}
+  /// A little wider than the circle that `may_overlap` tests, which rounds. The last field is its
+  /// radius.
+  template <one_of<rotated_boxes, box_centres> Kind, class R>
+  box_bounds(Kind, const R* box)
+      : low{box[0] - 1.01 * box[Kind::fields - 1], box[1] - 1.01 * box[Kind::fields - 1]},
+        high{box[0] + 1.01 * box[Kind::fields - 1], box[1] + 1.01 * box[Kind::fields - 1]} {}
 
   double size() const { return std::max(high[0] - low[0], high[1] - low[1]); }
 };

@@ -15,7 +15,7 @@ STRIDA_CPU_DEFINITION void check_keys(context& ctx, const row_keys& keys) {
     for (int64_t row = begin; row < end; ++row) inside &= keys.is_inside(keys[row]);
     if (!inside) __atomic_store_n(&has_outside, true, __ATOMIC_RELAXED);
   });
-  for (int64_t row = 0; has_outside; ++row) {
+  for (int64_t row = 0; has_outside && row < keys.rows; ++row) {
     if (!keys.is_inside(keys[row]))
       fail_key(keys.operation, keys.argument, keys.groups, keys[row], row);
   }

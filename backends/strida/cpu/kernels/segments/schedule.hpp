@@ -34,8 +34,7 @@ void fold_lists(context& ctx, const listed_rows<T>& rows, int option,
   const auto fold_groups =
       kernel_for(ctx, baseline::fold_groups<Narrow, T>, avx2::fold_groups<Wide, T>);
   const workspace::scope scope(ctx.memory);
-  const int64_t state_size =
-      round_up(rows.channels, 8) * int64_t{sizeof(compute_t<T>) / sizeof(float)};
+  const int64_t state_size = round_up(rows.channels, 8) * (std::same_as<T, double> ? 2 : 1);
   const int64_t slots = lists.begin[lists.count];
   const per_worker<double> parts{ctx.memory.take<double>(slots / part_slots * state_size),
                                  state_size};

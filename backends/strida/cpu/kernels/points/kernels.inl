@@ -1,0 +1,4 @@
+#include <strida/cpu/kernels/points/probe.inl>
+
+#include <strida/cpu/kernels/points/farthest.inl>
+#include <strida/cpu/kernels/points/neighbours.inl>

@@ -1,0 +1,133 @@
+/// Finds the k points that come first by (rank, index). The rank is the distance, or in a ball, 0.
+template <class R, bool InBall>
+class neighbour_search {
+  using V = wide<R>;
+  using Ints = mask_t<V>;
+  using tree = point_tree<R>;
+  using index = typename tree::index;
+  static constexpr int width = lanes<R>;
+
+ public:
+  /// Writes the indices, and returns how many there are. `memory` has `room_for_neighbours`.
+  static int64_t run(const tree& points, const neighbours_op<R>& op, const R* query, int64_t k,
+                     R* memory, int32_t* out) {
+    neighbour_search search(points, op, query, k, memory);
+    search.visit(points.top, 0);
+    for (int64_t i = 0; i < search.size_; ++i)
+      out[i] = static_cast<int32_t>(load_bits<index>(search.indices_ + i));
+    return search.size_;
+  }
+
+ private:
+  STRIDA_INLINE neighbour_search(const tree& points, const neighbours_op<R>& op, const R* query,
+                                 int64_t k, R* memory)
+      : at_(query),
+        points_(points),
+        op_(op),
+        k_(k),
+        ranks_(memory + width),
+        indices_(ranks_ + round_up(k, width) + width) {
+    // What lies before the list comes before everything.
+    ranks_[-1] = -1;
+    store_bits(indices_ - 1, index{-1});
+    for (int64_t i = 0; i < k; i += width) {
+      store(ranks_ + i, splat<V>(infinity<R>));
+      store_bits(indices_ + i, splat<Ints>(tree::unused));
+    }
+  }
+
+  STRIDA_INLINE static Ints comes_before(V rank, Ints number, V other_rank, Ints other) {
+    if constexpr (InBall) {
+      return number < other;
+    } else {
+      return (rank < other_rank) | ((rank == other_rank) & (number < other));
+    }
+  }
+
+  /// Which of these distances, or bounds, are in reach and would enter the list.
+  STRIDA_INLINE Ints contend(V distances, Ints numbers) const {
+    return (distances < splat<V>(op_.outer)) &
+           comes_before(distances, numbers, splat<V>(worst_rank_), splat<Ints>(worst_index_));
+  }
+
+  STRIDA_INLINE bool contends(R rank, index number) const {
+    return InBall ? number < worst_index_
+                  : rank < worst_rank_ || (rank == worst_rank_ && number < worst_index_);
+  }
+
+  /// Every later entry moves up, a vector at a time.
+  STRIDA_INLINE void insert(R distance, index number) {
+    const V rank = splat<V>(distance);
+    const Ints own = splat<Ints>(number);
+    size_ += size_ < k_ ? 1 : 0;
+    for (int64_t i = (size_ - 1) & -width; i >= 0; i -= width) {
+      const V ranks[] = {load<V>(ranks_ + i - 1), load<V>(ranks_ + i)};
+      const Ints numbers[] = {load_bits<Ints>(indices_ + i - 1), load_bits<Ints>(indices_ + i)};
+      const Ints shifts = comes_before(rank, own, ranks[0], numbers[0]);
+      const Ints yields = comes_before(rank, own, ranks[1], numbers[1]);
+      if (!InBall) store(ranks_ + i, shifts ? ranks[0] : (yields ? rank : ranks[1]));
+      store_bits(indices_ + i, shifts ? numbers[0] : (yields ? own : numbers[1]));
+      // In a short list, stopping early would only be a branch to mispredict.
+      if (k_ > 4 * width && shifts[0] == 0) break;
+    }
+    worst_rank_ = ranks_[k_ - 1];
+    worst_index_ = load_bits<index>(indices_ + k_ - 1);
+  }
+
+  STRIDA_INLINE void scan(const typename tree::leaf& leaf) {
+    R distances[tree::leaf_size];
+    unsigned left = 0;
+    STRIDA_UNROLL
+    for (int i = 0; i < tree::leaf_size; i += width) {
+      const V found = at_.distances(leaf, i);
+      Ints enters = contend(found, load_bits<Ints>(leaf.indices + i));
+      if (InBall) enters &= (found >= splat<V>(op_.inner)) | (found == V{});
+      store(distances + i, found);
+      left |= sign_bits(enters) << i;
+    }
+    // One that no longer contends falls off the end of the list.
+    for (; left != 0; left &= left - 1)
+      insert(distances[__builtin_ctz(left)], leaf.indices[__builtin_ctz(left)]);
+  }
+
+  /// The most promising child comes first, so that it can rule out the others.
+  void visit(int level, int64_t number) {
+    const typename tree::node& node = points_.nodes[points_.level_begin[level] + number];
+    constexpr int parts = tree::fan / width;
+    constexpr index done = highest<index>;
+    R bounds[tree::fan];
+    Ints order[parts];
+    STRIDA_UNROLL
+    for (int part = 0; part < parts; ++part) {
+      const V near = at_.bounds(node, part * width);
+      const Ints first = load_bits<Ints>(node.first + part * width);
+      store(bounds + part * width, near);
+      // The slot rides in the low bits, where it also puts repeated points in the order of their
+      // indices.
+      const Ints promise = InBall ? first : as<Ints>(near);
+      order[part] = contend(near, first) ? (promise & -tree::fan) | (iota<Ints>() + part * width)
+                                         : splat<Ints>(done);
+    }
+    for (;;) {
+      Ints least = order[0];
+      for (int part = 1; part < parts; ++part) least = least < order[part] ? least : order[part];
+      const index next = least_lane(least);
+      if (next == done) return;
+      for (Ints& each : order) each = each == next ? splat<Ints>(done) : each;
+      const int64_t slot = next & (tree::fan - 1);
+      if (!contends(bounds[slot], node.first[slot])) continue;
+      const int64_t child = number * tree::fan + slot;
+      level == 0 ? scan(points_.leaves[child]) : visit(level - 1, child);
+    }
+  }
+
+  probe<R> at_;
+  const tree& points_;
+  const neighbours_op<R>& op_;
+  int64_t k_;
+  R* ranks_;
+  R* indices_;  // their bits
+  int64_t size_ = 0;
+  R worst_rank_ = infinity<R>;
+  index worst_index_ = tree::unused;
+};

@@ -1,0 +1,42 @@
+#include <strida/ops/points/distance.inl>
+
+/// One point, against a vector of a tree's points or boxes.
+template <class R>
+struct probe {
+  using V = wide<R>;
+  using tree = point_tree<R>;
+
+  V xyz[3];
+
+  STRIDA_INLINE explicit probe(const R* point)
+      : xyz{splat<V>(point[0]), splat<V>(point[1]), splat<V>(point[2])} {}
+
+  STRIDA_INLINE V distances(const typename tree::leaf& leaf, int first) const {
+    return squared_length(load<V>(leaf.xyz[0] + first) - xyz[0],
+                          load<V>(leaf.xyz[1] + first) - xyz[1],
+                          load<V>(leaf.xyz[2] + first) - xyz[2]);
+  }
+
+  /// No point under a child is nearer than this.
+  STRIDA_INLINE V bounds(const typename tree::node& node, int first) const {
+    V gaps[3];
+    STRIDA_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      gaps[axis] = greater(greater(load<V>(node.low[axis] + first) - xyz[axis],
+                                   xyz[axis] - load<V>(node.high[axis] + first)),
+                           V{});
+    }
+    return squared_length(gaps[0], gaps[1], gaps[2]);
+  }
+};
+
+template <class V>
+STRIDA_INLINE lane_t<V> least_lane(V values) {
+  if constexpr (lanes_of<V> == 2) {
+    return std::min(values[0], values[1]);
+  } else {
+    vec<lane_t<V>, lanes_of<V> / 2> halves[2];
+    __builtin_memcpy(halves, &values, sizeof values);
+    return least_lane(halves[0] < halves[1] ? halves[0] : halves[1]);
+  }
+}

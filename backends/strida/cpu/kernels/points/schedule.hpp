@@ -1,0 +1,86 @@
+#pragma once
+
+#include <algorithm>
+#include <strida/cpu/kernels/points/interface.hpp>
+#include <strida/cpu/kernels/points/tree.hpp>
+#include <strida/cpu/simd/simd.hpp>
+
+namespace strida::detail::STRIDA_CPU {
+
+template <class R>
+struct farthest_state {
+  R* own;                                  // each point's squared distance to those chosen
+  R* under;                                // the largest of them under each child of each node
+  typename point_tree<R>::index* numbers;  // and whose that is
+};
+
+/// Two lists, each in whole vectors, with a vector before it.
+inline int64_t room_for_neighbours(int64_t k) { return 2 * k + int64_t{cache_line}; }
+
+}  // namespace strida::detail::STRIDA_CPU
+
+#define STRIDA_CPU_KERNELS "strida/cpu/kernels/points/kernels.inl"
+#include <strida/cpu/simd/each_set.inl>
+
+namespace strida::detail::STRIDA_CPU {
+
+template <class R>
+void point_kernels<R>::farthest(context& ctx, const cloud_list<R>& clouds, int64_t count,
+                                int32_t* out) {
+  using tree = point_tree<R>;
+  const auto search =
+      kernel_for(ctx, baseline::farthest_search<R>::run, avx2::farthest_search<R>::run);
+  const workspace::scope scope(ctx.memory);
+  const tree* const trees = build_trees(ctx, clouds);
+  int64_t largest = 0;
+  for (int64_t cloud = 0; cloud < clouds.count; ++cloud)
+    largest = std::max(largest, clouds.size(cloud));
+  const team crew(ctx, clouds.count, 256 * clouds.count * count);
+  const auto own = crew.scratch<R>(tree::leaves_for(largest) * tree::leaf_size);
+  const auto under = crew.scratch<R>(tree::nodes_for(largest) * tree::fan);
+  const auto numbers = crew.scratch<typename tree::index>(tree::nodes_for(largest) * tree::fan);
+  crew.run([&](int worker, int64_t cloud) {
+    int32_t* const chosen = out + cloud * count;
+    if (clouds.size(cloud) == 0)
+      return std::fill(chosen, chosen + count, clouds.begin != nullptr ? -1 : 0);
+    search(trees[cloud], clouds.xyz + 3 * clouds.first(cloud), count,
+           {own[worker], under[worker], numbers[worker]}, chosen);
+    for (int64_t i = 0; i < count; ++i) chosen[i] += clouds.first_index(cloud);
+  });
+}
+
+template <class R>
+void point_kernels<R>::neighbours(context& ctx, const neighbours_op<R>& op,
+                                  const cloud_list<R>& clouds, const cloud_list<R>& queries,
+                                  int64_t k, int32_t* out) {
+  constexpr int64_t per_task = 64;
+  const auto search = op.in_ball ? kernel_for(ctx, baseline::neighbour_search<R, true>::run,
+                                              avx2::neighbour_search<R, true>::run)
+                                 : kernel_for(ctx, baseline::neighbour_search<R, false>::run,
+                                              avx2::neighbour_search<R, false>::run);
+  const workspace::scope scope(ctx.memory);
+  const point_tree<R>* const trees = build_trees(ctx, clouds);
+  const team crew(ctx, ceil_div(queries.rows, per_task), queries.rows * (128 + 16 * k));
+  const auto memory = crew.scratch<R>(room_for_neighbours(std::min(k, clouds.rows)));
+  crew.run([&](int worker, int64_t task) {
+    int64_t row = task * per_task;
+    int64_t cloud = queries.begin == nullptr
+                        ? row / queries.size(0)
+                        : std::upper_bound(queries.begin, queries.begin + queries.count, row) -
+                              queries.begin - 1;
+    for (; row < std::min((task + 1) * per_task, queries.rows); ++row) {
+      while (row >= queries.first(cloud + 1)) ++cloud;
+      const R* const query = queries.xyz + 3 * row;
+      const int64_t most = std::min(k, clouds.size(cloud));
+      const bool searches =
+          most > 0 && is_finite(query[0]) && is_finite(query[1]) && is_finite(query[2]);
+      int32_t* const list = out + row * k;
+      const int64_t found =
+          searches ? search(trees[cloud], op, query, most, memory[worker], list) : 0;
+      for (int64_t i = 0; i < found; ++i) list[i] += clouds.first_index(cloud);
+      std::fill(list + found, list + k, op.in_ball && found > 0 ? list[0] : op.none);
+    }
+  });
+}
+
+}  // namespace strida::detail::STRIDA_CPU

@@ -1,0 +1,105 @@
+#pragma once
+
+// Vectors compare a line with the k-th best value so far, and the few that pass are ranked.
+
+#include <algorithm>
+#include <numeric>
+#include <strida/cpu/engine/threads.hpp>
+#include <strida/cpu/kernels/topk/interface.hpp>
+#include <strida/cpu/simd/simd.hpp>
+
+#define STRIDA_CPU_KERNELS "strida/cpu/kernels/topk/filter.inl"
+#include <strida/cpu/simd/each_set.inl>
+
+namespace strida::detail::STRIDA_CPU {
+
+/// The k best of the values that it is offered. A few are kept in order. More are collected, and
+/// culled whenever there are twice too many.
+template <class T>
+class best_values {
+ public:
+  /// The key, and under it the place.
+  using entry = std::conditional_t<sizeof(T) == 4, std::uint64_t, __uint128_t>;
+
+  static int64_t room_for(int64_t k) { return 2 * k; }
+  static int32_t place_of(entry ranked) { return static_cast<int32_t>(ranked); }
+
+  best_values(entry* memory, int64_t k) : entries_(memory), k_(k) {}
+
+  bool has_limit() const { return limit_ != ~entry{}; }
+  /// The place of a value that k others are no worse than.
+  int32_t limit() const { return place_of(limit_); }
+
+  void offer(order_key_t<T> key, int64_t place) {
+    const entry ranked = entry{key} << 32U | static_cast<entry>(place);
+    if (ranked >= limit_) return;
+    if (k_ > most_in_order) {
+      entries_[size_++] = ranked;
+      if (size_ == room_for(k_)) cull();
+      return;
+    }
+    int64_t slot = size_ < k_ ? size_++ : k_ - 1;
+    for (; slot > 0 && entries_[slot - 1] > ranked; --slot) entries_[slot] = entries_[slot - 1];
+    entries_[slot] = ranked;
+    if (size_ == k_) limit_ = entries_[k_ - 1];
+  }
+
+  void write(int32_t* places) {
+    if (size_ > k_) cull();
+    if (k_ > most_in_order) std::sort(entries_, entries_ + size_);
+    std::transform(entries_, entries_ + size_, places, place_of);
+  }
+
+ private:
+  static constexpr int64_t most_in_order = 24;
+
+  void cull() {
+    std::nth_element(entries_, entries_ + k_ - 1, entries_ + size_);
+    limit_ = entries_[k_ - 1];
+    size_ = k_;
+  }
+
+  entry* entries_;
+  int64_t k_;
+  int64_t size_ = 0;
+  entry limit_ = ~entry{};
+};
+
+template <class T>
+void topk_kernels<T>::rank(context& ctx, const topk_op<T>& op, const view<const T, 2>& lines,
+                           const view<int32_t, 2>& places) {
+  constexpr int64_t block = 1024;
+  constexpr int64_t word = 64;
+  const auto contenders = kernel_for(ctx, baseline::contenders<T>, avx2::contenders<T>);
+  const int64_t length = lines.extent(1);
+  const int64_t k = std::min(places.extent(1), length);
+  // Blocks are taken in a scattered order, or in a rising line every value would be a new best.
+  const int64_t blocks = ceil_div(length, block);
+  int64_t step = blocks * 618 / 1000 + 1;
+  while (blocks > 0 && std::gcd(step, blocks) != 1) ++step;
+
+  const team crew(ctx, lines.extent(0), lines.size() + 16 * places.size());
+  const auto memory = crew.scratch<typename best_values<T>::entry>(best_values<T>::room_for(k));
+  crew.run([&](int worker, int64_t line) {
+    const T* const values = lines.data() + line * length;
+    best_values<T> best(memory[worker], k);
+    for (int64_t turn = 0; turn < blocks; ++turn) {
+      const int64_t begin = turn * step % blocks * block;
+      for (int64_t first = begin; first < std::min(begin + block, length); first += word) {
+        const int64_t count = std::min(word, length - first);
+        std::uint64_t left = best.has_limit()
+                                 ? contenders(values + first, count, values[best.limit()],
+                                              op.largest, first < best.limit())
+                                 : ~std::uint64_t{} >> (word - count);
+        for (; left != 0; left &= left - 1) {
+          const int64_t place = first + __builtin_ctzll(left);
+          best.offer(op.key(values[place]), place);
+        }
+      }
+    }
+    best.write(&places(line, 0));
+    std::fill_n(&places(line, 0) + k, places.extent(1) - k, -1);
+  });
+}
+
+}  // namespace strida::detail::STRIDA_CPU

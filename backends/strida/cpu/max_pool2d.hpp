@@ -1,0 +1,20 @@
+#pragma once
+
+#include <strida/cpu/executor.hpp>
+#include <strida/cpu/kernels/max_pool/interface.hpp>
+
+namespace strida::detail::STRIDA_CPU {
+
+template <class R, class Out, class Epilogue, class X>
+void forward(context& ctx, const max_pool2d_op<R>& op, const destination<R, Out, Epilogue>& target,
+             X& x) {
+  max_pool_kernels<R>::pool(ctx, op.window, make_source<R>(ctx, x), make_sink(ctx, target));
+}
+
+template <class R, class Upstream, class Targets, class X>
+void adjoint(context& ctx, const max_pool2d_op<R>& op, const dims<4>& shape, const Upstream& d_out,
+             const Targets& targets, X& x) {
+  adjoint_by_element(ctx, op, shape, d_out, targets, x);
+}
+
+}  // namespace strida::detail::STRIDA_CPU

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <strida/cpu/executor.hpp>
+#include <strida/cpu/kernels/topk/interface.hpp>
+
+namespace strida::detail::STRIDA_CPU {
+
+template <class T, class Out, class Epilogue, class Lines>
+void forward(context& ctx, const topk_op<T>& op, const destination<int32_t, Out, Epilogue>& target,
+             Lines& lines) {
+  topk_kernels<T>::rank(ctx, op, lines, target.out);
+}
+
+}  // namespace strida::detail::STRIDA_CPU

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <strida/gpu/executor.hpp>
+#include <strida/gpu/kernels/points/neighbours.hpp>
+#include <strida/ops/points/grouping.hpp>
+
+namespace strida::detail::gpu {
+
+inline void raise_counts(const int64_t* d) { fail_counts(bit_cast<const char*>(d[0]), d[1]); }
+
+template <class Gpu>
+struct stack_offsets_body {
+  const char* operation;
+  const int64_t* counts;
+  int64_t clouds;
+  int64_t rows;
+  int32_t* begin;
+  fault_reporter<Gpu> report;
+
+  STRIDA_KERNEL void operator()(int64_t) const {
+    if (!add_up_counts(counts, clouds, rows, begin))
+      report(reinterpret_cast<int64_t>(operation), rows);
+  }
+};
+
+template <class Gpu>
+const int32_t* stack_offsets(context<Gpu>& ctx, const char* operation, const int64_t* counts,
+                             int64_t clouds, int64_t rows) {
+  auto* const begin = ctx.memory.template take<int32_t>(clouds + 1);
+  ctx.for_each_index(1, stack_offsets_body<Gpu>{operation, counts, clouds, rows, begin,
+                                                ctx.reporter(raise_counts)});
+  return begin;
+}
+
+template <class Gpu, class Real, class Out, class Epilogue, class... Args>
+void forward(context<Gpu>& ctx, const farthest_points_op<Real>& op,
+             const destination<int32_t, Out, Epilogue>& target, Args&... args) {
+  const auto clouds = list_clouds<Real>(ctx, op.name, args...);
+  write_densely(ctx, target, [&](int32_t* out) {
+    ctx.launch(clouds.count,
+               farthest_points_kernel<Gpu, Real>{clouds, target.out.extent(1),
+                                                 ctx.memory.template take<Real>(clouds.rows), out});
+  });
+}
+
+template <class Gpu, class Real, class Out, class Epilogue, class... Args>
+void forward(context<Gpu>& ctx, const neighbours_op<Real>& op,
+             const destination<int32_t, Out, Epilogue>& target, Args&... args) {
+  const auto both = list_both<Real>(ctx, op.name, args...);
+  write_densely(ctx, target, [&](int32_t* out) {
+    const query_teams<Gpu, Real> teams{op, both, target.out.extent(Out::rank - 1), out};
+    op.in_ball ? ctx.launch(teams.blocks(), ball_query_kernel<Gpu, Real>{teams})
+               : ctx.launch(teams.blocks(), knn_kernel<Gpu, Real>{teams});
+  });
+}
+
+}  // namespace strida::detail::gpu

@@ -1,0 +1,88 @@
+"""Searches in clouds, and top-k. The peers of the searches have one thread, and so has strida."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import formulas
+import fpsample
+import onnx
+import strida.torch as ops
+import torch
+from onnx_peer import in_onnx_runtime
+from pykdtree.kdtree import KDTree
+from racing import Case, Race, Races, both_passes, on_one_thread
+from threadpoolctl import ThreadpoolController
+from torch import Tensor
+
+
+def nearest(scan: Path | None, times: int) -> Races:
+    points, queries = formulas.cloud_and_queries(scan, times)
+    limit = partial(ThreadpoolController().limit, limits=1)
+
+    def theirs() -> Any:
+        with limit():
+            return KDTree(points.numpy()).query(queries.numpy(), 16)[1]
+
+    def distances(indices: Any) -> Tensor:
+        """pykdtree breaks ties in its own way."""
+        return (points[torch.as_tensor(indices).long()] - queries[:, None]).norm(dim=2)
+
+    ours = on_one_thread(lambda: ops.knn(16, points[None], queries[None])[0].t())
+    yield "forward", Race("pykdtree", ours, theirs, 1e-6, compared=distances)
+
+
+def farthest(scan: Path | None, times: int) -> Races:
+    points, queries = formulas.cloud_and_queries(scan, times)
+    ours = on_one_thread(partial(ops.furthest_point_sample, points[None], len(queries)))
+    height = 7 if times == 1 else 9
+    theirs = partial(fpsample.bucket_fps_kdline_sampling, points.numpy(), len(queries), height)
+    yield "forward", Race("fpsample's buckets, which are not exact", ours, theirs, None)
+
+
+def grouping() -> Races:
+    indices = torch.randint(4096, (4, 1024, 32), dtype=torch.int32)
+    stretched = indices.long().view(4, 1, -1).expand(4, 64, -1)
+    return both_passes(
+        "torch.gather",
+        lambda x: ops.grouping_operation(x, indices),
+        lambda x: x.gather(2, stretched).view(4, 64, 1024, 32),
+        [torch.rand(4, 64, 4096)],
+    )
+
+
+def blending() -> Races:
+    indices, weights = torch.randint(1024, (4, 4096, 3), dtype=torch.int32), torch.rand(4, 4096, 3)
+    stretched = indices.long().view(4, 1, -1).expand(4, 128, -1)
+    return both_passes(
+        "PyTorch",
+        lambda x: ops.three_interpolate(x, indices, weights),
+        lambda x: (x.gather(2, stretched).view(4, 128, -1, 3) * weights[:, None]).sum(3),
+        [torch.rand(4, 128, 1024)],
+    )
+
+
+def ranking(shape: tuple[int, int], k: int, rising: bool = False) -> Races:
+    count = shape[0] * shape[1]
+    values = (torch.arange(count) if rising else torch.randperm(count)).view(shape).float()
+    ours = partial(torch.ops.strida.topk, values, k, False)
+    node = onnx.helper.make_node("TopK", ["x", "k"], ["y", "i"])
+    theirs = in_onnx_runtime(node, {"x": values, "k": torch.tensor([k])})
+
+    def first(results: Any) -> Tensor:
+        return torch.as_tensor(results[0])
+
+    yield "forward", Race("ONNX Runtime", ours, theirs, 0, compared=first)
+    yield "forward", Race("PyTorch", ours, partial(values.topk, k), 0, compared=first)
+
+
+def all_cases(scan: Path | None) -> Iterator[Case]:
+    for times, size in (1, "16,384 points"), (10, "163,840 points"):
+        yield Case(f"knn 16, {size}", partial(nearest, scan, times))
+        yield Case(f"farthest points, a quarter of {size}", partial(farthest, scan, times))
+    yield Case("grouping_operation", grouping)
+    yield Case("three_interpolate", blending)
+    yield Case("topk 500 of 324,000", partial(ranking, (1, 324000), 500))
+    yield Case("topk 500 of 324,000, rising", partial(ranking, (1, 324000), 500, True))
+    yield Case("topk 3 of 80, 8,400 times", partial(ranking, (8400, 80), 3))

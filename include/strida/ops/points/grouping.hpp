@@ -1,0 +1,147 @@
+#pragma once
+
+// The features of the points that a search has found. An index that names no point reads zeros.
+
+#include <strida/expr/views.hpp>
+#include <strida/ops/checks.hpp>
+#include <strida/ops/groups/take.hpp>
+#include <utility>
+
+namespace strida {
+namespace detail {
+
+/// out(b, c, m, ...) = features(b, c, indices(b, m, ...)).
+template <class Real>
+struct group_points_op : generic_operator {
+  using real = Real;
+  static constexpr const char* name = "group_points";
+  static constexpr int independent_axes = 2;
+
+  template <int Rank, class Features, class Indices>
+  STRIDA_HOST_DEVICE Real forward(const dims<Rank>& at, const Features& features,
+                                  const Indices& indices) const {
+    const int64_t point = point_at(at, indices);
+    return point >= 0 && point < features.extent(2) ? features(at[0], at[1], point) : 0;
+  }
+
+  template <int Rank, class Features, class Indices, class Gradient, class Unused>
+  STRIDA_HOST_DEVICE void backward(const dims<Rank>& at, Real upstream, const Features& features,
+                                   const Indices& indices, const Gradient& gradient,
+                                   const Unused&) const {
+    const int64_t point = point_at(at, indices);
+    if (point >= 0 && point < features.extent(2)) gradient.add({at[0], at[1], point}, upstream);
+  }
+
+  template <int Rank, class Indices>
+  STRIDA_HOST_DEVICE static int64_t point_at(const dims<Rank>& at, const Indices& indices) {
+    if constexpr (Rank == 3) {
+      return indices(at[0], at[2]);
+    } else {
+      return indices(at[0], at[2], at[3]);
+    }
+  }
+};
+
+/// out(b, c, m) = the sum over j of weights(b, m, j) features(b, c, indices(b, m, j)), or with
+/// `Rank` 2, out(m, c) from stacked features (N, C).
+template <class Real, int Rank>
+struct three_interpolate_op : generic_operator {
+  using real = Real;
+  static constexpr const char* name = "three_interpolate";
+  static constexpr int independent_axes = Rank == 3 ? 2 : 0;
+
+  template <class Features, class Indices, class Weights>
+  STRIDA_HOST_DEVICE Real forward(const dims<Rank>& at, const Features& features,
+                                  const Indices& indices, const Weights& weights) const {
+    Real sum = 0;
+    for_each_term(at, features.shape(), indices, weights,
+                  [&](const dims<Rank>& from, Real weight) { sum += weight * features[from]; });
+    return sum;
+  }
+
+  template <class Features, class Indices, class Weights, class Gradient, class... Unused>
+  STRIDA_HOST_DEVICE void backward(const dims<Rank>& at, Real upstream, const Features& features,
+                                   const Indices& indices, const Weights& weights,
+                                   const Gradient& gradient, const Unused&...) const {
+    for_each_term(at, features.shape(), indices, weights, [&](const dims<Rank>& from, Real weight) {
+      gradient.add(from, weight * upstream);
+    });
+  }
+
+  template <class Indices, class Weights, class Visit>
+  STRIDA_HOST_DEVICE static void for_each_term(dims<Rank> at, const dims<Rank>& shape,
+                                               const Indices& indices, const Weights& weights,
+                                               const Visit& visit) {
+    constexpr int points = Rank == 3 ? 2 : 0;
+    dims<Rank> entry = at;
+    entry[Rank - 2] = at[points];
+    STRIDA_UNROLL
+    for (int j = 0; j < 3; ++j) {
+      entry[Rank - 1] = j;
+      at[points] = indices[entry];
+      if (at[points] >= 0 && at[points] < shape[points]) visit(at, weights[entry]);
+    }
+  }
+};
+
+}  // namespace detail
+
+/// `features` (B, C, N) at `indices` (B, M, K) give (B, C, M, K), and at (B, M) give (B, C, M).
+/// Stacked features (N, C) at rows (M, K) give (M, C, K).
+template <detail::expression Features, detail::expression Indices>
+auto group_points(Features&& features, Indices&& indices) {
+  constexpr int rank = detail::rank_of<Indices>;
+  constexpr bool stacks = detail::rank_of<Features> == 2;
+  static_assert(
+      (rank == 2 || (rank == 3 && !stacks)) && (stacks || detail::rank_of<Features> == 3) &&
+          detail::floating<detail::value_t<Features>> && detail::holds_indices<Indices>,
+      "strida::group_points: it takes floating (B, C, N) with indices (B, M, K) or (B, M), "
+      "or (N, C) with (M, K)");
+  const auto values = detail::to_node(std::forward<Features>(features));
+  const auto places = detail::to_node(std::forward<Indices>(indices));
+  const dims<rank> listed = places.shape();
+  if constexpr (stacks) {
+    const auto rows = take(values, reshape(places, {detail::product(listed)}));
+    return permute(reshape(rows, {listed[0], listed[1], values.shape()[1]}), {0, 2, 1});
+  } else {
+    const detail::group_points_op<detail::real_t<Features>> op{};
+    if (listed[0] != values.shape()[0])
+      detail::fail(op.name, "indices", detail::join(values.shape()[0], " clouds"), listed);
+    dims<rank + 1> shape;
+    for (int axis = 0; axis <= rank; ++axis)
+      shape[axis] = axis < 2 ? values.shape()[axis] : listed[axis - 1];
+    return detail::make_typed_operation<detail::value_t<Features>, detail::real_t<Features>>(
+        op, shape, values, places);
+  }
+}
+
+/// The weighted sum of three points' features. `features` (B, C, N), with `indices` and `weights`
+/// (B, M, 3), give (B, C, M). Stacked (N, C), with (M, 3), give (M, C).
+template <detail::expression Features, detail::expression Indices, detail::expression Weights>
+auto three_interpolate(Features&& features, Indices&& indices, Weights&& weights) {
+  constexpr int rank = detail::rank_of<Features> == 2 ? 2 : 3;
+  static_assert(detail::rank_of<Features> == rank && detail::rank_of<Indices> == rank &&
+                    detail::rank_of<Weights> == rank && detail::holds_indices<Indices> &&
+                    detail::floating<detail::value_t<Features>> &&
+                    detail::floating<detail::value_t<Weights>>,
+                "strida::three_interpolate: it takes floating (B, C, N), with indices and weights "
+                "(B, M, 3), or (N, C) with (M, 3)");
+  static_assert(!detail::carries_gradient<detail::node_t<Weights>>,
+                "strida::three_interpolate: the weights have no gradient");
+  using real = detail::real_t<Features, Weights>;
+  const detail::three_interpolate_op<real, rank> op{};
+  const auto values = detail::to_node_of_rank<rank>(std::forward<Features>(features));
+  const auto places = detail::to_node_of_rank<rank>(std::forward<Indices>(indices));
+  const auto shares = detail::to_node_of_rank<rank>(std::forward<Weights>(weights));
+  dims<rank> listed = values.shape();
+  listed[rank - 2] = places.shape()[rank - 2];
+  listed[rank - 1] = 3;
+  detail::check_same_shape(op.name, "indices", places.shape(), listed);
+  detail::check_same_shape(op.name, "weights", shares.shape(), listed);
+  dims<rank> shape = values.shape();
+  shape[rank == 3 ? 2 : 0] = listed[rank - 2];
+  return detail::make_typed_operation<detail::value_t<Features>, real>(op, shape, values, places,
+                                                                       shares);
+}
+
+}  // namespace strida

@@ -1,0 +1,101 @@
+#include "reference/points.hpp"
+
+#include "support/checks.hpp"
+
+namespace test::point_cases {
+namespace {
+
+/// A crowd at the origin, a few points far away, and some that are not finite.
+array skewed_cloud(random& rng, index size) {
+  array points = rng.multiples({size, 3}, -8, 8, 0.125);
+  for (index row = 0; row < size; ++row) {
+    if (row % 3 == 1) std::fill_n(&points(row, 0), 3, 0);
+    if (row % 97 == 5) points(row, row % 3) = rng.among<double>({400, -400, NAN, INFINITY});
+  }
+  return points;
+}
+
+TEST_CASE_TEMPLATE("points: stacked clouds with crowds, outliers and holes", T, float, double) {
+  random rng(1);
+  const array sizes({4}, {emulated ? 300.0 : 2700, 0, 2, 70}), asked({4}, {20, 2, 3, 0});
+  const array points = skewed_cloud(rng, static_cast<index>(sizes(0)) + 72),
+              queries = skewed_cloud(rng, 25);
+  constexpr index k = 45;
+  array nearest({25, k}, std::vector<double>()), inside = nearest,
+                                                 farthest({4, 80}, std::vector<double>());
+  for (index cloud = 0, first = 0, query = 0; cloud < 4; ++cloud) {
+    const reference::cloud own{points, first, first + static_cast<index>(sizes(cloud))};
+    append_rows(farthest, farthest_rows(own, 80), 80, 0, -1);
+    for (const index end = query + static_cast<index>(asked(cloud)); query < end; ++query) {
+      append_rows(nearest, nearest_rows(own, &queries(query, 0), k), k, 0, -1);
+      append_rows(inside, rows_in_ball(own, &queries(query, 0), k, 1, 3), k, 0, -1);
+    }
+    first = own.end;
+  }
+  for_each_executor([&](executor& ex) {
+    const placed<T, 2> all(ex, points, rng), centres(ex, queries, rng);
+    const placed<std::int32_t, 1> counts(ex, sizes), query_counts(ex, asked);
+    const auto clouds = strida::stacked(all.view, counts.view);
+    const auto around = strida::stacked(centres.view, query_counts.view);
+    check_close(values_of(ex, strida::farthest_points(clouds, 80)), farthest);
+    check_close(values_of(ex, strida::knn(clouds, around, k)), nearest);
+    check_close(values_of(ex, strida::ball_query(clouds, around, {3, k, 1})), inside);
+  });
+}
+
+TEST_CASE("points: three neighbours, and features between them") {
+  for_each_executor([](executor& ex) {
+    const placed<float, 3> points(ex, array({1, 2, 3}, {3, 4, 0, 0, 0, 1})),
+        queries(ex, array({1, 1, 3}, 0.0));
+    const auto found = strida::three_nn(ex, points.view, queries.view);
+    check_values(values_of(ex, found.values.view()), {1, 5, INFINITY});
+    check_values(values_of(ex, found.indices.view()), {1, 0, 0});
+    check_values(values_of(ex, strida::farthest_points(points.view, 3)), {0, 1, 0});
+
+    const placed<float, 3> weights(ex, array({1, 1, 3}, {0.5, 2, 1}));
+    const auto blend = run_unary<float, 3>(
+        ex, array({1, 2, 2}, {1, 2, 3, 4}), array({1, 2, 1}, {1, 10}), layout::row_major,
+        [&](const auto& x) { return strida::three_interpolate(x, found.indices, weights.view); });
+    check_values(blend.out, {4, 11});
+    check_values(blend.d_input, {3, 0.5, 30, 5});
+
+    const placed<std::int64_t, 2> rows(ex, array({1, 3}, {1, -1, 1}));
+    const array features({2, 2}, {1, 2, 3, 4});
+    const auto stack = run_unary<float, 2>(
+        ex, features, array({1, 2}, {1, 10}), layout::row_major, [&](const auto& x) {
+          return strida::three_interpolate(x, rows.view, weights.view.select(0, 0));
+        });
+    check_values(stack.out, {4.5, 6});
+    check_values(stack.d_input, {0, 0, 1.5, 15});
+    const auto groups = run_unary<float, 2, 3>(
+        ex, features, array({1, 2, 3}, {1, 2, 3, 4, 5, 6}), layout::row_major,
+        [&](const auto& x) { return strida::group_points(x, rows.view); });
+    check_values(groups.out, {3, 0, 3, 4, 0, 4});
+    check_values(groups.d_input, {0, 0, 4, 10});
+    check_values(values_of(ex, strida::group_points(points.view, rows.view)), {4, 0, 4, 0, 0, 0});
+  });
+}
+
+TEST_CASE("topk: long lines that rise, fall or stay level") {
+  constexpr index length = emulated ? 1500 : 20000;
+  for_each_executor([](executor& ex) {
+    const auto rising = strida::eval(ex, strida::arange<std::int32_t>(-9, length - 9));
+    const auto lines = strida::eval(ex, stack(0, rising, -rising, 0 * rising));
+    for (const index k : {3, 100}) {
+      array expected({3, k});
+      for (index i = 0; i < k; ++i) {
+        expected(0, i) = static_cast<double>(length - 1 - i);
+        expected(1, i) = expected(2, i) = static_cast<double>(i);
+      }
+      const auto most = strida::topk(ex, lines, k);
+      const auto least = strida::topk(ex, strida::cast<double>(-lines), k, {.largest = false});
+      check_close(values_of(ex, most.indices.view()), expected);
+      check_close(values_of(ex, least.indices.view()), expected);
+      check_values(values_of(ex, most.values.view().select(-1, 0)), {length - 10, 9, 0});
+    }
+    check_error([&] { strida::topk(ex, lines, 4, {.axis = 0}); }, {"topk", "k", "0 to 3"});
+  });
+}
+
+}  // namespace
+}  // namespace test::point_cases
