@@ -8,6 +8,8 @@ project(strida VERSION ${version} LANGUAGES CXX
 
 option(STRIDA_OPENMP "Link OpenMP, if found, through strida::cpu" ON)
 option(STRIDA_INSTALL "Install the headers and the package files" ${PROJECT_IS_TOP_LEVEL})
+option(STRIDA_BINDINGS "Offer strida::c and strida::onnx, where their headers are found" ON)
+option(STRIDA_ONNX_CUDA "Give strida::onnx its CUDA kernels, if there is a CUDA compiler" ${PROJECT_IS_TOP_LEVEL})
 include(GNUInstallDirs)
 
 # The GPU targets add only the headers: nvcc and hipcc bring their own runtime, CUB and rocPRIM.
@@ -39,6 +41,21 @@ endif()
 
 include(cmake/cpu-compiled.cmake)
 strida_add_cpu_compiled(${PROJECT_SOURCE_DIR}/backends/strida/cpu)
+
+if(STRIDA_BINDINGS AND EXISTS ${PROJECT_SOURCE_DIR}/bindings)
+  if(STRIDA_ONNX_CUDA)
+    find_package(onnxruntime QUIET)
+    if(onnxruntime_FOUND)
+      include(cmake/find-cuda.cmake)
+    endif()
+  endif()
+  # Within another project, they are built only if something needs them.
+  if(PROJECT_IS_TOP_LEVEL)
+    add_subdirectory(bindings)
+  else()
+    add_subdirectory(bindings EXCLUDE_FROM_ALL)
+  endif()
+endif()
 
 if(STRIDA_INSTALL)
   include(cmake/install.cmake)

@@ -12,6 +12,8 @@ write_basic_package_version_file(strida-config-version.cmake
                                  COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 file(RELATIVE_PATH headers_from_package
      ${CMAKE_INSTALL_FULL_DATADIR}/cmake/strida ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+file(RELATIVE_PATH libraries_from_package
+     ${CMAKE_INSTALL_FULL_DATADIR}/cmake/strida ${CMAKE_INSTALL_FULL_LIBDIR})
 configure_file(cmake/strida-config.cmake.in strida-config.cmake @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/strida-config.cmake
               ${PROJECT_BINARY_DIR}/strida-config-version.cmake cmake/cpu-compiled.cmake

@@ -125,11 +125,8 @@ strida::tensor<float, 2> points_of(executor& ex, const example::arguments& argum
     const auto scan = example::generate_scan();
     return eval(ex, concat(1, example::view_of(scan), strida::full({scan.size(), 1}, 0.5F)));
   }
-  const int width = arguments.floats_per_point;
-  const auto floats = example::read_records(arguments.input, width);
-  return eval(
-      ex,
-      strida::make_view(floats.data(), {floats.size() / width, width}).slice(1, 0, point_features));
+  const auto scan = example::read_scan<point_features>(arguments.input, arguments.floats_per_point);
+  return eval(ex, example::view_of(scan));
 }
 
 void draw_features(const example::arguments& arguments) {

@@ -20,10 +20,6 @@ void pool(const example::arguments& arguments) {
   const auto scan = arguments.input.empty()
                         ? example::generate_scan()
                         : example::read_scan(arguments.input, arguments.floats_per_point);
-  if (!arguments.input.empty()) {
-    std::printf("  read as %d floats a point; --floats-per-point is 4 for KITTI, 5 for nuScenes\n",
-                arguments.floats_per_point);
-  }
   const auto points = example::view_of(scan);
   strida::cpu::executor ex;
   std::printf("  %d threads, %s\n", ex.threads(), example::instructions_of(ex));

@@ -4,7 +4,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 hip_packages=(hipcc libamdhip64-dev rocm-device-libs librocprim-dev)
 clang_packages=(clang libclang-rt-dev libomp-dev)
 arm_packages=(g++-aarch64-linux-gnu qemu-user)
-interop_packages=(libdlpack-dev libeigen3-dev libjsoncpp-dev libopencv-core-dev libstb-dev)
+interop_packages=(libdlpack-dev libeigen3-dev libexif-dev libjsoncpp-dev libopencv-core-dev libstb-dev)
 library_packages=(libeigen3-dev libxtensor-dev libxsimd-dev)
 
 # Installs the Debian or Ubuntu packages that are missing, and says which.
@@ -34,10 +34,18 @@ conda_prefix() {
   micromamba create --yes --quiet --prefix "$1" -c conda-forge "${@:2}"
 }
 
+# Installs ONNX Runtime's C++ package and DLPack 1, unless they are there, under $onnx_prefix.
+onnx_prefix=$root/build/onnxruntime
+need_onnxruntime() {
+  [[ -f $onnx_prefix/complete ]] && return
+  conda_prefix "$onnx_prefix" 'onnxruntime-cpp=*=*cpu*' 'dlpack>=1'
+  touch "$onnx_prefix/complete"
+}
+
 # configure NAME [CMAKE_OPTION...] prepares build/NAME.
 configure() {
   need g++ cmake ninja-build
-  cmake -S "$root" -B "$root/build/$1" -G Ninja --log-level=WARNING "${@:2}" >/dev/null
+  cmake -S "$root" -B "$root/build/$1" -G Ninja --log-level=WARNING -DSTRIDA_BINDINGS=OFF "${@:2}" >/dev/null
 }
 
 # build NAME [TARGET...] builds in build/NAME.

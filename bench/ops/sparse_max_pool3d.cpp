@@ -19,7 +19,7 @@ struct tiled_scan {
   tiled_scan(executor& ex, bool shuffled) {
     const char* const path = std::getenv("STRIDA_SCAN");
     static const auto points =
-        path != nullptr ? example::read_scan(path) : example::generate_scan();
+        path != nullptr ? example::scan_file(path).points() : example::generate_scan();
     const auto uploaded =
         strida::copy_to(ex, example::view_of(points).slice(0, 0, fit(std::ssize(points))));
     const auto voxels = strida::voxelize(ex, uploaded, example::street);

@@ -1,6 +1,6 @@
 """Inputs for the comparisons, and the plain PyTorch that some of the operators replace."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +46,28 @@ def deformable_attention(
     shares = weights.transpose(1, 2).flatten(0, 1).flatten(2).unsqueeze(1)
     summed = (torch.cat(samples, 3) * shares).sum(3)  # (batch * heads, channels, queries)
     return summed.view(len(value), -1, locations.shape[1]).mT.contiguous()
+
+
+class AttentionLayer(torch.nn.Module):
+    """Deformable DETR's layer, of 8 heads and 4 points, around `attend(value, places, shares)`."""
+
+    def __init__(self, attend: Callable[..., Tensor], width: int, levels: int) -> None:
+        super().__init__()
+        self.attend, self.samples = attend, (8, levels, 4)
+        self.values, self.output = (torch.nn.Linear(width, width) for _ in range(2))
+        self.shares, self.offsets = (torch.nn.Linear(width, n * 32 * levels) for n in (1, 2))
+
+    def forward(self, features: Tensor, queries: Tensor, centres: Tensor, *more: Tensor) -> Tensor:
+        value = self.values(features).unflatten(2, (8, -1))
+        offsets = self.offsets(queries).unflatten(2, (*self.samples, 2))
+        shares = self.shares(queries).unflatten(2, (8, -1)).softmax(3).unflatten(3, (-1, 4))
+        places = centres[:, :, None, None, None] + 0.05 * offsets
+        result: Tensor = self.output(self.attend(value, *more, places, shares))
+        return result
+
+    def inputs(self, level_shapes: Sequence[Sequence[int]], queries: int) -> list[Tensor]:
+        pixels, width = sum(h * w for h, w in level_shapes), self.values.in_features
+        return [torch.randn(1, n, width) for n in (pixels, queries)] + [torch.rand(1, queries, 2)]
 
 
 def random_boxes(count: int) -> Tensor:

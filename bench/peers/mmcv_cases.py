@@ -8,8 +8,7 @@ import formulas
 import mmcv.ops as mmcv
 import strida.torch as ops
 import torch
-import torch_cluster
-from racing import Case, Race, Races, both_passes, call_pipeline, on_one_thread
+from racing import Case, Race, Races, both_passes, call_pipeline
 from torch import Tensor
 
 
@@ -90,21 +89,6 @@ def detection() -> Races:
     yield "forward", Race("PyTorch and mmcv", ours, theirs, 1e-6)
 
 
-def balls(scan: Path | None, times: int) -> Races:
-    points, centres = formulas.cloud_and_queries(scan, times)
-    ours = partial(ops.ball_query, 0, 0.8, 32, points[None], centres[None])
-    theirs = partial(torch_cluster.radius, points, centres, 0.8, max_num_neighbors=32)
-    yield (
-        "forward",
-        Race(
-            "torch_cluster, which picks other points",
-            on_one_thread(ours),
-            on_one_thread(theirs),
-            None,
-        ),
-    )
-
-
 def locating(scan: Path | None) -> Races:
     arguments = formulas.points_of(scan)[None, :, :3], formulas.solid_boxes(100, 30)[None]
     theirs = partial(mmcv.points_in_boxes_cpu, *arguments)
@@ -131,8 +115,6 @@ def all_cases(scan: Path | None) -> Iterator[Case]:
     yield Case("voxelization", partial(voxels, scan, False))
     yield Case("voxelization, dynamic", partial(voxels, scan, True))
     yield Case("multi_scale_deformable_attn", attention)
-    yield Case("ball_query 32, 16,384 points", partial(balls, scan, 1))
-    yield Case("ball_query 32, 163,840 points", partial(balls, scan, 10))
     yield Case("points_in_boxes_all, 100 boxes", partial(locating, scan))
     yield Case("diff_iou_rotated_2d 10,000", paired_overlaps)
     yield Case("job: 20,000 anchors to 300 boxes", detection)

@@ -88,6 +88,7 @@ def main() -> None:
             "camera_cases",
             "sparse_cases",
             "point_cases",
+            "onnx_cases",
             "pipeline_cases",
         ]
     )

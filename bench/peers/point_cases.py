@@ -16,13 +16,14 @@ from racing import Case, Race, Races, both_passes, on_one_thread
 from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
+ONE_THREAD = partial(ThreadpoolController().limit, limits=1)
+
 
 def nearest(scan: Path | None, times: int) -> Races:
     points, queries = formulas.cloud_and_queries(scan, times)
-    limit = partial(ThreadpoolController().limit, limits=1)
 
     def theirs() -> Any:
-        with limit():
+        with ONE_THREAD():
             return KDTree(points.numpy()).query(queries.numpy(), 16)[1]
 
     def distances(indices: Any) -> Tensor:
@@ -39,6 +40,17 @@ def farthest(scan: Path | None, times: int) -> Races:
     height = 7 if times == 1 else 9
     theirs = partial(fpsample.bucket_fps_kdline_sampling, points.numpy(), len(queries), height)
     yield "forward", Race("fpsample's buckets, which are not exact", ours, theirs, None)
+
+
+def balls(scan: Path | None, times: int) -> Races:
+    points, centres = formulas.cloud_and_queries(scan, times)
+    ours = on_one_thread(ops.ball_query, 0, 0.8, 32, points[None], centres[None])
+
+    def theirs() -> Any:
+        with ONE_THREAD():
+            return KDTree(points.numpy()).query(centres.numpy(), 32, distance_upper_bound=0.8)
+
+    yield "forward", Race("pykdtree, which picks the nearest", ours, theirs, None)
 
 
 def grouping() -> Races:
@@ -81,6 +93,7 @@ def all_cases(scan: Path | None) -> Iterator[Case]:
     for times, size in (1, "16,384 points"), (10, "163,840 points"):
         yield Case(f"knn 16, {size}", partial(nearest, scan, times))
         yield Case(f"farthest points, a quarter of {size}", partial(farthest, scan, times))
+        yield Case(f"ball_query 32, {size}", partial(balls, scan, times))
     yield Case("grouping_operation", grouping)
     yield Case("three_interpolate", blending)
     yield Case("topk 500 of 324,000", partial(ranking, (1, 324000), 500))

@@ -13,7 +13,8 @@ if(NOT targets)
 endif()
 list(TRANSFORM targets PREPEND --offload-arch=)
 
-strida_module_files(files hip)
+file(GLOB records CONFIGURE_DEPENDS ../runtime/*.cpp ../runtime/operators/*.cpp)
+strida_binding_files(files native hip ${sources} ${records})
 foreach(file IN LISTS files)
   add_custom_command(
     OUTPUT ${file}.o DEPENDS ${file} DEPFILE ${file}.d COMMAND_EXPAND_LISTS VERBATIM
@@ -26,4 +27,5 @@ endforeach()
 list(TRANSFORM files APPEND .o)
 strida_module(hip ${files})
 set_target_properties(_hip PROPERTIES LINKER_LANGUAGE CXX)
-target_link_libraries(_hip PRIVATE ${STRIDA_HIP_RUNTIME})
+target_include_directories(_hip PRIVATE ..)
+target_link_libraries(_hip PRIVATE strida::hip ${STRIDA_HIP_RUNTIME})

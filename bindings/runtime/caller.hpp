@@ -42,6 +42,10 @@ class caller {
 /// Bit i stands for input i.
 using input_set = std::bitset<32>;
 
+/// Refuses maps that would lead a kernel out of its arrays, for a binding that cannot know where
+/// they came from. On a GPU it waits.
+void check_maps(const arguments& given, executor& ex);
+
 /// Allocates and computes every result.
 void run_forward(const arguments& given, caller& binding);
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/arguments.hpp"
+
 namespace strida::runtime {
 namespace {
 
@@ -16,6 +18,11 @@ bool record::is_linear() const {
   return inputs.front().role == dependence::linear &&
          std::all_of(inputs.begin() + 1, inputs.end(),
                      [](const input& other) { return other.role == dependence::constant; });
+}
+
+length rows_of_first_input(const arguments& given) { return given.input(0).shape[0]; }
+length number_of_outputs(const arguments& given) {
+  return given.input("inputs_begin").shape[0] - 1;
 }
 
 record tangent_of(record primal, const char* direction, const char* next,

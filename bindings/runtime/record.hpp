@@ -58,6 +58,13 @@ inline option pair_option(const char* name, std::int64_t least) {
   return {.name = name, .kind = option::form::integers, .least = least, .count = 2};
 }
 
+/// Part of a map among a record's inputs. The numbers in `members` lie below `limit`.
+struct listing {
+  const char* begin;  ///< the offsets of its lists; null if all of it is in use
+  const char* members;
+  length (*limit)(const arguments& given);
+};
+
 struct record {
   /// Stored graphs hold this name, and those of the inputs and options, in their order.
   const char* name;
@@ -74,10 +81,19 @@ struct record {
   /// Null if there are no gradients, as there never are with several results.
   void (*backward)(const arguments& given, backward_pass& pass) = nullptr;
 
+  /// The passes trust these, and `check_maps` does not.
+  std::vector<listing> maps = {};
+  /// For a map: the other inputs that a result serves as, as {input, result}.
+  std::vector<std::pair<const char*, const char*>> also_serves = {};
+
   /// Whether only the first input has a derivative, and is linear. Backward then never reads that
   /// input's values, so its `data` may be null.
   bool is_linear() const;
 };
+
+/// Limits for a `listing`.
+length rows_of_first_input(const arguments& given);
+length number_of_outputs(const arguments& given);
 
 /// The record that `primal` names as a tangent, for float and double. Its own tangent is `next`.
 record tangent_of(record primal, const char* direction, const char* next,

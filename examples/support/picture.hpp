@@ -1,5 +1,6 @@
 #pragma once
 
+#include <libexif/exif-data.h>
 #include <stb_image.h>
 #include <stb_image_write.h>
 
@@ -42,16 +43,42 @@ struct picture {
   }
 };
 
+/// EXIF's number for how the stored pixels lie: 1 is upright, and 5 to 8 have rows for columns.
+inline int orientation_of(const std::filesystem::path& path) {
+  const std::unique_ptr<ExifData, void (*)(ExifData*)> exif(exif_data_new_from_file(path.c_str()),
+                                                            exif_data_unref);
+  const ExifEntry* const entry =
+      exif ? exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
+  if (entry == nullptr || entry->size < 2) return 1;
+  const int number = exif_get_short(entry->data, exif_data_get_byte_order(exif.get()));
+  return number >= 1 && number <= 8 ? number : 1;
+}
+
+/// As a viewer shows it: upright, and over white where it is transparent.
 inline picture read_picture(const std::filesystem::path& path) {
   if (std::filesystem::file_size(path) == 0) throw std::runtime_error("the file is empty");
   int width = 0;
   int height = 0;
   const std::unique_ptr<stbi_uc, void (*)(void*)> pixels(
-      stbi_load(path.c_str(), &width, &height, nullptr, 3), stbi_image_free);
+      stbi_load(path.c_str(), &width, &height, nullptr, 4), stbi_image_free);
   if (!pixels)
     throw std::runtime_error(std::string("the file is truncated, or is not a PNG or JPEG image (") +
                              stbi_failure_reason() + ")");
-  return {width, height, {pixels.get(), pixels.get() + std::size_t{3} * width * height}};
+  auto rgba = strida::make_view(pixels.get(), {height, width, 4});
+  const int orientation = orientation_of(path);
+  if (orientation > 4) rgba = rgba.permute({1, 0, 2});
+  if (orientation % 4 == 2 || orientation % 4 == 3) rgba = rgba.flip(1);
+  if (orientation % 4 == 3 || orientation % 4 == 0) rgba = rgba.flip(0);
+
+  picture result{static_cast<int>(rgba.extent(1)), static_cast<int>(rgba.extent(0))};
+  auto level = result.bytes.begin();
+  for (int y = 0; y < result.height; ++y) {
+    for (int x = 0; x < result.width; ++x) {
+      for (int channel = 0; channel < 3; ++channel)
+        *level++ = 255 - ((255 - rgba(y, x, channel)) * rgba(y, x, 3) + 127) / 255;
+    }
+  }
+  return result;
 }
 
 /// Discs over a chequered colour ramp.

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <strida/cpu/executor.hpp>
 #include <string>
 
@@ -17,7 +19,7 @@ namespace example {
 struct arguments {
   std::filesystem::path folder;  ///< for the pictures
   std::filesystem::path input;   ///< empty: use generated input
-  int floats_per_point = 4;
+  std::optional<std::int64_t> floats_per_point;
   std::filesystem::path weights;   ///< for a network; empty: use random ones
   std::filesystem::path features;  ///< where to store its result, as raw floats
 
@@ -43,7 +45,7 @@ inline int run(int argc, char** argv, const char* title, void (*body)(const argu
   }
   given.folder = argv[1];
   if (argc > 2) given.input = argv[2];
-  if (argc > 3) given.floats_per_point = std::atoi(argv[3]);
+  if (argc > 3) given.floats_per_point = std::atoll(argv[3]);
   const char* const source = argc > 2 ? argv[2] : "generated input";
   try {
     std::printf("%s: %s\n", title, source);

@@ -4,11 +4,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cmath>
 #include <cstdint>
+#include <cstdio>
 #include <filesystem>
 #include <fstream>
 #include <numbers>
+#include <optional>
 #include <random>
 #include <stdexcept>
 #include <strida/core/view.hpp>
@@ -19,34 +22,63 @@ namespace example {
 
 using point = std::array<float, 3>;
 
-/// Reads little-endian float32 records that begin with x, y, z: 4 floats in KITTI, 5 in nuScenes.
-inline std::vector<float> read_records(const std::filesystem::path& path,
-                                       std::size_t floats_per_point) {
-  if (floats_per_point != 4 && floats_per_point != 5)
-    throw std::runtime_error("a point is 4 or 5 floats");
-  const std::size_t bytes = std::filesystem::file_size(path);
-  const std::size_t record = floats_per_point * sizeof(float);
-  if (bytes == 0) throw std::runtime_error("the scan is empty");
-  if (bytes % record != 0) {
-    throw std::runtime_error("the scan's " + std::to_string(bytes) +
-                             " bytes are not whole points of " + std::to_string(floats_per_point) +
-                             " floats; it is truncated, or needs another --floats-per-point");
-  }
-  std::vector<float> floats(bytes / sizeof(float));
-  if (!std::ifstream(path, std::ios::binary)
-           .read(reinterpret_cast<char*>(floats.data()), static_cast<std::streamsize>(bytes))) {
-    throw std::runtime_error("the scan cannot be read");
-  }
-  return floats;
-}
+/// Little-endian float32 records that begin with x, y and z.
+struct scan_file {
+  std::vector<float> floats;
+  std::size_t width;
+  std::string note;  ///< how it was read, and what other common widths its size fits
 
-inline std::vector<point> read_scan(const std::filesystem::path& path,
-                                    std::size_t floats_per_point = 4) {
-  const std::vector<float> floats = read_records(path, floats_per_point);
-  std::vector<point> points(floats.size() / floats_per_point);
-  for (std::size_t i = 0; i < points.size(); ++i)
-    std::copy_n(&floats[i * floats_per_point], 3, points[i].begin());
-  return points;
+  /// With no `floats_per_point`, a `.pcd.bin` has nuScenes' 5, and any other file KITTI's 4.
+  explicit scan_file(const std::filesystem::path& path,
+                     std::optional<std::int64_t> floats_per_point = {}) {
+    std::string name = path.filename();
+    for (char& letter : name) letter = static_cast<char>(std::tolower(letter & 0xFF));
+    for (const std::string format : {".ply", ".pcd", ".las", ".laz", ".npy"}) {
+      if (name.ends_with(format))
+        throw std::runtime_error("the " + format + " format is not read; give raw float32 (.bin)");
+    }
+    if (floats_per_point.value_or(3) < 3) throw std::runtime_error("a point is 3 floats or more");
+    width = floats_per_point.value_or(name.ends_with(".pcd.bin") ? 5 : 4);
+    const std::size_t bytes = std::filesystem::file_size(path);
+    if (bytes == 0) throw std::runtime_error("the scan is empty");
+    const auto fits = [&](std::size_t each) { return bytes % 4 == 0 && bytes / 4 % each == 0; };
+    std::string others;
+    for (const std::size_t common : {3, 4, 5, 6}) {
+      if (common != width && fits(common))
+        others += (others.empty() ? "" : " or ") + std::to_string(common);
+    }
+    if (!fits(width)) {
+      throw std::runtime_error("the scan's " + std::to_string(bytes) +
+                               " bytes are not whole points of " + std::to_string(width) +
+                               " floats; it is truncated, or needs another --floats-per-point" +
+                               (others.empty() ? "" : ", such as " + others));
+    }
+    note = "read as " + std::to_string(width) + " floats a point" +
+           (others.empty() ? "" : "; its size also fits --floats-per-point " + others);
+    floats.resize(bytes / sizeof(float));
+    if (!std::ifstream(path, std::ios::binary)
+             .read(reinterpret_cast<char*>(floats.data()), static_cast<std::streamsize>(bytes))) {
+      throw std::runtime_error("the scan cannot be read");
+    }
+  }
+
+  /// Each point's first fields, and 0 for those that the file lacks.
+  template <std::size_t Fields = 3>
+  std::vector<std::array<float, Fields>> points() const {
+    std::vector<std::array<float, Fields>> result(floats.size() / width);
+    for (std::size_t i = 0; i < result.size(); ++i)
+      std::copy_n(&floats[i * width], std::min(Fields, width), result[i].begin());
+    return result;
+  }
+};
+
+/// Says how it read the file.
+template <std::size_t Fields = 3>
+auto read_scan(const std::filesystem::path& path, std::optional<std::int64_t> floats_per_point = {},
+               std::FILE* report = stdout) {
+  const scan_file file(path, floats_per_point);
+  std::fprintf(report, "  %s\n", file.note.c_str());
+  return file.points<Fields>();
 }
 
 /// What a 64-beam sensor 1.7 m above the road sees of a street with houses and parked cars.
@@ -91,9 +123,10 @@ inline std::vector<point> generate_scan() {
   return points;
 }
 
-/// (points, 3)
-inline strida::view<const float, 2> view_of(const std::vector<point>& points) {
-  return strida::make_view(reinterpret_cast<const float*>(points.data()), {points.size(), 3});
+/// (points, Fields)
+template <std::size_t Fields>
+strida::view<const float, 2> view_of(const std::vector<std::array<float, Fields>>& points) {
+  return strida::make_view(reinterpret_cast<const float*>(points.data()), {points.size(), Fields});
 }
 
 }  // namespace example

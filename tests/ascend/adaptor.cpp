@@ -2,6 +2,8 @@
 // stand-in.
 
 #include <cstdlib>
+#include <functional>
+#include <optional>
 #include <string>
 
 #include "reference/detection.hpp"
@@ -83,6 +85,8 @@ TEST_CASE_FIXTURE(scene,
   const placed<float, 1> levels(ex, array({5}, {-3, 0.5, 1.5, 254.6, INFINITY}));
   const auto bytes = strida::eval(strict, strida::cast<std::uint8_t>(levels.view));
   check_values(values_of(ex, bytes), {0, 0, 2, 255, 255});
+  check_values(values_of(ex, strida::eval(strict, strida::cast<std::int8_t>(-levels.view))),
+               {3, 0, -2, -128, -128});
 }
 
 TEST_CASE_FIXTURE(scene, "ascend: what CANN cannot do is refused by name, with nothing written") {
@@ -119,20 +123,146 @@ TEST_CASE_FIXTURE(scene, "ascend: what CANN cannot do is refused by name, with n
   check_close(dx.read(), blank(image.shape));
 }
 
-TEST_CASE("ascend: chips that lack a kernel") {
-  for (const std::string chip : {"Ascend910A", "Ascend310P3"}) {
-    stand_in_set_chip(chip.c_str());
-    scene s;
-    const auto sampled = strida::grid_sample(with_grad(s.x.view, s.dx.view), s.g.view,
-                                             {.mode = strida::interpolation::bicubic});
-    check_error([&] { strida::backward(s.strict, sampled); }, {"grid_sample", chip.c_str()});
-    strida::backward(s.ex, sampled);
-    check_close(
-        s.dx.read(),
-        reference::grid_sample(s.image, s.grid, array(s.image.shape, 1), {2, 0, false}).d_input,
-        tolerance_for<float>(2));
+/// One call of a pass, and the chips on which it needs no host.
+struct routed {
+  const char* chips;
+  const char* kernel;  // on the 910B
+  std::function<array(scene&, strida::ascend::executor&)> call;
+};
+
+/// Both passes of make(scene, input).
+template <class Make>
+void add_passes(std::vector<routed>& all, const routed& forward, const routed& backward,
+                const Make& make) {
+  all.push_back({forward.chips, forward.kernel, [make](scene& s, auto& ex) {
+                   const auto result = strida::eval(ex, make(s, s.x.view));
+                   ex.synchronize();
+                   return values_of(s.ex, result);
+                 }});
+  all.push_back({backward.chips, backward.kernel, [make](scene& s, auto& ex) {
+                   const auto result = make(s, with_grad(s.x.view, s.dx.view));
+                   strida::backward(ex, result * result);
+                   return s.dx.read();
+                 }});
+}
+
+std::vector<routed> routes() {
+  using enum strida::resize_mode;
+  constexpr const char *all = "310 310B1 310P3 910A 910B3 ", *most = "310P3 910A 910B3 ",
+                       *trainers = "910A 910B3 ", *later = "910B3 ";
+  std::vector<routed> list;
+  const auto add = [&](const char* on, const char* kernel, const char* back_on,
+                       const char* back_kernel, const auto& make) {
+    add_passes(list, {on, kernel, {}}, {back_on, back_kernel, {}}, make);
+  };
+  for (const auto mode : {strida::interpolation::bilinear, strida::interpolation::bicubic}) {
+    const bool has = mode == strida::interpolation::bilinear;
+    add(has ? all : "", "aclnnGridSampler2D", has ? trainers : "", "aclnnGridSampler2DBackward",
+        [mode](scene& s, const auto& x) { return grid_sample(x, s.g.view, {mode}); });
   }
-  stand_in_set_chip("Ascend910B3");
+  add(trainers, "aclnnGridSampler3D", trainers, "aclnnGridSampler3DBackward",
+      [](scene& s, const auto& x) {
+        return grid_sample(unsqueeze(x, 0), s.g.view.reshape({1, 2, 2, 5, 7}).slice(4, 0, 3),
+                           {.padding = strida::padding::border, .align_corners = true});
+      });
+  const struct {
+    strida::interpolate_options options;
+    const char *forward, *backward;
+  } resizings[] = {
+      {{{3, 9}, bicubic}, "aclnnUpsampleBicubic2d", "aclnnUpsampleBicubic2dBackward"},
+      {{{10, 14}, nearest, false, {2, 2}},
+       "aclnnUpsampleNearest2d",
+       "aclnnUpsampleNearest2dBackward"},
+      {{{3, 9}, nearest_exact},
+       "aclnnUpsampleNearestExact2d",
+       "aclnnUpsampleNearestExact2dBackward"},
+      {{{3, 9}, bilinear, true}, "aclnnUpsampleBilinear2d", "aclnnUpsampleBilinear2dBackwardV2"},
+      {{{3, 2}, bilinear, false, {}, true},
+       "aclnnUpsampleBilinear2dAA",
+       "aclnnUpsampleBilinear2dAABackward"},
+      {{{3, 2}, bicubic, false, {}, true},
+       "aclnnUpsampleBicubic2dAA",
+       "aclnnUpsampleBicubic2dAAGrad"},
+      {{{7, 10}, bilinear, false, {1.5, 1.5}}, nullptr, nullptr}};
+  for (const auto& each : resizings) {
+    const char* const on = each.forward == nullptr ? "" : later;
+    const bool is_plain = &each == resizings;
+    add(is_plain ? all : on, each.forward, is_plain ? trainers : on, each.backward,
+        [options = each.options](scene&, const auto& x) { return interpolate(x, options); });
+  }
+  for (const double scale : {1, 2}) {
+    add(scale == 1 ? most : "", "aclnnRoiAlignV2", scale == 1 ? trainers : "",
+        "aclnnRoiAlignV2Backward", [scale](scene& s, const auto& x) {
+          return roi_align(x, s.r.view, {{2, 3}, scale});
+        });
+  }
+  add(later, "aclnnMultiScaleDeformableAttnFunction", later,
+      "aclnnMultiScaleDeformableAttentionGrad", [](scene& s, const auto& x) {
+        const auto places = s.g.view.reshape({1, 35, 1, 2, 1, 2});
+        return multi_scale_deformable_attn(reshape(x, {1, 35, 1, 8}), {{4, 5}, {3, 5}}, places,
+                                           places.select(5, 0));
+      });
+  add(all, "aclopCompileAndExecute", trainers, "aclopCompileAndExecute",
+      [](scene& s, const auto& x) {
+        return ps_roi_pool(x, s.r.view, {{2, 2}, 1, roi_convention::caffe});
+      });
+  add(all, "aclnnFlip", all, "aclnnReduceSum", [](scene&, const auto& x) {
+    return affine_grid(slice(slice(select(x, 1, 0), 1, 0, 2), 2, 0, 3), {3, 4});
+  });
+  add(all, "aclnnClampMin", all, "aclnnClampMin",
+      [](scene&, const auto& x) { return relu(strida::cast<double>(x)); });
+  list.push_back({later, "aclnnCast", [](scene& s, auto& ex) {
+                    return values_of(
+                        s.ex, strida::eval(ex, strida::cast<strida::bfloat16>(s.x.view) * 2));
+                  }});
+  list.push_back({most, "aclopCompileAndExecute", [](scene& s, auto& ex) {
+                    return values_of(s.ex, strida::eval(ex, strida::rotated_box_decode(
+                                                                s.boxes.view, s.boxes.view * 0)));
+                  }});
+  return list;
+}
+
+TEST_CASE("ascend: each chip runs what it has a kernel for, and the rest goes through the host") {
+  const std::vector<routed> all = routes();
+  for (std::size_t number = 0; number < all.size(); ++number) {
+    std::optional<array> first;
+    for (const std::string chip : {"310", "310B1", "310P3", "910A", "910B3"}) {
+      INFO("call ", number, " on the ", chip);
+      stand_in_set_chip(("Ascend" + chip).c_str());
+      scene s;
+      const routed& route = all[number];
+      const array got = route.call(s, s.ex);
+      if (first) check_close(got, *first, {1e-4, 1e-4});
+      if (!first) first = got;
+      if (std::string(route.chips).find(chip + " ") == std::string::npos) {
+        check_error([&] { route.call(s, s.strict); }, {"CANN cannot", "host_fallback"});
+        continue;
+      }
+      const int before = stand_in_calls_to(route.kernel);
+      check_close(route.call(s, s.strict), got);
+      if (chip == "910B3") CHECK(stand_in_calls_to(route.kernel) > before);
+    }
+  }
+  CHECK(stand_in_refusals() == 0);
+}
+
+TEST_CASE_FIXTURE(scene, "ascend: an operator that CANN lacks is refused by its name") {
+  const auto refused = [&](const char* name, const auto& expression) {
+    check_error([&] { strida::eval(strict, expression); }, {name, "host_fallback"});
+  };
+  const auto cloud = x.view.select(1, 0).slice(2, 0, 3);
+  const auto solids = x.view.select(1, 0);
+  refused("matmul", strida::matmul(r.view, r.view.permute({1, 0})));
+  refused("deform_conv2d",
+          strida::deform_conv2d(x.view, x.view, x.view.slice(2, 0, 1).slice(3, 0, 1), {}));
+  refused("max_pool2d", strida::max_pool2d(x.view, {2}));
+  refused("knn", strida::knn(cloud, cloud, 2));
+  refused("farthest_points", strida::farthest_points(cloud, 2));
+  refused("points_in_boxes", strida::points_in_boxes(cloud, solids));
+  refused("box_iou3d", strida::box_iou3d(solids.select(0, 0), solids.select(0, 1)));
+  check_error([&] { strida::topk(strict, x.view, 2); }, {"topk", "host_fallback"});
+  check_error([&] { strida::nms(strict, r.view.slice(1, 1, 5), r.view.select(1, 0), {0.5}); },
+              {"nms", "host_fallback"});
 }
 
 TEST_CASE("ascend: devices, streams, and memory that outlives its queued work") {

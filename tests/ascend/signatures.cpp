@@ -16,15 +16,34 @@
 #include <aclnn/acl_meta.h>
 #include <aclnnop/aclnn_add.h>
 #include <aclnnop/aclnn_cast.h>
+#include <aclnnop/aclnn_clamp.h>
 #include <aclnnop/aclnn_copy.h>
 #include <aclnnop/aclnn_div.h>
+#include <aclnnop/aclnn_flip.h>
 #include <aclnnop/aclnn_grid_sampler2d.h>
 #include <aclnnop/aclnn_grid_sampler2d_backward.h>
+#include <aclnnop/aclnn_grid_sampler3d.h>
+#include <aclnnop/aclnn_grid_sampler3d_backward.h>
 #include <aclnnop/aclnn_mul.h>
+#include <aclnnop/aclnn_multi_scale_deformable_attention_grad.h>
+#include <aclnnop/aclnn_multi_scale_deformable_attn_function.h>
+#include <aclnnop/aclnn_reduce_sum.h>
 #include <aclnnop/aclnn_relu.h>
+#include <aclnnop/aclnn_roi_align_v2.h>
+#include <aclnnop/aclnn_roi_align_v2_backward.h>
 #include <aclnnop/aclnn_sub.h>
+#include <aclnnop/aclnn_upsample_bicubic2d_aa.h>
+#include <aclnnop/aclnn_upsample_bicubic2d_aa_grad.h>
 #include <aclnnop/aclnn_upsample_bicubic_2d.h>
 #include <aclnnop/aclnn_upsample_bicubic_2d_backward.h>
+#include <aclnnop/aclnn_upsample_bilinear2d_aa.h>
+#include <aclnnop/aclnn_upsample_bilinear2d_aa_backward.h>
+#include <aclnnop/aclnn_upsample_bilinear_2d.h>
+#include <aclnnop/aclnn_upsample_bilinear_2d_backward_v2.h>
+#include <aclnnop/aclnn_upsample_nearest_2d.h>
+#include <aclnnop/aclnn_upsample_nearest_2d_backward.h>
+#include <aclnnop/aclnn_upsample_nearest_exact2d.h>
+#include <aclnnop/aclnn_upsample_nearest_exact2d_backward.h>
 #include <aclnnop/aclnn_zero.h>
 #endif
 
@@ -94,6 +113,8 @@ static_assert(agrees(&cann::aclopCompileAndExecute, &::aclopCompileAndExecute));
 static_assert(static_cast<int>(data_type::float32) == ACL_FLOAT);
 static_assert(static_cast<int>(data_type::float16) == ACL_FLOAT16);
 static_assert(static_cast<int>(data_type::int32) == ACL_INT32);
+static_assert(static_cast<int>(data_type::int8) == ACL_INT8);
+static_assert(static_cast<int>(data_type::int16) == ACL_INT16);
 static_assert(static_cast<int>(data_type::uint8) == ACL_UINT8);
 static_assert(static_cast<int>(data_type::uint16) == ACL_UINT16);
 static_assert(static_cast<int>(data_type::int64) == ACL_INT64);
@@ -131,6 +152,49 @@ static_assert(agrees(&cann::aclnnUpsampleBicubic2d, &::aclnnUpsampleBicubic2dGet
 static_assert(agrees(&cann::aclnnUpsampleBicubic2dBackward,
                      &::aclnnUpsampleBicubic2dBackwardGetWorkspaceSize,
                      &::aclnnUpsampleBicubic2dBackward));
+static_assert(agrees(&cann::aclnnGridSampler3D, &::aclnnGridSampler3DGetWorkspaceSize,
+                     &::aclnnGridSampler3D));
+static_assert(agrees(&cann::aclnnGridSampler3DBackward,
+                     &::aclnnGridSampler3DBackwardGetWorkspaceSize, &::aclnnGridSampler3DBackward));
+static_assert(agrees(&cann::aclnnUpsampleNearest2d, &::aclnnUpsampleNearest2dGetWorkspaceSize,
+                     &::aclnnUpsampleNearest2d));
+static_assert(agrees(&cann::aclnnUpsampleNearest2dBackward,
+                     &::aclnnUpsampleNearest2dBackwardGetWorkspaceSize,
+                     &::aclnnUpsampleNearest2dBackward));
+static_assert(agrees(&cann::aclnnUpsampleNearestExact2d,
+                     &::aclnnUpsampleNearestExact2dGetWorkspaceSize,
+                     &::aclnnUpsampleNearestExact2d));
+static_assert(agrees(&cann::aclnnUpsampleNearestExact2dBackward,
+                     &::aclnnUpsampleNearestExact2dBackwardGetWorkspaceSize,
+                     &::aclnnUpsampleNearestExact2dBackward));
+static_assert(agrees(&cann::aclnnUpsampleBilinear2d, &::aclnnUpsampleBilinear2dGetWorkspaceSize,
+                     &::aclnnUpsampleBilinear2d));
+static_assert(agrees(&cann::aclnnUpsampleBilinear2dBackwardV2,
+                     &::aclnnUpsampleBilinear2dBackwardV2GetWorkspaceSize,
+                     &::aclnnUpsampleBilinear2dBackwardV2));
+static_assert(agrees(&cann::aclnnUpsampleBilinear2dAA, &::aclnnUpsampleBilinear2dAAGetWorkspaceSize,
+                     &::aclnnUpsampleBilinear2dAA));
+static_assert(agrees(&cann::aclnnUpsampleBilinear2dAABackward,
+                     &::aclnnUpsampleBilinear2dAABackwardGetWorkspaceSize,
+                     &::aclnnUpsampleBilinear2dAABackward));
+static_assert(agrees(&cann::aclnnUpsampleBicubic2dAA, &::aclnnUpsampleBicubic2dAAGetWorkspaceSize,
+                     &::aclnnUpsampleBicubic2dAA));
+static_assert(agrees(&cann::aclnnUpsampleBicubic2dAAGrad,
+                     &::aclnnUpsampleBicubic2dAAGradGetWorkspaceSize,
+                     &::aclnnUpsampleBicubic2dAAGrad));
+static_assert(agrees(&cann::aclnnRoiAlignV2, &::aclnnRoiAlignV2GetWorkspaceSize,
+                     &::aclnnRoiAlignV2));
+static_assert(agrees(&cann::aclnnRoiAlignV2Backward, &::aclnnRoiAlignV2BackwardGetWorkspaceSize,
+                     &::aclnnRoiAlignV2Backward));
+static_assert(agrees(&cann::aclnnMultiScaleDeformableAttnFunction,
+                     &::aclnnMultiScaleDeformableAttnFunctionGetWorkspaceSize,
+                     &::aclnnMultiScaleDeformableAttnFunction));
+static_assert(agrees(&cann::aclnnMultiScaleDeformableAttentionGrad,
+                     &::aclnnMultiScaleDeformableAttentionGradGetWorkspaceSize,
+                     &::aclnnMultiScaleDeformableAttentionGrad));
+static_assert(agrees(&cann::aclnnFlip, &::aclnnFlipGetWorkspaceSize, &::aclnnFlip));
+static_assert(agrees(&cann::aclnnReduceSum, &::aclnnReduceSumGetWorkspaceSize, &::aclnnReduceSum));
+static_assert(agrees(&cann::aclnnClampMin, &::aclnnClampMinGetWorkspaceSize, &::aclnnClampMin));
 static_assert(agrees(&cann::aclnnAdd, &::aclnnAddGetWorkspaceSize, &::aclnnAdd));
 static_assert(agrees(&cann::aclnnSub, &::aclnnSubGetWorkspaceSize, &::aclnnSub));
 static_assert(agrees(&cann::aclnnAdds, &::aclnnAddsGetWorkspaceSize, &::aclnnAdds));

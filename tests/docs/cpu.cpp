@@ -125,6 +125,17 @@ TEST_CASE("manual: segments") {
   CHECK(means(1, 0) == 4);
 }
 
+TEST_CASE("manual: points") {
+  executor ex;
+  const float places[] = {0, 0, 0, 0.5F, 0, 0, 3, 0, 0};
+  const auto cloud = strida::make_view(places, {1, 3, 3});
+  const auto centres = cloud.slice(1, 1, 3), features = cloud.permute({0, 2, 1});
+#include "points.inc"
+  CHECK(chosen(0, 1) == 2);
+  CHECK(groups(0, 0, 0, 1) == 0.5F);
+  CHECK(groups(0, 0, 1, 31) == 3);
+}
+
 TEST_CASE("manual: sites") {
   executor ex;
   constexpr int d = 4, capacity = 2, pooled_capacity = 9;

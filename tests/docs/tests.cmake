@@ -1,7 +1,8 @@
 # Copies each block of the manual that opens with "```cpp NAME" or "```text NAME" to NAME.inc. A
 # block of C++ without a name, or one that no file in this folder uses, is an error.
 
-file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md
+     ${PROJECT_SOURCE_DIR}/docs/operators/*.md)
 file(GLOB users ${CMAKE_CURRENT_LIST_DIR}/*)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
 set(blocks ${CMAKE_CURRENT_BINARY_DIR}/blocks)

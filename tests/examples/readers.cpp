@@ -1,5 +1,5 @@
 // Each file in images/ is 24 x 16 pixels of (40 + 4 x, 60 + 6 y, 200 - 2 x - 2 y), or the first of
-// those as grey.
+// those as grey. Where it has alpha, that is 128.
 
 #include <doctest/doctest.h>
 #include <unistd.h>
@@ -15,10 +15,13 @@ namespace {
 const std::filesystem::path images = std::filesystem::path(__FILE__).parent_path() / "images";
 
 struct scratch_file {
-  std::filesystem::path path =
-      std::filesystem::temp_directory_path() / ("strida test " + std::to_string(getpid()));
+  std::filesystem::path path;
 
-  explicit scratch_file(std::string_view bytes) { std::ofstream(path, std::ios::binary) << bytes; }
+  explicit scratch_file(std::string_view bytes, const std::string& ending = "")
+      : path(std::filesystem::temp_directory_path() /
+             ("strida test " + std::to_string(getpid()) + ending)) {
+    std::ofstream(path, std::ios::binary) << bytes;
+  }
   scratch_file(const scratch_file&) = delete;
   scratch_file& operator=(const scratch_file&) = delete;
   ~scratch_file() { unlink(path.c_str()); }
@@ -35,7 +38,9 @@ TEST_CASE("examples: each kind of image gives its pixels") {
     for (int i = 0; i < 3 * 16 * 24; ++i) {
       const int x = i / 3 % 24, y = i / 3 / 24;
       const int levels[] = {40 + 4 * x, 60 + 6 * y, 200 - 2 * x - 2 * y};
-      error = std::max(error, std::abs(picture.bytes[i] - levels[grey ? 0 : i % 3]));
+      const int level = levels[grey ? 0 : i % 3];
+      const int shown = name.ends_with("alpha.png") ? (128 * level + 127 * 256) / 255 : level;
+      error = std::max(error, std::abs(picture.bytes[i] - shown));
     }
     CHECK(error <= (name.ends_with(".jpg") ? 3 : 0));
   }
@@ -55,16 +60,49 @@ TEST_CASE("examples: an image that is cut short is refused") {
   }
 }
 
-TEST_CASE("examples: scans of 4 and 5 floats a point") {
-  float floats[20];
-  for (int i = 0; i < 20; ++i) floats[i] = static_cast<float>(i);
+TEST_CASE("examples: a photograph is turned upright by its EXIF orientation") {
+  std::ostringstream stored;
+  stored << std::ifstream(images / "baseline.jpg", std::ios::binary).rdbuf();
+  auto plain = example::read_picture(images / "baseline.jpg");
+  // The stored (x, y) of the top left and the top right corners, as they are shown.
+  const int corners[8][4] = {{0, 0, 23, 0}, {23, 0, 0, 0}, {23, 15, 0, 15}, {0, 15, 23, 15},
+                             {0, 0, 0, 15}, {0, 15, 0, 0}, {23, 15, 23, 0}, {23, 0, 23, 15}};
+  for (char orientation = 1; orientation <= 8; ++orientation) {
+    CAPTURE(int{orientation});
+    using namespace std::string_literals;
+    const std::string segment = "\xFF\xE1\0\42Exif\0\0MM\0*\0\0\0\10\0\1\1\22\0\3\0\0\0\1\0"s +
+                                orientation + std::string(6, 0);
+    auto shown = example::read_picture(scratch_file(stored.str().insert(2, segment)).path);
+    REQUIRE(shown.width == (orientation > 4 ? 16 : 24));
+    const int* const from = corners[orientation - 1];
+    for (int channel = 0; channel < 3; ++channel) {
+      CHECK(shown.view()(0, channel, 0, 0) == plain.view()(0, channel, from[1], from[0]));
+      CHECK(shown.view()(0, channel, 0, shown.width - 1) ==
+            plain.view()(0, channel, from[3], from[2]));
+    }
+  }
+}
+
+TEST_CASE("examples: scans of any width") {
+  float floats[60];
+  for (int i = 0; i < 60; ++i) floats[i] = static_cast<float>(i);
   const std::string_view bytes(reinterpret_cast<const char*>(floats), sizeof floats);
-  CHECK(example::read_scan(scratch_file(bytes).path, 4).at(4) == example::point{16, 17, 18});
-  CHECK(example::read_scan(scratch_file(bytes).path, 5).at(3) == example::point{15, 16, 17});
-  CHECK_THROWS_WITH(example::read_scan(scratch_file(bytes.substr(0, 60)).path, 4),
-                    doctest::Contains("truncated, or needs another --floats-per-point"));
-  CHECK_THROWS_WITH(example::read_scan(scratch_file("").path), doctest::Contains("empty"));
-  CHECK_THROWS_WITH(example::read_scan(scratch_file(bytes).path, 2), doctest::Contains("4 or 5"));
+  const auto read = [](std::string_view contents, const char* ending, auto... width) {
+    return example::scan_file(scratch_file(contents, ending).path, width...);
+  };
+  CHECK(read(bytes, ".bin").points().at(4) == example::point{16, 17, 18});
+  CHECK(read(bytes, ".PCD.bin").points().at(3) == example::point{15, 16, 17});
+  CHECK(read(bytes, ".pcd.bin", 6).points().at(9) == example::point{54, 55, 56});
+  CHECK(read(bytes, ".bin", 3).points<4>().at(1) == std::array<float, 4>{3, 4, 5, 0});
+  CHECK(read(bytes, ".bin").note ==
+        "read as 4 floats a point; its size also fits --floats-per-point 3 or 5 or 6");
+  CHECK(read(bytes.substr(0, 32), ".bin").note == "read as 4 floats a point");
+  CHECK_THROWS_WITH(read(bytes.substr(0, 100), ".bin"),
+                    doctest::Contains("truncated, or needs another --floats-per-point, such as 5"));
+  CHECK_THROWS_WITH(read("", ".bin"), doctest::Contains("empty"));
+  CHECK_THROWS_WITH(read(bytes, ".bin", 2), doctest::Contains("3 floats or more"));
+  CHECK_THROWS_WITH(read(bytes, ".PLY"), doctest::Contains("the .ply format is not read"));
+  CHECK_THROWS_WITH(read(bytes, ".pcd"), doctest::Contains("the .pcd format is not read"));
 }
 
 }  // namespace

@@ -36,3 +36,47 @@ TEST_CASE("DLPack: a moved tensor lives until its consumer deletes it") {
   exported->deleter(exported);
   CHECK(frees == 1);
 }
+
+TEST_CASE("DLPack: bool has a code of its own") {
+  bool flags[2] = {};
+  DLManagedTensor* const exported = strida::to_dlpack(strida::make_view(flags, {2}));
+  DLTensor& description = exported->dl_tensor;
+  CHECK(description.dtype.code == 6);
+  CHECK(description.dtype.bits == 8);
+  CHECK(strida::from_dlpack<bool, 1>(description).data() == flags);
+  CHECK_THROWS_WITH((strida::from_dlpack<std::uint8_t, 1>(description)),
+                    doctest::Contains("dtype"));
+  description.dtype.code = kDLUInt;
+  CHECK_THROWS_WITH((strida::from_dlpack<bool, 1>(description)), doctest::Contains("dtype"));
+  exported->deleter(exported);
+}
+
+TEST_CASE("DLPack: an offset that misaligns the data is refused") {
+  float memory[3] = {};
+  std::int64_t shape[] = {2};
+  const DLTensor description{memory, {kDLCPU, 0}, 1, {kDLFloat, 32, 1}, shape, nullptr, 2};
+  CHECK_THROWS_WITH((strida::from_dlpack<float, 1>(description)),
+                    doctest::Contains("byte_offset: expected data aligned to 4 bytes"));
+}
+
+#ifdef DLPACK_MAJOR_VERSION
+static_assert(strida::detail::dlpack_bool == kDLBool);
+
+TEST_CASE("DLPack: a versioned tensor carries its version and its read-only flag") {
+  float memory[2] = {};
+  const auto writable = strida::make_view(memory, {2});
+  DLManagedTensorVersioned* exported = strida::to_dlpack_versioned(writable);
+  CHECK(exported->flags == 0);
+  CHECK(strida::from_dlpack<float, 1>(*exported).data() == memory);
+  exported->deleter(exported);
+
+  exported = strida::to_dlpack_versioned(strida::view<const float, 1>(writable));
+  CHECK(exported->flags == DLPACK_FLAG_BITMASK_READ_ONLY);
+  CHECK(strida::from_dlpack<const float, 1>(*exported).data() == memory);
+  CHECK_THROWS_WITH((strida::from_dlpack<float, 1>(*exported)), doctest::Contains("read-only"));
+  exported->version.major = 2;
+  CHECK_THROWS_WITH((strida::from_dlpack<const float, 1>(*exported)),
+                    doctest::Contains("major version: expected 1, got 2"));
+  exported->deleter(exported);
+}
+#endif

@@ -22,7 +22,7 @@ inline void for_each_executor(const std::function<void(executor&)>& body) {
   body(ex);
 }
 
-/// CANN's kernels promise no determinism, so there is nothing to compare.
+/// CANN's kernels promise no determinism, so there is one run, and nothing is compared.
 inline void for_each_division_of_work(const std::function<void(executor&)>& body) {
   for_each_executor(body);
 }

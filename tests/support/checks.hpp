@@ -104,8 +104,8 @@ inline void check_deterministic(const std::function<std::vector<array>(executor&
   std::optional<std::vector<array>> first;
   for_each_division_of_work([&](executor& ex) {
     const std::vector<array> results = run(ex);
+    for (std::size_t i = 0; first && i < results.size(); ++i) check_close(results[i], (*first)[i]);
     if (!first) first = results;
-    for (std::size_t i = 0; i < results.size(); ++i) check_close(results[i], (*first)[i]);
   });
 }
 

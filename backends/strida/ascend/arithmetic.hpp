@@ -84,6 +84,8 @@ inline operand lower(context& ctx, fn::negate, const device_array& wanted, const
 }
 
 inline operand lower(context& ctx, fn::relu, const device_array& wanted, const operand& x) {
+  // aclnnRelu takes no doubles, and in 8.1 no int64.
+  if (size_of(x.type()) == 8) return unary(ctx, ctx.api().aclnnClampMin, x, wanted, x.like(0));
   return unary(ctx, ctx.api().aclnnRelu, x, wanted);
 }
 
@@ -127,19 +129,34 @@ inline operand lower(context& ctx, fn::partial<fn::relu, 0>, const device_array&
 inline device_array stored_as(context& ctx, data_type type, const device_array& values,
                               const device_array& wanted) {
   using enum data_type;
-  if (values.type == type || (type != uint8 && type != uint16))
+  if (values.type == type || (type != int8 && type != uint8 && type != int16 && type != uint16))
     return converted(ctx, values, type, wanted);
   operand x = converted(ctx, values, values.type == float64 ? float64 : float32);
   const number no_fraction = x.like(values.type == float64 ? 0x1.8p52 : 0x1.8p23);
-  const number most = x.like(type == uint8 ? 255 : 65535);
+  const number span = x.like(size_of(type) == 1 ? 255 : 65535);
+  const number least = x.like(type == int8 ? -128 : type == int16 ? -32768 : 0);
   x = lower(ctx, fn::subtract{}, {}, lower(ctx, fn::add{}, {}, x, no_fraction), no_fraction);
+  if (least.whole < 0) x = lower(ctx, fn::subtract{}, {}, x, least);
   for (int bound = 0; bound < 2; ++bound)
-    x = lower(ctx, fn::subtract{}, {}, most, lower(ctx, fn::relu{}, {}, x));
+    x = lower(ctx, fn::subtract{}, {}, span, lower(ctx, fn::relu{}, {}, x));
+  if (least.whole < 0) x = lower(ctx, fn::add{}, {}, x, least);
   return converted(ctx, x.array, type, wanted);
 }
 
-/// Sums along the axes where `kept` is 1, by adding one half to the other, again and again.
-inline device_array pairwise_sums(context& ctx, const device_array& terms, const extents& kept) {
+/// Sums along the axes where `kept` is 1. A chip with no reduction adds one half to the other,
+/// again and again.
+inline device_array sums_of(context& ctx, const device_array& terms, const extents& kept) {
+  extents axes;
+  for (int axis = 0; axis < terms.rank(); ++axis) {
+    if (terms.shape[axis] != kept[axis]) axes.push_back(axis);
+  }
+  if (axes.empty()) return terms;  // CANN would take an empty list for all the axes.
+  if (ctx.runs(ctx.api().aclnnReduceSum, later_910)) {
+    device_array result = ctx.scratch(terms.type, kept);
+    launch(ctx, ctx.api().aclnnReduceSum, plain_array{terms}, int_array{axes}, true, terms.type,
+           plain_array{result});
+    return result;
+  }
   device_array sums = ctx.scratch(terms.type, terms.shape);
   copy(ctx, sums, terms);
   for (int axis = 0; axis < sums.rank(); ++axis) {

@@ -19,8 +19,10 @@ using text = const char*;
 enum class data_type {
   float32 = 0,
   float16 = 1,
+  int8 = 2,
   int32 = 3,
   uint8 = 4,
+  int16 = 6,
   uint16 = 7,
   int64 = 9,
   float64 = 11,
@@ -61,6 +63,13 @@ struct two_phase {
   symbol<status(Parameters..., uint64_t*, handle*)> plan;
   symbol<status(void*, uint64_t, handle, handle)> run;
 };
+
+using sampler = two_phase<handle, handle, int64_t, int64_t, bool, handle>;
+using sampler_adjoint =
+    two_phase<handle, handle, handle, int64_t, int64_t, bool, handle, handle, handle>;
+using filter = two_phase<handle, handle, bool, double, double, handle>;
+using filter_adjoint = two_phase<handle, handle, handle, bool, double, double, handle>;
+using nearest_adjoint = two_phase<handle, handle, handle, double, double, handle>;
 
 struct cann {
   libraries all;
@@ -108,14 +117,34 @@ struct cann {
   symbol<status(handle)> aclDestroyBoolArray{all, "aclDestroyBoolArray"};
   symbol<status(handle)> aclDestroyAclOpExecutor{all, "aclDestroyAclOpExecutor"};
 
-  two_phase<handle, handle, int64_t, int64_t, bool, handle> aclnnGridSampler2D{
-      all, "aclnnGridSampler2D"};
-  two_phase<handle, handle, handle, int64_t, int64_t, bool, handle, handle, handle>
-      aclnnGridSampler2DBackward{all, "aclnnGridSampler2DBackward"};
-  two_phase<handle, handle, bool, double, double, handle> aclnnUpsampleBicubic2d{
-      all, "aclnnUpsampleBicubic2d"};
-  two_phase<handle, handle, handle, bool, double, double, handle> aclnnUpsampleBicubic2dBackward{
-      all, "aclnnUpsampleBicubic2dBackward"};
+  sampler aclnnGridSampler2D{all, "aclnnGridSampler2D"};
+  sampler_adjoint aclnnGridSampler2DBackward{all, "aclnnGridSampler2DBackward"};
+  sampler aclnnGridSampler3D{all, "aclnnGridSampler3D"};
+  sampler_adjoint aclnnGridSampler3DBackward{all, "aclnnGridSampler3DBackward"};
+  two_phase<handle, handle, handle> aclnnUpsampleNearest2d{all, "aclnnUpsampleNearest2d"};
+  nearest_adjoint aclnnUpsampleNearest2dBackward{all, "aclnnUpsampleNearest2dBackward"};
+  two_phase<handle, handle, double, double, handle> aclnnUpsampleNearestExact2d{
+      all, "aclnnUpsampleNearestExact2d"};
+  nearest_adjoint aclnnUpsampleNearestExact2dBackward{all, "aclnnUpsampleNearestExact2dBackward"};
+  filter aclnnUpsampleBilinear2d{all, "aclnnUpsampleBilinear2d"};
+  filter_adjoint aclnnUpsampleBilinear2dBackwardV2{all, "aclnnUpsampleBilinear2dBackwardV2"};
+  filter aclnnUpsampleBicubic2d{all, "aclnnUpsampleBicubic2d"};
+  filter_adjoint aclnnUpsampleBicubic2dBackward{all, "aclnnUpsampleBicubic2dBackward"};
+  filter aclnnUpsampleBilinear2dAA{all, "aclnnUpsampleBilinear2dAA"};
+  filter_adjoint aclnnUpsampleBilinear2dAABackward{all, "aclnnUpsampleBilinear2dAABackward"};
+  filter aclnnUpsampleBicubic2dAA{all, "aclnnUpsampleBicubic2dAA"};
+  filter_adjoint aclnnUpsampleBicubic2dAAGrad{all, "aclnnUpsampleBicubic2dAAGrad"};
+  two_phase<handle, handle, int64_t, int64_t, float, int64_t, bool, handle> aclnnRoiAlignV2{
+      all, "aclnnRoiAlignV2"};
+  two_phase<handle, handle, handle, int64_t, int64_t, float, int64_t, bool, handle>
+      aclnnRoiAlignV2Backward{all, "aclnnRoiAlignV2Backward"};
+  two_phase<handle, handle, handle, handle, handle, handle> aclnnMultiScaleDeformableAttnFunction{
+      all, "aclnnMultiScaleDeformableAttnFunction"};
+  two_phase<handle, handle, handle, handle, handle, handle, handle, handle, handle>
+      aclnnMultiScaleDeformableAttentionGrad{all, "aclnnMultiScaleDeformableAttentionGrad"};
+  two_phase<handle, handle, handle> aclnnFlip{all, "aclnnFlip"};
+  two_phase<handle, handle, bool, data_type, handle> aclnnReduceSum{all, "aclnnReduceSum"};
+  two_phase<handle, handle, handle> aclnnClampMin{all, "aclnnClampMin"};
   two_phase<handle, handle, handle, handle> aclnnAdd{all, "aclnnAdd"};
   two_phase<handle, handle, handle, handle> aclnnSub{all, "aclnnSub"};
   two_phase<handle, handle, handle, handle> aclnnAdds{all, "aclnnAdds"};

@@ -76,6 +76,14 @@ struct context {
     if (!checking) queue.copy(to, from, bytes, kind);
   }
 
+  /// Whether these libraries have the operator, and this chip is one that it has a kernel for.
+  template <class Operator>
+  bool runs(const Operator& op, chips families) const {
+    return op.present() && queue.is_among(families);
+  }
+
+  std::string no_kernel() const { return join("it has no such pass on the ", queue.chip()); }
+
   /// Throws, unless the executor may run on the host what CANN cannot.
   void require_host(const char* operation, const std::string& cause) const {
     if (host != nullptr) return;

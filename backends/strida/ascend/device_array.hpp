@@ -27,6 +27,7 @@ constexpr data_type type_of() {
   } else {
     return sizeof(T) == 8            ? int64
            : sizeof(T) == 4          ? int32
+           : std::is_signed_v<T>     ? (sizeof(T) == 2 ? int16 : int8)
            : sizeof(T) == 2          ? uint16
            : std::is_same_v<T, bool> ? boolean
                                      : uint8;
@@ -35,10 +36,10 @@ constexpr data_type type_of() {
 
 constexpr int64_t size_of(data_type type) {
   using enum data_type;
-  return type == float64 || type == int64   ? 8
-         : type == float32 || type == int32 ? 4
-         : type == uint8 || type == boolean ? 1
-                                            : 2;
+  return type == float64 || type == int64                   ? 8
+         : type == float32 || type == int32                 ? 4
+         : type == int8 || type == uint8 || type == boolean ? 1
+                                                            : 2;
 }
 
 using extents = std::vector<int64_t>;

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <memory>
 #include <strida/ascend/cann.hpp>
+#include <strida/ascend/chip.hpp>
 #include <strida/core/buffer.hpp>
 #include <strida/core/status.hpp>
 #include <string>
-#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -50,14 +50,7 @@ class device_queue : public std::enable_shared_from_this<device_queue> {
   int device() const { return device_; }
   handle stream() const { return stream_; }
   const std::string& chip() const { return chip_; }
-  bool is_310() const { return chip_.starts_with("Ascend310"); }
-
-  /// The second generation is Ascend910B1 to B4, and the third Ascend910_ and a number.
-  bool is_first_910() const {
-    constexpr std::string_view family = "Ascend910";
-    return chip_.starts_with(family) &&
-           chip_.find_first_of("0123456789", family.size()) == std::string::npos;
-  }
+  bool is_among(chips families) const { return (family_of(chip_) & families) != 0; }
 
   /// Throws on a status other than 0, or a null result.
   template <class Result, class... Parameters>

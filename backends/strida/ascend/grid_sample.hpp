@@ -6,45 +6,78 @@
 
 namespace strida::detail::ascend {
 
-/// Why CANN cannot run a pass, or nothing.
-template <class Real>
-std::string obstacle_to(const context& ctx, const grid_sample_op<Real>& op, bool backward) {
-  if (op.axes[0].length * op.axes[1].length > highest<int32_t>)
-    return "it takes planes of fewer than 2^31 pixels";
-  if (op.options.mode == interpolation::bicubic && ctx.queue.is_first_910())
-    return join("it has no bicubic sampling on the ", ctx.queue.chip());
-  if (backward ? ctx.queue.is_310() || !ctx.api().aclnnGridSampler2DBackward.present()
-               : !ctx.api().aclnnGridSampler2D.present())
-    return join("it has no such pass on the ", ctx.queue.chip());
-  return {};
-}
+/// A call of either rank, as CANN takes it. The modes and the paddings have CANN's numbers.
+struct sampling_call {
+  const sampler& forward;
+  const sampler_adjoint& backward;
+  chips forward_chips;
+  grid_sample_options options;
+  int64_t pixels;
+  bool is_volume;
 
-// The modes and the paddings have CANN's numbers.
+  template <class Real>
+  sampling_call(const cann& api, const grid_sample_op<Real>& op)
+      : forward(api.aclnnGridSampler2D),
+        backward(api.aclnnGridSampler2DBackward),
+        forward_chips(all_chips),
+        options(op.options),
+        pixels(op.axes[0].length * op.axes[1].length),
+        is_volume(false) {}
 
-template <class Real, class Out, class Epilogue, class Input, class Grid>
-void forward(context& ctx, const grid_sample_op<Real>& op,
-             const destination<Real, Out, Epilogue>& target, Input& input, Grid& grid) {
-  if (const std::string cause = obstacle_to(ctx, op, false); !cause.empty())
-    return forward_through_host(ctx, cause, op, target, input, grid);
+  template <class Real>
+  sampling_call(const cann& api, const sample_volume_op<Real>& op)
+      : forward(api.aclnnGridSampler3D),
+        backward(api.aclnnGridSampler3DBackward),
+        forward_chips(any_910),
+        options{op.nearest ? interpolation::nearest : interpolation::bilinear, op.axes[0].padding,
+                op.axes[0].shift == 0},
+        pixels(op.axes[0].length * op.axes[1].length * op.axes[2].length),
+        is_volume(true) {}
+
+  /// Why CANN cannot run a pass, or nothing.
+  std::string obstacle(const context& ctx, bool is_backward) const {
+    if (pixels >= highest<int32_t>) return "it takes fewer than 2^31 - 1 pixels to a channel";
+    if (options.mode == interpolation::bicubic)
+      return join("release 8.1 has no bicubic sampling on the ", ctx.queue.chip());
+    if (options.mode == interpolation::nearest && is_volume)
+      return "it does not say which of two voxels is the nearest";
+    const bool runs = is_backward ? ctx.runs(backward, forward_chips & ~(chip_310 | chip_310p))
+                                  : ctx.runs(forward, forward_chips);
+    return runs ? std::string() : ctx.no_kernel();
+  }
+};
+
+template <class Operator>
+concept samples = std::is_constructible_v<sampling_call, const cann&, const Operator&>;
+
+template <samples Operator, class Real, class Out, class Epilogue, class... Args>
+void forward(context& ctx, const Operator& op, const destination<Real, Out, Epilogue>& target,
+             Args&... input_and_grid) {
+  const sampling_call call(ctx.api(), op);
+  if (const std::string cause = call.obstacle(ctx, false); !cause.empty())
+    return forward_through_host(ctx, cause, op, target, input_and_grid...);
   const auto result = room_for<Real>(ctx, target, target.out.shape());
-  launch(ctx, ctx.api().aclnnGridSampler2D, argument<Real>(ctx, input, input.shape()),
-         argument<Real>(ctx, grid, grid.shape()), static_cast<int64_t>(op.options.mode),
-         static_cast<int64_t>(op.options.padding), op.options.align_corners, device_array(result));
+  launch(ctx, call.forward, argument<Real>(ctx, input_and_grid, input_and_grid.shape())...,
+         static_cast<int64_t>(call.options.mode), static_cast<int64_t>(call.options.padding),
+         call.options.align_corners, device_array(result));
   deliver(ctx, target, result);
 }
 
-template <class Real, class Upstream, class Targets, class Input, class Grid>
-void adjoint(context& ctx, const grid_sample_op<Real>& op, const dims<4>& shape,
-             const Upstream& d_out, const Targets& targets, Input& input, Grid& grid) {
-  if (const std::string cause = obstacle_to(ctx, op, true); !cause.empty())
-    return adjoint_through_host(ctx, cause, op, shape, d_out, targets, input, grid);
+template <samples Operator, int Rank, class Upstream, class Targets, class... Args>
+void adjoint(context& ctx, const Operator& op, const dims<Rank>& shape, const Upstream& d_out,
+             const Targets& targets, Args&... input_and_grid) {
+  using real = decltype(op.axes[0].scale);
+  const sampling_call call(ctx.api(), op);
+  if (const std::string cause = call.obstacle(ctx, true); !cause.empty())
+    return adjoint_through_host(ctx, cause, op, shape, d_out, targets, input_and_grid...);
   // CANN needs room for a gradient even when it is masked off.
-  const auto d_input = room_for<Real>(ctx, item<0>(targets), input.shape());
-  const auto d_grid = room_for<Real>(ctx, item<1>(targets), grid.shape());
-  launch(ctx, ctx.api().aclnnGridSampler2DBackward, argument<Real>(ctx, d_out, shape),
-         argument<Real>(ctx, input, input.shape()), argument<Real>(ctx, grid, grid.shape()),
-         static_cast<int64_t>(op.options.mode), static_cast<int64_t>(op.options.padding),
-         op.options.align_corners,
+  const dims<Rank> shapes[] = {input_and_grid.shape()...};
+  const auto d_input = room_for<real>(ctx, item<0>(targets), shapes[0]);
+  const auto d_grid = room_for<real>(ctx, item<1>(targets), shapes[1]);
+  launch(ctx, call.backward, argument<real>(ctx, d_out, shape),
+         argument<real>(ctx, input_and_grid, input_and_grid.shape())...,
+         static_cast<int64_t>(call.options.mode), static_cast<int64_t>(call.options.padding),
+         call.options.align_corners,
          bool_pair{{wanted<decltype(item<0>(targets))>, wanted<decltype(item<1>(targets))>}},
          device_array(d_input), device_array(d_grid));
   deliver(ctx, item<0>(targets), d_input);

@@ -26,6 +26,11 @@ struct int_array {
   extents values;
 };
 
+/// An array whose four axes are not an image's.
+struct plain_array {
+  device_array array;
+};
+
 struct bool_pair {
   bool values[2];
 };
@@ -63,13 +68,16 @@ class descriptors {
   }
 
   /// The strides must not be negative.
-  handle operator()(const device_array& array) {
+  handle operator()(const device_array& array) { return (*this)(array, format_of(array)); }
+  handle operator()(const plain_array& plain) { return (*this)(plain.array, data_format::nd); }
+
+  handle operator()(const device_array& array, data_format format) {
     const int64_t offset = array.misalignment() / size_of(array.type);
     int64_t storage = offset + 1;
     for (int axis = 0; axis < array.rank(); ++axis)
       storage += (array.shape[axis] - 1) * array.strides[axis];
     return hold(queue_.call(api_.aclCreateTensor, array.shape.data(), array.shape.size(),
-                            array.type, array.strides.data(), offset, format_of(array), &storage, 1,
+                            array.type, array.strides.data(), offset, format, &storage, 1,
                             array.data - array.misalignment()),
                 api_.aclDestroyTensor);
   }
@@ -95,7 +103,7 @@ class descriptors {
   }
 
  private:
-  static constexpr size_t most = 8;  // in one launch; reserved, so that holding cannot fail
+  static constexpr size_t most = 10;  // in one launch; reserved, so that holding cannot fail
 
   struct entry {
     handle object;
@@ -137,7 +145,7 @@ inline void compile_and_launch(context& ctx, text type,
   if (ctx.sets_compile_options) {
     // These operators have no prebuilt kernels, and CANN would otherwise lower floats to halves.
     ctx.queue.call(api.aclSetCompileopt, compile_option::jit_compile, "enable");
-    if (!ctx.queue.is_first_910() && !ctx.queue.is_310())
+    if (ctx.queue.is_among(later_910 | newer_chip))
       ctx.queue.call(api.aclSetCompileopt, compile_option::precision_mode,
                      "must_keep_origin_dtype");
   }

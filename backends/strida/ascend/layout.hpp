@@ -9,8 +9,9 @@
 
 namespace strida::detail::ascend {
 
-/// A copy of `from`, whose strides are not negative, reversed along `axis`. Swapping the halves of
-/// every block, for blocks of 2, 4, 8 and so on, reverses a length that is a power of two.
+/// A copy of `from`, whose strides are not negative, reversed along `axis` on a chip with no flip.
+/// Swapping the halves of every block, for blocks of 2, 4, 8 and so on, reverses a length that is a
+/// power of two.
 inline device_array reversed(context& ctx, const device_array& from, int axis) {
   const int64_t count = from.shape[axis];
   extents shape = from.shape;
@@ -33,14 +34,23 @@ inline device_array reversed(context& ctx, const device_array& from, int axis) {
 
 /// The same values, with no negative stride.
 inline device_array forwards(context& ctx, device_array array) {
-  std::vector<int> flipped;
+  extents flipped;
   for (int axis = 0; axis < array.rank(); ++axis) {
     if (array.strides[axis] >= 0) continue;
     array = array.flip(axis);
     flipped.push_back(axis);
   }
-  for (const int axis : flipped) array = reversed(ctx, array, axis);
-  return array;
+  if (flipped.empty() || !ctx.runs(ctx.api().aclnnFlip, later_910)) {
+    for (const int64_t axis : flipped) array = reversed(ctx, array, static_cast<int>(axis));
+    return array;
+  }
+  // Of the 16-bit types, only int16 is among those of every release.
+  const data_type type = array.type;
+  if (size_of(type) == 2) array.type = data_type::int16;
+  device_array result = ctx.scratch(array.type, array.shape);
+  launch(ctx, ctx.api().aclnnFlip, plain_array{array}, int_array{flipped}, plain_array{result});
+  result.type = type;
+  return result;
 }
 
 /// `from` has the type of `to`, and is broadcast to it.
@@ -63,13 +73,39 @@ inline device_array dense(context& ctx, const device_array& array) {
   return result;
 }
 
+template <class To, class From>
+device_array converted_on_host(context& ctx, const device_array& array) {
+  ctx.require_host("cast", join("it has no bfloat16 on the ", ctx.queue.chip()));
+  const device_array source = dense(ctx, array);
+  device_array result = ctx.scratch(type_of<To>(), array.shape);
+  std::vector<From> given(ctx.checking ? 0 : array.size());
+  ctx.copy(given.data(), source.data, source.bytes(), copy_kind::to_host);
+  const std::vector<To> values(given.begin(), given.end());
+  ctx.copy(result.data, values.data(), result.bytes(), copy_kind::to_device);
+  return result;
+}
+
 /// The values in another type, by CANN's rules, and with no negative stride.
 inline device_array converted(context& ctx, const device_array& array, data_type type,
                               const device_array& wanted = {}) {
   if (array.type == type) return forwards(ctx, array);
+  if (!ctx.queue.is_among(later_910 | newer_chip)) {
+    if (array.type == data_type::bfloat16)
+      return converted(ctx, converted_on_host<float, bfloat16>(ctx, array), type, wanted);
+    if (type == data_type::bfloat16)
+      return converted_on_host<bfloat16, float>(ctx, converted(ctx, array, data_type::float32));
+  }
   device_array result = ctx.result(type, array.shape, wanted);
   launch(ctx, ctx.api().aclnnCast, forwards(ctx, array), type, result);
   return result;
+}
+
+/// A list of constants, on the device. It waits for the stream.
+template <class T>
+view<const T, 1, space> uploaded(context& ctx, const std::vector<T>& values) {
+  T* const data = ctx.memory.take<T>(std::ssize(values));
+  ctx.copy(data, values.data(), values.size() * sizeof(T), copy_kind::to_device);
+  return dense_view<space, const T>(data, dims<1>{std::ssize(values)});
 }
 
 /// Copies a host view to a dense device array, or a device view to a dense host array.

@@ -1,5 +1,8 @@
 #pragma once
 
+// CANN's own suppression is another: it drops scores of 0 or less, keeps at most 700 boxes, and
+// does not say how it breaks ties.
+
 #include <strida/ascend/executor.hpp>
 #include <strida/cpu/nms.hpp>
 

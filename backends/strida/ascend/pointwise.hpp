@@ -4,6 +4,8 @@
 
 #include <strida/ascend/arithmetic.hpp>
 #include <strida/ascend/host_mirror.hpp>
+#include <strida/expr/generators.hpp>
+#include <vector>
 
 namespace strida::detail::ascend {
 
@@ -117,6 +119,14 @@ device_array argument(context& ctx, Node& node, const dims<Rank>& shape) {
   return converted(ctx, materialize(ctx, node, shape), type_of<Real>());
 }
 
+/// A ramp is a table of constants, so affine_grid is arithmetic that CANN can run.
+template <class T, class Real, class Out, class Epilogue>
+void forward(context& ctx, const ramp_op<T>& op, const destination<Real, Out, Epilogue>& target) {
+  std::vector<Real> table(op.count);
+  for (int64_t i = 0; i < op.count; ++i) table[i] = op.forward(dims<1>{i});
+  deliver(ctx, target, uploaded(ctx, table));
+}
+
 template <class Reducer, class Target, class Flat, int Rank>
 void reduce_into(context& ctx, const Reducer& reducer, const Target& target, const Flat& flat,
                  const dims<Rank>& shape) {
@@ -125,7 +135,7 @@ void reduce_into(context& ctx, const Reducer& reducer, const Target& target, con
     const auto sums = temporary<result>(ctx, target.out.shape());
     operand total = number::of(type_of<result>(), 0);
     if (product(shape) > 0)
-      total = pairwise_sums(ctx, argument<result>(ctx, flat, shape), extents_of(sums.shape()));
+      total = sums_of(ctx, argument<result>(ctx, flat, shape), extents_of(sums.shape()));
     if (reducer.divisor != 1)
       total = lower(ctx, fn::divide{}, sums, total, total.like(reducer.divisor));
     copy(ctx, sums, as_array(ctx, total));

@@ -115,8 +115,10 @@ template <class Upstream, class Targets, class Input, class Rois>
 void adjoint(context& ctx, const ps_roi_pool_op& op, const dims<4>& shape, const Upstream& d_out,
              const Targets& targets, Input& input, Rois& rois) {
   const roi_slabs slabs(ctx, op, rois, !any_double<Input&, Rois&>);
-  if (!slabs.obstacle().empty())
-    return adjoint_through_host(ctx, slabs.obstacle(), op, shape, d_out, targets, input, rois);
+  const std::string cause =
+      ctx.queue.is_among(chip_310 | chip_310p) ? ctx.no_kernel() : slabs.obstacle();
+  if (!cause.empty())
+    return adjoint_through_host(ctx, cause, op, shape, d_out, targets, input, rois);
   const auto upstream = temporary<float>(ctx, slabs.padded(shape));
   launch(ctx, ctx.api().aclnnInplaceZero, device_array(upstream));
   evaluate(ctx, upstream.slice(0, 0, shape[0]), d_out);

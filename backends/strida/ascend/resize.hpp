@@ -8,57 +8,127 @@
 
 namespace strida::detail::ascend {
 
-/// Aligned corners ignore the scale, but CANN would still check it.
-inline double scale_for_cann(const interpolate_options& options, int axis) {
-  return options.align_corners ? 0 : options.scales[axis];
-}
+/// One pass of a resizing of floats, in whichever of CANN's operators has its mode.
+class resizing_call {
+ public:
+  resizing_call(const context& ctx, const interpolate_options& options, const dims<4>& input,
+                bool is_backward)
+      : api_(ctx.api()), options_(options), input_(input), is_backward_(is_backward) {}
+
+  /// Why CANN cannot run it, or nothing.
+  std::string obstacle(const context& ctx) const {
+    constexpr int64_t max_extent = 1 << 20;
+    const auto& [size, mode, align, scales, antialias] = options_;
+    if (mode == resize_mode::area || mode == resize_mode::lanczos || (antialias && align))
+      return "it has no such filter";
+    const chips families = !is_plain_bicubic() ? later_910
+                           : is_backward_      ? all_chips & ~(chip_310 | chip_310p)
+                                               : all_chips;
+    bool runs = false;
+    with_operator([&](const auto& op, const auto&...) { runs = ctx.runs(op, families); });
+    if (!runs) return ctx.no_kernel();
+    if (std::max({input_[0], input_[1], input_[2], input_[3], size[0], size[1]}) > max_extent)
+      return "it takes extents of at most 2^20";
+    if (input_[0] * input_[1] * std::max(input_[2], size[0]) > highest<int32_t>)
+      return "it takes fewer than 2^31 rows in all";
+    const std::string by_rows = obstacle_along(0);
+    return by_rows.empty() ? obstacle_along(1) : by_rows;
+  }
+
+  void run(context& ctx, const device_array& from, const device_array& to) const {
+    with_operator(
+        [&](const auto& op, const auto&... settings) { launch(ctx, op, from, settings..., to); });
+  }
+
+ private:
+  bool is_plain_bicubic() const {
+    return options_.mode == resize_mode::bicubic && !options_.antialias;
+  }
+
+  /// Aligned corners ignore the scale, but CANN would still check it.
+  double scale(int axis) const { return options_.align_corners ? 0 : options_.scales[axis]; }
+
+  std::string obstacle_along(int axis) const {
+    constexpr int64_t max_ratio = 50;
+    const int64_t from = input_[2 + axis];
+    const int64_t to = options_.size[axis];
+    const bool is_limited =
+        options_.antialias || (is_backward_ && options_.mode == resize_mode::nearest_exact);
+    if (is_limited && (is_backward_ ? to > max_ratio * from : from > max_ratio * to))
+      return join("it takes ratios of at most ", max_ratio);
+    const double given = scale(axis);
+    if (given == 0) return {};
+    if (!is_plain_bicubic()) {
+      // These operators ignore a scale on many of their paths, so they are given none.
+      if (static_cast<float>(1 / given) == static_cast<float>(from) / static_cast<float>(to))
+        return {};
+      return join("it may ignore the scale ", given, ", which is not ", to, " / ", from);
+    }
+    if (std::floor(static_cast<double>(from) * given) != static_cast<double>(to))
+      return join("it refuses the scale ", given, ", since floor(", from, " * scale) is not ", to);
+    if (from == to && given != 1)
+      return join("it may take equal sizes for a copy, despite the scale ", given);
+    return {};
+  }
+
+  /// Calls use(operator, its arguments between the two arrays).
+  template <class Use>
+  void with_operator(const Use& use) const {
+    const int_array size{extents_of(options_.size)};
+    const int_array shape{extents_of(input_)};
+    const auto filtered = [&](const filter& forward, const filter_adjoint& backward,
+                              double by_rows = 0, double by_cols = 0) {
+      is_backward_ ? use(backward, size, shape, options_.align_corners, by_rows, by_cols)
+                   : use(forward, size, options_.align_corners, by_rows, by_cols);
+    };
+    if (options_.mode == resize_mode::nearest) {
+      is_backward_ ? use(api_.aclnnUpsampleNearest2dBackward, size, shape, 0.0, 0.0)
+                   : use(api_.aclnnUpsampleNearest2d, size);
+    } else if (options_.mode == resize_mode::nearest_exact) {
+      is_backward_ ? use(api_.aclnnUpsampleNearestExact2dBackward, size, shape, 0.0, 0.0)
+                   : use(api_.aclnnUpsampleNearestExact2d, size, 0.0, 0.0);
+    } else if (is_plain_bicubic()) {
+      filtered(api_.aclnnUpsampleBicubic2d, api_.aclnnUpsampleBicubic2dBackward, scale(0),
+               scale(1));
+    } else if (options_.mode == resize_mode::bicubic) {
+      filtered(api_.aclnnUpsampleBicubic2dAA, api_.aclnnUpsampleBicubic2dAAGrad);
+    } else if (options_.antialias) {
+      filtered(api_.aclnnUpsampleBilinear2dAA, api_.aclnnUpsampleBilinear2dAABackward);
+    } else {
+      filtered(api_.aclnnUpsampleBilinear2d, api_.aclnnUpsampleBilinear2dBackwardV2);
+    }
+  }
+
+  const cann& api_;
+  interpolate_options options_;
+  dims<4> input_;
+  bool is_backward_;
+};
 
 template <class Real>
-std::string obstacle_to(const resize_op<Real>& op, const dims<4>& input, bool present) {
-  constexpr int64_t max_extent = 1 << 20;
-  if (!present) return no_such_operator;
-  if (op.options.mode != resize_mode::bicubic || op.options.antialias)
-    return "only plain bicubic resizing is lowered to it";
-  if (std::is_same_v<Real, double>) return "it resizes no doubles";
-  if (std::max({input[0], input[1], input[2], input[3], op.options.size[0], op.options.size[1]}) >
-      max_extent)
-    return "it takes extents of at most 2^20";
-  for (int axis = 0; axis < 2; ++axis) {
-    const double scale = scale_for_cann(op.options, axis);
-    const int64_t from = input[2 + axis];
-    const int64_t to = op.options.size[axis];
-    if (scale == 0) continue;
-    if (std::floor(static_cast<double>(from) * scale) != static_cast<double>(to))
-      return join("it refuses the scale ", scale, ", since floor(", from, " * scale) is not ", to);
-    if (from == to && scale != 1)
-      return join("it may take equal sizes for a copy, despite the scale ", scale);
-  }
-  return {};
+std::string obstacle_to(const context& ctx, const resizing_call& call) {
+  return std::is_same_v<Real, float> ? call.obstacle(ctx) : "it resizes no doubles";
 }
 
 template <class Real, class Out, class Epilogue, class Input>
 void forward(context& ctx, const resize_op<Real>& op,
              const destination<Real, Out, Epilogue>& target, Input& input) {
-  const auto& resize = ctx.api().aclnnUpsampleBicubic2d;
-  if (const std::string cause = obstacle_to(op, input.shape(), resize.present()); !cause.empty())
+  const resizing_call call(ctx, op.options, input.shape(), false);
+  if (const std::string cause = obstacle_to<Real>(ctx, call); !cause.empty())
     return forward_through_host(ctx, cause, op, target, input);
   const auto result = room_for<Real>(ctx, target, target.out.shape());
-  launch(ctx, resize, argument<Real>(ctx, input, input.shape()),
-         int_array{extents_of(op.options.size)}, op.options.align_corners,
-         scale_for_cann(op.options, 0), scale_for_cann(op.options, 1), device_array(result));
+  call.run(ctx, argument<Real>(ctx, input, input.shape()), result);
   deliver(ctx, target, result);
 }
 
 template <class Real, class Upstream, class Targets, class Input>
 void adjoint(context& ctx, const resize_op<Real>& op, const dims<4>& shape, const Upstream& d_out,
              const Targets& targets, Input& input) {
-  const auto& resize = ctx.api().aclnnUpsampleBicubic2dBackward;
-  if (const std::string cause = obstacle_to(op, input.shape(), resize.present()); !cause.empty())
+  const resizing_call call(ctx, op.options, input.shape(), true);
+  if (const std::string cause = obstacle_to<Real>(ctx, call); !cause.empty())
     return adjoint_through_host(ctx, cause, op, shape, d_out, targets, input);
   const auto d_input = room_for<Real>(ctx, item<0>(targets), input.shape());
-  launch(ctx, resize, argument<Real>(ctx, d_out, shape), int_array{extents_of(op.options.size)},
-         int_array{extents_of(input.shape())}, op.options.align_corners,
-         scale_for_cann(op.options, 0), scale_for_cann(op.options, 1), device_array(d_input));
+  call.run(ctx, argument<Real>(ctx, d_out, shape), d_input);
   deliver(ctx, item<0>(targets), d_input);
 }
 

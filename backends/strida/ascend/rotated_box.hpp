@@ -15,6 +15,8 @@ void forward(context& ctx, const Operator& op, const destination<Real, Out, Epil
   if constexpr (std::is_same_v<Real, double>) {
     forward_through_host(ctx, "it codes no doubles", op, target, anchors, other);
   } else {
+    if (ctx.queue.is_among(chip_310))
+      return forward_through_host(ctx, ctx.no_kernel(), op, target, anchors, other);
     constexpr bool decodes = std::is_same_v<Operator, rotated_box_decode_op<float>>;
     const float* weight = nullptr;
     if constexpr (decodes) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <strida/cpu/executor.hpp>
+#include <strida/cpu/kernels/grouping/interface.hpp>
 #include <strida/cpu/kernels/points/interface.hpp>
 #include <strida/ops/points/grouping.hpp>
 
@@ -30,6 +31,38 @@ void forward(context& ctx, const neighbours_op<R>& op,
     point_kernels<R>::neighbours(ctx, op, both.points, both.queries,
                                  target.out.extent(Out::rank - 1), out);
   });
+}
+
+/// Whether enough is read to repay interleaving the features' channels.
+template <int Rank>
+bool repays_interleaving(const dims<3>& features, const dims<Rank>& results) {
+  return features[1] > 2 && features[2] > 0 && features[2] < highest<int32_t> &&
+         product(results) > 0 && product(results) >= product(features) / 2;
+}
+
+template <picks_points Operator, class R, class Out, class Epilogue, class Features, class Indices,
+          class... Weights>
+void forward(context& ctx, const Operator& op, const destination<R, Out, Epilogue>& target,
+             Features& features, Indices& indices, Weights&... weights) {
+  if (!repays_interleaving(features.shape(), target.out.shape()))
+    return forward_by_element(ctx, op, target, features, indices, weights...);
+  const picked_points<R> picks{dense_values<int32_t>(ctx, indices),
+                               dense_values<R>(ctx, weights)...};
+  grouping_kernels<R, Out::rank>::collect(ctx, picks, make_source<R>(ctx, features),
+                                          make_sink(ctx, target));
+}
+
+template <picks_points Operator, int Rank, class Upstream, class Targets, class Features,
+          class Indices, class... Weights>
+void adjoint(context& ctx, const Operator& op, const dims<Rank>& shape, const Upstream& d_out,
+             const Targets& targets, Features& features, Indices& indices, Weights&... weights) {
+  using R = typename Operator::real;
+  if (!repays_interleaving(features.shape(), shape))
+    return adjoint_by_element(ctx, op, shape, d_out, targets, features, indices, weights...);
+  const picked_points<R> picks{dense_values<int32_t>(ctx, indices),
+                               dense_values<R>(ctx, weights)...};
+  grouping_kernels<R, Rank>::spread(ctx, picks, make_source<R>(ctx, d_out, shape),
+                                    make_sink<R>(ctx, item<0>(targets)));
 }
 
 }  // namespace strida::detail::STRIDA_CPU

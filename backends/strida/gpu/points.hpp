@@ -54,4 +54,18 @@ void forward(context<Gpu>& ctx, const neighbours_op<Real>& op,
   });
 }
 
+// Features are grouped by the generic schedules.
+
+template <class Gpu, picks_points Operator, class Real, class Out, class Epilogue, class... Args>
+void forward(context<Gpu>& ctx, const Operator& op, const destination<Real, Out, Epilogue>& target,
+             Args&... args) {
+  forward_by_element(ctx, op, target, args...);
+}
+
+template <class Gpu, picks_points Operator, int Rank, class Upstream, class Targets, class... Args>
+void adjoint(context<Gpu>& ctx, const Operator& op, const dims<Rank>& shape, const Upstream& d_out,
+             const Targets& targets, Args&... args) {
+  adjoint_by_element(ctx, op, shape, d_out, targets, args...);
+}
+
 }  // namespace strida::detail::gpu

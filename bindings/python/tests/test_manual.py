@@ -4,8 +4,12 @@ import re
 from pathlib import Path
 
 import strida.torch as ops
+import torch
+from strida._records import RECORDS
+from strida.torch._onnx._standard import STANDARD
 
-PAGE = Path(__file__).parents[3] / "docs" / "python.md"
+ROOT = Path(__file__).parents[3]
+PAGE = ROOT / "docs/python.md"
 
 
 def test_the_manual_lists_every_function_with_its_signature():
@@ -17,3 +21,40 @@ def test_the_manual_lists_every_function_with_its_signature():
         listed += [(keyword.arg, ast.literal_eval(keyword.value)) for keyword in call.keywords]
         parameters = inspect.signature(getattr(ops, call.func.attr)).parameters.values()
         assert listed == [(each.name, each.default) for each in parameters], call.func.attr
+
+
+def test_the_table_of_operators_agrees_with_the_records():
+    public = (ROOT / "docs/public-names.md").read_text()
+    listed, standard = set(), set()
+    for line in re.findall(r"^\| `.*", (ROOT / "docs/operators.md").read_text(), re.MULTILINE):
+        cpp, _, backward, _, python, records, node = line.split("|")[1:-1]
+        names = re.findall(r"`(\w+)`", records)
+        assert all(name in public for name in re.findall(r"`\w+`", cpp)), line
+        assert all(hasattr(ops, name) for name in re.findall(r"`(\w+)`", python)), line
+        assert any(RECORDS[name].backward for name in names) == (backward.strip() == "yes"), line
+        listed.update(names)
+        if node.strip():
+            assert f"op.{node.strip()}(" in inspect.getsource(STANDARD[names[0]]), line
+            standard.update(names)
+    assert (listed, standard) == (set(RECORDS), set(STANDARD))
+
+
+def test_every_link_leads_somewhere():
+    for page in ROOT / "README.md", *ROOT.glob("docs/**/*.md"):
+        for name, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
+            headings = re.findall(
+                r"^#+ (.*)", (page.parent / (name or page.name)).read_text(), re.M
+            )
+            anchors = [re.sub(r"[^\w -]", "", x.lower()).replace(" ", "-") for x in headings]
+            assert not anchor or anchor in anchors, (page.name, name, anchor)
+
+
+def test_the_readme_runs():
+    (block,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    names = {}
+    exec(block, names)
+    features, grid = names["features"], names["grid"]
+    expected = torch.nn.functional.grid_sample(features, grid, align_corners=False)
+    torch.testing.assert_close(names["warped"], expected)
+    assert features.grad is not None
+    assert names["patched"].taken

@@ -10,6 +10,7 @@ constexpr element_type index_type = type_of<std::int32_t>;
 
 const input begin_input{"begin", {index_type}, {1}};
 const input members_input{"members", {index_type}, {1}};
+const std::vector<listing> rows_by_group{{"begin", "members", rows_of_first_input}};
 const option grid_option{
     .name = "grid", .kind = option::form::integers, .least = 0, .count = 4, .computed = true};
 
@@ -103,6 +104,7 @@ const registration sums({
     .describe = describe_rows,
     .forward = add_up<forward_pass>,
     .backward = add_up<backward_pass>,
+    .maps = rows_by_group,
 });
 
 const registration extremes({
@@ -115,6 +117,7 @@ const registration extremes({
     .describe = describe_rows,
     .forward = take_extremes<forward_pass>,
     .backward = take_extremes<backward_pass>,
+    .maps = rows_by_group,
 });
 
 const registration positions({
@@ -128,6 +131,7 @@ const registration positions({
       return {{type_of<std::int64_t>, describe_rows(given)[0].shape}};
     },
     .forward = find_positions,
+    .maps = rows_by_group,
 });
 
 std::vector<blueprint> describe_grid(const arguments& given) {
@@ -151,6 +155,7 @@ const registration pooling({
     .describe = describe_grid,
     .forward = pool_rows<forward_pass>,
     .backward = pool_rows<backward_pass>,
+    .maps = rows_by_group,
 });
 
 template <class Pass>

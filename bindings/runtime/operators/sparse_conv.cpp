@@ -95,9 +95,12 @@ const registration neighbours({
     .title = title,
     .inputs = {{"sites", coordinate_types, {2}}},
     .options = {grid_option(), per_spatial_axis("kernel", 1), per_spatial_axis("dilation", 1)},
-    .results = {"begin", "members", "input_taps", "order", "output_taps"},
+    .results = {"inputs_begin", "inputs", "input_taps", "output_order", "output_taps"},
     .describe = describe_submanifold_map,
     .forward = link_neighbours,
+    .also_serves = {{"outputs_begin", "inputs_begin"},
+                    {"outputs", "inputs"},
+                    {"input_order", "output_order"}},
 });
 
 std::vector<blueprint> describe_convolution(const arguments& given) {
@@ -119,6 +122,11 @@ void convolve(const arguments& given, Pass& pass) {
   });
 }
 
+length number_of_taps(const arguments& given) {
+  const std::vector<length>& kernel = given.integers("kernel");
+  return kernel[0] * kernel[1] * kernel[2];
+}
+
 const registration convolution({
     .name = "sparse_conv",
     .inputs = {{"features", floating_types, {2}, dependence::linear},
@@ -135,6 +143,12 @@ const registration convolution({
     .describe = describe_convolution,
     .forward = convolve<forward_pass>,
     .backward = convolve<backward_pass>,
+    .maps = {{"inputs_begin", "inputs", rows_of_first_input},
+             {"inputs_begin", "input_taps", number_of_taps},
+             {nullptr, "output_order", number_of_outputs},
+             {"outputs_begin", "outputs", number_of_outputs},
+             {"outputs_begin", "output_taps", number_of_taps},
+             {nullptr, "input_order", rows_of_first_input}},
 });
 
 std::vector<blueprint> describe_dense(const arguments& given) {

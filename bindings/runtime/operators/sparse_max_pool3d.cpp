@@ -86,6 +86,8 @@ const registration maxima({
     .describe = describe_maxima,
     .forward = pool<forward_pass>,
     .backward = pool<backward_pass>,
+    .maps = {{"inputs_begin", "inputs", rows_of_first_input},
+             {"outputs_begin", "outputs", number_of_outputs}},
 });
 
 }  // namespace

@@ -101,6 +101,7 @@ const registration features({
     .describe = describe_features,
     .forward = gather_features<forward_pass>,
     .backward = gather_features<backward_pass>,
+    .maps = {{"begin", "listed", rows_of_first_input}},
 });
 
 }  // namespace

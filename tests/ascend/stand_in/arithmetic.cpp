@@ -1,4 +1,4 @@
-// The pointwise aclnn operators.
+// The aclnn operators that compute, copy and sum element by element.
 
 #include <algorithm>
 #include <cstring>
@@ -25,6 +25,13 @@ work pointwise(const tensor* a, const tensor* b, const tensor* out, bool casts, 
     std::transform(values.begin(), values.end(), others.begin(), values.begin(), function);
     result.write(values);
   };
+}
+
+/// Among the elements in row-major order.
+std::int64_t step_of(const tensor& x, std::size_t axis) {
+  std::int64_t step = 1;
+  while (++axis < x.shape.size()) step *= x.shape[axis];
+  return step;
 }
 
 }  // namespace
@@ -72,6 +79,8 @@ int aclnnMulsGetWorkspaceSize(tensor* a, scalar* b, tensor* out, std::uint64_t* 
 
 int aclnnReluGetWorkspaceSize(tensor* a, tensor* out, std::uint64_t* bytes, plan** made) {
   return first_phase(__func__, bytes, made, [&] {
+    require(known(a).element_bytes() < 8 && a->type != int16 && a->type != uint16,
+            "not among its types");
     return pointwise(a, a, out, false, [](number x, number) { return x < 0 ? 0 : x; });
   });
 }
@@ -79,6 +88,7 @@ int aclnnReluGetWorkspaceSize(tensor* a, tensor* out, std::uint64_t* bytes, plan
 int aclnnCastGetWorkspaceSize(tensor* a, int type, tensor* out, std::uint64_t* bytes, plan** made) {
   return first_phase(__func__, bytes, made, [&] {
     require(known(out).type == type, "out has another type");
+    if (type == bfloat16 || known(a).type == bfloat16) require_none_of({"310", "910A"});
     return pointwise(a, a, out, true, [](number x, number) { return x; });
   });
 }
@@ -102,33 +112,53 @@ int aclnnInplaceZeroGetWorkspaceSize(tensor* to, std::uint64_t* bytes, plan** ma
   });
 }
 
-int aclnnAdd(void* memory, std::uint64_t bytes, plan* planned, void* stream) {
-  return run_plan(__func__, memory, bytes, planned, stream);
+int aclnnClampMinGetWorkspaceSize(tensor* a, scalar* least, tensor* out, std::uint64_t* bytes,
+                                  plan** made) {
+  return first_phase(__func__, bytes, made, [&] {
+    return pointwise(a, a, out, false,
+                     [k = known(least).value](number x, number) { return x < k ? k : x; });
+  });
 }
-int aclnnSub(void* memory, std::uint64_t bytes, plan* planned, void* stream) {
-  return run_plan(__func__, memory, bytes, planned, stream);
+
+int aclnnFlipGetWorkspaceSize(tensor* a, list* axes, tensor* out, std::uint64_t* bytes,
+                              plan** made) {
+  return first_phase(__func__, bytes, made, [&] {
+    require_none_of({"310", "910A"});
+    require(known(a).type == known(out).type && a->type != uint16 && a->type != bfloat16 &&
+                a->format == nd && a->shape == out->shape,
+            "bad arrays");
+    return [x = *a, y = writable(out), flipped = known(axes).values] {
+      numbers values = x.read();
+      for (const std::int64_t axis : flipped) {
+        const numbers before = values;
+        const std::int64_t step = step_of(x, axis), length = x.shape[axis];
+        for (std::int64_t i = 0; i < x.size(); ++i)
+          values[i] = before[i + (length - 1 - 2 * (i / step % length)) * step];
+      }
+      y.write(values);
+    };
+  });
 }
-int aclnnAdds(void* memory, std::uint64_t bytes, plan* planned, void* stream) {
-  return run_plan(__func__, memory, bytes, planned, stream);
-}
-int aclnnMul(void* memory, std::uint64_t bytes, plan* planned, void* stream) {
-  return run_plan(__func__, memory, bytes, planned, stream);
-}
-int aclnnDiv(void* memory, std::uint64_t bytes, plan* planned, void* stream) {
-  return run_plan(__func__, memory, bytes, planned, stream);
-}
-int aclnnMuls(void* memory, std::uint64_t bytes, plan* planned, void* stream) {
-  return run_plan(__func__, memory, bytes, planned, stream);
-}
-int aclnnRelu(void* memory, std::uint64_t bytes, plan* planned, void* stream) {
-  return run_plan(__func__, memory, bytes, planned, stream);
-}
-int aclnnCast(void* memory, std::uint64_t bytes, plan* planned, void* stream) {
-  return run_plan(__func__, memory, bytes, planned, stream);
-}
-int aclnnInplaceCopy(void* memory, std::uint64_t bytes, plan* planned, void* stream) {
-  return run_plan(__func__, memory, bytes, planned, stream);
-}
-int aclnnInplaceZero(void* memory, std::uint64_t bytes, plan* planned, void* stream) {
-  return run_plan(__func__, memory, bytes, planned, stream);
+
+int aclnnReduceSumGetWorkspaceSize(tensor* a, list* axes, bool keeps, int type, tensor* out,
+                                   std::uint64_t* bytes, plan** made) {
+  return first_phase(__func__, bytes, made, [&] {
+    require_none_of({"310 ", "310B"});
+    extents kept = known(a).shape;
+    for (const std::int64_t axis : known(axes).values) kept.at(axis) = 1;
+    require(keeps && !axes->values.empty() && known(out).type == type && out->shape == kept &&
+                a->format == nd,
+            "bad arguments");
+    return [x = *a, y = writable(out)] {
+      const numbers values = x.read();
+      numbers sums(y.size());
+      for (std::int64_t i = 0; i < x.size(); ++i) {
+        std::int64_t place = 0;
+        for (std::size_t axis = 0; axis < y.shape.size(); ++axis)
+          place = place * y.shape[axis] + i / step_of(x, axis) % x.shape[axis] % y.shape[axis];
+        sums[place] += values[i];
+      }
+      y.write(sums);
+    };
+  });
 }

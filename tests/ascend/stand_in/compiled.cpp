@@ -51,6 +51,7 @@ work code_boxes(bool decodes, const tensor& anchors, const tensor& other, const 
   require(anchors.shape.size() == 3 && anchors.shape[1] == 5 && anchors.format == nd &&
               other.shape == anchors.shape && out.shape == anchors.shape,
           "bad shapes");
+  require_none_of({"310 ", "310B"});
   reference::box_coding how{decodes, {}, INFINITY};
   std::ranges::copy(given.at("floats weight", 5), how.k.begin());
   return [=] {
@@ -76,6 +77,7 @@ work pool(bool backward, const tensor& in, const tensor& slabs, const tensor& ou
   require(pooled.shape == extents{slabs.shape[0] * slabs.shape[2], outputs, bins, bins},
           "a bad pooled shape");
   if (backward) {
+    require_none_of({"310"});
     require(in.type == float32, "backward takes only floats");
     require(
         std::ranges::equal(given.at("ints input_size", 2), extents{image.shape[2], image.shape[3]}),

@@ -82,6 +82,83 @@ int aclnnUpsampleBicubic2dBackwardGetWorkspaceSize(stand_in::tensor* d_out, stan
                                                    double scale_h, double scale_w,
                                                    stand_in::tensor* d_input, std::uint64_t* bytes,
                                                    stand_in::plan** made);
+int aclnnGridSampler3DGetWorkspaceSize(stand_in::tensor* input, stand_in::tensor* grid,
+                                       std::int64_t mode, std::int64_t padding, bool align,
+                                       stand_in::tensor* out, std::uint64_t* bytes,
+                                       stand_in::plan** made);
+int aclnnGridSampler3DBackwardGetWorkspaceSize(stand_in::tensor* d_out, stand_in::tensor* input,
+                                               stand_in::tensor* grid, std::int64_t mode,
+                                               std::int64_t padding, bool align,
+                                               stand_in::list* mask, stand_in::tensor* d_input,
+                                               stand_in::tensor* d_grid, std::uint64_t* bytes,
+                                               stand_in::plan** made);
+int aclnnUpsampleNearest2dGetWorkspaceSize(stand_in::tensor* input, stand_in::list* size,
+                                           stand_in::tensor* out, std::uint64_t* bytes,
+                                           stand_in::plan** made);
+int aclnnUpsampleNearest2dBackwardGetWorkspaceSize(stand_in::tensor* d_out, stand_in::list* size,
+                                                   stand_in::list* input_shape, double scale_h,
+                                                   double scale_w, stand_in::tensor* d_input,
+                                                   std::uint64_t* bytes, stand_in::plan** made);
+int aclnnUpsampleNearestExact2dGetWorkspaceSize(stand_in::tensor* input, stand_in::list* size,
+                                                double scale_h, double scale_w,
+                                                stand_in::tensor* out, std::uint64_t* bytes,
+                                                stand_in::plan** made);
+int aclnnUpsampleNearestExact2dBackwardGetWorkspaceSize(
+    stand_in::tensor* d_out, stand_in::list* size, stand_in::list* input_shape, double scale_h,
+    double scale_w, stand_in::tensor* d_input, std::uint64_t* bytes, stand_in::plan** made);
+int aclnnUpsampleBilinear2dGetWorkspaceSize(stand_in::tensor* input, stand_in::list* size,
+                                            bool align, double scale_h, double scale_w,
+                                            stand_in::tensor* out, std::uint64_t* bytes,
+                                            stand_in::plan** made);
+int aclnnUpsampleBilinear2dBackwardV2GetWorkspaceSize(stand_in::tensor* d_out, stand_in::list* size,
+                                                      stand_in::list* input_shape, bool align,
+                                                      double scale_h, double scale_w,
+                                                      stand_in::tensor* d_input,
+                                                      std::uint64_t* bytes, stand_in::plan** made);
+int aclnnUpsampleBilinear2dAAGetWorkspaceSize(stand_in::tensor* input, stand_in::list* size,
+                                              bool align, double scale_h, double scale_w,
+                                              stand_in::tensor* out, std::uint64_t* bytes,
+                                              stand_in::plan** made);
+int aclnnUpsampleBilinear2dAABackwardGetWorkspaceSize(stand_in::tensor* d_out, stand_in::list* size,
+                                                      stand_in::list* input_shape, bool align,
+                                                      double scale_h, double scale_w,
+                                                      stand_in::tensor* d_input,
+                                                      std::uint64_t* bytes, stand_in::plan** made);
+int aclnnUpsampleBicubic2dAAGetWorkspaceSize(stand_in::tensor* input, stand_in::list* size,
+                                             bool align, double scale_h, double scale_w,
+                                             stand_in::tensor* out, std::uint64_t* bytes,
+                                             stand_in::plan** made);
+int aclnnUpsampleBicubic2dAAGradGetWorkspaceSize(stand_in::tensor* d_out, stand_in::list* size,
+                                                 stand_in::list* input_shape, bool align,
+                                                 double scale_h, double scale_w,
+                                                 stand_in::tensor* d_input, std::uint64_t* bytes,
+                                                 stand_in::plan** made);
+int aclnnRoiAlignV2GetWorkspaceSize(stand_in::tensor* input, stand_in::tensor* boxes,
+                                    std::int64_t rows, std::int64_t cols, float scale,
+                                    std::int64_t ratio, bool aligned, stand_in::tensor* out,
+                                    std::uint64_t* bytes, stand_in::plan** made);
+int aclnnRoiAlignV2BackwardGetWorkspaceSize(stand_in::tensor* d_out, stand_in::tensor* boxes,
+                                            stand_in::list* input_shape, std::int64_t rows,
+                                            std::int64_t cols, float scale, std::int64_t ratio,
+                                            bool aligned, stand_in::tensor* d_input,
+                                            std::uint64_t* bytes, stand_in::plan** made);
+int aclnnMultiScaleDeformableAttnFunctionGetWorkspaceSize(
+    stand_in::tensor* value, stand_in::tensor* shapes, stand_in::tensor* starts,
+    stand_in::tensor* locations, stand_in::tensor* weights, stand_in::tensor* out,
+    std::uint64_t* bytes, stand_in::plan** made);
+int aclnnMultiScaleDeformableAttentionGradGetWorkspaceSize(
+    stand_in::tensor* value, stand_in::tensor* shapes, stand_in::tensor* starts,
+    stand_in::tensor* locations, stand_in::tensor* weights, stand_in::tensor* d_out,
+    stand_in::tensor* d_value, stand_in::tensor* d_locations, stand_in::tensor* d_weights,
+    std::uint64_t* bytes, stand_in::plan** made);
+int aclnnFlipGetWorkspaceSize(stand_in::tensor* a, stand_in::list* axes, stand_in::tensor* out,
+                              std::uint64_t* bytes, stand_in::plan** made);
+int aclnnReduceSumGetWorkspaceSize(stand_in::tensor* a, stand_in::list* axes, bool keeps, int type,
+                                   stand_in::tensor* out, std::uint64_t* bytes,
+                                   stand_in::plan** made);
+int aclnnClampMinGetWorkspaceSize(stand_in::tensor* a, stand_in::scalar* least,
+                                  stand_in::tensor* out, std::uint64_t* bytes,
+                                  stand_in::plan** made);
 int aclnnAddGetWorkspaceSize(stand_in::tensor* a, stand_in::tensor* b, stand_in::scalar* alpha,
                              stand_in::tensor* out, std::uint64_t* bytes, stand_in::plan** made);
 int aclnnSubGetWorkspaceSize(stand_in::tensor* a, stand_in::tensor* b, stand_in::scalar* alpha,
@@ -107,7 +184,13 @@ using second_phase = int(void* workspace, std::uint64_t bytes, stand_in::plan* p
                          void* stream);
 second_phase aclnnGridSampler2D, aclnnGridSampler2DBackward, aclnnUpsampleBicubic2d,
     aclnnUpsampleBicubic2dBackward, aclnnAdd, aclnnSub, aclnnAdds, aclnnMul, aclnnDiv, aclnnMuls,
-    aclnnRelu, aclnnCast, aclnnInplaceCopy, aclnnInplaceZero;
+    aclnnRelu, aclnnCast, aclnnInplaceCopy, aclnnInplaceZero, aclnnGridSampler3D,
+    aclnnGridSampler3DBackward, aclnnUpsampleNearest2d, aclnnUpsampleNearest2dBackward,
+    aclnnUpsampleNearestExact2d, aclnnUpsampleNearestExact2dBackward, aclnnUpsampleBilinear2d,
+    aclnnUpsampleBilinear2dBackwardV2, aclnnUpsampleBilinear2dAA, aclnnUpsampleBilinear2dAABackward,
+    aclnnUpsampleBicubic2dAA, aclnnUpsampleBicubic2dAAGrad, aclnnRoiAlignV2,
+    aclnnRoiAlignV2Backward, aclnnMultiScaleDeformableAttnFunction,
+    aclnnMultiScaleDeformableAttentionGrad, aclnnFlip, aclnnReduceSum, aclnnClampMin;
 
 // These steer and watch the stand-in. CANN has none of them.
 

@@ -110,7 +110,11 @@ void enqueue(void* stream, work step) {
   stream_on_this_device(stream).steps.push_back(std::move(step));
 }
 
-const std::string& chip() { return state.chip; }
+void require_none_of(std::initializer_list<const char*> chips) {
+  for (const char* chip : chips)
+    require(!(state.chip + " ").starts_with(std::string("Ascend") + chip),
+            "no kernel on this chip");
+}
 
 }  // namespace stand_in
 

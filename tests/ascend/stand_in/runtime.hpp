@@ -50,6 +50,7 @@ std::byte* reach(const void* device, std::size_t bytes);
 /// The work runs when the stream is next synchronised.
 void enqueue(void* stream, work step);
 
-const std::string& chip();
+/// Refuses the call on a chip whose name starts with one of these. The tests' first 910 is a 910A.
+void require_none_of(std::initializer_list<const char*> chips);
 
 }  // namespace stand_in

@@ -23,6 +23,10 @@ void with_type(int type, const Use& use) {
       return use(std::int32_t{});
     case int64:
       return use(std::int64_t{});
+    case int8:
+      return use(std::int8_t{});
+    case int16:
+      return use(std::int16_t{});
     case uint8:
       return use(std::uint8_t{});
     case uint16:

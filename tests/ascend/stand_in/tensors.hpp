@@ -14,8 +14,10 @@ namespace stand_in {
 enum {
   float32 = 0,
   float16 = 1,
+  int8 = 2,
   int32 = 3,
   uint8 = 4,
+  int16 = 6,
   uint16 = 7,
   int64 = 9,
   float64 = 11,

@@ -13,6 +13,7 @@ from ._box_coder import (
 )
 from ._boxes import batched_nms, box_iou, box_iou_rotated, nms, nms_rotated
 from ._native import set_determinism
+from ._onnx import teach_exporter as _teach_exporter
 from ._patch import patch
 from ._points import (
     QueryAndGroup,
@@ -58,6 +59,8 @@ from ._scatter import (
 )
 from ._sparse import MaxPool3D, sparse_max_pool3d, sparse_max_pool3d_coo
 from ._voxels import voxel_mean, voxelization
+
+_teach_exporter()
 
 __all__ = [
     "DeformConv2d",

@@ -12,7 +12,7 @@ namespace detail {
 
 /// out(b, c, m, ...) = features(b, c, indices(b, m, ...)).
 template <class Real>
-struct group_points_op : generic_operator {
+struct group_points_op : tuned_operator {
   using real = Real;
   static constexpr const char* name = "group_points";
   static constexpr int independent_axes = 2;
@@ -45,7 +45,7 @@ struct group_points_op : generic_operator {
 /// out(b, c, m) = the sum over j of weights(b, m, j) features(b, c, indices(b, m, j)), or with
 /// `Rank` 2, out(m, c) from stacked features (N, C).
 template <class Real, int Rank>
-struct three_interpolate_op : generic_operator {
+struct three_interpolate_op : std::conditional_t<Rank == 3, tuned_operator, generic_operator> {
   using real = Real;
   static constexpr const char* name = "three_interpolate";
   static constexpr int independent_axes = Rank == 3 ? 2 : 0;
@@ -83,6 +83,11 @@ struct three_interpolate_op : generic_operator {
     }
   }
 };
+
+/// The two, on batches.
+template <class Operator>
+concept picks_points = one_of<Operator, group_points_op<typename Operator::real>,
+                              three_interpolate_op<typename Operator::real, 3>>;
 
 }  // namespace detail
 

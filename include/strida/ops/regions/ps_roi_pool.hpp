@@ -6,7 +6,8 @@
 
 namespace strida {
 
-/// How a roi's corners become bins. The frameworks disagree; docs/operators.md has the formulas.
+/// How a roi's corners become bins. The frameworks disagree; docs/operators/regions.md has the
+/// formulas.
 enum class roi_convention {
   rfcn,         ///< torch_npu's PSROIPool
   caffe,        ///< Caffe, Paddle and OpenVINO

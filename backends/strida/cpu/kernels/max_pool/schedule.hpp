@@ -16,7 +16,9 @@ template <class R>
 void max_pool_kernels<R>::pool(context& ctx, const pool_window& window, const source<R, 4>& input,
                                const sink<R, 4>& out) {
   const auto maxima = kernel_for(ctx, baseline::running_maxima<R>, avx2::running_maxima<R>);
-  const auto& [size, stride, padding] = window;
+  const dims<2> size = window.size;
+  const dims<2> stride = window.stride;
+  const dims<2> padding = window.padding;
   // Where channels lie together, they stay together in the tile.
   const bool interleaved = channels_last(input.shape, input.strides);
   const int64_t depth = interleaved ? std::min<int64_t>(out.shape[1], 64) : 1;

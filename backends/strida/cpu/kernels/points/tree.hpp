@@ -139,7 +139,7 @@ struct point_tree {
   static void select(entry* entries, int64_t count, int64_t wanted, int axis, entry* spare) {
     const auto before = [axis](const entry& a, const entry& b) {
       return (int{a.xyz[axis] < b.xyz[axis]} |
-              (int{a.xyz[axis] == b.xyz[axis]} & int{a.number < b.number})) != 0;
+              (int{a.xyz[axis] == b.xyz[axis]} & int{b.number > a.number})) != 0;
     };
     for (int rounds = 0; wanted > 0 && wanted < count; ++rounds) {
       if (count < 4 || rounds > 64)

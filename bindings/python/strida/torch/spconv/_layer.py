@@ -54,7 +54,7 @@ class WindowLayer(SparseModule):
     def _result(
         self, x: SparseConvTensor, features: Tensor, links: Map, key: Any
     ) -> SparseConvTensor:
-        if self.record_voxel_count:
+        if self.record_voxel_count and not torch.compiler.is_compiling():
             self.get_buffer(_MOST_VOXELS).clamp_(min=len(features))
         return links.result(x, features, key)
 

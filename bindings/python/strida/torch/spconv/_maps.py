@@ -56,13 +56,29 @@ class Map(NamedTuple):
         return SparseConvTensor(features, *self.output, x.batch_size, indice_dict=dict(maps))
 
 
+def _output_shape(shape: list[int], window: Window) -> list[int]:
+    """The map has it too, but as a tensor, which a graph cannot take sizes from."""
+    extents = []
+    for extent, kernel, dilation, stride, padding, extra in zip(
+        in_depth(shape, 1), *window[1:], strict=True
+    ):
+        margin = dilation * (kernel - 1) - 2 * padding
+        is_transposed = window.kind == "transposed"
+        extents.append(
+            (extent - 1) * stride + margin + extra + 1
+            if is_transposed
+            else (extent - margin - 1) // stride + 1
+        )
+    return extents[-len(shape) :]
+
+
 def _built(x: SparseConvTensor, window: Window) -> Map:
     given = Sites(x.indices, x.spatial_shape)
     kind, kernel, dilation, stride, padding, output_padding = window
     if kind == "submanifold":
         *lists, mirrored_taps = _submanifold_map(x.indices, grid_of(x), kernel, dilation)
         return Map(window, given, given, Lists(*lists), Lists(*lists)._replace(taps=mirrored_taps))
-    indices, grid, *lists = _window_map(
+    indices, _, *lists = _window_map(
         x.indices,
         grid_of(x),
         kernel,
@@ -72,8 +88,8 @@ def _built(x: SparseConvTensor, window: Window) -> Map:
         kind == "transposed",
         output_padding,
     )
-    axes = len(x.spatial_shape)
-    found = Sites(indices if axes == 3 else indices[:, [0, 2, 3]], grid.tolist()[-axes:])
+    shape = _output_shape(x.spatial_shape, window)
+    found = Sites(indices if len(shape) == 3 else indices[:, [0, 2, 3]], shape)
     return Map(window, given, found, Lists(*lists[:4]), Lists(*lists[4:]))
 
 

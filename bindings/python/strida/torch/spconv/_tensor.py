@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from torch import Tensor
+from torch import SymInt, Tensor
 
 from ..._options import check_rank, fail
 from .._shortcut import shortcut
@@ -35,7 +35,7 @@ class SparseConvTensor:
         self._features = features
         self.indices = indices
         self.spatial_shape = [int(extent) for extent in spatial_shape]
-        self.batch_size = int(batch_size)
+        self.batch_size = batch_size if isinstance(batch_size, SymInt) else int(batch_size)
         self.grid, self.voxel_num, self.benchmark = grid, voxel_num, benchmark
         self.indice_dict = {} if indice_dict is None else indice_dict
 
@@ -43,7 +43,7 @@ class SparseConvTensor:
     def from_dense(cls, x: Tensor) -> "SparseConvTensor":
         """The cells of `x` (batch, ..., C) at which any channel is not zero."""
         stored = x.ne(0).any(-1)
-        return cls(x[stored], stored.nonzero().int(), x.shape[1:-1], len(x))
+        return cls(x[stored], stored.nonzero().int(), x.shape[1:-1], x.shape[0])
 
     @property
     def features(self) -> Tensor:

@@ -4,6 +4,7 @@ from collections import OrderedDict
 from collections.abc import Iterator
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from ._tensor import SparseConvTensor
@@ -57,7 +58,7 @@ class SparseSequential(SparseModule):
         for module in self:
             if is_spconv_module(module) or not isinstance(input, SparseConvTensor):
                 input = module(input)
-            elif len(input.indices) > 0:
+            elif torch.compiler.is_compiling() or len(input.indices) > 0:
                 input = input.replace_feature(module(input.features))
         return input
 

@@ -6,10 +6,13 @@ import torch
 from torch import Tensor
 
 from ..._options import Sizes
+from .._shortcut import shortcut
 from .._sparse import pool_maxima
 from ._layer import WindowLayer
 from ._maps import Map, map_for
 from ._tensor import SparseConvTensor
+
+_segment_sum = shortcut("segment_sum")
 
 
 class _Pool(WindowLayer):
@@ -52,9 +55,9 @@ class SparseAvgPool(_Pool):
 
     def _pooled(self, features: Tensor, links: Map) -> Tensor:
         begin, members, *_ = links.inputs_of
-        if len(begin) == 1:
-            return features[:0]
-        return torch.segment_reduce(features[members[: int(begin[-1])]], "mean", offsets=begin)
+        # Each pair is a row of its own, and the lists are their segments.
+        pairs = torch.arange(members.shape[0], dtype=torch.int32, device=members.device)
+        return _segment_sum(features.index_select(0, members), begin, pairs, True)
 
 
 class SparseMaxPool2d(SparseMaxPool):

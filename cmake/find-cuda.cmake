@@ -1,4 +1,10 @@
-# The extension for NVIDIA GPUs.
+# Enables CUDA for the bindings, if there is a compiler.
+
+include(CheckLanguage)
+check_language(CUDA)
+if(NOT CMAKE_CUDA_COMPILER)
+  return()
+endif()
 
 # Machine code for each generation that the toolkit knows. The driver compiles PTX for the others.
 if(NOT DEFINED ENV{CUDAARCHS})
@@ -18,6 +24,3 @@ if("$ENV{CUDAFLAGS}" MATCHES Ofast-compile)
 else()
   set(CMAKE_CUDA_FLAGS_RELEASE "-O1 -DNDEBUG")
 endif()
-
-strida_module_files(files cu)
-strida_module(cuda ${files})
