@@ -2,6 +2,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(run_onnx CXX)
 
+set(STRIDA_OPENMP OFF)
 find_package(strida REQUIRED)
 find_package(onnxruntime REQUIRED)
 get_target_property(hints onnxruntime::onnxruntime INTERFACE_INCLUDE_DIRECTORIES)
@@ -11,3 +12,5 @@ add_executable(run_onnx run_onnx.cpp)
 target_include_directories(run_onnx PRIVATE ..)
 target_include_directories(run_onnx SYSTEM PRIVATE ${onnx_headers})
 target_link_libraries(run_onnx PRIVATE onnxruntime::onnxruntime strida::cpu)
+# conda-forge's runtime finds its own C++ library as it loads, which may be newer than the compiler's.
+target_link_options(run_onnx PRIVATE LINKER:--allow-shlib-undefined)

@@ -12,7 +12,9 @@ template <class Depth, class Features, class Ranks>
 void validate(context& ctx, const bev_pool_v2_op& op, Depth&, Features&, Ranks& depth, Ranks& pixel,
               Ranks& cell) {
   const auto entries = op.keys_of(ctx, depth, pixel, cell);
-  for (const row_keys& keys : {entries.depth, entries.pixel, entries.cell}) check_keys(ctx, keys);
+  check_keys(ctx, entries.depth);
+  check_keys(ctx, entries.pixel);
+  check_keys(ctx, entries.cell);
 }
 
 /// Sums each entry's row of `rows`, which `from` names, into the group that `to` names.

@@ -41,7 +41,7 @@ class farthest_search {
     STRIDA_UNROLL
     for (int i = 0; i < Count; i += width) {
       const Ints own = load_bits<Ints>(numbers + i);
-      first = (load<V>(distances + i) == distance) & (own < first) ? own : first;
+      first = ((load<V>(distances + i) == distance) & (own < first)) ? own : first;
     }
     return {distance, least_lane(first)};
   }
