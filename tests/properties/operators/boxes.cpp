@@ -192,7 +192,7 @@ problem suppressed(draw& d) {
 
 template <bool ToCentres>
 problem reformed(draw& d) {
-  const int axis = d.option({0, 1}, {-1, 2});
+  const int axis = d.option({0, 1, -1}, {-3, 2});
   shape extents(2, d.extent(21, 30000));
   extents[axis == 0 ? 0 : 1] = d.agreeing(5);
   return {{differentiable(d.data(extents))},

@@ -20,7 +20,8 @@ def _described(dtype: torch.dtype, sizes: Sequence[int]) -> tuple[str, Sequence[
 
 
 def _new_symbol() -> torch.SymInt:
-    return torch.library.get_ctx().new_dynamic_size()
+    # Batch norm asks whether its input is empty. ONNX's nodes serve both cases, and keep no guard.
+    return torch.library.get_ctx().new_dynamic_size(min=int(torch.onnx.is_in_onnx_export()))
 
 
 def _surely(condition: torch.SymBool | bool) -> bool:
