@@ -205,7 +205,7 @@ problem reformed(draw& d) {
             constexpr double degree = std::numbers::pi / 180;
             const auto result =
                 reference::linear(in[0], d_out, [&](array& out, const array& x, const auto& visit) {
-                  for (index box = 0; box < extents[1 - axis]; ++box) {
+                  for (index box = 0; box < extents[axis == 0 ? 1 : 0]; ++box) {
                     const auto term = [&](int to, int from, double weight) {
                       visit(axis == 0 ? out(to, box) : out(box, to),
                             axis == 0 ? x(from, box) : x(box, from), weight);
