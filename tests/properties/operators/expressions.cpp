@@ -52,10 +52,14 @@ problem broadcast_arithmetic(draw& d) {
       .conditioning = {1, spread(out), spread(out)}};
 }
 
+int any_axis(draw& d) { return d.option({0, 1, 2, -1, -3}, {-4, 3}); }
+
+/// An axis of a block counted from the front. One that does not exist gives some other.
+int from_front(int axis) { return (axis + 6) % 3; }
+
 problem rearranged(draw& d) {
   const shape first = any_block(d);
-  const int axis = d.option({0, 1, 2}, {-1, 3});
-  const int along = std::clamp(axis, 0, 2);
+  const int axis = any_axis(d), along = from_front(axis);
   shape second = first;
   second[along] = d.extent(9, 20);
   second[(along + 1) % 3] = d.agreeing(second[(along + 1) % 3]);
@@ -79,9 +83,9 @@ problem rearranged(draw& d) {
                 arrays r{array(), array(first), array(second)};
                 r[0] = reference::tabulate(d_out.shape, [&](const shape& at) {
                   shape from{at[1], at[2], at[0]};
-                  const index past = from[axis] - first[axis];
+                  const index past = from[along] - first[along];
                   const int piece = past < 0 ? 0 : 1;
-                  from[axis] = past < 0 ? -1 - past : begin + past * step;
+                  from[along] = past < 0 ? -1 - past : begin + past * step;
                   r[1 + piece].values[offset_of(in[piece], from)] = reference::element(d_out, at);
                   return reference::element(in[piece], from);
                 });
@@ -94,13 +98,12 @@ problem rearranged(draw& d) {
 template <bool Extreme>
 problem reduced(draw& d) {
   const shape block = any_block(d);
-  const int axes[2] = {d.option({0, 1, 2}, {-1, 3}), d.option({1, 2})};
-  const int second = (std::clamp(axes[0], 0, 2) + axes[1]) % 3;
+  const int first = any_axis(d), second = from_front(first + d.option({1, 2}));
   const bool both = d.flag();
-  const shape list = both ? shape{axes[0], second} : shape{axes[0]};
+  const shape list = both ? shape{from_front(first), second} : shape{from_front(first)};
   shape out = block;
   for (const index axis : list) {
-    index& extent = out[std::clamp<index>(axis, 0, 2)];
+    index& extent = out[axis];
     d.found.invalid = d.found.invalid || (Extreme && extent == 0);
     extent = 1;
   }
@@ -118,7 +121,7 @@ problem reduced(draw& d) {
   return {.inputs = {differentiable(d.data(block, 0.25))},
           .outputs = outputs,
           .run =
-              [=, first = axes[0]](call& c) {
+              [=](call& c) {
                 const int one[] = {first}, two[] = {first, second};
                 both ? run_along(c, two) : run_along(c, one);
               },
