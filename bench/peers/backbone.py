@@ -18,12 +18,13 @@ def voxels_of(points: Tensor) -> tuple[Tensor, Tensor]:
     return means, F.pad(cells, (1, 0))
 
 
-def backbone(library: Any) -> nn.Module:
+def backbone(library: Any, activation: type[nn.Module] = nn.ReLU) -> nn.Module:
     """Its state has OpenPCDet's names."""
 
     def block(layer: Any, before: int, after: int, key: str, size: Any = 3, **window: Any) -> Any:
         convolution = layer(before, after, size, bias=False, indice_key=key, **window)
-        return library.SparseSequential(convolution, nn.BatchNorm1d(after, 1e-3, 0.01), nn.ReLU())
+        norm = nn.BatchNorm1d(after, 1e-3, 0.01)
+        return library.SparseSequential(convolution, norm, activation())
 
     def stage(number: int, before: int, after: int, padding: Any) -> Any:
         return library.SparseSequential(

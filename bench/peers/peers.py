@@ -30,6 +30,8 @@ class Row:
 def check_equal(race: Race) -> None:
     """Also warms the allocator and the workspace, for both sides."""
     ours, theirs = race.compared(race.ours()), race.compared(race.as_ours(race.theirs()))
+    if race.checked_as:
+        return check_equal(race.checked_as)
     if race.tolerance is None:
         return
     pairs = zip(ours, theirs, strict=True) if isinstance(ours, tuple) else [(ours, theirs)]

@@ -23,6 +23,7 @@ class Race:
     tolerance: float | None = 1e-4  # None: the peer is only a yardstick
     as_ours: Callable[[Any], Any] = lambda result: result
     compared: Callable[[Any], Any] = lambda result: result  # applied to both
+    checked_as: "Race | None" = None  # for a race whose own results turn on rounding
 
 
 Races = Iterator[tuple[str, Race]]  # each with its pass

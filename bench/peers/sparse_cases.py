@@ -1,6 +1,7 @@
 """Sparse convolution beside spconv, which is right on one thread only, and beside yardsticks."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ import strida.torch.spconv as ours
 import torch
 from backbone import SHAPE, backbone, by_site, voxels_of
 from racing import Case, Race, Races, on_one_thread
-from torch import Tensor
+from torch import Tensor, nn
 
 peer.ops.get_current_stream = lambda: 0  # Its backward pass asks CUDA for one.
 
@@ -29,26 +30,35 @@ def solid_block() -> Scene:
     return torch.rand(len(indices), 4), indices, SHAPE, 1
 
 
+def twin_backbones(activation: type[nn.Module]) -> dict[Any, nn.Module]:
+    models = {library: backbone(library, activation).eval() for library in (ours, peer)}
+    models[ours].load_state_dict(models[peer].state_dict())
+    return models
+
+
 def whole_backbone(make_scene: Callable[[], Scene]) -> Races:
     scene = make_scene()
-    models = {library: backbone(library).eval() for library in (ours, peer)}
-    models[ours].load_state_dict(models[peer].state_dict())
+    models = twin_backbones(nn.ReLU)
 
     @torch.no_grad()
     def infer(library: Any) -> Any:
         return models[library](library.SparseConvTensor(*scene))
 
-    def train(library: Any) -> tuple[Tensor, ...]:
-        out = models[library](library.SparseConvTensor(*scene))
-        return torch.autograd.grad(out.features.square().sum(), list(models[library].parameters()))
+    def train(library: Any, model: nn.Module) -> tuple[Tensor, ...]:
+        out = model(library.SparseConvTensor(*scene))
+        return torch.autograd.grad(out.features.square().sum(), list(model.parameters()))
+
+    def training(twins: dict[Any, nn.Module]) -> Race:
+        steps = on_one_thread(train, ours, twins[ours]), on_one_thread(train, peer, twins[peer])
+        return Race("spconv, 1 thread each", *steps)
 
     alone = on_one_thread(infer, ours)
     yield (
         "forward",
         Race("spconv, 1 thread each", alone, on_one_thread(infer, peer), compared=by_site),
     )
-    steps = on_one_thread(train, ours), on_one_thread(train, peer)
-    yield "both", Race("spconv, 1 thread each", *steps, 1e-3)
+    # Among millions of ReLUs, one input may round to either side of zero, and move the gradients.
+    yield "both", replace(training(models), checked_as=training(twin_backbones(nn.Tanh)))
     yield "forward", Race("itself on 1 thread", partial(infer, ours), alone, 0, compared=by_site)
 
 
