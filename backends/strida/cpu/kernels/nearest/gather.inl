@@ -1,4 +1,5 @@
-// Gathers one stretch of a line. Each may write up to a granule past its end.
+// Gathers one stretch of a line. Only the look-ups, of single elements, may write up to a granule
+// past its end.
 
 template <class U>
 void gather_units(const line_table& table, const std::byte* from, std::byte* to) {

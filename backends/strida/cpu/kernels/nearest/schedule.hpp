@@ -66,6 +66,7 @@ class nearest_lines {
  private:
   static constexpr auto size = int64_t{sizeof(U)};
   static constexpr int64_t most_rows = 256;
+  static constexpr int64_t long_pixel_bytes = 64;
 
   /// Where the outputs from `first` on read, in bytes.
   static void find_sources(resize_axis<R> axis, int64_t first, int64_t count, int64_t stride,
@@ -110,10 +111,17 @@ class nearest_lines {
                  U* line, U* out) const {
     const int64_t elements = table.count * table.unit_bytes / size;
     const bool stream = out_.size() * size >= streaming_bytes;
+    const auto* const from = reinterpret_cast<const std::byte*>(plane);
+    // Long pixels are gathered as fast as a line is copied, so a second pass would gain nothing.
+    if (table.unit_bytes >= long_pixel_bytes && !stream) {
+      for (int64_t row = 0; row < rows; ++row, out += out_.stride(2))
+        gather_(table, from + sources[row], reinterpret_cast<std::byte*>(out));
+      return;
+    }
     auto* const bytes = reinterpret_cast<std::byte*>(line);
     for (int64_t row = 0, end = 1; row < rows; row = end++) {
       while (end < rows && sources[end] == sources[row]) ++end;
-      gather_(table, reinterpret_cast<const std::byte*>(plane) + sources[row], bytes);
+      gather_(table, from + sources[row], bytes);
       copy_({reinterpret_cast<std::byte*>(out + row * out_.stride(2)), out_.stride(2), 1},
             {bytes, 0, 1}, end - row, elements, stream);
     }
