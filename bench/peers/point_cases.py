@@ -16,7 +16,8 @@ from racing import Case, Race, Races, both_passes, on_one_thread
 from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
-ONE_THREAD = partial(ThreadpoolController().limit, limits=1)
+# Only pykdtree's own OpenMP is asked: Paddle's, beside PyTorch's, deadlocks when it is.
+ONE_THREAD = partial(ThreadpoolController().select(prefix="libgomp").limit, limits=1)
 
 
 def nearest(scan: Path | None, times: int) -> Races:
