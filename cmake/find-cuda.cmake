@@ -19,7 +19,7 @@ enable_language(CUDA)
 set(CMAKE_CUDA_STANDARD_DEFAULT "") # or CMake adds a -std of its own, beside strida::cuda's
 
 # The host's code only launches kernels, and optimising it fully would double the build's time.
-if("$ENV{CUDAFLAGS}" MATCHES Ofast-compile)
+if(CMAKE_CUDA_FLAGS MATCHES Ofast-compile)
   set(CMAKE_CUDA_FLAGS_RELEASE "-O0 -DNDEBUG")
 else()
   set(CMAKE_CUDA_FLAGS_RELEASE "-O1 -DNDEBUG")
