@@ -128,14 +128,17 @@ int aclnnFlipGetWorkspaceSize(tensor* a, list* axes, tensor* out, std::uint64_t*
                 a->format == nd && a->shape == out->shape,
             "bad arrays");
     return [x = *a, y = writable(out), flipped = known(axes).values] {
-      numbers values = x.read();
+      // It moves bytes, since a double does not hold every int64.
+      std::vector<std::byte*> values = x.addresses();
       for (const std::int64_t axis : flipped) {
-        const numbers before = values;
+        const std::vector<std::byte*> before = values;
         const std::int64_t step = step_of(x, axis), length = x.shape[axis];
         for (std::int64_t i = 0; i < x.size(); ++i)
           values[i] = before[i + (length - 1 - 2 * (i / step % length)) * step];
       }
-      y.write(values);
+      const std::vector<std::byte*> places = y.addresses();
+      for (std::size_t i = 0; i < places.size(); ++i)
+        std::memcpy(places[i], values[i], y.element_bytes());
     };
   });
 }
