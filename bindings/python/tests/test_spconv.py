@@ -83,11 +83,7 @@ def test_the_backbone_is_spconvs(peer):
 
     def make(library):
         # Rounding decides on which side of ReLU's kink a few of the million sums fall.
-        model = backbone(library).eval()
-        for block in list(model.modules()):
-            if isinstance(getattr(block, "2", None), nn.ReLU):
-                setattr(block, "2", nn.Tanh())
-        return model
+        return backbone(library, nn.Tanh).eval()
 
     assert_as_spconv(peer, make, (features, indices, SHAPE, 1), atol=1e-4, rtol=1e-3)
 
