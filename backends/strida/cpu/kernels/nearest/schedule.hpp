@@ -2,6 +2,7 @@
 
 // A line is a row of the output, or a whole small plane, with its channels if they are interleaved.
 // It is gathered once, a stretch at a time, and copied to each of the rows that repeat it.
+// Long pixels go straight to each row instead.
 
 #include <algorithm>
 #include <strida/cpu/engine/pointwise/interface.hpp>
