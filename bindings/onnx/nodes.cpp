@@ -5,13 +5,8 @@
 namespace strida::runtime::onnx {
 namespace {
 
-/// A graph may compute a first option that holds numbers, and give it as one more input.
-bool takes_computed(const record& called) {
-  return !called.options.empty() && called.options[0].kind != option::form::flag &&
-         called.options[0].kind != option::form::choice;
-}
-
-loose_value numbers_from(const record& called, const array& list) {
+/// An option that the graph computes. The node has a place for each, after the record's inputs.
+loose_value numbers_from(const record& called, const option& rule, const array& list) {
   const std::int64_t count = list.rank() == 0 ? 1 : list.shape[0].number();
   const auto all = [&]<class T>(T) {
     return std::vector<T>(static_cast<const T*>(list.data),
@@ -19,7 +14,7 @@ loose_value numbers_from(const record& called, const array& list) {
   };
   if (list.rank() <= 1 && list.type == type_of<std::int64_t>) return all(std::int64_t{});
   if (list.rank() <= 1 && list.type == type_of<double>) return all(double{});
-  fail(called.name, called.options[0].name, "a list of int64 or float64",
+  fail(called.name, rule.name, "a list of int64 or float64",
        to_string(list.type) + " " + to_string(list.shape));
 }
 
@@ -98,10 +93,10 @@ class node {
     for (const input& rule : called_.inputs) inputs.push_back(input_at(inputs.size(), rule.name));
     std::vector<option_value> options;
     for (const option& rule : called_.options) {
-      const auto computed = options.empty() ? input_at(inputs.size(), rule.name) : std::nullopt;
-      options.push_back(
-          option_from(called_, rule,
-                      computed ? numbers_from(called_, *computed) : attributes_[options.size()]));
+      const auto computed = input_at(inputs.size() + options.size(), rule.name);
+      options.push_back(option_from(
+          called_, rule,
+          computed ? numbers_from(called_, rule, *computed) : attributes_[options.size()]));
     }
     return {called_, std::move(inputs), std::move(options), numbers};
   }
@@ -126,9 +121,7 @@ struct schema : OrtCustomOp {
     GetExecutionProviderType = [](self) { return provider_name; };
     GetStartVersion = [](self) { return 1; };
     GetEndVersion = [](self) { return 1; };
-    GetInputTypeCount = [](self op) {
-      return of(op).inputs.size() + (takes_computed(of(op)) ? 1 : 0);
-    };
+    GetInputTypeCount = [](self op) { return of(op).inputs.size() + of(op).options.size(); };
     GetOutputTypeCount = [](self) { return std::size_t{1}; };
     GetInputType =
         GetOutputType = [](self, std::size_t) { return ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED; };

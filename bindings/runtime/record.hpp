@@ -47,7 +47,7 @@ struct option {
   std::vector<const char*> choices = {};                          ///< in the order of their numbers
   std::int64_t least = std::numeric_limits<std::int64_t>::min();  ///< for integers
   int count = 0;                                                  ///< of a list; 0: any
-  /// A graph may compute this list, and so pass it as an array. Only a first option can say so.
+  /// A framework may hold this number or list in an array, as a graph that computes it does.
   bool computed = false;
   /// Stored graphs lack an option that is newer than they are. It is then zero, or empty.
   bool optional = false;

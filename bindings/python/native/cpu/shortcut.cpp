@@ -83,14 +83,17 @@ class shortcut {
       if (!is_plain(plain_types_, tensor)) return nb::none();
       requires_grad = requires_grad || is_true(tensor.attr(attribute().requires_grad));
     }
-    if (!called_.options.empty() && called_.options.front().computed) {
-      const nb::handle list = arguments[count_];
-      if (!PyList_CheckExact(list.ptr())) {
-        if (!is_plain(plain_types_, list)) return nb::none();
-        arguments =
-            joined(joined(part(arguments, 0, count_), nb::make_tuple(list.attr("tolist")())),
-                   part(arguments, count_ + 1, arguments.size()));
-      }
+    for (std::size_t at = count_; at < count_ + called_.options.size(); ++at) {
+      const runtime::option& rule = called_.options[at - count_];
+      if (!rule.computed) continue;
+      const nb::handle value = arguments[at];
+      if (PyList_CheckExact(value.ptr()) || PyLong_CheckExact(value.ptr())) continue;
+      if (!is_plain(plain_types_, value)) return nb::none();
+      // Read now, since the tensor may have changed by the backward pass.
+      using enum runtime::option::form;
+      const char* const read = rule.kind == integers || rule.kind == reals ? "tolist" : "item";
+      arguments = joined(joined(part(arguments, 0, at), nb::make_tuple(value.attr(read)())),
+                         part(arguments, at + 1, arguments.size()));
     }
     if (!requires_grad || apply.is_none() || !is_true(is_grad_enabled_())) return run(arguments);
     return apply(*part(arguments, 0, count_), arguments);

@@ -7,6 +7,7 @@ and imports the compiler on its first call.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import torch
@@ -34,12 +35,15 @@ class Parameter(NamedTuple):
     type: str
     name: str
     default: Any = None  # None: it has none
+    computed: bool = False  # whether a tensor may hold its numbers
 
 
 class Operator(ABC):
     """`torch.ops.strida.<name>`. Calls give every argument, by position.
 
-    If a graph may compute one of its lists, `<name>_computed` takes that as a tensor.
+    For each set of its `computed` options, a variant takes those as tensors. Its name is
+    `<name>_computed` and then theirs, or for the first option alone just that. Stored programs hold
+    these names, so none changes when a record gains an option, or marks another.
     """
 
     def __init__(
@@ -47,26 +51,27 @@ class Operator(ABC):
         name: str,
         parameters: Sequence[Parameter],
         returns: str,
-        computed: int | None,
+        first_option: int,
         run: Callable[[Arguments], Any],
         is_differentiable: bool,
     ) -> None:
         self.name = name
         self.run = run
-        self.computed = computed
+        self.computed = [i for i, each in enumerate(parameters) if each.computed]
         self.defaults = tuple(parameter.default for parameter in parameters)
-        self.slots = [
-            i for i, each in enumerate(parameters) if "Tensor" in each.type or i == computed
-        ]
+        self.slots = [i for i, x in enumerate(parameters) if "Tensor" in x.type or x.computed]
         self.apply = _function_for(self).apply
         self.is_differentiable = is_differentiable
         # Whether plain autograd records calls. A transform always does, or it would report zeros.
         self.joins_graph = is_differentiable
-        self.overloads = [self._define(name, parameters, returns)]
-        if computed is not None:
-            variant = list(parameters)
-            variant[computed] = Parameter("Tensor", parameters[computed].name)
-            self.overloads.append(self._define(f"{name}_computed", variant, returns))
+        self.variants = {(): self._define(name, parameters, returns)}
+        for count in range(1, len(self.computed) + 1):
+            for held in combinations(self.computed, count):
+                named = [] if held == (first_option,) else [parameters[i].name for i in held]
+                self.variants[held] = self._define(
+                    "_".join([name, "computed", *named]), _as_tensors(parameters, held), returns
+                )
+        self.overloads = list(self.variants.values())
 
     @abstractmethod
     def trace(self, arguments: Arguments) -> Any:
@@ -85,12 +90,11 @@ class Operator(ABC):
         """The results' tangents."""
 
     def __call__(self, *arguments: Any) -> Any:
-        if self.computed is not None:
-            at = self.computed
-            option = _stacked_if_traced(arguments[at])
-            if isinstance(option, Tensor):
-                return self.overloads[1](*arguments[:at], option, *arguments[at + 1 :])
-        return self.overloads[0](*arguments)
+        given = list(arguments)
+        for at in self.computed:
+            given[at] = _stacked_if_traced(given[at])
+        held = tuple(at for at in self.computed if isinstance(given[at], Tensor))
+        return self.variants[held](*given)
 
     def complete(self, arguments: Arguments) -> Arguments:
         """The dispatcher leaves out the last arguments if they have their defaults."""
@@ -149,12 +153,26 @@ class Operator(ABC):
         return below(arguments)
 
 
+def _as_tensors(parameters: Sequence[Parameter], held: tuple[int, ...]) -> list[Parameter]:
+    """A tensor has no default, and so nothing before it may have one."""
+    return [
+        each if i > held[-1] else Parameter("Tensor" if i in held else each.type, each.name)
+        for i, each in enumerate(parameters)
+    ]
+
+
 def _stacked_if_traced(option: Any) -> Any:
     """`torch.jit.trace` gives sizes as tensors, and would take a list of them for a constant."""
-    tensors = [] if isinstance(option, Tensor) else [n for n in option if isinstance(n, Tensor)]
-    if not tensors:
+    if not isinstance(option, (list, tuple)) or not any(isinstance(n, Tensor) for n in option):
         return option
-    return torch.stack([n if isinstance(n, Tensor) else tensors[0].new_full((), n) for n in option])
+    return torch.stack([_on_host(n) for n in option])
+
+
+def _on_host(number: Any) -> Tensor:
+    if isinstance(number, Tensor):
+        return number.reshape(()).cpu()
+    dtype = torch.float64 if isinstance(number, float) else torch.int64
+    return torch.full((), number, dtype=dtype, device="cpu")
 
 
 def _function_for(operator: Operator) -> Any:

@@ -30,7 +30,7 @@ _TYPES = {
 
 def _option_parameter(option: Option) -> Parameter:
     spelling, zero = _TYPES[option.kind]
-    return Parameter(spelling, option.name, zero if option.optional else None)
+    return Parameter(spelling, option.name, zero if option.optional else None, option.computed)
 
 
 def _plus(total: Tensor | None, term: Tensor | None) -> Tensor | None:
@@ -52,7 +52,7 @@ class Forward(Operator):
             record.name,
             self.parameters,
             "Tensor" if len(record.results) == 1 else "Tensor[]",
-            self.count if record.options and record.options[0].computed else None,
+            self.count,
             kernel(record.name, "forward", 0),
             is_differentiable=bool(self.variables),
         )
@@ -160,7 +160,7 @@ class Backward(Operator):
 
     def __init__(self, forward: Forward) -> None:
         self.forward = forward
-        parameters = [Parameter(each.type, each.name) for each in forward.parameters]
+        parameters = [each._replace(default=None) for each in forward.parameters]
         if forward.record.is_linear:
             parameters[0] = Parameter("SymInt[]", "outline")
         native = kernel(forward.name, "backward", -2)
@@ -168,7 +168,7 @@ class Backward(Operator):
             f"{forward.name}_backward",
             [*parameters, Parameter("Tensor", "d_out"), Parameter("int", "wanted")],
             "(" + ", ".join(["Tensor"] * len(forward.variables)) + ")",
-            forward.computed,
+            forward.count,
             lambda arguments: self._results(native(arguments), arguments[-2]),
             is_differentiable=True,
         )

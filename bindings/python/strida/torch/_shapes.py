@@ -1,12 +1,14 @@
 """Results for meta and fake tensors, from the records' shape rules. Sizes may be symbols."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from .._records import Record, cpu
+from .._options import fail
+from .._records import Option, Record, cpu
 from ._native import Arguments, allocate, check_device
 
 
@@ -24,6 +26,28 @@ def _new_symbol() -> torch.SymInt:
     return torch.library.get_ctx().new_dynamic_size(min=int(torch.onnx.is_in_onnx_export()))
 
 
+class _Unread:
+    """An integer that a traced tensor holds, or one computed from it.
+
+    A compiler refuses a new symbol that is no result's size, such as n where the size is n + 1. So
+    a shape rule computes with these, and only those that end as sizes become symbols.
+    """
+
+    def _another(self, *_: Any) -> "_Unread":
+        return _Unread()
+
+    def _not_surely(self, _: Any) -> bool:
+        return False
+
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _another
+    __floordiv__ = __rfloordiv__ = __floor__ = _another
+    __lt__ = __gt__ = _not_surely
+
+    @cached_property
+    def symbol(self) -> torch.SymInt:
+        return _new_symbol()
+
+
 def _surely(condition: torch.SymBool | bool) -> bool:
     """False if the data decides. Otherwise the compiler guards on the answer."""
     from torch.fx.experimental import symbolic_shapes  # It takes a second to import.
@@ -33,12 +57,19 @@ def _surely(condition: torch.SymBool | bool) -> bool:
     )
 
 
-def _listed(name: str, device: torch.device, option: Any) -> Any:
-    if not isinstance(option, Tensor):
-        return option
-    if option.device.type == "meta":
-        check_device(name, device, option)
-    return option.tolist() if type(option) is Tensor and option.is_cpu else [None] * len(option)
+def _numbers(name: str, device: torch.device, option: Option, value: Any) -> Any:
+    """What a shape rule gets for an option. None reads the values of reals."""
+    if not isinstance(value, Tensor):
+        return value
+    if value.device.type == "meta":
+        check_device(name, device, value)
+    is_list, is_whole = option.kind in ("integers", "reals"), option.kind.startswith("integer")
+    if is_whole and value.is_floating_point():  # ONNX would round them.
+        fail(name, option.name, "integers", value.dtype)
+    if type(value) is Tensor and value.is_cpu:
+        return value.tolist() if is_list else value.item()
+    unread = [_Unread() if is_whole else None for _ in range(len(value) if is_list else 1)]
+    return unread if is_list else unread[0]
 
 
 def traced_results(record: Record, arguments: Arguments) -> Tensor | list[Tensor]:
@@ -49,9 +80,15 @@ def traced_results(record: Record, arguments: Arguments) -> Tensor | list[Tensor
         else _described(check_device(record.name, model.device, x).dtype, outline(x))
         for x in arguments[:count]
     ]
-    options = [_listed(record.name, model.device, option) for option in arguments[count:]]
+    options = [
+        _numbers(record.name, model.device, option, value)
+        for option, value in zip(record.options, arguments[count:], strict=True)
+    ]
     blueprints = record.describe(_new_symbol, _surely, (*inputs, *options))
-    results = [allocate(model, *blueprint) for blueprint in blueprints]
+    results = [
+        allocate(model, dtype, [n.symbol if isinstance(n, _Unread) else n for n in shape], order)
+        for dtype, shape, order in blueprints
+    ]
     return results if len(results) > 1 else results[0]
 
 

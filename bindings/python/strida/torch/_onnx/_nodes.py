@@ -8,7 +8,6 @@ from onnxscript import opset20 as op
 from onnxscript.function_libs.torch_lib.registration import default_registry
 from onnxscript.values import Opset, TracedOnnxFunction
 
-from ..._options import fail
 from ..._records import Option, Record
 from ...onnx import _prefers_own
 from .._operators import OPERATORS, Forward
@@ -33,14 +32,13 @@ def _attribute(option: Option, value: Any) -> Any:
 
 def _own_node(record: Record, inputs: list[Any], options: dict[str, Any]) -> Any:
     attributes = {}
-    for option in record.options:
+    for place, option in enumerate(record.options, len(inputs)):
         value = options[option.name]
         if not is_computed(value):
             attributes[option.name] = _attribute(option, value)
-        elif option is record.options[0]:
-            inputs.append(as_list(value, option.kind in ("real", "reals")))
         else:
-            fail(record.name, option.name, "a constant, to be exported", "a computed value")
+            inputs += [None] * (place - len(inputs))
+            inputs.append(as_list(value, option.kind in ("real", "reals")))
     given = ir.convenience.convert_attributes({k: v for k, v in attributes.items() if v != []})
     node = ir.Node(
         DOMAIN, record.name, inputs, given, num_outputs=len(record.results), version=VERSION
