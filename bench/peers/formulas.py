@@ -128,12 +128,6 @@ def points_of(scan: Path | None) -> Tensor:
     return torch.stack([ring.real, ring.imag, (ring.real / 3).sin() - 1, ring.abs()], 1)
 
 
-def by_coordinates(voxels: Tensor, cells: Tensor, counts: Tensor) -> tuple[Tensor, ...]:
-    """A voxelizer's results, sorted by (z, y, x)."""
-    order = (cells.long() * torch.tensor([2**40, 2**20, 1])).sum(1).argsort()
-    return voxels[order], cells[order], counts[order]
-
-
 def deform_inputs(shape: Sequence[int]) -> list[Tensor]:
     """The input, offset, mask and weight of a 3 x 3 layer that keeps its input's shape."""
     batch, channels, *size = shape

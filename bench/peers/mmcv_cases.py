@@ -43,12 +43,8 @@ def aligning() -> Races:
 
 def voxels(scan: Path | None, dynamic: bool) -> Races:
     arguments = formulas.points_of(scan), *formulas.STREET, -1 if dynamic else 5, 40000
-    race = Race(
-        "mmcv", partial(ops.voxelization, *arguments), partial(mmcv.voxelization, *arguments), 0
-    )
-    if not dynamic:
-        race.as_ours = lambda result: formulas.by_coordinates(*result)
-    yield "forward", race
+    ours, theirs = (partial(each.voxelization, *arguments) for each in (ops, mmcv))
+    yield "forward", Race("mmcv", ours, theirs, 0)
 
 
 def attention() -> Races:

@@ -76,7 +76,7 @@ def box_coding(decodes: bool) -> Races:
 
 def voxels_of(scan: Path | None) -> Tensor:
     """The sorted 10 cm voxels (nnz, 4)."""
-    return F.pad(ops.voxel_mean(formulas.points_of(scan), *formulas.STREET)[1], (1, 0))
+    return F.pad(ops.voxel_mean(formulas.points_of(scan), *formulas.STREET, sorted=True)[1], (1, 0))
 
 
 def sparse_pooling(scan: Path | None) -> Races:
@@ -132,16 +132,7 @@ def voxels(scan: Path | None) -> Races:
     cloud = formulas.points_of(scan)
     voxelizer = PointToVoxel(*formulas.STREET, 4, 40000, 5)
     ours = partial(ops.voxelization, cloud, *formulas.STREET, 5, 40000)
-    yield (
-        "forward",
-        Race(
-            "spconv",
-            ours,
-            partial(voxelizer, cloud),
-            0,
-            lambda result: formulas.by_coordinates(*result),
-        ),
-    )
+    yield "forward", Race("spconv", ours, partial(voxelizer, cloud), 0)
 
 
 def all_cases(scan: Path | None) -> Iterator[Case]:

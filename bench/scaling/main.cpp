@@ -121,7 +121,7 @@ struct streets {
   std::vector<example::point> points;
 
   explicit streets(int64_t times) {
-    const float height = options.range[5] - options.range[2];
+    const auto height = static_cast<float>(options.range[5] - options.range[2]);
     options.range[5] = options.range[2] + height * static_cast<float>(times);
     for (const example::point& p : example::generate_scan()) {
       for (int64_t level = 0; level < times && p[2] < example::street.range[5]; ++level)

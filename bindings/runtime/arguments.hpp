@@ -54,10 +54,10 @@ class arguments {
     for (int i = 0; i < Count; ++i) numbers[i] = list.at(i).number();
     return numbers;
   }
-  template <int Count>
-  void copy_reals(std::string_view name, float (&to)[Count]) const {
+  template <class Real, int Count>
+  void copy_reals(std::string_view name, Real (&to)[Count]) const {
     const std::vector<double>& list = reals(name);
-    for (int i = 0; i < Count; ++i) to[i] = static_cast<float>(list.at(i));
+    for (int i = 0; i < Count; ++i) to[i] = static_cast<Real>(list.at(i));
   }
 
   /// For a shape rule: a new length that depends on the data.

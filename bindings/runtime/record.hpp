@@ -53,9 +53,22 @@ struct option {
   bool optional = false;
 };
 
+inline option list_option(const char* name, int count, std::int64_t least = 0) {
+  return {.name = name, .kind = option::form::integers, .least = least, .count = count};
+}
+
 /// A number for the height, and one for the width.
 inline option pair_option(const char* name, std::int64_t least) {
-  return {.name = name, .kind = option::form::integers, .least = least, .count = 2};
+  return list_option(name, 2, least);
+}
+
+inline option count_option(const char* name, std::int64_t least = 0) {
+  return {.name = name, .kind = option::form::integer, .least = least};
+}
+
+inline option computed(option fixed) {
+  fixed.computed = true;
+  return fixed;
 }
 
 /// Part of a map among a record's inputs. The numbers in `members` lie below `limit`.

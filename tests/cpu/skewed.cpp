@@ -193,7 +193,8 @@ TEST_CASE("skewed: the mean of full voxels") {
   }
   check_deterministic([&](executor& ex) {
     const placed<float, 2> scan(ex, points);
-    const auto map = strida::voxelize(ex, scan.view, {{1, 1, 1}, {0, 0, 0, 3, 1, 1}});
+    const auto map = strida::voxelize(
+        ex, scan.view, {.voxel_size = {1, 1, 1}, .range = {0, 0, 0, 3, 1, 1}, .sorted = true});
     const auto got = run_unary<float, 2>(ex, features, d_out, any_layouts(rng),
                                          [&](const auto& x) { return strida::voxel_mean(x, map); });
     check_close(got.out, expected.out, tolerance_for<float>(0.01));

@@ -110,7 +110,7 @@ TEST_CASE("deployment: voxels and three kinds of convolution replay from a graph
   const placed<float, 2> points(ex, array({3, 3})), out(ex, blank({3, 1}));
   const placed<float, 5> weight(ex, array({1, 1, 1, 3, 1}, {1, 2, 3}));
   const auto packed = strida::pack_weights(ex, weight.view);
-  auto voxels = strida::reserve_voxels(ex, 3, {{1, 1, 1}, {0, 0, 0, 7, 1, 1}, 3});
+  auto voxels = strida::reserve_voxels(ex, 3, {{1, 1, 1}, {0, 0, 0, 7, 1, 1}, 3, true});
   auto near = strida::reserve_window_map(
       ex, voxels.sites(), {.kernel_size = {1, 3}, .kind = strida::window_kind::submanifold}, 3);
   auto down =
@@ -156,7 +156,7 @@ TEST_CASE("deployment: detection and voxels replay from a graph") {
   upload(ex, scores, array({3}, {0.5, 0.75, 1}));
   recorded.replay();
   check_values(found.read(), {24, 2, 8, 4, 0, 1, 5, 2, 8, 4, 0, 0.75});
-  check_values(means.read(), {0.75, 1});
+  check_values(means.read(), {1, 0.75});
   upload(ex, scores, array({3}, {0.5, 0, 0}));
   recorded.replay();
   check_values(found.read(), {4, 2, 8, 4, 0, 0.5, 0, 0, 0, 0, 0, 0});

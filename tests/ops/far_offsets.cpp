@@ -59,7 +59,7 @@ TEST_CASE("every operator on a view whose rows lie 2^31 elements apart") {
     check_values(values_of(ex, strida::box_iou(corners, corners)), {1, 1.0 / 19, 1.0 / 19, 1},
                  {1e-4});
     check_values(values_of(ex, strida::nms(ex, corners, corners.select(1, 0), {0.01})), {1});
-    const auto voxels = strida::voxelize(ex, corners, {{1, 1, 1}, {0, 0, 0, 9, 9, 9}});
+    const auto voxels = strida::voxelize(ex, corners, {{1, 1, 1}, {0, 0, 0, 9, 9, 9}, 2, true});
     check_values(values_of(ex, voxels.sites().coordinates()), {0, 2, 0, 0, 0, 5, 1, 1});
   });
 }

@@ -9,12 +9,14 @@ namespace {
 constexpr strida::voxel_options cubes{{0.5, 1, 2}, {-2, -3, 0, 2, 3, 4}};
 
 template <class Map>
-void check_map(executor& ex, const Map& map, const array& points, index most, random& rng) {
+void check_map(executor& ex, const Map& map, const array& points,
+               const strida::voxel_options& options, random& rng) {
   constexpr index cap = 3;
   const index rows = map.sites().size();
   const array d_mean = rounded_to<float>(rng.uniform({rows, 4}, -1, 1));
   const array d_padded = rounded_to<float>(rng.uniform({rows, cap, 4}, -1, 1));
-  const reference::voxels voxels(points, {{-2, -3, 0}, {0.5, 1, 2}, {8, 6, 2}}, most, rows);
+  const reference::voxels voxels(points, {{-2, -3, 0}, {0.5, 1, 2}, {8, 6, 2}}, options.max_voxels,
+                                 rows, options.sorted);
   const auto mean = voxels.features(points, d_mean, points.shape[0]);
   const auto padded = voxels.features(points, d_padded, cap);
   check_values(values_of(ex, map.sites().count()), {static_cast<double>(voxels.members.size())});
@@ -31,6 +33,15 @@ void check_map(executor& ex, const Map& map, const array& points, index most, ra
                              [&](const auto& x) { return strida::voxel_points(x, map, cap); });
   check_close(listed.out, padded.out);
   check_close(listed.d_input, padded.d_input);
+  // A sparse operator finds each site by its key, whatever its row.
+  const placed<float, 2> numbers(ex, d_mean);
+  array dense({1, 2, 6, 8, 4});
+  for (index row = 0; row < std::ssize(voxels.members); ++row) {
+    const double cell =
+        (voxels.sites(row, 1) * 6 + voxels.sites(row, 2)) * 8 + voxels.sites(row, 3);
+    for (index c = 0; c < 4; ++c) dense.values[4 * static_cast<index>(cell) + c] = d_mean(row, c);
+  }
+  check_close(values_of(ex, strida::to_dense(numbers.view, map.sites())), dense);
 }
 
 array random_points(random& rng, index count) {
@@ -49,8 +60,11 @@ TEST_CASE("voxelize: random points, with and without a cap on the voxels") {
         const array points = random_points(rng, count);
         strida::voxel_options options = cubes;
         options.max_voxels = most;
-        check_map(ex, strida::voxelize(ex, placed<float, 2>(ex, points, rng).view, options), points,
-                  most, rng);
+        for (const bool sorted : {false, true}) {
+          options.sorted = sorted;
+          check_map(ex, strida::voxelize(ex, placed<float, 2>(ex, points, rng).view, options),
+                    points, options, rng);
+        }
       }
     }
   });
@@ -68,7 +82,7 @@ TEST_CASE("voxelize: a reserved map takes scan after scan") {
       std::fill(points.values.begin() + 4 * used, points.values.end(), NAN);
       strida::update_voxels(ex, map, placed<float, 2>(ex, points).view);
       CHECK(map.sites().size() == 20);
-      check_map(ex, map, points, 20, rng);
+      check_map(ex, map, points, options, rng);
     }
   });
 }
@@ -78,7 +92,7 @@ TEST_CASE("voxelize: three voxels, with room for two") {
     const placed<float, 2> points(ex, array({3, 3}, {2, 0, 0, 1, 0, 0, 0, 0, 0}));
     auto map = strida::reserve_voxels(ex, 3, {{1, 1, 1}, {0, 0, 0, 3, 1, 1}, 2});
     strida::update_voxels(ex, map, points.view);
-    check_values(values_of(ex, map.voxel_of_point()), {1, 0, -1});
+    check_values(values_of(ex, map.voxel_of_point()), {0, 1, -1});
     check_values(values_of(ex, map.sites().count()), {2});
     check_values(values_of(ex, map.sites().overflow()), {1});
   });
@@ -93,10 +107,35 @@ TEST_CASE("voxelize: the upper edge, a capped mean, and the sparse pool") {
                  {-1, -1, -1, 160, 319, 0, 160, 160, 160, 160, 160, 160, 160, 160, 161});
     const auto map = strida::voxelize(ex, points.view, options);
     const auto xs = points.view.slice(1, 0, 1);
-    check_values(values_of(ex, strida::voxel_mean(xs, map, 1)), {0, 0.25, -40});
+    check_values(values_of(ex, strida::voxel_mean(xs, map, 1)), {-40, 0, 0.25});
     const auto pool = strida::make_pool_map(ex, map.sites(), {.kernel_size = 2});
     check_values(values_of(ex, strida::sparse_max_pool3d(strida::voxel_mean(xs, map), pool)),
                  {0.25, -40});
+  });
+}
+
+TEST_CASE("voxelize: doubles far from the origin lie as they would at it") {
+  constexpr double east = 412345.67, north = 5234567.89;
+  const strida::voxel_options options{
+      {0.1, 0.1, 1}, {east, north, 0, east + 0.7, north + 0.7, 1}, 9};
+  array points({3, 3}, {0.65, 0.05, 0, 0.15, 0.65, 0, 0.15, 0.75, 0});
+  for (index p = 0; p < 3; ++p) points(p, 0) += east, points(p, 1) += north;
+  for_each_executor([&](executor& ex) {
+    const placed<double, 2> scan(ex, points);
+    check_values(values_of(ex, strida::voxel_coordinates(scan.view, options)),
+                 {0, 0, 6, 0, 6, 1, -1, -1, -1});
+    auto map = strida::reserve_voxels(ex, 3, options);
+    strida::update_voxels(ex, map, scan.view);
+    CHECK(map.sites().shape() == strida::dims<4>{1, 1, 7, 7});
+    check_values(values_of(ex, map.voxel_of_point()), {0, 1, -1});
+    // In float, 0.5 / 0.1 is 5, and 1 / 0.4 is 2.5, which makes three cells for doubles too.
+    const strida::voxel_options rounded{{0.1F, 0.4F, 1}, {0, 0, 0, 1, 1, 1}};
+    const array edge({1, 3}, {0.5, 0.9, 0});
+    check_values(values_of(ex, strida::voxel_coordinates(placed<float, 2>(ex, edge).view, rounded)),
+                 {0, 2, 5});
+    check_values(
+        values_of(ex, strida::voxel_coordinates(placed<double, 2>(ex, edge).view, rounded)),
+        {0, 2, 4});
   });
 }
 
@@ -140,11 +179,11 @@ TEST_CASE("voxelize: a batch, with an empty scan, a cap for each, and rows of no
       sites.resize(4 * map.sites().size(), -1);
       CHECK(map.sites().shape() == strida::dims<4>{3, 1, 1, 4});
       check_values(values_of(ex, map.sites().coordinates()), sites);
-      check_values(values_of(ex, map.voxel_of_point()), {-1, 1, 0, -1, 1, 2, -1, 2, -1});
+      check_values(values_of(ex, map.voxel_of_point()), {-1, 0, 1, -1, 0, 2, -1, 2, -1});
       check_values(values_of(ex, map.sites().count()), {3});
       check_values(values_of(ex, map.sites().overflow()), {1});
     };
-    const std::vector<double> sites{0, 0, 0, 1, 0, 0, 0, 3, 2, 0, 0, 1};
+    const std::vector<double> sites{0, 0, 0, 3, 0, 0, 0, 1, 2, 0, 0, 1};
     check(strida::voxelize(ex, given.view, offsets.view, options), sites);
     auto reserved = strida::reserve_voxels(ex, 9, options, 3);
     strida::update_voxels(ex, reserved, given.view, offsets.view);

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <map>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "array.hpp"
@@ -25,13 +27,14 @@ struct voxel_grid {
   }
 };
 
-/// The first `most` voxels to appear, in arrays of `rows` rows.
+/// The first `most` voxels to appear, in that order unless they are sorted, in arrays of `rows`
+/// rows.
 struct voxels {
   std::vector<std::vector<index>> members;
   bool overflows = false;
   array sites, voxel_of, counts;
 
-  voxels(const array& points, const voxel_grid& grid, index most, index rows)
+  voxels(const array& points, const voxel_grid& grid, index most, index rows, bool sorted = false)
       : sites({rows, 4}, -1), voxel_of({points.shape[0]}, -1), counts({rows}) {
     std::map<cell, std::vector<index>> found;
     for (index p = 0; p < points.shape[0]; ++p) {
@@ -39,7 +42,10 @@ struct voxels {
       if (at && (found.contains(*at) || std::ssize(found) < most)) found[*at].push_back(p);
       overflows = overflows || (at && !found.contains(*at));
     }
-    for (const auto& [at, list] : found) {
+    std::vector<std::pair<cell, std::vector<index>>> in_order(found.begin(), found.end());
+    const auto earlier = [](const auto& a, const auto& b) { return a.second[0] < b.second[0]; };
+    if (!sorted) std::sort(in_order.begin(), in_order.end(), earlier);
+    for (const auto& [at, list] : in_order) {
       const index row = std::ssize(members);
       for (int axis = 0; axis < 4; ++axis)
         sites.values.at(4 * row + axis) = axis > 0 ? at[axis - 1] : 0;

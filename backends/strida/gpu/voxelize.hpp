@@ -1,8 +1,8 @@
 #pragma once
 
-// A stable sort by key groups the points, with each voxel's earliest point first. Counting those
-// earliest points in their given order says which voxels fit, and the points of the others are
-// given the unused key and sorted again.
+// A stable sort by key puts each voxel's earliest point first, and that point stands for the voxel.
+// Counting such points in their given order says which voxels fit, and numbers them. A second sort,
+// by that number, lists the points.
 
 #include <algorithm>
 #include <cstdint>
@@ -53,47 +53,55 @@ struct drop_late_voxels_body {
   scan_list scans;
   std::uint64_t cells;  // of a scan
   int64_t most;
-  std::uint64_t unused;
-  std::uint64_t* keys;  // by point
+  int32_t* flags;  // by point
 
   STRIDA_KERNEL void operator()(int64_t i) const {
-    if (sorted.keys[i] == unused) return;
+    const int32_t point = sorted.values[i];
+    if (flags[point] == 0) return;
     const int64_t first = scans.begin(static_cast<int64_t>(sorted.keys[i] / cells));
-    const int64_t earliest =
-        first_where(i, [&](int64_t k) { return sorted.keys[k] == sorted.keys[i]; });
-    if (arrivals[sorted.values[earliest]] - (first > 0 ? arrivals[first - 1] : 0) > most)
-      keys[sorted.values[i]] = unused;
+    if (arrivals[point] - (first > 0 ? arrivals[first - 1] : 0) > most) flags[point] = 0;
   }
+};
+
+struct sort_flags_body {
+  const int32_t* points;
+  const int32_t* flags;
+  int32_t* sorted_flags;
+
+  STRIDA_KERNEL void operator()(int64_t i) const { sorted_flags[i] = flags[points[i]]; }
 };
 
 /// Thread i serves both the ith sorted point and voxel row i.
 struct write_voxels_body {
   site_items sorted;
-  const int32_t* numbers;  // of each sorted point's voxel, from 1
-  const int32_t* needed;   // or null, if there are no points
+  const int32_t* flags;     // by point: whether it stands for a voxel that is kept
+  const int32_t* arrivals;  // by point: such voxels up to it
+  const int32_t* places;    // by sorted point: the same
+  const int32_t* needed;    // or null, if there are no points
   int64_t count;
-  std::uint64_t unused;
+  bool keeps_key_order;
+  std::uint32_t no_row;
   site_writer sites;
   int32_t* voxel_of;
-  int32_t* points;
-  int32_t* begin;
+  keyed_values<std::uint32_t> by_point;
 
   STRIDA_KERNEL void operator()(int64_t i) const {
-    const int64_t kept = count > 0 ? numbers[count - 1] : 0;
+    const int64_t kept = count > 0 ? places[count - 1] : 0;
     if (i == 0) sites.write_status(kept, count > 0 && *needed > kept);
-    if (i <= sites.capacity && i >= kept) {
-      begin[i] = static_cast<int32_t>(
-          first_where(count, [&](int64_t k) { return sorted.keys[k] == unused; }));
-      if (i < sites.capacity) sites.write_unused(i);
-    }
+    if (i < sites.capacity && i >= kept) sites.write_unused(i);
     if (i >= count) return;
     const std::uint64_t key = sorted.keys[i];
-    points[i] = sorted.values[i];
-    voxel_of[sorted.values[i]] = key == unused ? -1 : numbers[i] - 1;
-    if (key == unused || (i > 0 && key == sorted.keys[i - 1])) return;
-    begin[numbers[i] - 1] = static_cast<int32_t>(i);
-    sites.write(numbers[i] - 1, unravel(static_cast<int64_t>(key), sites.shape),
-                static_cast<int64_t>(key));
+    const int32_t point = sorted.values[i];
+    const int32_t earliest =
+        sorted.values[first_where(i, [&](int64_t k) { return sorted.keys[k] == key; })];
+    const int32_t row =
+        flags[earliest] == 0 ? -1 : (keeps_key_order ? places[i] : arrivals[earliest]) - 1;
+    voxel_of[point] = row;
+    by_point.keys[point] = row < 0 ? no_row : row;
+    by_point.values[point] = point;
+    if (row >= 0 && point == earliest)
+      sites.write(places[i] - 1, row, unravel(static_cast<int64_t>(key), sites.shape),
+                  static_cast<int64_t>(key));
   }
 };
 
@@ -101,33 +109,38 @@ template <class Gpu, class Points>
 void group_points(context<Gpu>& ctx, const Points& points, const scan_list& scans,
                   const voxel_grid& grid, voxel_storage<typename Gpu::space>& map) {
   const int64_t count = points.extent(0);
-  const std::uint64_t unused = std::uint64_t{1} << grid.bits;
   const site_items items(ctx, count);
-  auto* const flags = ctx.memory.template take<int32_t>(count);
   ctx.for_each_index(
       std::max(count, scans.count),
       key_points_body<Gpu, Points>{points, scans, grid, items, ctx.reporter(raise_bad_offsets)});
-  site_items by_voxel = sorted(ctx, items, count, grid.bits + 1);
-  const int32_t* arrivals = nullptr;
+  const site_items by_key = sorted(ctx, items, count, grid.bits + 1);
+
+  auto* const flags = ctx.memory.template take<int32_t>(count);
+  ctx.for_each_index(count, flag_earliest_body{by_key, std::uint64_t{1} << grid.bits, flags});
+  const int32_t* arrivals = running_sums(ctx, flags, count);
+  const int32_t* const needed = count > 0 ? arrivals + count - 1 : nullptr;
   if (grid.options.max_voxels < count) {
-    ctx.for_each_index(count, flag_earliest_body{by_voxel, unused, flags});
-    arrivals = running_sums(ctx, flags, count);
     const std::uint64_t cells = std::uint64_t{1} * grid.shape[1] * grid.shape[2] * grid.shape[3];
-    ctx.for_each_index(count, drop_late_voxels_body{by_voxel, arrivals, scans, cells,
-                                                    grid.options.max_voxels, unused, items.keys});
-    by_voxel = sorted(ctx, items, count, grid.bits + 1);
+    ctx.for_each_index(count, drop_late_voxels_body{by_key, arrivals, scans, cells,
+                                                    grid.options.max_voxels, flags});
+    arrivals = running_sums(ctx, flags, count);
   }
-  ctx.for_each_index(count, flag_outputs_body{by_voxel.keys, unused, flags});
-  const int32_t* const numbers = running_sums(ctx, flags, count);
+  auto* const sorted_flags = ctx.memory.template take<int32_t>(count);
+  ctx.for_each_index(count, sort_flags_body{by_key.values, flags, sorted_flags});
+  const int32_t* const places = running_sums(ctx, sorted_flags, count);
+
+  // The workspace is measured before the voxels are counted, so the second sort takes a bound.
+  const int64_t most_rows =
+      map.reserved ? map.sites.size() : std::min(count, scans.count * grid.options.max_voxels);
   if (!map.reserved)
-    map.allocate_voxels(ctx, grid.shape, count > 0 ? ctx.read_back(numbers + count - 1) : 0);
+    map.allocate_voxels(ctx, grid.shape, count > 0 ? ctx.read_back(places + count - 1) : 0);
   const site_writer sites = storage_access::storage(map.sites);
-  ctx.for_each_index(
-      std::max(count, sites.capacity + 1),
-      write_voxels_body{
-          by_voxel, numbers,
-          count > 0 ? (arrivals != nullptr ? arrivals : numbers) + count - 1 : nullptr, count,
-          unused, sites, map.voxel_of.data(), map.points.data(), map.begin.data()});
+  const keyed_values<std::uint32_t> by_point(ctx, count);
+  ctx.for_each_index(std::max(count, sites.capacity + 1),
+                     write_voxels_body{by_key, flags, arrivals, places, needed, count,
+                                       grid.options.sorted, static_cast<std::uint32_t>(most_rows),
+                                       sites, map.voxel_of.data(), by_point});
+  list_by_key(ctx, by_point, count, most_rows, sites.capacity, map.begin.data(), map.points.data());
 }
 
 template <class Gpu, class Out, class Epilogue, class Points>

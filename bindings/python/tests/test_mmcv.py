@@ -70,9 +70,7 @@ def test_roi_align_max(device, ratio, aligned):
 @pytest.mark.parametrize("max_voxels", [50, 20000])
 def test_voxelization(device, max_voxels):
     points = 3 * torch.randn(6000, 5)
-    voxels, cells, counts = formulas.by_coordinates(
-        *mmcv.voxelization(points, *GRID, 4, max_voxels)
-    )
+    voxels, cells, counts = mmcv.voxelization(points, *GRID, 4, max_voxels)
     got = ops.voxelization(points.to(device), *GRID, 4, max_voxels)
     torch.testing.assert_close([x.cpu() for x in got], [voxels, cells, counts], atol=0, rtol=0)
     got = ops.voxel_mean(points.to(device), *GRID, 4, max_voxels)

@@ -8,8 +8,8 @@ namespace {
 
 constexpr element_type index_type = type_of<std::int32_t>;
 
-const option voxel_size{.name = "size", .kind = option::form::reals, .count = 3};
-const option bounds{.name = "bounds", .kind = option::form::reals, .count = 6};
+const option voxel_size = computed({.name = "size", .kind = option::form::reals, .count = 3});
+const option bounds = computed({.name = "bounds", .kind = option::form::reals, .count = 6});
 
 const char* title(const arguments&) { return "voxelization"; }
 
@@ -50,6 +50,7 @@ std::vector<blueprint> describe_map(const arguments& given) {
 void make_map(const arguments& given, forward_pass& pass) {
   voxel_options options = grid_of(given);
   options.max_voxels = std::min(given.integer("most").number(), options.max_voxels);
+  options.sorted = !given.flag("by_first_point");
   real_types.dispatch(given.input("points").type, [&]<class T>(T) {
     const auto map = voxelize(pass.start(), read<T, 2>(given, "points"), options);
     const index_lists points = map.points_of();
@@ -63,7 +64,10 @@ const registration map({
     .name = "voxel_map",
     .title = title,
     .inputs = {{"points", real_types, {2}}},
-    .options = {voxel_size, bounds, {"most", option::form::integer}},
+    .options = {voxel_size,
+                bounds,
+                computed({"most", option::form::integer}),
+                {.name = "by_first_point", .kind = option::form::flag, .optional = true}},
     .results = {"sites", "begin", "listed"},
     .describe = describe_map,
     .forward = make_map,
@@ -95,8 +99,7 @@ const registration features({
     .inputs = {{"points", real_types, {2}, dependence::linear, -1},
                {"begin", {index_type}, {1}},
                {"listed", {index_type}, {1}}},
-    .options = {{.name = "most", .kind = option::form::integer, .least = 1},
-                {"mean", option::form::flag}},
+    .options = {computed(count_option("most", 1)), {"mean", option::form::flag}},
     .stacks_along = -1,
     .describe = describe_features,
     .forward = gather_features<forward_pass>,

@@ -298,16 +298,16 @@ problem voxelized(draw& d) {
     grid.size[axis] = d.rng.among({0.5, 1.0, 4.0});
     grid.start[axis] = d.rng.among({-4.0, -0.5});
     grid.cells[axis] = d.is_large() ? 30 : d.rng.among({1.0, 3.0, 8.0, 0x1p20});
-    options.voxel_size[axis] = static_cast<float>(grid.size[axis]);
-    options.range[axis] = static_cast<float>(grid.start[axis]);
-    options.range[axis + 3] =
-        static_cast<float>(grid.start[axis] + grid.size[axis] * grid.cells[axis]);
+    options.voxel_size[axis] = grid.size[axis];
+    options.range[axis] = grid.start[axis];
+    options.range[axis + 3] = grid.start[axis] + grid.size[axis] * grid.cells[axis];
   }
-  options.voxel_size[1] = d.option({options.voxel_size[1]}, {0.0F, -1.0F, NAN, INFINITY, 1e-40F});
-  options.range[5] = d.option({options.range[5]}, {-9.0F, NAN, INFINITY, 1e30F});
+  options.voxel_size[1] = d.option<double>({options.voxel_size[1]}, {0, -1, NAN, INFINITY, 1e-40});
+  options.range[5] = d.option<double>({options.range[5]}, {-9, NAN, INFINITY, 1e30});
   options.max_voxels = d.is_large()  ? 9000
                        : d.is_wide() ? 2
                                      : d.option<index>({0, 1, 7, 90}, {-1, index{1} << 31});
+  options.sorted = d.flag();
   const bool fixed = d.flag();
   const index count = d.extent(60, 60000);
   const index fields = d.option({3, 4, 5}, {0, 2});
@@ -348,7 +348,8 @@ problem voxelized(draw& d) {
               },
           .reference =
               [=](const arrays& in, const array& d_out) {
-                const reference::voxels voxels(in[1], grid, options.max_voxels, rows);
+                const reference::voxels voxels(in[1], grid, options.max_voxels, rows,
+                                               options.sorted);
                 const auto result = voxels.features(in[0], d_out, most);
                 return arrays{result.out,
                               voxels.sites,

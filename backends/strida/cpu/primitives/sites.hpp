@@ -13,11 +13,13 @@ class sorted_site_writer {
  public:
   explicit sorted_site_writer(const site_writer& sites) : sites_(sites) {}
 
-  void write(int64_t row, int64_t key) {
+  void write(int64_t row, int64_t key) { write(row, row, key); }
+
+  void write(int64_t place, int64_t row, int64_t key) {
     // Most sites share a line with the one before, which saves the divisions.
     site_[3] += key - std::exchange(key_, key);
     if (site_[3] >= sites_.shape[3]) site_ = unravel(key, sites_.shape);
-    sites_.write(row, site_, key);
+    sites_.write(place, row, site_, key);
   }
 
  private:

@@ -12,36 +12,44 @@
 
 namespace strida {
 
+/// Double points are placed by these numbers. Other points are placed in float, by their roundings.
 struct voxel_options {
-  float voxel_size[3];  ///< x, y, z
-  float range[6];       ///< the least x, y and z, and then the ends that are left out
+  double voxel_size[3];  ///< x, y, z
+  double range[6];       ///< the least x, y and z, and then the ends that are left out
   /// For each scan. The voxels whose first points come earliest are kept.
   std::int64_t max_voxels = detail::max_sites;
+  /// Voxels then come by (scan, z, y, x), and otherwise in the order of their first points.
+  bool sorted = false;
 };
 
 namespace detail {
+
+template <class Points>
+using position_t = promote_t<float, typename Points::value_type>;
 
 struct voxel_grid {
   static constexpr int64_t max_extent = 1 << 24;  // cell numbers are exact floats up to here
 
   voxel_options options;
+  float rounded_start[3];
+  float rounded_size[3];
   dims<4> shape;  // (scans, z, y, x)
   int bits;       // in a key
 
-  voxel_grid(const char* operation, const voxel_options& given, int64_t scans = 1)
+  /// For positions of type `Real`.
+  template <class Real>
+  voxel_grid(const char* operation, const voxel_options& given, Real, int64_t scans = 1)
       : options(given), shape{scans, 0, 0, 0} {
+    constexpr const char* names[] = {"x", "y", "z"};
     for (int axis = 0; axis < 3; ++axis) {
-      const float size = given.voxel_size[axis];
+      rounded_start[axis] = static_cast<float>(given.range[axis]);
+      rounded_size[axis] = static_cast<float>(given.voxel_size[axis]);
+      const auto size = static_cast<Real>(given.voxel_size[axis]);
       if (!is_finite(size) || size <= 0)
         fail(operation, "voxel_size", "finite positive numbers", size);
-      const float cells = std::round((given.range[axis + 3] - given.range[axis]) / size);
+      const double cells = cells_along<Real>(axis);
       if (!is_finite(cells) || cells < 1 || cells > max_extent)
-        fail(operation, "range",
-             join("1 to ", max_extent, " voxels along ",
-                  axis == 0   ? "x"
-                  : axis == 1 ? "y"
-                              : "z"),
-             cells);
+        fail(operation, "range", join("1 to ", max_extent, " voxels along ", names[axis]), cells);
       shape[3 - axis] = static_cast<int64_t>(cells);
     }
     if (given.max_voxels < 0 || given.max_voxels > max_sites)
@@ -49,17 +57,33 @@ struct voxel_grid {
     bits = key_bits(operation, "range", shape);
   }
 
+  /// Upstream counts in float, and so decides a range of 2.5 cells. Doubles overrule it only where
+  /// float cannot resolve the range.
+  template <class Real>
+  double cells_along(int axis) const {
+    const double in_float = std::round(
+        (static_cast<float>(options.range[axis + 3]) - rounded_start[axis]) / rounded_size[axis]);
+    const double exact = (options.range[axis + 3] - options.range[axis]) / options.voxel_size[axis];
+    const bool resolves = is_finite(in_float) && std::abs(in_float - exact) < 0.51;
+    return std::same_as<Real, float> || resolves ? in_float : std::round(exact);
+  }
+
   /// Says whether a point is inside, and if so sets its z, y and x. The cell decides, not the
   /// range: a point just inside the range may round to the cell past the end.
   template <class Points>
   STRIDA_HOST_DEVICE STRIDA_INLINE bool locate(const Points& points, int64_t row,
                                                dims<4>& site) const {
-    using real = promote_t<float, typename Points::value_type>;
+    using real = position_t<Points>;
     STRIDA_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       const auto position = static_cast<real>(points(row, axis));
       if (assumes_no_nan && !is_finite(position)) return false;
-      const real cell = (position - options.range[axis]) / options.voxel_size[axis];
+      real cell;
+      if constexpr (std::same_as<real, float>) {
+        cell = (position - rounded_start[axis]) / rounded_size[axis];
+      } else {
+        cell = (position - options.range[axis]) / options.voxel_size[axis];
+      }
       // Most points of a scan are inside, so these branches cost less than clamping.
       if (!(cell >= 0 && cell < static_cast<real>(shape[3 - axis]))) return false;
       site[3 - axis] = static_cast<int32_t>(cell);
@@ -155,7 +179,7 @@ class voxel_map {
   voxel_map() = default;
   explicit voxel_map(detail::voxel_storage<Space> storage) : storage_(std::move(storage)) {}
 
-  /// The voxels that hold a point, sorted by (scan, z, y, x).
+  /// The voxels that hold a point, in the order that the options ask for.
   const sparse_sites<Space>& sites() const& { return storage_.sites; }
   sparse_sites<Space> sites() && { return std::move(storage_.sites); }
 
@@ -188,7 +212,8 @@ template <detail::expression Points>
 auto voxel_coordinates(Points&& points, const voxel_options& options) {
   using op = detail::voxel_coordinates_op;
   const auto node = detail::checked_points(op::name, std::forward<Points>(points));
-  return detail::make_operation<std::int32_t, std::int32_t>(op{{}, {op::name, options}},
+  const detail::voxel_grid grid(op::name, options, detail::real_t<Points>{});
+  return detail::make_operation<std::int32_t, std::int32_t>(op{{}, grid},
                                                             dims<2>{node.shape()[0], 3}, node);
 }
 
@@ -197,7 +222,7 @@ namespace detail {
 template <class Executor, class Node>
 auto make_voxels(Executor& ex, const Node& points, const scan_list& scans,
                  const voxel_options& options) {
-  const voxel_grid grid("voxelize", options, scans.count);
+  const voxel_grid grid("voxelize", options, position_t<Node>{}, scans.count);
   check_space<Executor, Node>();
   return voxel_map(executor_access::run(ex, [&](auto& context) {
     auto tree = points;
@@ -218,7 +243,7 @@ void regroup(Executor& ex, voxel_storage<Space>& map, const Node& points, const 
   if (scans.offsets != nullptr && scans.count != map.sites.shape()[0])
     fail(name, "offsets", join("those of the ", map.sites.shape()[0], " reserved scans"),
          scans.count);
-  const voxel_grid grid(name, map.options, map.sites.shape()[0]);
+  const voxel_grid grid(name, map.options, double{}, map.sites.shape()[0]);  // as reserved
   run_on<Node>(ex, [&](auto& context) {
     auto tree = points;
     group_points(context, materialize(context, tree), scans, grid, map);
@@ -269,7 +294,7 @@ auto reserve_voxels(Executor& ex, std::int64_t points, const voxel_options& opti
   constexpr const char* name = "reserve_voxels";
   if (scans < 1 || scans > detail::max_sites)
     detail::fail(name, "scans", "a number from 1 to 2^31 - 1", scans);
-  const detail::voxel_grid grid(name, options, scans);
+  const detail::voxel_grid grid(name, options, double{}, scans);  // for points of any type
   if (points < 0 || points > detail::max_sites)
     detail::fail(name, "points", "a number from 0 to 2^31 - 1", points);
   if (options.max_voxels == detail::max_sites)

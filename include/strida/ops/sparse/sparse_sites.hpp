@@ -93,11 +93,16 @@ struct site_writer {
         rows(sites.rows.data()),
         status(sites.status.data()) {}
 
+  /// `place` is the key's number in ascending order.
+  STRIDA_HOST_DEVICE void write(int64_t place, int64_t row, const dims<4>& site,
+                                int64_t key) const {
+    for (int axis = 0; axis < 4; ++axis) coordinates[4 * row + axis] = site[axis];
+    keys[place] = key;
+    rows[place] = static_cast<int32_t>(row);
+  }
   /// For rows that are already in the order of their keys.
   STRIDA_HOST_DEVICE void write(int64_t row, const dims<4>& site, int64_t key) const {
-    for (int axis = 0; axis < 4; ++axis) coordinates[4 * row + axis] = site[axis];
-    keys[row] = key;
-    rows[row] = static_cast<int32_t>(row);
+    write(row, row, site, key);
   }
   STRIDA_HOST_DEVICE void write_unused(int64_t row) const { write(row, {-1, -1, -1, -1}, no_key); }
 

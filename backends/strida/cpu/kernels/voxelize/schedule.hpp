@@ -65,26 +65,26 @@ STRIDA_CPU_DEFINITION void group_keys(context& ctx, int64_t* keys, const scan_li
       radix_sort(ctx, numbering.voxels, numbering.voxels + count, count, grid.bits);
   if (!map.reserved) map.allocate_voxels(ctx, grid.shape, count);
 
-  struct placement {
-    int32_t row;
-    int32_t next;
-  };
-  auto* const places = ctx.memory.take<placement>(count);
+  auto* const rows = ctx.memory.take<int32_t>(count);  // by number
+  auto* const next = ctx.memory.take<int32_t>(count);  // by row: its size, and then its next slot
   const site_writer sites = storage_access::storage(map.sites);
   sites.write_status(count, numbering.overflowed);
   sorted_site_writer writer(sites);
-  int32_t listed = 0;
-  for (int32_t row = 0; row < count; ++row) {
-    writer.write(row, sorted[row].key);
-    places[sorted[row].row] = {row, listed};
-    map.begin(row) = std::exchange(listed, listed + sorted[row].pair);
+  for (int32_t place = 0; place < count; ++place) {
+    const keyed_row& voxel = sorted[place];
+    const int32_t row = rows[voxel.row] = grid.options.sorted ? place : voxel.row;
+    writer.write(place, row, voxel.key);
+    next[row] = voxel.pair;
   }
+  int32_t listed = 0;
+  for (int32_t row = 0; row < count; ++row)
+    map.begin(row) = next[row] = std::exchange(listed, listed + next[row]);
   std::fill(map.begin.data() + count, map.begin.data() + sites.capacity + 1, listed);
   for (int64_t row = count; row < sites.capacity; ++row) sites.write_unused(row);
   std::fill(map.points.data() + listed, map.points.data() + points, -1);
   for (int32_t point = 0; point < points; ++point) {
-    map.voxel_of.data()[point] = keys[point] < 0 ? -1 : places[keys[point]].row;
-    if (keys[point] >= 0) map.points.data()[places[keys[point]].next++] = point;
+    const int32_t row = map.voxel_of.data()[point] = keys[point] < 0 ? -1 : rows[keys[point]];
+    if (row >= 0) map.points.data()[next[row]++] = point;
   }
 }
 
