@@ -76,6 +76,44 @@ TEST_CASE("points: three neighbours, and features between them") {
   });
 }
 
+TEST_CASE("points: an index outside its cloud is an error") {
+  executor ex;
+  const placed<float, 3> batch(ex, array({1, 2, 4})), weights(ex, array({1, 70, 3}));
+  const auto stack = batch.view.select(0, 0).permute({1, 0});
+  for (const double bad : {4, -2}) {
+    array numbers({1, 70, 3}, -1);
+    numbers(0, 2, 1) = bad;
+    const placed<std::int32_t, 3> indices(ex, numbers);
+    const auto rows = indices.view.select(0, 0);
+    const auto check = [&](const auto& expression) {
+      check_error([&] { strida::eval(ex, expression), ex.synchronize(); },
+                  {"indices", "from -1 to below 4", bad < 0 ? "-2 in row 2" : "4 in row 2"});
+    };
+    check(strida::group_points(batch.view, indices.view));
+    check(strida::group_points(stack, rows));
+    check(strida::three_interpolate(batch.view, indices.view, weights.view));
+    check(strida::three_interpolate(stack, rows, weights.view.select(0, 0)));
+  }
+  const placed<std::int32_t, 2> missing(ex, array({1, 1}));
+  check_values(values_of(ex, strida::group_points(batch.view.slice(2, 0, 0), missing.view)),
+               {0, 0});
+}
+
+TEST_CASE("points: indices within stacked clouds, and rows of the stack") {
+  executor ex;
+  const placed<std::int32_t, 1> counts(ex, array({3}, {2, 0, 3})), asked(ex, array({3}, {1, 1, 2}));
+  const auto renumbered = [&](std::vector<double> indices, bool to_clouds, index rows = 5) {
+    const placed<std::int32_t, 2> lines(ex, array({4, 2}, std::move(indices)));
+    return values_of(ex, strida::detail::stack_indices({{}, rows, to_clouds}, lines.view,
+                                                       counts.view, asked.view));
+  };
+  check_values(renumbered({1, 0, -1, 0, 2, -1, -1, 0}, false), {1, 0, -1, -1, 4, -1, -1, -1});
+  check_values(renumbered({1, 0, -1, -1, 4, 2, -1, -1}, true), {1, 0, -1, 0, 2, 0, -1, 0});
+  check_error([&] { renumbered({1, 0, -1, 0, 0, 3, 0, 0}, false); }, {"size, 3", "3 in row 2"});
+  check_error([&] { renumbered({1, 0, 0, 0, 0, 0, 0, 0}, false); }, {"size, 0", "0 in row 1"});
+  check_error([&] { renumbered({0, 0, -1, 0, 0, 0, 0, 0}, false, 6); }, {"add up to the 6 rows"});
+}
+
 TEST_CASE("topk: long lines that rise, fall or stay level") {
   constexpr index length = emulated ? 1500 : 20000;
   for_each_executor([](executor& ex) {

@@ -26,7 +26,21 @@ template <class Index>
 row_keys mirrored_as(host_mirror& host, const row_keys& keys) {
   const view<const Index, 1, space> index({}, static_cast<const Index*>(keys.data),
                                           dims<1>{keys.rows}, dims<1>{keys.stride});
-  return {keys.operation, keys.argument, host.fetch(index), keys.groups, keys.drops};
+  return {keys, host.fetch(index), keys.drops};
+}
+
+inline row_keys mirrored(host_mirror& host, const row_keys& keys) {
+  return keys.wide ? mirrored_as<int64_t>(host, keys) : mirrored_as<int32_t>(host, keys);
+}
+
+inline void check_keys(context& ctx, const row_keys& keys) {
+  host_mirror host(ctx, keys.operation, no_such_operator);
+  host.run([&](auto& cpu) { check_keys(cpu, mirrored(host, keys)); });
+}
+
+template <class Indices>
+void validate(context& ctx, const checked_indices_op& op, Indices& indices) {
+  op.flat(ctx, indices);
 }
 
 inline void group_rows(context& ctx, const row_keys& keys, int32_t* begin, int32_t* members) {
@@ -34,8 +48,7 @@ inline void group_rows(context& ctx, const row_keys& keys, int32_t* begin, int32
   host.run([&](auto& cpu) {
     const auto found = host.make<int32_t>(dims<1>{keys.groups + 1 + keys.rows});
     int32_t* const listed = found.data() + keys.groups + 1;
-    group_rows(cpu, keys.wide ? mirrored_as<int64_t>(host, keys) : mirrored_as<int32_t>(host, keys),
-               found.data(), listed);
+    group_rows(cpu, mirrored(host, keys), found.data(), listed);
     ctx.copy(begin, found.data(), (keys.groups + 1) * sizeof(int32_t), copy_kind::to_device);
     ctx.copy(members, listed, keys.rows * sizeof(int32_t), copy_kind::to_device);
   });

@@ -3,7 +3,9 @@
 #include <strida/cpu/executor.hpp>
 #include <strida/cpu/kernels/grouping/interface.hpp>
 #include <strida/cpu/kernels/points/interface.hpp>
+#include <strida/cpu/kernels/segments/interface.hpp>
 #include <strida/ops/points/grouping.hpp>
+#include <strida/ops/points/stack_indices.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 
@@ -30,6 +32,24 @@ void forward(context& ctx, const neighbours_op<R>& op,
   write_densely(ctx, target, [&](int32_t* out) {
     point_kernels<R>::neighbours(ctx, op, both.points, both.queries,
                                  target.out.extent(Out::rank - 1), out);
+  });
+}
+
+template <class Out, class Epilogue, class... Args>
+void forward(context& ctx, const stack_indices_op& op,
+             const destination<int32_t, Out, Epilogue>& target, Args&... args) {
+  const stacked_lines lines(ctx, op, args...);
+  const int64_t width = target.out.extent(1);
+  write_densely(ctx, target, [&](int32_t* out) {
+    for (int64_t cloud = 0; cloud < lines.clouds; ++cloud) {
+      const int32_t first = lines.points[cloud];
+      const int32_t size = lines.points[cloud + 1] - first;
+      for (int64_t query = lines.queries[cloud]; query < lines.queries[cloud + 1]; ++query) {
+        const auto refuse = [&](int32_t index) { op.fail_index(index, query, size); };
+        for (int64_t k = 0; k < width; ++k)
+          *out++ = op.renumber(lines.indices + query * width, k, first, size, refuse);
+      }
+    }
   });
 }
 

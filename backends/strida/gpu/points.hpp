@@ -2,7 +2,9 @@
 
 #include <strida/gpu/executor.hpp>
 #include <strida/gpu/kernels/points/neighbours.hpp>
+#include <strida/gpu/kernels/segments/grouping.hpp>
 #include <strida/ops/points/grouping.hpp>
+#include <strida/ops/points/stack_indices.hpp>
 
 namespace strida::detail::gpu {
 
@@ -52,6 +54,37 @@ void forward(context<Gpu>& ctx, const neighbours_op<Real>& op,
     op.in_ball ? ctx.launch(teams.blocks(), ball_query_kernel<Gpu, Real>{teams})
                : ctx.launch(teams.blocks(), knn_kernel<Gpu, Real>{teams});
   });
+}
+
+inline void raise_stack_index(const int64_t* d) { stack_indices_op::fail_index(d[0], d[1], d[2]); }
+
+template <class Gpu>
+struct stack_renumbering {
+  using real = int32_t;
+
+  stack_indices_op op;
+  stacked_lines lines;
+  int64_t width;
+  fault_reporter<Gpu> report;
+
+  STRIDA_KERNEL int32_t forward(const dims<2>& at) const {
+    const int64_t cloud =
+        first_where(lines.clouds, [&](int64_t each) { return lines.queries[each + 1] > at[0]; });
+    if (cloud == lines.clouds) return -1;
+    const int32_t first = lines.points[cloud];
+    const int32_t size = lines.points[cloud + 1] - first;
+    return op.renumber(lines.indices + at[0] * width, at[1], first, size,
+                       [&](int32_t index) { report(index, at[0], size); });
+  }
+};
+
+template <class Gpu, class Out, class Epilogue, class... Args>
+void forward(context<Gpu>& ctx, const stack_indices_op& op,
+             const destination<int32_t, Out, Epilogue>& target, Args&... args) {
+  const stacked_lines lines(ctx, op, args...);
+  generic_forward(
+      ctx, stack_renumbering<Gpu>{op, lines, target.out.extent(1), ctx.reporter(raise_stack_index)},
+      target);
 }
 
 // Features are grouped by the generic schedules.

@@ -9,7 +9,7 @@ constexpr element_type index_type = type_of<std::int32_t>;
 
 const input points{"points", real_types, {2, 3}};
 const input queries{"queries", real_types, {2, 3}};
-const option how_many{.name = "count", .kind = option::form::integer, .least = 0};
+const option how_many = computed(count_option("count"));
 
 /// With their counts, clouds are stacked as (N, 3).
 input counts_of(const char* name) {
@@ -86,7 +86,8 @@ const registration nearest({
 const registration in_ball({
     .name = "ball_query",
     .inputs = search_inputs,
-    .options = {how_many, {"radius", option::form::real}, {"min_radius", option::form::real}},
+    .options = {how_many, computed({"radius", option::form::real}),
+                computed({"min_radius", option::form::real})},
     .describe = describe_lists,
     .forward =
         [](const arguments& given, forward_pass& pass) {
@@ -100,7 +101,11 @@ const registration in_ball({
 
 const registration three_nearest({
     .name = "three_nn",
-    .inputs = search_inputs,
+    // The distances depend on the clouds, so a transform that asks for their derivative is refused.
+    .inputs = {{"points", real_types, {2, 3}, dependence::nonlinear},
+               {"queries", real_types, {2, 3}, dependence::nonlinear},
+               counts_of("counts"),
+               counts_of("query_counts")},
     .results = {"distances", "indices"},
     .describe = [](const arguments& given) -> std::vector<blueprint> {
       return {for_each_query(given, given.input("queries").type, 3),
@@ -113,6 +118,26 @@ const registration three_nearest({
             pass.store(0, found.values.view());
             pass.store(1, found.indices.view());
           });
+        },
+});
+
+const registration renumbering({
+    .name = "stack_indices",
+    .title = [](const arguments&) { return detail::stack_indices_op::name; },
+    .inputs = {{"indices", {index_type}, {2}},
+               {"counts", {index_type}, {1}},
+               {"query_counts", {index_type}, {1}}},
+    .options = {computed(count_option("rows")), {"to_clouds", option::form::flag}},
+    .describe = [](const arguments& given) -> std::vector<blueprint> {
+      return {{index_type, given.input("indices").shape}};
+    },
+    .forward =
+        [](const arguments& given, forward_pass& pass) {
+          pass.store(0, detail::stack_indices(
+                            {{}, given.integer("rows").number(), given.flag("to_clouds")},
+                            read<std::int32_t, 2>(given, "indices"),
+                            read<std::int32_t, 1>(given, "counts"),
+                            read<std::int32_t, 1>(given, "query_counts")));
         },
 });
 

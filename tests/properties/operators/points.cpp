@@ -91,9 +91,12 @@ problem sampled_stacks(draw& d) {
 problem grouped(draw& d) {
   const shape features{d.extent(3, 3), d.extent(9, 9), d.extent(30, 500)};
   const shape listed{d.agreeing(features[0]), d.extent(9, 200), d.extent(9, 16)};
-  const array indices =
-      d.multiples(listed, -1, static_cast<double>(std::min<index>(features[2], 1 << 20)), 1);
   const shape out{features[0], features[1], listed[1], listed[2]};
+  const auto limit = static_cast<double>(std::clamp<index>(features[2], 1, 1 << 20));
+  array indices = d.multiples(listed, -1, limit - 1, 1);
+  if (!indices.values.empty() && features[1] > 0 && !d.found.giant && d.has_bad_value())
+    indices.values.at(d.rng.between(0, std::ssize(indices.values) - 1)) =
+        d.rng.among({-2.0, limit});
   return {.inputs = {differentiable(d.data(features)), {indices, element::int32}},
           .outputs = {{out}},
           .run =

@@ -51,9 +51,9 @@ struct bev_pool_v2_op {
 
   template <class Context, class Ranks>
   entries keys_of(Context& context, Ranks& depth, Ranks& pixel, Ranks& cell) const {
-    return {{name, "ranks_depth", materialize(context, depth), depths},
-            {name, "ranks_feat", materialize(context, pixel), pixels},
-            {name, "ranks_bev", materialize(context, cell), cells}};
+    return {{{name, "ranks_depth", depths}, materialize(context, depth)},
+            {{name, "ranks_feat", pixels}, materialize(context, pixel)},
+            {{name, "ranks_bev", cells}, materialize(context, cell)}};
   }
 };
 

@@ -6,6 +6,7 @@
 #include <strida/expr/arithmetic.hpp>
 #include <strida/expr/assign.hpp>
 #include <strida/ops/groups/index_lists.hpp>
+#include <strida/ops/groups/row_keys.hpp>
 #include <utility>
 
 namespace strida {
@@ -23,41 +24,6 @@ inline constexpr int64_t max_listed = highest<int32_t> - 1;
 
 inline void check_listable(const char* operation, const char* argument, int64_t count) {
   if (count < 0 || count > max_listed) fail(operation, argument, "from 0 to 2^31 - 2", count);
-}
-
-/// A list of int32_t or int64_t that should lie below `groups`.
-struct row_keys {
-  const char* operation;
-  const char* argument;
-  const void* data;
-  bool wide;
-  int64_t rows;
-  int64_t stride;
-  int64_t groups;
-  bool drops;
-
-  template <class Index, class Space>
-  row_keys(const char* caller, const char* name, const view<const Index, 1, Space>& index,
-           int64_t count, bool drop_outside = false)
-      : operation(caller),
-        argument(name),
-        data(index.data()),
-        wide(sizeof(Index) == 8),
-        rows(index.size()),
-        stride(index.stride(0)),
-        groups(count),
-        drops(drop_outside) {}
-
-  STRIDA_HOST_DEVICE int64_t operator[](int64_t row) const {
-    return wide ? static_cast<const int64_t*>(data)[row * stride]
-                : static_cast<const int32_t*>(data)[row * stride];
-  }
-  STRIDA_HOST_DEVICE bool is_inside(int64_t key) const { return key >= 0 && key < groups; }
-};
-
-[[noreturn]] inline void fail_key(const char* operation, const char* argument, int64_t groups,
-                                  int64_t key, int64_t row) {
-  fail(operation, argument, join("numbers from 0 to below ", groups), join(key, " in row ", row));
 }
 
 template <class Index>
@@ -119,8 +85,8 @@ void update_segments(Executor& ex, segments<typename Executor::space>& groups, c
   auto& storage = detail::storage_access::storage(groups);
   detail::run_on<decltype(node)>(ex, [&](auto& context) {
     auto tree = node;
-    const detail::row_keys keys("make_segments", "index", detail::materialize(context, tree),
-                                storage.begin.size() - 1, storage.options.drop_outside);
+    const detail::row_keys keys({"make_segments", "index", storage.begin.size() - 1},
+                                detail::materialize(context, tree), storage.options.drop_outside);
     group_rows(context, keys, storage.begin.data(), storage.members.data());
   });
 }

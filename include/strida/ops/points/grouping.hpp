@@ -1,9 +1,11 @@
 #pragma once
 
-// The features of the points that a search has found. An index that names no point reads zeros.
+// The features of the points that a search has found. An index of -1 names no point, and reads
+// zeros. Any other outside its cloud is an error.
 
 #include <strida/expr/views.hpp>
 #include <strida/ops/checks.hpp>
+#include <strida/ops/groups/row_keys.hpp>
 #include <strida/ops/groups/take.hpp>
 #include <utility>
 
@@ -89,6 +91,13 @@ template <class Operator>
 concept picks_points = one_of<Operator, group_points_op<typename Operator::real>,
                               three_interpolate_op<typename Operator::real, 3>>;
 
+/// In a batch, a search gives 0 for a point that is missing, even if the clouds are empty.
+template <int Rank, class Indices>
+auto point_indices(const char* operation, const dims<Rank>& features, const Indices& indices) {
+  const int64_t points = Rank == 2 ? features[0] : std::max<int64_t>(features[Rank - 1], 1);
+  return checked_indices(indices, {operation, "indices", points, -1});
+}
+
 }  // namespace detail
 
 /// `features` (B, C, N) at `indices` (B, M, K) give (B, C, M, K), and at (B, M) give (B, C, M).
@@ -103,7 +112,8 @@ auto group_points(Features&& features, Indices&& indices) {
       "strida::group_points: it takes floating (B, C, N) with indices (B, M, K) or (B, M), "
       "or (N, C) with (M, K)");
   const auto values = detail::to_node(std::forward<Features>(features));
-  const auto places = detail::to_node(std::forward<Indices>(indices));
+  const auto places = detail::point_indices("group_points", values.shape(),
+                                            detail::to_node(std::forward<Indices>(indices)));
   const dims<rank> listed = places.shape();
   if constexpr (stacks) {
     const auto rows = take(values, reshape(places, {detail::product(listed)}));
@@ -136,7 +146,8 @@ auto three_interpolate(Features&& features, Indices&& indices, Weights&& weights
   using real = detail::real_t<Features, Weights>;
   const detail::three_interpolate_op<real, rank> op{};
   const auto values = detail::to_node_of_rank<rank>(std::forward<Features>(features));
-  const auto places = detail::to_node_of_rank<rank>(std::forward<Indices>(indices));
+  const auto places = detail::point_indices(
+      op.name, values.shape(), detail::to_node_of_rank<rank>(std::forward<Indices>(indices)));
   const auto shares = detail::to_node_of_rank<rank>(std::forward<Weights>(weights));
   dims<rank> listed = values.shape();
   listed[rank - 2] = places.shape()[rank - 2];

@@ -10,14 +10,27 @@ namespace strida::detail::STRIDA_CPU {
 
 STRIDA_CPU_DEFINITION void check_keys(context& ctx, const row_keys& keys) {
   bool has_outside = false;
-  for_each_range(ctx, keys.rows, 1 << 14, 1, [&has_outside, keys](int64_t begin, int64_t end) {
+  const bool is_packed = !keys.wide && keys.stride == 1;
+  for_each_range(ctx, keys.rows, 1 << 14, 1, [=, &has_outside](int64_t begin, int64_t end) {
     bool inside = true;
-    for (int64_t row = begin; row < end; ++row) inside &= keys.is_inside(keys[row]);
+    if (is_packed) {
+      // Blocks of a fixed size are what -O2 makes vectors of.
+      constexpr int block = 64;
+      const auto least = static_cast<int32_t>(keys.least);
+      const auto last = convert<int32_t>(keys.groups - 1);
+      int32_t outside = 0;
+      for (; begin + block <= end; begin += block) {
+        const int32_t* const some = static_cast<const int32_t*>(keys.data) + begin;
+        for (int i = 0; i < block; ++i)
+          outside |= int32_t{some[i] < least} | int32_t{some[i] > last};
+      }
+      inside = outside == 0;
+    }
+    for (int64_t row = begin; row < end; ++row) inside &= keys.allows(keys[row]);
     if (!inside) __atomic_store_n(&has_outside, true, __ATOMIC_RELAXED);
   });
   for (int64_t row = 0; has_outside && row < keys.rows; ++row) {
-    if (!keys.is_inside(keys[row]))
-      fail_key(keys.operation, keys.argument, keys.groups, keys[row], row);
+    if (!keys.allows(keys[row])) keys.refuse(keys[row], row);
   }
 }
 

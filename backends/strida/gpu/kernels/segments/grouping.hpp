@@ -9,7 +9,8 @@
 namespace strida::detail::gpu {
 
 inline void raise_key(const int64_t* d) {
-  fail_key(bit_cast<const char*>(d[0]), bit_cast<const char*>(d[1]), d[2], d[3], d[4]);
+  const key_range range{bit_cast<const char*>(d[0]), bit_cast<const char*>(d[1]), d[2], d[3], d[4]};
+  range.refuse(d[5], d[6]);
 }
 
 /// A key out of range is reported, unless it is to be dropped, and reads as the number of groups.
@@ -24,12 +25,24 @@ struct checked_keys {
   STRIDA_KERNEL int64_t operator[](int64_t row) const {
     const int64_t key = keys[row];
     if (keys.is_inside(key)) return key;
-    if (!keys.drops)
+    if (!keys.drops && !keys.allows(key))
       report(reinterpret_cast<int64_t>(keys.operation), reinterpret_cast<int64_t>(keys.argument),
-             keys.groups, key, row);
+             keys.groups, keys.least, keys.width, key, row);
     return keys.groups;
   }
 };
+
+template <class Gpu>
+struct check_keys_body {
+  checked_keys<Gpu> keys;
+
+  STRIDA_KERNEL void operator()(int64_t row) const { static_cast<void>(keys[row]); }
+};
+
+template <class Gpu>
+void check_keys(context<Gpu>& ctx, const row_keys& keys) {
+  ctx.for_each_index(keys.rows, check_keys_body<Gpu>{{ctx, keys}});
+}
 
 template <class Gpu>
 struct key_rows_body {
@@ -52,15 +65,20 @@ struct find_groups_body {
   }
 };
 
+/// Lists the values of `groups` keys, and then those of the greater keys, up to `last_key`.
+template <class Gpu>
+void list_by_key(context<Gpu>& ctx, const keyed_values<std::uint32_t>& items, int64_t rows,
+                 int64_t last_key, int64_t groups, int32_t* begin, int32_t* members) {
+  const keyed_values<std::uint32_t> by_key(ctx.memory.template take<std::uint32_t>(rows), members);
+  sort_into(ctx, items, by_key, rows, std::max(bits_for(last_key + 1), 1));
+  ctx.for_each_index(groups + 1, find_groups_body{by_key.keys, static_cast<int32_t>(rows), begin});
+}
+
 template <class Gpu>
 void group_rows(context<Gpu>& ctx, const row_keys& keys, int32_t* begin, int32_t* members) {
   const keyed_values<std::uint32_t> items(ctx, keys.rows);
-  const keyed_values<std::uint32_t> by_key(ctx.memory.template take<std::uint32_t>(keys.rows),
-                                           members);
   ctx.for_each_index(keys.rows, key_rows_body<Gpu>{{ctx, keys}, items});
-  sort_into(ctx, items, by_key, keys.rows, std::max(bits_for(keys.groups + 1), 1));
-  ctx.for_each_index(keys.groups + 1,
-                     find_groups_body{by_key.keys, static_cast<int32_t>(keys.rows), begin});
+  list_by_key(ctx, items, keys.rows, keys.groups, keys.groups, begin, members);
 }
 
 /// The group that counts the slots from `first` to `last`, or -1.

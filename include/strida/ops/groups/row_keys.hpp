@@ -1,0 +1,83 @@
+#pragma once
+
+// Indices that must lie in a range. A backend provides check_keys(context, keys), which throws on
+// the host, and on a GPU leaves the error for the executor's next `synchronize`.
+
+#include <strida/expr/flatten.hpp>
+
+namespace strida::detail {
+
+/// What a list of indices may hold, and how an error names it.
+struct key_range {
+  const char* operation;
+  const char* argument;
+  int64_t groups;
+  int64_t least = 0;  // or -1, if that stands for none
+  int64_t width = 1;  // of a row of the argument
+
+  STRIDA_HOST_DEVICE bool is_inside(int64_t key) const { return key >= 0 && key < groups; }
+  STRIDA_HOST_DEVICE bool allows(int64_t key) const { return key >= least && key < groups; }
+
+  [[noreturn]] void refuse(int64_t key, int64_t place) const {
+    fail(operation, argument, join("numbers from ", least, " to below ", groups),
+         join(key, " in row ", place / width));
+  }
+};
+
+/// A list of int32_t or int64_t that should lie in its range.
+struct row_keys : key_range {
+  const void* data;
+  bool wide;
+  int64_t rows;
+  int64_t stride;
+  bool drops;
+
+  template <class Index, class Space>
+  row_keys(const key_range& range, const view<const Index, 1, Space>& index,
+           bool drop_outside = false)
+      : key_range(range),
+        data(index.data()),
+        wide(sizeof(Index) == 8),
+        rows(index.size()),
+        stride(index.stride(0)),
+        drops(drop_outside) {}
+
+  STRIDA_HOST_DEVICE int64_t operator[](int64_t row) const {
+    return wide ? static_cast<const int64_t*>(data)[row * stride]
+                : static_cast<const int32_t*>(data)[row * stride];
+  }
+};
+
+/// Its argument's own values, which are checked as they are asked for.
+struct checked_indices_op : composite {
+  static constexpr const char* name = "checked_indices";
+  static constexpr bool has_flat_form = true;
+  static constexpr int claim_to_loop = 0;
+
+  key_range range;
+
+  template <class Context, class Indices>
+  auto flat(Context& context, Indices& indices) const {
+    using space = typename Context::space;
+    const auto* const values = dense_values<typename Indices::value_type>(context, indices);
+    check_keys(context,
+               row_keys(range, dense_view<space>(values, dims<1>{product(indices.shape())})));
+    return dense_view<space>(values, indices.shape());
+  }
+};
+
+template <class Context, class Indices>
+void validate(Context& context, const checked_indices_op& op, Indices& indices) {
+  if constexpr (takes_prepared<Context>) op.flat(context, indices);
+}
+
+/// A GPU goes on past a bad index, so what reads these must still keep within its arrays.
+template <class Node>
+auto checked_indices(const Node& indices, key_range range) {
+  using index = typename Node::value_type;
+  range.width = std::max<int64_t>(indices.shape()[Node::rank - 1], 1);
+  return make_typed_operation<index, index>(checked_indices_op{{}, range}, indices.shape(),
+                                            indices);
+}
+
+}  // namespace strida::detail
