@@ -1,5 +1,8 @@
 #include "reference/segments.hpp"
 
+#include <limits>
+#include <vector>
+
 #include "support/checks.hpp"
 
 namespace test::segment_cases {
@@ -29,6 +32,35 @@ TEST_CASE_TEMPLATE("segments: one huge group among many empty ones", T, float, s
     check(minima, [&](const auto& x) { return strida::segment_min(x, kept); });
     check_close(values_of(ex, strida::segment_argmin(placed<T, 2>(ex, values).view, kept.lists())),
                 minima.positions);
+  });
+}
+
+TEST_CASE("segments: integers are exact, in a crowd whose sum overflows") {
+  using limits = std::numeric_limits<std::int64_t>;
+  constexpr std::int64_t stamp = 1700000000123456789, crowd = 2048;
+  std::vector<std::int64_t> values{-3, limits::min(), -4, limits::min()};
+  std::vector<std::int32_t> keys{0, 0};
+  for (std::int64_t i = 0; i < crowd; ++i) {
+    values.insert(values.end(), {stamp + i, -stamp - i});
+    keys.push_back(2);
+  }
+  for_each_executor([&](executor& ex) {
+    const auto rows = strida::copy_to(ex, strida::make_view(values.data(), {2 + crowd, 2}));
+    const auto index = strida::copy_to(ex, strida::make_view(keys.data(), {2 + crowd}));
+    const auto groups = strida::make_segments(ex, index, 3);
+    const auto check = [&](const auto& reduction, const std::vector<std::int64_t>& expected) {
+      const auto found = strida::eval(ex, reduction);
+      const auto got = strida::copy_to_host(ex, found);
+      CHECK(std::vector(got.data(), got.data() + got.size()) == expected);
+    };
+    const auto sum =
+        static_cast<std::int64_t>(std::uint64_t{crowd} * stamp + crowd * (crowd - 1) / 2);
+    check(strida::segment_sum(rows, groups), {-7, 0, 0, 0, sum, -sum});
+    check(strida::segment_mean(rows, groups),
+          {-3, limits::min(), 0, 0, stamp + 1023, -stamp - 1023});
+    check(strida::segment_max(rows, groups), {-3, limits::min(), 0, 0, stamp + crowd - 1, -stamp});
+    check(strida::segment_min(rows, groups), {-4, limits::min(), 0, 0, stamp, -stamp - crowd + 1});
+    check(strida::segment_argmin(rows, groups), {1, 0, crowd + 2, crowd + 2, 2, crowd + 1});
   });
 }
 

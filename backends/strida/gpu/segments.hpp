@@ -10,14 +10,17 @@ namespace strida::detail::gpu {
 template <class Gpu, class Real, class Out, class Epilogue, class Values>
 void forward(context<Gpu>& ctx, const segment_sum_op& op,
              const destination<Real, Out, Epilogue>& target, Values& values) {
-  fold_lists<Real>(ctx, op.lists, sum_fold<Real>{op.averages}, flatten(ctx, values), target);
+  using fold = std::conditional_t<floating<Real>, sum_fold<Real>, integer_sum_fold>;
+  fold_lists<Real>(ctx, op.lists, fold{op.averages}, flatten(ctx, values), target);
 }
 
 template <class Gpu, bool Position, class Result, class Out, class Epilogue, class Values>
 void forward(context<Gpu>& ctx, const segment_extreme_op<Position>& op,
              const destination<Result, Out, Epilogue>& target, Values& values) {
-  using real = real_t<Values&>;
-  fold_lists<real>(ctx, op.lists, extreme_fold<real, Result>{static_cast<real>(op.sign)},
+  using real = folded_t<Values&>;
+  using fold =
+      std::conditional_t<floating<real>, extreme_fold<real, Result>, integer_extreme_fold<Result>>;
+  fold_lists<real>(ctx, op.lists, fold{static_cast<decltype(fold::sign)>(op.sign)},
                    flatten(ctx, values), target);
 }
 

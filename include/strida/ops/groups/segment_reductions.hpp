@@ -3,6 +3,7 @@
 // Reductions over groups of rows. In a result the channels are axis 1, and the other axes number
 // the groups in row-major order.
 
+#include <strida/ops/groups/integer_folds.hpp>
 #include <strida/ops/groups/segments.hpp>
 #include <utility>
 
@@ -23,7 +24,7 @@ struct row_lists {
   }
 };
 
-/// Sums are taken in double.
+/// Floating sums are taken in double.
 struct segment_sum_op {
   static constexpr bool gradient_reads(std::size_t, std::size_t) { return false; }
   const char* name;
@@ -39,6 +40,10 @@ struct segment_extreme_op {
   row_lists lists;
   int sign;
 };
+
+/// The type in which a group's values are read.
+template <class Values>
+using folded_t = std::conditional_t<floating<value_t<Values>>, real_t<Values>, int64_t>;
 
 template <class Space>
 const index_lists<Space>& lists_of(const index_lists<Space>& lists) {
@@ -65,8 +70,9 @@ auto borrowed_lists(Groups&& groups) {
 template <class Operator, int Axes, class Values, class Space>
 auto over_groups(Operator op, const dims<Axes>& grid, Values&& values,
                  const index_lists<Space>& lists, const char* argument = "values") {
-  static_assert(rank_of<Values> == 2 && floating<value_t<Values>>,
-                "strida: the values to reduce by group must be floating, and (rows, C)");
+  static_assert(
+      rank_of<Values> == 2 && (floating<value_t<Values>> || std::same_as<value_t<Values>, int64_t>),
+      "strida: the values to reduce by group must be floating or int64_t, and (rows, C)");
   const auto node = to_node_of_rank<2>(std::forward<Values>(values));
   static_assert(one_of<typename decltype(node)::space, Space, any_space>,
                 "strida: the groups lie in another memory space");
@@ -86,7 +92,7 @@ auto over_groups(Operator op, const dims<Axes>& grid, Values&& values,
   if constexpr (std::same_as<Operator, segment_extreme_op<true>>) {
     return make_typed_operation<int64_t, int32_t>(op, shape, node);
   } else {
-    return make_typed_operation<value_t<Values>, real_t<Values>>(op, shape, node);
+    return make_typed_operation<value_t<Values>, folded_t<Values>>(op, shape, node);
   }
 }
 
@@ -99,8 +105,8 @@ auto by_group(const Operator& op, Values&& values, Groups&& groups) {
 
 }  // namespace detail
 
-// Each takes `values` (rows, C), and `segments` or `index_lists`, and gives (groups, C). An empty
-// group gives 0.
+// Each takes `values` (rows, C), floating or int64_t, and `segments` or `index_lists`, and gives
+// (groups, C). An empty group gives 0.
 
 template <detail::expression Values, class Groups>
 auto segment_sum(Values&& values, Groups&& groups) {
@@ -108,6 +114,7 @@ auto segment_sum(Values&& values, Groups&& groups) {
                           std::forward<Values>(values), std::forward<Groups>(groups));
 }
 
+/// A mean of integers is rounded towards zero, and is right even if their sum overflows.
 template <detail::expression Values, class Groups>
 auto segment_mean(Values&& values, Groups&& groups) {
   return detail::by_group(detail::segment_sum_op{"segment_mean", {}, true},

@@ -87,6 +87,44 @@ struct extreme_fold {
   }
 };
 
+/// The state is one total of `Scalar` for each channel.
+template <class Scalar>
+struct channel_fold {
+  using total = typename Scalar::total;
+  using out = typename Scalar::result;
+  static_assert(sizeof(total) == 2 * sizeof(double));
+  const listed_rows<int64_t>& rows;
+  int option;
+
+  STRIDA_INLINE static total* totals(const double* state) {
+    return reinterpret_cast<total*>(const_cast<double*>(state));
+  }
+
+  STRIDA_INLINE void start(double* state) const {
+    std::fill_n(totals(state), rows.channels, total{});
+  }
+
+  STRIDA_INLINE void add(double* state, const int64_t* row, int64_t slot) const {
+    for (int64_t c = 0, channels = rows.channels; c < channels; ++c)
+      totals(state)[c] += Scalar{option}.term(row[c], slot, rows.lists);
+  }
+
+  STRIDA_INLINE void merge(double* state, const double* later) const {
+    for (int64_t c = 0; c < rows.channels; ++c) totals(state)[c] += totals(later)[c];
+  }
+
+  STRIDA_INLINE void finish(const double* state, int64_t count, out* results) const {
+    for (int64_t c = 0; c < rows.channels; ++c)
+      results[c] = Scalar{option}.finish(totals(state)[c], count, rows.lists);
+  }
+};
+
+template <class T>
+using sum_of = std::conditional_t<floating<T>, sum_fold<T>, channel_fold<integer_sum_fold>>;
+template <class T, class Out>
+using extreme_of =
+    std::conditional_t<floating<T>, extreme_fold<T, Out>, channel_fold<integer_extreme_fold<Out>>>;
+
 template <class Fold>
 STRIDA_INLINE void fold_slots(const Fold& fold, int64_t first, int64_t end, double* state) {
   const auto rows = fold.rows;

@@ -6,6 +6,7 @@ template struct segment_kernels<float>;
 template struct segment_kernels<half>;
 template struct segment_kernels<bfloat16>;
 template struct segment_kernels<double>;
+template struct segment_kernels<int64_t>;
 template struct segment_gradient_kernels<float>;
 template struct segment_gradient_kernels<double>;
 

@@ -34,7 +34,7 @@ void fold_lists(context& ctx, const listed_rows<T>& rows, int option,
   const auto fold_groups =
       kernel_for(ctx, baseline::fold_groups<Narrow, T>, avx2::fold_groups<Wide, T>);
   const workspace::scope scope(ctx.memory);
-  const int64_t state_size = round_up(rows.channels, 8) * (std::same_as<T, double> ? 2 : 1);
+  const int64_t state_size = round_up(rows.channels, 8) * (sizeof(T) == 8 ? 2 : 1);
   const int64_t slots = lists.begin[lists.count];
   const per_worker<double> parts{ctx.memory.take<double>(slots / part_slots * state_size),
                                  state_size};
@@ -73,20 +73,20 @@ void fold_lists(context& ctx, const listed_rows<T>& rows, int option,
 template <class T>
 void segment_kernels<T>::sums(context& ctx, const listed_rows<T>& rows, bool averages,
                               const group_results<R>& deliver) {
-  fold_lists<baseline::sum_fold<T>, avx2::sum_fold<T>>(ctx, rows, averages ? 1 : 0, deliver);
+  fold_lists<baseline::sum_of<T>, avx2::sum_of<T>>(ctx, rows, averages ? 1 : 0, deliver);
 }
 
 template <class T>
 void segment_kernels<T>::extremes(context& ctx, const listed_rows<T>& rows, int sign,
                                   const group_results<R>& deliver) {
-  fold_lists<baseline::extreme_fold<T, R>, avx2::extreme_fold<T, R>>(ctx, rows, sign, deliver);
+  fold_lists<baseline::extreme_of<T, R>, avx2::extreme_of<T, R>>(ctx, rows, sign, deliver);
 }
 
 template <class T>
 void segment_kernels<T>::positions(context& ctx, const listed_rows<T>& rows, int sign,
                                    const group_results<int32_t>& deliver) {
-  fold_lists<baseline::extreme_fold<T, int32_t>, avx2::extreme_fold<T, int32_t>>(ctx, rows, sign,
-                                                                                 deliver);
+  fold_lists<baseline::extreme_of<T, int32_t>, avx2::extreme_of<T, int32_t>>(ctx, rows, sign,
+                                                                             deliver);
 }
 
 template <class R>

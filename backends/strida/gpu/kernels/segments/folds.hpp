@@ -1,7 +1,7 @@
 #pragma once
 
-// A thread takes a run of channels of one group, and a tree holds the totals of a crowd's rows. A
-// fold has a `total` that += combines, term(value, slot, lists) and finish(total, size, lists).
+// A thread takes a run of channels of one group, and a tree holds the totals of a crowd's rows. The
+// folds have the form that ops/groups/integer_folds.hpp describes.
 
 #include <strida/gpu/kernels/segments/grouping.hpp>
 #include <strida/gpu/primitives/scattered_sums.hpp>
