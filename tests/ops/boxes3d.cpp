@@ -160,5 +160,27 @@ TEST_CASE("3-D boxes: the points in them") {
   });
 }
 
+TEST_CASE("points_in_boxes: a box reaches exactly from a bottom that is given") {
+  constexpr index count = 200;
+  random rng(9);
+  array boxes({count, 1, 7}, 1), points({count, 4, 3}, 1), expected({count, 4});
+  for (index b = 0; b < count; ++b) {
+    const auto bottom = static_cast<float>(rng.uniform(-3, 3));
+    const auto height = static_cast<float>(rng.uniform(0.1, 4));
+    boxes(b, 0, 2) = points(b, 0, 2) = bottom;
+    boxes(b, 0, 5) = height;
+    points(b, 1, 2) = bottom + height;
+    points(b, 2, 2) = std::nextafter(bottom, -9.0F);
+    points(b, 3, 2) = std::nextafter(bottom + height, 9.0F);
+    expected(b, 2) = expected(b, 3) = -1;
+  }
+  for_each_executor([&](executor& ex) {
+    const placed<float, 3> cloud(ex, points), solid(ex, boxes);
+    check_close(
+        values_of(ex, strida::points_in_boxes(cloud.view, solid.view, {.z_at_bottom = true})),
+        expected);
+  });
+}
+
 }  // namespace
 }  // namespace test::box3d_cases

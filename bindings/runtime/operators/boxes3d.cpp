@@ -76,7 +76,8 @@ const registration suppressing({
     .name = "nms3d",
     .title = [](const arguments& given) { return suppressions[given.choice<int>("kind")]; },
     .inputs = {{"boxes", real_types, {2}}, {"scores", real_types, {1}}},
-    .options = {{"threshold", option::form::real}, {"kind", option::form::choice, suppressions}},
+    .options = {computed({"threshold", option::form::real}),
+                {"kind", option::form::choice, suppressions}},
     .results = {"rows"},
     .describe = [](const arguments& given) -> std::vector<blueprint> {
       return {{type_of<std::int64_t>, {given.unknown_length()}}};
@@ -92,11 +93,15 @@ std::vector<blueprint> describe_places(const arguments& given) {
 }
 
 void locate(const arguments& given, forward_pass& pass) {
+  using level = detail::holding_boxes::level;
+  // Stored graphs of version 1 compute the centres from the bottoms.
+  const level z_is = given.flag("bottom") ? level::bottom : level::rounded_centre;
   real_types.dispatch(given.input("points").type, [&]<class T>(T) {
     const auto points = read<T, 3>(given, "points");
     const auto boxes = read<T, 3>(given, "boxes");
-    given.flag("all") ? pass.store(0, cast<std::int32_t>(points_in_boxes_mask(points, boxes)))
-                      : pass.store(0, points_in_boxes(points, boxes));
+    given.flag("all")
+        ? pass.store(0, detail::make_points_in_boxes<std::int32_t, 3>(points, boxes, z_is))
+        : pass.store(0, detail::make_points_in_boxes<std::int32_t, 2>(points, boxes, z_is));
   });
 }
 
@@ -104,7 +109,8 @@ const registration locating({
     .name = "points_in_boxes",
     .inputs = {{"points", real_types, {3}, dependence::constant, 0},
                {"boxes", real_types, {3}, dependence::constant, 0}},
-    .options = {{"all", option::form::flag}},
+    .options = {{"all", option::form::flag},
+                {.name = "bottom", .kind = option::form::flag, .optional = true}},
     .stacks_along = 0,
     .describe = describe_places,
     .forward = locate,

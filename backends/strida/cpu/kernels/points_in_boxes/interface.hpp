@@ -8,8 +8,8 @@ namespace strida::detail::STRIDA_CPU {
 template <class R, int Rank>
 struct points_in_boxes_kernels {
   /// `points` is dense, and `boxes` is a dense (B, count, 7).
-  static void locate(context& ctx, const R* points, const R* boxes, int64_t count,
-                     const sink<int32_t, Rank>& out);
+  static void locate(context& ctx, holding_boxes kind, const R* points, const R* boxes,
+                     int64_t count, const sink<int32_t, Rank>& out);
 };
 
 }  // namespace strida::detail::STRIDA_CPU

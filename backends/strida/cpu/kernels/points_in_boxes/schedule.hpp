@@ -9,7 +9,7 @@
 namespace strida::detail::STRIDA_CPU {
 
 template <class List, class R, int Rank>
-void locate_with(context& ctx, const R* points, const R* boxes, int64_t count,
+void locate_with(context& ctx, holding_boxes kind, const R* points, const R* boxes, int64_t count,
                  const sink<int32_t, Rank>& out) {
   const workspace::scope scope(ctx.memory);
   const int64_t clouds = out.shape[0];
@@ -20,7 +20,7 @@ void locate_with(context& ctx, const R* points, const R* boxes, int64_t count,
     new (lists + cloud) List(memory + cloud * List::room_for(count));
     for (int64_t row = 0; row < count; ++row) {
       R prepared[solid_boxes::fields];
-      solid_boxes{}.prepare(rows, cloud * count + row, prepared);
+      kind.prepare(rows, cloud * count + row, prepared);
       lists[cloud].push_back(prepared);
     }
   }
@@ -39,10 +39,12 @@ void locate_with(context& ctx, const R* points, const R* boxes, int64_t count,
 }
 
 template <class R, int Rank>
-void points_in_boxes_kernels<R, Rank>::locate(context& ctx, const R* points, const R* boxes,
-                                              int64_t count, const sink<int32_t, Rank>& out) {
+void points_in_boxes_kernels<R, Rank>::locate(context& ctx, holding_boxes kind, const R* points,
+                                              const R* boxes, int64_t count,
+                                              const sink<int32_t, Rank>& out) {
   kernel_for(ctx, locate_with<baseline::box_list<R, solid_boxes>, R, Rank>,
-             locate_with<avx2::box_list<R, solid_boxes>, R, Rank>)(ctx, points, boxes, count, out);
+             locate_with<avx2::box_list<R, solid_boxes>, R, Rank>)(ctx, kind, points, boxes, count,
+                                                                   out);
 }
 
 }  // namespace strida::detail::STRIDA_CPU
