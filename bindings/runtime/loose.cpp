@@ -63,10 +63,7 @@ option_value option_from(const record& called, const option& rule,
   const auto* const whole = std::get_if<0>(&*value);
   if (whole == nullptr) fail(called.name, rule.name, "integers", spelled(*value));
   if (is_list) return std::vector<length>(whole->begin(), whole->end());
-  const std::int64_t number = only(called, rule, *whole);
-  if (rule.kind == form::flag && number != 0 && number != 1)
-    fail(called.name, rule.name, "0 or 1", std::to_string(number));
-  return length(number);
+  return length(only(called, rule, *whole));
 }
 
 array array_from(const record& called, const char* name, void* data, element_type type,

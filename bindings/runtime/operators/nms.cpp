@@ -36,7 +36,7 @@ const registration registered({
         {{"boxes", real_types, {2}},
          {"scores", real_types, {1}},
          {.name = "labels", .types = {type_of<std::int64_t>}, .ranks = {1}, .optional = true}},
-    .options = {{"threshold", option::form::real}, {"rotated", option::form::flag}},
+    .options = {computed({"threshold", option::form::real}), {"rotated", option::form::flag}},
     .results = {"rows"},
     .describe = describe,
     .forward = run,

@@ -29,7 +29,7 @@ const registration registered({
                {"rois", floating_types, {3}}},
     .options =
         {{.name = "size", .kind = option::form::integers, .least = 1, .count = 2, .computed = true},
-         {"scale", option::form::real},
+         computed({"scale", option::form::real}),
          {"convention", option::form::choice, {"rfcn", "caffe", "torchvision"}}},
     .stacks_along = 1,
     .describe = describe,

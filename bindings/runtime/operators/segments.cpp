@@ -1,3 +1,5 @@
+// Reductions over the lists that groups.cpp makes.
+
 #include <cstdint>
 
 #include "runtime/passes.hpp"
@@ -5,61 +7,17 @@
 namespace strida::runtime::segment_records {
 namespace {
 
-constexpr type_list<std::int32_t, std::int64_t> key_types;
+constexpr type_list<half, bfloat16, float, double, std::int64_t> value_types;
 constexpr element_type index_type = type_of<std::int32_t>;
 
 const input begin_input{"begin", {index_type}, {1}};
 const input members_input{"members", {index_type}, {1}};
 const std::vector<listing> rows_by_group{{"begin", "members", rows_of_first_input}};
-const option grid_option{
-    .name = "grid", .kind = option::form::integers, .least = 0, .count = 4, .computed = true};
+const option grid_option = computed(list_option("grid", 4));
 
 index_lists<space> given_lists(const arguments& given) {
   return {read<std::int32_t, 1>(given, "begin"), read<std::int32_t, 1>(given, "members")};
 }
-
-template <class Index>
-void store_segments(forward_pass& pass, const Index& index, std::int64_t count) {
-  const auto groups = make_segments(pass.start(), index, count);
-  pass.store(0, groups.lists().begin);
-  pass.store(1, groups.lists().members);
-}
-
-const registration grouping({
-    .name = "segments",
-    .inputs = {{"index", key_types, {1}}},
-    .options = {{.name = "count", .kind = option::form::integer, .least = 0}},
-    .results = {"begin", "members"},
-    .describe = [](const arguments& given) -> std::vector<blueprint> {
-      return {{index_type, {given.integer("count") + 1}}, {index_type, given.input("index").shape}};
-    },
-    .forward =
-        [](const arguments& given, forward_pass& pass) {
-          key_types.dispatch(given.input("index").type, [&]<class T>(T) {
-            store_segments(pass, read<T, 1>(given, "index"), given.integer("count").number());
-          });
-        },
-});
-
-const registration bev_grouping({
-    .name = "bev_segments",
-    .inputs = {{"coords", key_types, {2}}},
-    .options = {grid_option},
-    .results = {"begin", "members"},
-    .describe = [](const arguments& given) -> std::vector<blueprint> {
-      const std::vector<length>& grid = given.integers("grid");
-      return {{index_type, {grid[0] * grid[1] * grid[2] * grid[3] + 1}},
-              {index_type, {given.input("coords").shape[0]}}};
-    },
-    .forward =
-        [](const arguments& given, forward_pass& pass) {
-          const dims<4> grid = given.sizes<4>("grid");
-          key_types.dispatch(given.input("coords").type, [&]<class T>(T) {
-            const auto cells = bev_cells(read<T, 2>(given, "coords"), grid);
-            store_segments(pass, cells, grid[0] * grid[1] * grid[2] * grid[3]);
-          });
-        },
-});
 
 std::vector<blueprint> describe_rows(const arguments& given) {
   const array& values = given.input("values");
@@ -67,10 +25,10 @@ std::vector<blueprint> describe_rows(const arguments& given) {
 }
 
 /// Calls reduce(values, lists).
-template <class Pass, class Reduce>
-void reduce_groups(const arguments& given, Pass& pass, const Reduce& reduce) {
+template <class Pass, class Reduce, class Types = decltype(value_types)>
+void reduce_groups(const arguments& given, Pass& pass, const Reduce& reduce, Types types = {}) {
   const index_lists<space> lists = given_lists(given);
-  floating_types.dispatch(given.input("values").type, [&]<class T>(T) {
+  types.dispatch(given.input("values").type, [&]<class T>(T) {
     pass.evaluate([&](const auto& values) { return reduce(values, lists); },
                   variable<T, 2>{"values"});
   });
@@ -98,7 +56,7 @@ void find_positions(const arguments& given, forward_pass& pass) {
 
 const registration sums({
     .name = "segment_sum",
-    .inputs = {{"values", floating_types, {2}, dependence::linear, 1}, begin_input, members_input},
+    .inputs = {{"values", value_types, {2}, dependence::linear, 1}, begin_input, members_input},
     .options = {{"mean", option::form::flag}},
     .stacks_along = 1,
     .describe = describe_rows,
@@ -109,9 +67,7 @@ const registration sums({
 
 const registration extremes({
     .name = "segment_extreme",
-    .inputs = {{"values", floating_types, {2}, dependence::nonlinear, 1},
-               begin_input,
-               members_input},
+    .inputs = {{"values", value_types, {2}, dependence::nonlinear, 1}, begin_input, members_input},
     .options = {{"least", option::form::flag}},
     .stacks_along = 1,
     .describe = describe_rows,
@@ -122,9 +78,7 @@ const registration extremes({
 
 const registration positions({
     .name = "segment_position",
-    .inputs = {{"values", floating_types, {2}, dependence::constant, 1},
-               begin_input,
-               members_input},
+    .inputs = {{"values", value_types, {2}, dependence::constant, 1}, begin_input, members_input},
     .options = {{"least", option::form::flag}},
     .stacks_along = 1,
     .describe = [](const arguments& given) -> std::vector<blueprint> {
@@ -142,9 +96,12 @@ std::vector<blueprint> describe_grid(const arguments& given) {
 
 template <class Pass>
 void pool_rows(const arguments& given, Pass& pass) {
-  reduce_groups(given, pass, [&](const auto& values, const auto& lists) {
-    return bev_pool(values, lists, given.sizes<4>("grid"));
-  });
+  reduce_groups(
+      given, pass,
+      [&](const auto& values, const auto& lists) {
+        return bev_pool(values, lists, given.sizes<4>("grid"));
+      },
+      floating_types);
 }
 
 const registration pooling({

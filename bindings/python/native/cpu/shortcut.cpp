@@ -87,7 +87,9 @@ class shortcut {
       const runtime::option& rule = called_.options[at - count_];
       if (!rule.computed) continue;
       const nb::handle value = arguments[at];
-      if (PyList_CheckExact(value.ptr()) || PyLong_CheckExact(value.ptr())) continue;
+      if (PyList_CheckExact(value.ptr()) || PyLong_CheckExact(value.ptr()) ||
+          PyFloat_CheckExact(value.ptr()))
+        continue;
       if (!is_plain(plain_types_, value)) return nb::none();
       // Read now, since the tensor may have changed by the backward pass.
       using enum runtime::option::form;

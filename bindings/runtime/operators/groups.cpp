@@ -1,0 +1,195 @@
+// Each of these puts rows into groups, and gives the groups as lists.
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "runtime/passes.hpp"
+
+namespace strida::runtime::group_records {
+
+using std::int32_t;
+using std::int64_t;
+
+/// (N, 3): voxels' coordinates as the x, y and z of points, with any batch folded into z.
+struct cell_points_op : detail::generic_operator {
+  using real = float;
+  static constexpr const char* name = "dynamic_scatter";
+
+  int64_t depth;
+
+  template <class Cells>
+  STRIDA_HOST_DEVICE float forward(const dims<2>& at, const Cells& cells) const {
+    const int64_t own = cells(at[0], cells.extent(1) - 1 - at[1]);
+    const int64_t batch = at[1] == 2 && cells.extent(1) == 4 ? cells(at[0], 0) : 0;
+    return own < 0 || batch < 0 ? -1 : static_cast<float>(batch * depth + own);
+  }
+};
+
+namespace {
+
+constexpr type_list<int32_t, int64_t> key_types;
+constexpr element_type index_type = type_of<int32_t>;
+constexpr element_type wide_type = type_of<int64_t>;
+
+const option grid_option = computed(list_option("grid", 4));
+
+template <class Index>
+void store_segments(forward_pass& pass, const Index& index, int64_t count,
+                    const segment_options& options = {}) {
+  const auto groups = make_segments(pass.start(), index, count, options);
+  pass.store(0, groups.lists().begin);
+  pass.store(1, groups.lists().members);
+}
+
+/// Each column of the index has `count` groups of its own. Entries and groups are row-major.
+template <class T>
+void group_columns(const arguments& given, forward_pass& pass, int64_t count) {
+  const auto index = read<T, 2>(given, "index");
+  const int64_t columns = index.extent(1);
+  const int64_t groups = (length(count) * columns).number();
+  detail::check_listable("make_segments", "rows", index.size());
+  detail::check_listable("make_segments", "count", groups);
+  const auto checked = detail::checked_indices(index, {"make_segments", "index", count});
+  const auto keys =
+      eval(pass.start(), clamp(cast<int64_t>(checked), -1, count) * columns + arange(columns));
+  store_segments(pass, make_view<space>(std::as_const(keys).data(), dims<1>{keys.size()}), groups,
+                 {.drop_outside = true});
+}
+
+const registration by_index({
+    .name = "segments",
+    .inputs = {{"index", key_types, {1, 2}}},
+    .options = {computed(count_option("count"))},
+    .results = {"begin", "members"},
+    .describe = [](const arguments& given) -> std::vector<blueprint> {
+      const lengths& shape = given.input("index").shape;
+      const length columns = shape.size() == 2 ? shape[1] : 1;
+      return {{index_type, {given.integer("count") * columns + 1}},
+              {index_type, {shape[0] * columns}}};
+    },
+    .forward =
+        [](const arguments& given, forward_pass& pass) {
+          const int64_t count = given.integer("count").number();
+          key_types.dispatch(given.input("index").type, [&]<class T>(T) {
+            given.input("index").rank() == 2
+                ? group_columns<T>(given, pass, count)
+                : store_segments(pass, read<T, 1>(given, "index"), count);
+          });
+        },
+});
+
+const registration bev_grouping({
+    .name = "bev_segments",
+    .inputs = {{"coords", key_types, {2}}},
+    .options = {grid_option},
+    .results = {"begin", "members"},
+    .describe = [](const arguments& given) -> std::vector<blueprint> {
+      const std::vector<length>& grid = given.integers("grid");
+      return {{index_type, {grid[0] * grid[1] * grid[2] * grid[3] + 1}},
+              {index_type, {given.input("coords").shape[0]}}};
+    },
+    .forward =
+        [](const arguments& given, forward_pass& pass) {
+          const dims<4> grid = given.sizes<4>("grid");
+          key_types.dispatch(given.input("coords").type, [&]<class T>(T) {
+            const auto cells = bev_cells(read<T, 2>(given, "coords"), grid);
+            store_segments(pass, cells, grid[0] * grid[1] * grid[2] * grid[3]);
+          });
+        },
+});
+
+/// Every offset begins a group, so each line's last holds the rows up to the next line's first.
+void group_runs(const arguments& given, forward_pass& pass) {
+  const auto given_offsets = read<int64_t, 2>(given, "indptr");
+  const int64_t rows = given.integer("rows").number();
+  const int64_t all_rows = (length(rows) * given_offsets.extent(0)).number();
+  detail::check_listable("segment_csr", "src", all_rows);
+  detail::check_listable("segment_csr", "indptr", given_offsets.size());
+  const auto offsets = copy_to_host(pass.start(), given_offsets);
+  std::vector<int32_t> begin;
+  begin.reserve(offsets.size() + 1);
+  for (int64_t line = 0; line < offsets.extent(0); ++line) {
+    for (int64_t i = 0; i < offsets.extent(1); ++i) {
+      const int64_t offset = offsets(line, i);
+      if (offset < (i > 0 ? offsets(line, i - 1) : 0) || offset > rows) {
+        given.fail("indptr", detail::join("rising numbers from 0 to ", rows),
+                   detail::join(offset, " in row ", i));
+      }
+      begin.push_back(static_cast<int32_t>(line * rows + offset));
+    }
+  }
+  begin.push_back(begin.empty() ? 0 : begin.back());
+  const auto sent = copy_to(pass.start(), make_view(begin.data(), dims<1>{std::ssize(begin)}));
+  pass.store(0, sent.view());
+  pass.store(1, arange<int32_t>(all_rows));
+}
+
+const registration by_offsets({
+    .name = "csr_segments",
+    .title = [](const arguments&) { return "segment_csr"; },
+    .inputs = {{"indptr", {wide_type}, {2}}},
+    .options = {computed(count_option("rows"))},
+    .results = {"begin", "members"},
+    .describe = [](const arguments& given) -> std::vector<blueprint> {
+      const lengths& shape = given.input("indptr").shape;
+      return {{index_type, {shape[0] * shape[1] + 1}},
+              {index_type, {shape[0] * given.integer("rows")}}};
+    },
+    .forward = group_runs,
+});
+
+/// (batch, z, y, x): the least grid that holds the cells, of which there may be none.
+dims<4> extents_of(const arguments& given, executor& ex,
+                   const view<const int64_t, 2, space>& cells) {
+  dims<4> extents{1, 1, 1, 1};
+  if (cells.extent(0) == 0) return extents;
+  constexpr int64_t most = detail::voxel_grid::max_extent;
+  const auto on_device = eval(ex, max(cells, 0));
+  const auto last = copy_to_host(ex, on_device);
+  for (int column = 0; column < last.size(); ++column)
+    extents[static_cast<int>(4 - last.size()) + column] =
+        std::clamp<int64_t>(last(column), 0, most) + 1;
+  if (std::max({extents[0] * extents[1], extents[2], extents[3]}) > most) {
+    given.fail("coors", "at most 2^24 voxels along x, y, and batch and z together",
+               detail::join(extents));
+  }
+  return extents;
+}
+
+void group_cells(const arguments& given, forward_pass& pass) {
+  const auto cells = read<int64_t, 2>(given, "coors");
+  if (cells.extent(1) != 3 && cells.extent(1) != 4)
+    given.fail("coors", "shape (N, 3) or (N, 4)", to_string(given.input("coors").shape));
+  const dims<4> extents = extents_of(given, pass.start(), cells);
+  const voxel_options grid{
+      .voxel_size = {1, 1, 1},
+      .range = {0, 0, 0, static_cast<double>(extents[3]), static_cast<double>(extents[2]),
+                static_cast<double>(extents[0] * extents[1])},
+      .sorted = true};
+  const auto points = detail::make_typed_operation<float, float>(
+      cell_points_op{{}, extents[1]}, dims<2>{cells.extent(0), 3}, cells);
+  const auto map = voxelize(pass.start(), points, grid);
+  const index_lists lists = map.points_of();
+  pass.store(0, take(cells, take(lists.members, lists.begin.slice(0, 0, map.sites().size()))));
+  pass.store(1, lists.begin);
+  pass.store(2, lists.members);
+}
+
+const registration by_cell({
+    .name = "voxel_segments",
+    .title = [](const arguments&) { return cell_points_op::name; },
+    .inputs = {{"coors", {wide_type}, {2}}},
+    .results = {"cells", "begin", "members"},
+    .describe = [](const arguments& given) -> std::vector<blueprint> {
+      const lengths& shape = given.input("coors").shape;
+      const length voxels = given.unknown_length();
+      return {
+          {wide_type, {voxels, shape[1]}}, {index_type, {voxels + 1}}, {index_type, {shape[0]}}};
+    },
+    .forward = group_cells,
+});
+
+}  // namespace
+}  // namespace strida::runtime::group_records
