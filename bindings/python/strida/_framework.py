@@ -1,7 +1,13 @@
-"""What code that is written once for PyTorch and NumPy needs of either."""
+"""What code that is written once for PyTorch and NumPy needs of either.
 
-from collections.abc import Callable, Sequence
+Such code may branch on ranks and types. Sizes, strides and data may differ when a graph runs, so it
+leaves them to the records, or asks `surely` and `is_stretched`.
+"""
+
+from collections.abc import Callable
 from typing import Any, NamedTuple
+
+from ._options import fail
 
 Array = Any
 
@@ -10,15 +16,41 @@ class Framework(NamedTuple):
     module: Any  # for what both spell alike
     call: Callable[..., Any]  # a record, by its name
     cast: Callable[[Array, Any], Array]
-    arange: Callable[[int, Array], Array]  # int64, beside that array
-    strides: Callable[[Array], Sequence[int]]
     contiguous: Callable[[Array], Array]
-    is_floating: Callable[[Array], bool]
-    multiply_groups: Callable[[Array, Array, int], Array]  # rows, their groups, and the count
-    constant: Callable[[Array], Array]  # the same values, with no gradient
-    repeat: Callable[[Array, Array, int], Array]  # each value as often as its count, and the total
+    kind: Callable[[Array], str]  # NumPy's letter: "b", "i", "u", "f" or "c"
+    size: Callable[[Any], Any]  # an integer that an array may hold, in the form that a shape takes
+    surely: Callable[[Any], bool]  # false if the sizes of some later call may make it so
+    is_stretched: Callable[[Array, int], bool]  # whether it surely has one value along that axis
+    greatest: Callable[[Array], Array]  # of some integers and -1
+    multiply_groups: Callable[[Array, Array, Array], Array]  # ones, the rows' groups, and the rows
+
+    def real_type(self, *arrays: Array) -> Any:
+        """Float32 if it holds every value of their types, and otherwise float64."""
+        wide = any(x.dtype.itemsize > (4 if self.kind(x) == "f" else 2) for x in arrays)
+        return self.module.float64 if wide else self.module.float32
+
+    def result_type(self, *arrays: Array) -> Any:
+        """That of a ratio: float64 if any is, and otherwise float32."""
+        wide = any(x.dtype == self.module.float64 for x in arrays)
+        return self.module.float64 if wide else self.module.float32
 
     def reals(self, *arrays: Array) -> list[Array]:
-        """All as float64 if any is, and otherwise as float32."""
-        wide = any(x.dtype == self.module.float64 for x in arrays)
-        return [self.cast(x, self.module.float64 if wide else self.module.float32) for x in arrays]
+        return [self.cast(x, self.real_type(*arrays)) for x in arrays]
+
+    def indices(self, operator: str, argument: str, numbers: Array) -> Array:
+        """As int32. A number that it cannot hold stays out of range."""
+        if numbers.dtype == self.module.int64:
+            return self.cast(numbers.clip(-(2**31), 2**31 - 1), self.module.int32)
+        if numbers.dtype != self.module.int32:
+            fail(operator, argument, "int32 or int64", numbers.dtype)
+        return numbers
+
+    def check_integers(self, operator: str, argument: str, numbers: Array) -> None:
+        if self.kind(numbers) not in "iu":
+            fail(operator, argument, "integers", numbers.dtype)
+
+    def differ(self, shape: Any, other: Any) -> bool:
+        """Whether two shapes surely do."""
+        return len(shape) != len(other) or any(
+            self.surely(n != m) for n, m in zip(shape, other, strict=True)
+        )

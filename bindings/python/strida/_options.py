@@ -4,6 +4,7 @@ The extension checks the rest. All errors are ValueErrors.
 """
 
 from collections.abc import Sequence
+from numbers import Integral, Real
 from typing import Any, NoReturn
 
 from ._records import RECORDS
@@ -19,13 +20,10 @@ _PADDINGS = {name: i for i, name in enumerate(RECORDS["grid_sample"].choices("pa
 _RESIZE_MODES = RECORDS["resize"].choices("mode")
 _CONVENTIONS = RECORDS["ps_roi_pool"].choices("convention")
 _ALIGNERS = RECORDS["roi_align"].choices("kind")
-_OVERLAP_MODES = RECORDS["box_iou_rotated"].choices("mode")
 
 # PyTorch names the linear mode by the input's axes, and has the wider filters only for images.
 _RANK_OF_MODE = {"linear": 3, "bilinear": 4, "trilinear": 5, "bicubic": 4, "lanczos": 4}
 _MODE_NAMES = (*_RESIZE_MODES, "linear", "trilinear")
-
-_NO_LIMIT = 2**31 - 1
 
 
 def fail(operator: str, argument: str, expected: object, got: object) -> NoReturn:
@@ -36,6 +34,53 @@ def choice(operator: str, argument: str, value: str, choices: tuple[str, ...]) -
     if value not in choices:
         fail(operator, argument, f"one of {', '.join(choices)}", repr(value))
     return choices.index(value)
+
+
+def _is_traceable(value: Any) -> bool:
+    """A tensor or a compiler's symbol, whose value a graph must not keep."""
+    return hasattr(value, "requires_grad") or hasattr(value, "node")
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's scalars, and its arrays of one element, as Python's numbers."""
+    return value.item() if getattr(value, "size", None) == 1 else value
+
+
+def flag(operator: str, argument: str, value: Any) -> bool:
+    """Anything else that has a truth, such as text, is most likely another argument."""
+    if value is True or value is False:
+        return value
+    number = value.item() if hasattr(value, "numel") and value.numel() == 1 else _plain(value)
+    if not isinstance(number, Integral) or number not in (0, 1):
+        fail(operator, argument, "a bool, 0 or 1", repr(value))
+    return bool(number)
+
+
+def optional_flag(operator: str, argument: str, value: Any) -> bool:
+    return value is not None and flag(operator, argument, value)
+
+
+def integer(operator: str, argument: str, value: Any) -> Any:
+    """An int. A tensor of one, or a symbol, is kept as it is."""
+    if type(value) is not int:
+        if _is_traceable(value):
+            if hasattr(value, "dtype") and (value.is_floating_point() or value.numel() != 1):
+                fail(operator, argument, "an integer", f"{tuple(value.shape)} of {value.dtype}")
+            return value
+        value = _plain(value)
+        if isinstance(value, bool) or not isinstance(value, Integral):
+            fail(operator, argument, "an integer", repr(value))
+    return value
+
+
+def real(operator: str, argument: str, value: Any) -> Any:
+    """A float. A tensor of one, or a symbol, is kept as it is."""
+    if type(value) is float or _is_traceable(value):
+        return value
+    value = _plain(value)
+    if isinstance(value, bool) or not isinstance(value, Real):
+        fail(operator, argument, "a number", repr(value))
+    return float(value)
 
 
 def check_rank(operator: str, argument: str, shape: Shape, *ranks: int) -> None:
@@ -55,7 +100,7 @@ def sizes(operator: str, argument: str, value: Sizes, count: int, least: int = 1
     values = _per_axis(value, count)
     fits = len(values) == count
     for size in values:
-        if isinstance(size, float) or (isinstance(size, int) and size < least):
+        if isinstance(size, (float, bool)) or (isinstance(size, int) and size < least):
             fits = False
     if not fits:
         fail(operator, argument, f"1 or {count} integers of at least {least}", value)
@@ -65,14 +110,15 @@ def sizes(operator: str, argument: str, value: Sizes, count: int, least: int = 1
 def numbers(operator: str, argument: str, values: Sequence[float], count: int) -> list[float]:
     if len(values) != count:
         fail(operator, argument, f"{count} numbers", len(values))
-    return [float(value) for value in values]
+    return [real(operator, argument, value) for value in values]
 
 
 def sampling(mode: str, padding_mode: str, align_corners: bool | None) -> Options:
     if mode not in _INTERPOLATIONS or padding_mode not in _PADDINGS:
         choice("grid_sample", "mode", mode, tuple(_INTERPOLATIONS))
         choice("grid_sample", "padding_mode", padding_mode, tuple(_PADDINGS))
-    return _INTERPOLATIONS[mode], _PADDINGS[padding_mode], bool(align_corners)
+    align = optional_flag("grid_sample", "align_corners", align_corners)
+    return _INTERPOLATIONS[mode], _PADDINGS[padding_mode], align
 
 
 def affine(theta: Shape, size: Sequence[int], align_corners: bool | None) -> Options:
@@ -80,7 +126,8 @@ def affine(theta: Shape, size: Sequence[int], align_corners: bool | None) -> Opt
         fail("affine_grid", "size", "(N, C, H, W) or (N, C, D, H, W)", tuple(size))
     if len(theta) == 0 or theta[0] != size[0]:
         fail("affine_grid", "theta", f"{size[0]} matrices", tuple(theta))
-    return sizes("affine_grid", "size", size[2:], len(size) - 2), bool(align_corners)
+    align = optional_flag("affine_grid", "align_corners", align_corners)
+    return sizes("affine_grid", "size", size[2:], len(size) - 2), align
 
 
 def level_sizes(shapes: Sequence[Sequence[int]]) -> list[int]:
@@ -102,6 +149,7 @@ def resizing(
     choice(name, "mode", mode, _MODE_NAMES)
     if _RANK_OF_MODE.get(mode, len(input)) != len(input):
         fail(name, "input", f"{_RANK_OF_MODE[mode]} axes for {mode}", tuple(input))
+    antialias = optional_flag(name, "antialias", antialias)
     if antialias and len(input) != 4:
         fail(name, "input", "4 axes for antialias", tuple(input))
     axes = len(input) - 2
@@ -112,23 +160,26 @@ def resizing(
     else:
         extents, scales = sizes(name, "size", size, axes), [0.0] * axes
     number = _RESIZE_MODES.index("bilinear" if mode in ("linear", "trilinear") else mode)
-    recompute = bool(recompute_scale_factor)
-    return extents, number, bool(align_corners), scales, bool(antialias), recompute
+    align = optional_flag(name, "align_corners", align_corners)
+    recompute = optional_flag(name, "recompute_scale_factor", recompute_scale_factor)
+    return extents, number, align, scales, antialias, recompute
 
 
 def bicubic(
     input: Shape, size: Sizes, align_corners: bool, scale_h: float | None, scale_w: float | None
 ) -> Options:
-    check_rank("upsample_bicubic2d", "input", input, 4)
-    extents = sizes("upsample_bicubic2d", "output_size", size, 2)
-    scales = [float(scale_h or 0), float(scale_w or 0)]
-    return extents, _RESIZE_MODES.index("bicubic"), bool(align_corners), scales, False, False
+    name = "upsample_bicubic2d"
+    check_rank(name, "input", input, 4)
+    extents = sizes(name, "output_size", size, 2)
+    scales = [0.0 if x is None else real(name, "scales", x) for x in (scale_h, scale_w)]
+    align = optional_flag(name, "align_corners", align_corners)
+    return extents, _RESIZE_MODES.index("bicubic"), align, scales, False, False
 
 
 def pooling(output_size: Sizes, spatial_scale: float, convention: str) -> Options:
     return (
         sizes("ps_roi_pool", "output_size", output_size, 2),
-        float(spatial_scale),
+        real("ps_roi_pool", "spatial_scale", spatial_scale),
         choice("ps_roi_pool", "convention", convention, _CONVENTIONS),
     )
 
@@ -136,47 +187,31 @@ def pooling(output_size: Sizes, spatial_scale: float, convention: str) -> Option
 def aligning(
     aligner: str, size: Sizes, scale: float, ratio: int, aligned: bool, clockwise: bool = False
 ) -> Options:
-    bins = sizes(aligner, "output_size", size, 2)
-    return bins, _ALIGNERS.index(aligner), float(scale), int(ratio), bool(aligned), bool(clockwise)
+    return (
+        sizes(aligner, "output_size", size, 2),
+        _ALIGNERS.index(aligner),
+        real(aligner, "spatial_scale", scale),
+        integer(aligner, "sampling_ratio", ratio),
+        flag(aligner, "aligned", aligned),
+        flag(aligner, "clockwise", clockwise),
+    )
 
 
 def upright_aligning(
     pool_mode: str, size: Sizes, scale: float, ratio: int, aligned: bool
 ) -> tuple[str, Options]:
     """The record's name, and its options."""
+    options = aligning("roi_align", size, scale, ratio, aligned)
     if choice("roi_align", "pool_mode", pool_mode, ("avg", "max")) == 0:
-        return "roi_align", aligning("roi_align", size, scale, ratio, aligned)
-    bins = sizes("roi_align", "output_size", size, 2)
-    return "roi_align_max", (bins, float(scale), int(ratio), bool(aligned))
-
-
-def box_format(fmt: str) -> str:
-    choice("box_iou", "fmt", fmt, ("xyxy", "xywh", "cxcywh"))
-    return fmt
-
-
-def rotated_overlap(mode: str, aligned: bool, clockwise: bool) -> Options:
-    return choice("box_iou_rotated", "mode", mode, _OVERLAP_MODES), bool(aligned), bool(clockwise)
-
-
-def voxel_grid(voxel_size: Sequence[float], coors_range: Sequence[float]) -> Options:
-    return (
-        numbers("voxelization", "voxel_size", voxel_size, 3),
-        numbers("voxelization", "coors_range", coors_range, 6),
-    )
-
-
-def voxel_limit(argument: str, limit: int, least: int) -> int:
-    """A limit of -1 is none."""
-    if limit != -1 and limit < least:
-        fail("voxelization", argument, f"at least {least}, or -1", limit)
-    return _NO_LIMIT if limit == -1 else limit
+        return "roi_align", options
+    return "roi_align_max", (options[0], *options[2:-1])
 
 
 def window(
     kernel_size: Sizes, stride: Sizes | None, padding: Sizes | str, dilation: Sizes, ceil_mode: bool
 ) -> Options:
     name, same_padding = "sparse_max_pool3d", False
+    ceil_mode = flag(name, "ceil_mode", ceil_mode)
     if isinstance(padding, str):
         same_padding = choice(name, "padding", padding.upper(), ("SAME", "VALID")) == 0
         if ceil_mode and not same_padding:
@@ -187,7 +222,7 @@ def window(
         sizes(name, "stride", kernel_size if stride is None else stride, 3),
         sizes(name, "padding", padding, 3, least=0),
         sizes(name, "dilation", dilation, 3),
-        bool(ceil_mode),
+        ceil_mode,
         same_padding,
     )
 
@@ -197,19 +232,6 @@ def sparse_grid(indices: Shape, shape: Sequence[int]) -> list[int]:
         expected = "shape (4, nnz); transpose an (nnz, 4) array"
         fail("sparse_max_pool3d", "indices", expected, tuple(indices))
     return sizes("sparse_max_pool3d", "shape", shape, 4, least=0)
-
-
-def bev_grid(*extents: Any) -> list[Any]:
-    """BEVFusion's callers give its extents as tensors."""
-    return [n.item() if hasattr(n, "item") else n for n in extents]
-
-
-def lifted_grid(bev_feat_shape: Sequence[Any], feat: Shape) -> list[Any]:
-    check_rank("bev_pool_v2", "feat", feat, 5)
-    shape = bev_grid(*bev_feat_shape)
-    if len(shape) != 5 or shape[4] != feat[4]:
-        fail("bev_pool_v2", "bev_feat_shape", f"(B, Z, Y, X, {feat[4]})", tuple(shape))
-    return shape[:4]
 
 
 def deform_window(

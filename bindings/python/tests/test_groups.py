@@ -1,6 +1,11 @@
 """Scatter and bev_pool against PyTorch. test_torch_scatter.py holds the first to its model."""
 
+import math
+from fractions import Fraction
+
+import numpy as np
 import pytest
+import strida.numpy
 import strida.torch as ops
 import torch
 from comparing import assert_same
@@ -41,6 +46,48 @@ def test_integers():
     x, index = torch.tensor([-3, 0, 2**40 + 1]), torch.tensor([0, 0, 2])
     assert ops.scatter_mean(x, index).tolist() == [-2, 0, 2**40 + 1]
     assert [y.tolist() for y in ops.scatter_min(x, index)] == [[-3, 0, 2**40 + 1], [0, 3, 2]]
+
+
+@pytest.mark.parametrize("library", [ops, strida.numpy], ids=["torch", "numpy"])
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int32", "int64", "uint64"])
+def test_integers_are_exact_at_the_ends_of_their_type(library, dtype):
+    low, high = int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
+    groups = [[high, high - 1, high - 4], [], [low, low + 1], [low]]
+    convert = torch.from_numpy if library is ops else np.asarray
+    x = convert(np.array(sum(groups, []), dtype))
+    index, offsets = convert(np.array([0, 0, 0, 2, 2, 3])), convert(np.array([0, 3, 3, 5, 6]))
+    floored = [sum(each) // max(len(each), 1) for each in groups]
+    assert library.scatter_mean(x, index).tolist() == floored
+    truncated = [math.trunc(Fraction(sum(each), max(len(each), 1))) for each in groups]
+    assert library.segment_csr(x, offsets, reduce="mean").tolist() == truncated
+    for extreme, function in (max, library.scatter_max), (min, library.scatter_min):
+        values, positions = function(x, index)
+        assert values.tolist() == [extreme(each, default=0) for each in groups]
+        assert positions.tolist() == ([0, 6, 4, 5] if extreme is max else [2, 6, 3, 5])
+        assert values.dtype == x.dtype
+
+
+def test_timestamps(device):
+    first = 1_700_000_000_123_456_789
+    stamps, index = first + torch.arange(8, device=device), torch.arange(8, device=device) // 7
+    assert ops.scatter_sum(stamps[5:], index[5:]).tolist() == [2 * first + 11, first + 7]
+    assert ops.scatter_mean(stamps, index).tolist() == [first + 3, first + 7]
+    out = torch.tensor([-22, 1], device=device)
+    assert ops.scatter_mean(stamps, index, out=out).tolist() == [first - 1, first + 8]
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_out_is_rounded_once(device, dtype):
+    x = torch.full((70000,), 40, dtype=dtype, device=device)
+    index = torch.zeros(70000, dtype=torch.int64, device=device)
+    assert ops.scatter_mean(x, index, out=x.new_zeros(2)).tolist() == [40, 0]
+    assert ops.scatter_sum(x[:2048], index[:2048], out=x.new_full((1,), -(2**15))).item() == 49152
+
+
+def test_no_offsets():
+    x, none = torch.ones(2, 4, 3), torch.zeros(0, dtype=torch.int64)
+    assert ops.segment_csr(x, none).shape == (0, 4, 3)
+    assert ops.segment_csr(x, none[None], reduce="max").shape == (2, 0, 3)
 
 
 def test_no_rows():
@@ -126,7 +173,10 @@ def test_mistakes_are_named():
         ),
         "stretches to": lambda: ops.scatter(x, index, 1),
         "one of sum, add, mean": lambda: ops.scatter(x, index, 0, reduce="avg"),
-        "below 2.53": lambda: ops.scatter(index << 52, index),
+        "index: expected integers": lambda: ops.scatter(x, x, 0),
+        "dim_size: expected an integer, got 6.0": lambda: ops.scatter(x, index, 0, dim_size=6.0),
+        "out: expected shape": lambda: ops.segment_csr(x, index[:1], x),
+        "2.24 voxels": lambda: ops.dynamic_scatter(x, index.expand(3, 3) << 24),
         "rising numbers from 0 to 3, got 5 in row 1": lambda: ops.segment_csr(x, index),
         "in row 1": lambda: ops.bev_pool(x, index[:, None].expand(3, 4), 2, 2, 2, 2),
         "ranks_feat.* in row 1": lambda: ops.bev_pool_v2(

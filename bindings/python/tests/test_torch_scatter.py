@@ -33,6 +33,13 @@ def test_scatter(name, dim, index_shape, dtype, given):
 
 
 @pytest.mark.parametrize("reduce", ["sum", "mean", "max", "min"])
+@pytest.mark.parametrize("indptr", [[0, 2, 2, 7, 9], [[1, 3, 4]], []])
+def test_segment_csr_of_integers(reduce, indptr):
+    x, bounds = torch.randint(-9, 9, (9, 4)), torch.tensor(indptr, dtype=torch.int64)
+    assert_close(*(library.segment_csr(x, bounds, reduce=reduce) for library in (ops, peer)))
+
+
+@pytest.mark.parametrize("reduce", ["sum", "mean", "max", "min"])
 @pytest.mark.parametrize("indptr", [[0, 2, 2, 6], [[1, 3, 4]], [[0, 1, 4], [2, 2, 3]] * 3])
 def test_segment_csr(reduce, indptr):
     x, bounds = torch.randn(6, 4, 3, dtype=torch.float64), torch.tensor(indptr)

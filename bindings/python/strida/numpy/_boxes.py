@@ -3,8 +3,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .. import _options
-from ._calls import Array, as_type, call, computed_type
+from .. import _boxes, _options
+from ._calls import NUMPY, Array, call
 
 
 def rotated_box_encode(anchors: Array, boxes: Array, weight: Sequence[float]) -> Array:
@@ -31,22 +31,14 @@ def centres_to_corners(boxes: Array, dim: int = 1) -> Array:
     return np.concatenate([centre - size / 2, centre + size / 2, angle * (180 / np.pi)], dim)
 
 
-def _corners(boxes: Array, fmt: str) -> Array:
-    if _options.box_format(fmt) == "xyxy":
-        return boxes
-    start = boxes[..., :2] if fmt == "xywh" else boxes[..., :2] - boxes[..., 2:] / 2
-    return np.concatenate([start, start + boxes[..., 2:]], -1)
-
-
 def box_iou(boxes1: Array, boxes2: Array, fmt: str = "xyxy") -> Array:
-    real = computed_type(boxes1, boxes2)
-    lists = _corners(as_type(real, boxes1), fmt), _corners(as_type(real, boxes2), fmt)
+    lists, real = _boxes.corners(NUMPY, boxes1, boxes2, fmt), NUMPY.result_type(boxes1, boxes2)
     if min(boxes1.ndim, boxes2.ndim) < 2 or max(boxes1.ndim, boxes2.ndim) == 2:
-        return call("box_iou", *lists)
+        return NUMPY.cast(call("box_iou", *lists), real)
     batch = np.broadcast_shapes(boxes1.shape[:-2], boxes2.shape[:-2])
     stretched = [np.broadcast_to(x, batch + x.shape[-2:]) for x in lists]
     out = call("batched_box_iou", *(x.reshape(math.prod(batch), *x.shape[-2:]) for x in stretched))
-    return out.reshape(batch + out.shape[1:])
+    return NUMPY.cast(out, real).reshape(batch + out.shape[1:])
 
 
 def box_iou_rotated(
@@ -56,28 +48,15 @@ def box_iou_rotated(
     aligned: bool = False,
     clockwise: bool = True,
 ) -> Array:
-    real = computed_type(bboxes1, bboxes2)
-    options = _options.rotated_overlap(mode, aligned, clockwise)
-    return call("box_iou_rotated", as_type(real, bboxes1), as_type(real, bboxes2), *options)
-
-
-def _suppress(
-    boxes: Array, scores: Array, labels: Array | None, threshold: float, rotated: bool
-) -> Array:
-    real = computed_type(boxes, scores) if scores.dtype.kind == "f" else np.float64
-    classes = None if labels is None else labels.astype(np.int64, copy=False)
-    return call(
-        "nms", as_type(real, boxes), as_type(real, scores), classes, float(threshold), rotated
-    )
+    return _boxes.rotated_overlaps(NUMPY, bboxes1, bboxes2, mode, aligned, clockwise)
 
 
 def nms(boxes: Array, scores: Array, iou_threshold: float) -> Array:
-    return _suppress(boxes, scores, None, iou_threshold, False)
+    return _boxes.survivors(NUMPY, boxes, scores, None, iou_threshold)
 
 
 def batched_nms(boxes: Array, scores: Array, idxs: Array, iou_threshold: float) -> Array:
-    rows = boxes.reshape(0, 4) if boxes.shape == (0,) else boxes
-    return _suppress(rows, scores, idxs, iou_threshold, False)
+    return _boxes.survivors_by_class(NUMPY, boxes, scores, idxs, iou_threshold)
 
 
 def nms_rotated(
@@ -87,6 +66,4 @@ def nms_rotated(
     labels: Array | None = None,
     clockwise: bool = True,
 ) -> tuple[Array, Array]:
-    boxes = dets if clockwise else np.concatenate([dets[..., :4], -dets[..., 4:]], -1)
-    kept = _suppress(boxes, scores, labels, iou_threshold, True)
-    return np.concatenate([dets[kept], scores[kept, None]], 1), kept
+    return _boxes.rotated_survivors(NUMPY, dets, scores, iou_threshold, labels, clockwise)

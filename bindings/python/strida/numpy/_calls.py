@@ -39,8 +39,8 @@ def call(name: str, *arguments: Any) -> Any:
     return record.forward(_FRAMEWORK, _ALL_THREADS, (*inputs, *arguments[count:]))
 
 
-def computed_type(*arrays: Array) -> type[np.floating]:
-    return np.float64 if any(x.dtype.type is np.float64 for x in arrays) else np.float32
+def computed_type(data: Array) -> type[np.floating]:
+    return np.float64 if data.dtype.type is np.float64 else np.float32
 
 
 def as_type(dtype: type[np.floating], array: Array) -> Array:
@@ -54,21 +54,27 @@ def widened(operator: str, argument: str, array: Array) -> Array:
     return as_type(computed_type(array), array)
 
 
-def _multiply_groups(rows: Array, groups: Array, count: int) -> Array:
-    products = np.ones((count, rows.shape[1]), rows.dtype)
-    np.multiply.at(products, groups, rows)
+def _multiply_groups(ones: Array, groups: Array, rows: Array) -> Array:
+    products = ones.repeat(rows.shape[2], 2)
+    np.multiply.at(products, (groups[..., 0], np.arange(rows.shape[1])), rows)
     return products
+
+
+def _cast(array: Array, dtype: Any) -> Array:
+    if _expose(array).dtype.kind == "c" and array.dtype != dtype:
+        raise ValueError(f"strida: expected real numbers, got {array.dtype}")
+    return array.astype(dtype, copy=False)
 
 
 NUMPY = Framework(
     module=np,
     call=call,
-    cast=lambda array, dtype: array.astype(dtype, copy=False),
-    arange=lambda count, _: np.arange(count),
-    strides=lambda array: array.strides,
+    cast=_cast,
     contiguous=np.ascontiguousarray,
-    is_floating=lambda array: array.dtype.kind in "fc",
+    kind=lambda array: array.dtype.kind,
+    size=int,
+    surely=bool,
+    is_stretched=lambda x, axis: x.shape[axis] == 1 or (x.shape[axis] > 0 and x.strides[axis] == 0),
+    greatest=lambda integers: int(integers.max(initial=-1)),
     multiply_groups=_multiply_groups,
-    constant=lambda array: array,
-    repeat=lambda values, counts, _: np.repeat(values, counts),
 )

@@ -1,14 +1,11 @@
 from collections.abc import Sequence
 
-import numpy as np
-
-from .. import _groups, _options
-from ._calls import NUMPY, Array, as_type, call, computed_type
+from .. import _groups
+from ._calls import NUMPY, Array
 
 
 def bev_pool(feats: Array, coords: Array, B: int, D: int, H: int, W: int) -> Array:
-    grid = _options.bev_grid(B, D, H, W)
-    return call("bev_pool", feats, *call("bev_segments", coords, grid), grid)
+    return _groups.bev_pool(NUMPY, feats, coords, (B, D, H, W))
 
 
 def bev_pool_v2(
@@ -21,12 +18,8 @@ def bev_pool_v2(
     interval_starts: Array | None = None,
     interval_lengths: Array | None = None,
 ) -> Array:
-    grid, real = _options.lifted_grid(bev_feat_shape, feat.shape), computed_type(depth, feat)
-    ranks = [
-        x.clip(-1, 2**31 - 1).astype(np.int32) if x.dtype == np.int64 else x
-        for x in (ranks_depth, ranks_feat, ranks_bev)
-    ]
-    return call("bev_pool_v2", as_type(real, depth), as_type(real, feat), *ranks, grid)
+    ranks = ranks_depth, ranks_feat, ranks_bev
+    return _groups.bev_pool_v2(NUMPY, depth, feat, ranks, bev_feat_shape)
 
 
 def scatter(

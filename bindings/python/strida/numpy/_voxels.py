@@ -1,23 +1,8 @@
 from collections.abc import Sequence
 
-import numpy as np
-
-from .. import _options
+from .. import _options, _voxels
 from .._options import Sizes
-from ._calls import Array, call, widened
-
-
-def _group(
-    points: Array, grid: _options.Options, max_points: int, max_voxels: int, mean: bool
-) -> tuple[Array, Array, Array]:
-    most = _options.voxel_limit("max_points", max_points, 1)
-    wide = widened("voxelization", "points", points)
-    sites, begin, listed = call(
-        "voxel_map", wide, *grid, _options.voxel_limit("max_voxels", max_voxels, 0)
-    )
-    features = call("voxel_features", wide, begin, listed, most, mean)
-    counts = np.minimum(np.diff(begin), most)
-    return features.astype(points.dtype, copy=False), sites[:, 1:].astype(np.int32), counts
+from ._calls import NUMPY, Array, call
 
 
 def voxelization(
@@ -27,11 +12,11 @@ def voxelization(
     max_points: int = 35,
     max_voxels: int = 20000,
     deterministic: bool = True,
+    sorted: bool = False,
 ) -> Array | tuple[Array, Array, Array]:
-    grid = _options.voxel_grid(voxel_size, coors_range)
-    if max_points == -1 or max_voxels == -1:
-        return call("voxel_coordinates", widened("voxelization", "points", points), *grid)
-    return _group(points, grid, max_points, max_voxels, False)
+    _options.flag("voxelization", "deterministic", deterministic)
+    grid = voxel_size, coors_range
+    return _voxels.voxels(NUMPY, points, *grid, max_points, max_voxels, sorted, mean=False)
 
 
 def voxel_mean(
@@ -40,9 +25,10 @@ def voxel_mean(
     coors_range: Sequence[float],
     max_points: int = -1,
     max_voxels: int = -1,
+    sorted: bool = False,
 ) -> tuple[Array, Array, Array]:
-    grid = _options.voxel_grid(voxel_size, coors_range)
-    return _group(points, grid, max_points, max_voxels, True)
+    grid = voxel_size, coors_range
+    return _voxels.voxels(NUMPY, points, *grid, max_points, max_voxels, sorted, mean=True)
 
 
 def sparse_max_pool3d_coo(

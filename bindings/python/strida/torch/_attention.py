@@ -33,4 +33,5 @@ def multi_scale_deformable_attn(
     real = computed_type(value)
     points = as_type(real, sampling_locations), as_type(real, attention_weights)
     counts = [] if num_points_list is None else list(num_points_list)
-    return _attend(value, *points, _level_sizes(value_spatial_shapes), counts)
+    out = _attend(value, *points, _level_sizes(value_spatial_shapes), counts)
+    return as_type(value.dtype, out)  # Autocast widens it, and mmcv's keeps the values' type.

@@ -30,12 +30,9 @@ def fx_leaf(function: Callable[Parameters, Result]) -> Callable[Parameters, Resu
     return wraps(function)(call)
 
 
-def computed_type(first: Tensor, second: Tensor | None = None) -> torch.dtype:
+def computed_type(data: Tensor) -> torch.dtype:
     """16-bit data is computed in float32, and its coordinates are passed so."""
-    is_double = first.dtype == torch.float64 or (
-        second is not None and second.dtype == torch.float64
-    )
-    return torch.float64 if is_double else torch.float32
+    return torch.float64 if data.dtype == torch.float64 else torch.float32
 
 
 def as_type(dtype: torch.dtype, tensor: Tensor) -> Tensor:

@@ -1,7 +1,7 @@
 import torch
 from torch import Tensor
 
-from .. import _points
+from .. import _options, _points
 from ._framework import TORCH
 from ._frontend import fx_leaf
 
@@ -68,7 +68,11 @@ def grouping_operation(
     features_batch_cnt: Tensor | None = None,
     indices_batch_cnt: Tensor | None = None,
 ) -> Tensor:
-    """`mmcv.ops.grouping_operation`. An empty ball of stacked clouds gives zeros."""
+    """`mmcv.ops.grouping_operation`. An index of -1, or an empty ball, gives zeros.
+
+    With the counts, stacked indices count within each cloud, as `ball_query`'s do. Without, they
+    are rows of the stack, as `knn`'s are.
+    """
     return _points.grouped(TORCH, features, indices, features_batch_cnt, indices_batch_cnt)
 
 
@@ -148,8 +152,10 @@ class QueryAndGroup(torch.nn.Module):
         if normalize_xyz and max_radius is None:
             raise ValueError("strida::QueryAndGroup: normalize_xyz needs a max_radius")
         self.max_radius, self.min_radius, self.sample_num = max_radius, min_radius, sample_num
-        self.use_xyz, self.normalize_xyz = use_xyz, normalize_xyz
-        self.return_grouped_xyz = return_grouped_xyz
+        name = self._get_name()
+        self.use_xyz = _options.flag(name, "use_xyz", use_xyz)
+        self.normalize_xyz = _options.flag(name, "normalize_xyz", normalize_xyz)
+        self.return_grouped_xyz = _options.flag(name, "return_grouped_xyz", return_grouped_xyz)
 
     def forward(
         self, points_xyz: Tensor, center_xyz: Tensor, features: Tensor | None = None

@@ -62,7 +62,11 @@ class DeformConv2d(nn.Module):
     ) -> None:
         super().__init__()
         name = self._get_name()
-        if groups < 1 or in_channels % groups or out_channels % groups:
+        if (
+            _options.integer(name, "groups", groups) < 1
+            or in_channels % groups
+            or out_channels % groups
+        ):
             _options.fail(name, "groups", f"a divisor of {in_channels} and {out_channels}", groups)
         self.in_channels, self.out_channels, self.groups = in_channels, out_channels, groups
         self.kernel_size = tuple(_options.sizes(name, "kernel_size", kernel_size, 2))
@@ -72,7 +76,8 @@ class DeformConv2d(nn.Module):
         self.weight = nn.Parameter(
             torch.empty(out_channels, in_channels // groups, *self.kernel_size)
         )
-        self.bias = nn.Parameter(torch.empty(out_channels)) if bias else None
+        has_bias = _options.flag(name, "bias", bias)
+        self.bias = nn.Parameter(torch.empty(out_channels)) if has_bias else None
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
@@ -100,10 +105,11 @@ class ModulatedDeformConv2d(DeformConv2d):
         deform_groups: int = 1,
         bias: bool = True,
     ) -> None:
+        bias = True if bias == "auto" else bias  # mmcv documents that word, and reads it so.
         super().__init__(
-            in_channels, out_channels, kernel_size, stride, padding, dilation, groups, bool(bias)
+            in_channels, out_channels, kernel_size, stride, padding, dilation, groups, bias
         )
-        self.deform_groups = deform_groups
+        self.deform_groups = _options.integer(self._get_name(), "deform_groups", deform_groups)
 
     def reset_parameters(self) -> None:
         bound = 1 / math.sqrt(self.in_channels * math.prod(self.kernel_size))

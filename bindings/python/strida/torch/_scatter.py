@@ -3,7 +3,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from .. import _groups
+from .. import _groups, _options
 from ._framework import TORCH
 from ._frontend import fx_leaf
 
@@ -111,7 +111,7 @@ class DynamicScatter(torch.nn.Module):
     ) -> None:
         super().__init__()
         self.voxel_size, self.point_cloud_range = voxel_size, point_cloud_range
-        self.average_points = average_points
+        self.average_points = _options.flag("DynamicScatter", "average_points", average_points)
 
     def forward(self, points: Tensor, coors: Tensor) -> tuple[Tensor, Tensor]:
         return dynamic_scatter(points, coors, "mean" if self.average_points else "max")

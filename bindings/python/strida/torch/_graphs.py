@@ -1,0 +1,33 @@
+"""Asks about sizes and strides in ways that a traced graph does not freeze."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+
+def size_from(size: Any) -> Any:
+    """A tensor's integer, or what a graph has in its place: a symbol, or for `jit.trace` itself."""
+    if not isinstance(size, Tensor):
+        return size
+    return size.long().reshape(()) if torch.jit.is_tracing() else size.item()
+
+
+def surely(condition: Any) -> bool:
+    """Whether it holds for every call that the graph, if one is being made, will accept."""
+    if torch.compiler.is_compiling() or isinstance(condition, torch.SymBool):
+        from torch.fx.experimental.symbolic_shapes import statically_known_true  # A slow import.
+
+        return statically_known_true(condition)
+    return not isinstance(condition, Tensor) and condition
+
+
+def is_stretched(tensor: Tensor, axis: int) -> bool:
+    """Of the tracers, only `torch.compile` holds later calls to the example's strides."""
+    if surely(tensor.shape[axis] == 1):
+        return True
+    if torch.jit.is_tracing() or torch.compiler.is_exporting():
+        return False
+    if not torch.compiler.is_dynamo_compiling() and torch._C._len_torch_dispatch_stack():
+        return False
+    return surely(tensor.stride(axis) == 0) and surely(tensor.shape[axis] > 0)
