@@ -24,7 +24,7 @@ LIBRARY = torch.library.Library("strida", "DEF")
 _SAVED = object()
 
 
-def _hidden_from_dynamo(function: Callable[..., Any]) -> Callable[..., Any]:
+def hidden_from_dynamo(function: Callable[..., Any]) -> Callable[..., Any]:
     """After a graph break, dynamo would try to compile a kernel, as it does any Python frame."""
     skip = eval_frame._FrameAction.SKIP
     eval_frame.set_code_exec_strategy(function.__code__, eval_frame._FrameExecStrategy(skip, skip))
@@ -64,7 +64,7 @@ class Operator(ABC):
         self.is_differentiable = is_differentiable
         # Whether plain autograd records calls. A transform always does, or it would report zeros.
         self.joins_graph = is_differentiable
-        self.variants = {(): self._define(name, parameters, returns)}
+        self.variants: dict[tuple[int, ...], Any] = {(): self._define(name, parameters, returns)}
         for count in range(1, len(self.computed) + 1):
             for held in combinations(self.computed, count):
                 named = [] if held == (first_option,) else [parameters[i].name for i in held]
@@ -114,14 +114,14 @@ class Operator(ABC):
         LIBRARY.define(f"{name}({listed}) -> {returns}", tags=[torch.Tag.pt2_compliant_tag])
         overload = getattr(torch.ops.strida, name).default
 
-        @_hidden_from_dynamo
+        @hidden_from_dynamo
         def on_data(*arguments: Any) -> Any:
             for parameter, value in zip(parameters, arguments, strict=False):
                 if isinstance(value, Tensor) and value.layout != torch.strided:
                     fail(self.name, parameter.name, "a dense tensor", value.layout)
             return self.run(self.complete(arguments))
 
-        @_hidden_from_dynamo
+        @hidden_from_dynamo
         def on_autograd(keys: Any, *arguments: Any) -> Any:
             return self._record_call(overload, keys, self.complete(arguments))
 

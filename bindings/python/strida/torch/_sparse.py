@@ -5,7 +5,7 @@ from torch import Tensor
 
 from .. import _options
 from .._options import Sizes
-from ._dispatch import LIBRARY
+from ._dispatch import LIBRARY, hidden_from_dynamo
 from ._frontend import fx_leaf
 from ._operators import OPERATORS
 from ._shortcut import shortcut
@@ -22,6 +22,22 @@ LIBRARY.impl(
     lambda values, links: OPERATORS["pool_maxima"](values, *links[:4], False),
     "CompositeImplicitAutograd",
 )
+
+
+def _coo_tensor(indices: Tensor, values: Tensor, grid: Tensor) -> Tensor:
+    # PyTorch's sparse kernels assume contiguous indices.
+    return torch.sparse_coo_tensor(
+        indices.contiguous(),
+        values,
+        (*grid.tolist(), values.shape[1]),
+        is_coalesced=True,
+        check_invariants=False,
+    )
+
+
+# An operator, since `jit.trace` takes the size that `sparse_coo_tensor` is given for a constant.
+LIBRARY.define("coo_tensor(Tensor indices, Tensor values, Tensor grid) -> Tensor")
+LIBRARY.impl("coo_tensor", _coo_tensor, "CompositeImplicitAutograd")
 
 
 def _pool(
@@ -52,6 +68,7 @@ def sparse_max_pool3d_coo(
 
 
 @fx_leaf
+@hidden_from_dynamo  # It has no sparse tensors, and fails on their views.
 def sparse_max_pool3d(
     x: Tensor,
     kernel_size: Sizes,
@@ -66,17 +83,14 @@ def sparse_max_pool3d(
     if not x.is_sparse or (x.sparse_dim(), x.dense_dim()) != (4, 1):
         got = f"{x.layout} with {x.sparse_dim()} sparse and {x.dense_dim()} dense axes"
         _options.fail("sparse_max_pool3d", "x", "COO with 4 sparse axes and 1 dense", got)
+    if torch.compiler.is_exporting():
+        raise NotImplementedError(
+            "strida::sparse_max_pool3d: an exported graph cannot hold a sparse tensor whose size "
+            "it computes. Give sparse_max_pool3d_coo the indices and the values."
+        )
     x = x.coalesce()
     window = _options.window(kernel_size, stride, padding, dilation, ceil_mode)
-    indices, values, grid = _pool(x.indices(), x.values(), x.shape[:4], window)
-    # PyTorch's sparse kernels assume contiguous indices.
-    return torch.sparse_coo_tensor(
-        indices.contiguous(),
-        values,
-        (*grid.tolist(), x.shape[4]),
-        is_coalesced=True,
-        check_invariants=False,
-    )
+    return torch.ops.strida.coo_tensor(*_pool(x.indices(), x.values(), x.shape[:4], window))
 
 
 class MaxPool3D(torch.nn.Module):
