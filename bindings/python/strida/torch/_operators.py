@@ -17,6 +17,7 @@ from ._batching import register_batching
 from ._dispatch import Operator, Parameter
 from ._frontend import as_type, computed_type
 from ._native import Arguments, kernel
+from ._onnx._torchscript import register_symbolic
 
 _TYPES = {
     "flag": ("bool", False),
@@ -215,6 +216,7 @@ def _registered(record: Record) -> Forward:
     forward = Forward(record)
     if record.stacks_along is not None:
         register_batching(record, forward, forward.backward)
+    register_symbolic(record, forward)
     return forward
 
 

@@ -17,7 +17,7 @@ from ._values import as_list, fits_float, is_computed
 DOMAIN, VERSION = "ai.strida", 1
 
 
-def _attribute(option: Option, value: Any) -> Any:
+def attribute(option: Option, value: Any) -> Any:
     if option.kind == "choice":
         return option.choices[value]
     if option.kind in ("flag", "integer"):
@@ -35,7 +35,7 @@ def _own_node(record: Record, inputs: list[Any], options: dict[str, Any]) -> Any
     for place, option in enumerate(record.options, len(inputs)):
         value = options[option.name]
         if not is_computed(value):
-            attributes[option.name] = _attribute(option, value)
+            attributes[option.name] = attribute(option, value)
         else:
             inputs += [None] * (place - len(inputs))
             inputs.append(as_list(value, option.kind in ("real", "reals")))
