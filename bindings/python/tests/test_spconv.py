@@ -11,6 +11,7 @@ import torch
 import torch.nn.functional as F
 from backbone import SHAPE, backbone, by_site, voxels_of
 from comparing import assert_same
+from processes import printed_by
 from torch import nn
 from torch.testing import assert_close
 
@@ -169,7 +170,54 @@ def test_no_sites():
     dense = ours.SparseAvgPool3d(1)(model(x)).dense()
     assert dense.shape == (2, 128, 2, 200, 176) and not dense.any()
     dense.sum().backward()
-    assert not model.conv_input[0].weight.grad.any()
+    assert not any(parameter.grad.any() for parameter in model.parameters())
+
+
+@pytest.mark.parametrize("momentum", [0.1, None])
+def test_an_empty_scan_passes_through_dense_layers(momentum):
+    head = nn.Sequential(nn.Linear(4, 6), nn.BatchNorm1d(6, momentum=momentum))
+    model = ours.SparseSequential(
+        ours.SubMConv3d(5, 4, 3), head, nn.LayerNorm(6), nn.PReLU(), ours.SparseConv3d(6, 2, 1)
+    )
+    features, indices, *grid = scene()
+    before = copy.deepcopy(model.state_dict())
+    out = model(ours.SparseConvTensor(features[:0], indices[:0], *grid))
+    assert out.features.shape == (0, 2)
+    out.features.sum().backward()
+    assert not any(parameter.grad.any() for parameter in model.parameters())
+    assert_close(model.state_dict(), before, atol=0, rtol=0)
+
+
+def test_two_processes_train_when_one_scan_is_empty(tmp_path):
+    agreed = printed_by(f"""
+        import copy, datetime, os, torch, torch.distributed as dist
+        import strida.torch.spconv as spconv
+        from torch import nn
+
+        torch.set_num_threads(1)
+        torch.set_default_dtype(torch.float64)
+        torch.manual_seed(0)
+        alone = spconv.SparseSequential(
+            spconv.SubMConv3d(2, 3, 3), nn.BatchNorm1d(3), nn.Linear(3, 4), spconv.ToDense()
+        )
+        full = spconv.SparseConvTensor.from_dense(torch.rand(1, 3, 3, 3, 2))
+        empty = spconv.SparseConvTensor.from_dense(torch.zeros(1, 3, 3, 3, 2))
+        os.environ["GLOO_SOCKET_IFNAME"] = "lo0" if os.uname().sysname == "Darwin" else "lo"
+        rank = int(os.fork() == 0)
+        store, patience = dist.FileStore("{tmp_path}/store", 2), datetime.timedelta(seconds=60)
+        dist.init_process_group("gloo", store=store, rank=rank, world_size=2, timeout=patience)
+        shared = nn.parallel.DistributedDataParallel(copy.deepcopy(alone))
+        for step in range(3):
+            shared(full if step % 2 == rank else empty).square().sum().backward()
+            (alone(full).square().sum() / 2).backward()
+        torch.testing.assert_close(*([p.grad for p in x.parameters()] for x in (shared, alone)))
+        assert all(buffer.isfinite().all() for buffer in shared.buffers())
+        dist.destroy_process_group()
+        if rank:
+            os._exit(0)
+        print(os.wait()[1] == 0)
+    """)
+    assert agreed.endswith("True")
 
 
 @pytest.mark.parametrize("shape", [(3, 4, 5), (4, 5)])
@@ -205,6 +253,75 @@ def test_a_key_shares_a_map():
     assert layer(once).indice_dict["a"] is once.indice_dict["a"] and not x.indice_dict
 
 
+EDITS = {
+    "in place": lambda x: x.indices[:, 1].add_(1),
+    "through NumPy": lambda x: x.indices.numpy()[:, 1].__iadd__(1),
+    "other indices": lambda x: setattr(x, "indices", x.indices.flip(0)),
+    "an extent": lambda x: x.spatial_shape.__setitem__(0, 20),
+    "another shape": lambda x: setattr(x, "spatial_shape", [20, 20, 20]),
+}
+
+
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
+@pytest.mark.parametrize("edit", EDITS)
+def test_edited_sites_lose_their_key(device, edit, mode):
+    if edit == "through NumPy" and device != "cpu":
+        pytest.skip("NumPy has only the host's memory")
+    near = ours.SubMConv3d(5, 5, 3, indice_key="a").to(device)
+    down = ours.SparseConv3d(5, 5, 3, 2, indice_key="b").to(device)
+    up = ours.SparseInverseConv3d(5, 5, 3, "b").to(device)
+    for before, after in ([near], near), ([down], up), ([down, up], down):
+        with mode():
+            features, indices, *grid = scene()
+            x = ours.SparseConvTensor(features.to(device), indices.to(device), *grid)
+            x = ours.SparseSequential(*before)(x)
+            after(x)
+            EDITS[edit](x)
+            with pytest.raises(ValueError, match="indice_key '.': expected the same sites"):
+                after(x)
+
+
+def test_an_inverse_goes_back_to_the_sites_as_they_were():
+    x = ours.SparseConvTensor(*scene())
+    given, up = x.indices.clone(), ours.SparseInverseConv3d(5, 5, 3, "a")
+    lower = ours.SparseConv3d(5, 5, 3, 2, indice_key="a")(x)
+    for edited in x, up(lower):
+        edited.indices.zero_()
+        edited.spatial_shape[0] = 1
+    assert up(lower).indices.equal(given) and up(lower).spatial_shape == [7, 8, 9]
+
+
+@pytest.mark.parametrize("stride", [1, 2])
+def test_an_inverse_of_one_tap_goes_back(stride):
+    x = ours.SparseConvTensor(*scene())
+    lower = ours.SparseConv3d(5, 4, 1, stride, indice_key="a")(x)
+    up = ours.SparseInverseConv3d(4, 3, 1, "a")
+    out = up(lower)
+    assert out.indices.equal(x.indices) and out.spatial_shape == x.spatial_shape
+    cells = torch.zeros(3, 7, 8, 9, 3)
+    cells[:, ::stride, ::stride, ::stride] = lower.dense(False) @ up.weight.view(4, 3)
+    assert_close(out.features, cells[tuple(x.indices.t())] + up.bias)
+    with pytest.raises(ValueError, match="the same sites"):
+        up(ours.SparseMaxPool3d(2)(lower))
+
+
+@pytest.mark.parametrize("value", ["False", "", 2, 0.5])
+def test_a_flag_is_a_bool_0_or_1(value):
+    convolution = partial(ours.conv.SparseConvolution, 3, 2, 2)
+    flags = "bias subm transposed inverse fp32_accum record_voxel_count large_kernel_fast_algo"
+    for name, call in [
+        *((name, convolution) for name in flags.split()),
+        ("fp32_accum", partial(ours.SubMConv3d, 2, 2, 3)),
+        ("fp32_accum", partial(ours.SparseInverseConv3d, 2, 2, 3, "a")),
+        ("record_voxel_count", partial(ours.SparseMaxPool3d, 2)),
+        ("benchmark", partial(ours.SparseConvTensor, *scene())),
+        ("channels_first", ours.SparseConvTensor(*scene()).dense),
+    ]:
+        call(**{name: 0}), call(**{name: 1})
+        with pytest.raises(ValueError, match=f"{name}: expected a bool"):
+            call(**{name: value})
+
+
 def test_mistakes_are_named():
     features, indices, shape, batch = scene()
     x = ours.SubMConv3d(5, 5, 3, indice_key="a")(
@@ -227,6 +344,12 @@ def test_mistakes_are_named():
         "'a'.*other sites on .3, 3, 4": lambda: ours.SubMConv3d(5, 5, 3, indice_key="a")(lower),
         "'a'.*other sites on .7, 8, 9": lambda: ours.SubMConv3d(5, 5, 3, indice_key="a")(flipped),
         "no layer's": lambda: ours.SparseInverseConv3d(5, 5, 3, "c")(lower),
+        "'d'.*no layer's": lambda: ours.SparseInverseConv3d(5, 5, 1, "d")(lower),
+        r"\[3, 3, 3\].*\[1, 1, 1\]": lambda: ours.SparseInverseConv3d(5, 5, 1, "b")(lower),
+        "indices: expected int32": lambda: ours.SparseConvTensor(features, indices / 1, shape, 3),
+        "spatial_shape.*7.5": lambda: ours.SparseConvTensor(features, indices, [7.5, 8, 9], 3),
+        "batch_size.*'3'": lambda: ours.SparseConvTensor(features, indices, shape, "3"),
+        "stride.*2.5": lambda: ours.SparseConv3d(5, 5, 3, torch.tensor(2.5)),
         "a submanifold layer's": lambda: ours.SparseInverseConv3d(5, 5, 3, "a")(x),
         r"kernel_size: expected \[3, 3, 3\]": lambda: ours.SparseInverseConv3d(5, 5, 2, "b")(lower),
         r"weight: expected shape \(Cout, 3, 3, 3, 5\)": lambda: misshapen(x),

@@ -48,7 +48,7 @@ class _Unread:
         return _new_symbol()
 
 
-def _surely(condition: torch.SymBool | bool) -> bool:
+def surely(condition: torch.SymBool | bool) -> bool:
     """False if the data decides. Otherwise the compiler guards on the answer."""
     from torch.fx.experimental import symbolic_shapes  # It takes a second to import.
 
@@ -84,7 +84,7 @@ def traced_results(record: Record, arguments: Arguments) -> Tensor | list[Tensor
         _numbers(record.name, model.device, option, value)
         for option, value in zip(record.options, arguments[count:], strict=True)
     ]
-    blueprints = record.describe(_new_symbol, _surely, (*inputs, *options))
+    blueprints = record.describe(_new_symbol, surely, (*inputs, *options))
     results = [
         allocate(model, dtype, [n.symbol if isinstance(n, _Unread) else n for n in shape], order)
         for dtype, shape, order in blueprints
@@ -98,6 +98,6 @@ def traced_gradients(arguments: Arguments, count: int) -> list[Tensor | None]:
 
     def gradient(x: Tensor | Sequence[int]) -> Tensor:
         form = (x.dtype, outline(x)) if isinstance(x, Tensor) else (d_out.dtype, x)
-        return allocate(d_out, *cpu.describe_gradient(_new_symbol, _surely, _described(*form)))
+        return allocate(d_out, *cpu.describe_gradient(_new_symbol, surely, _described(*form)))
 
     return [gradient(arguments[i]) if wanted >> i & 1 else None for i in range(count)]

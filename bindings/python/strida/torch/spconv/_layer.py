@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from ..._options import Sizes, fail, sizes
+from ._arguments import flag_from, size_from
 from ._maps import Map, Window, in_depth
 from ._tensor import SparseConvTensor
 from .modules import SparseModule
@@ -32,12 +33,18 @@ class WindowLayer(SparseModule):
         self.padding = self._per_axis("padding", padding, 0)
         self.dilation = self._per_axis("dilation", dilation, 1)
         self.indice_key = indice_key
-        self.record_voxel_count = record_voxel_count
+        self.record_voxel_count = self._flag("record_voxel_count", record_voxel_count)
         if record_voxel_count:
             self.register_buffer(_MOST_VOXELS, torch.zeros(1, dtype=torch.int32))
 
+    def _flag(self, argument: str, value: Any) -> bool:
+        return flag_from(self._get_name(), argument, value)
+
     def _per_axis(self, argument: str, value: Sizes, least: int) -> list[int]:
-        return [int(size) for size in sizes(self._get_name(), argument, value, self.ndim, least)]
+        name = self._get_name()
+        return [
+            size_from(name, argument, n) for n in sizes(name, argument, value, self.ndim, least)
+        ]
 
     def _window(self, kind: str = "regular") -> Window:
         kernel, dilation = in_depth(self.kernel_size, 1), in_depth(self.dilation, 1)
@@ -54,8 +61,9 @@ class WindowLayer(SparseModule):
     def _result(
         self, x: SparseConvTensor, features: Tensor, links: Map, key: Any
     ) -> SparseConvTensor:
-        if self.record_voxel_count and not torch.compiler.is_compiling():
-            self.get_buffer(_MOST_VOXELS).clamp_(min=len(features))
+        # An exported model has no state to keep the count in.
+        if self.record_voxel_count and not torch.compiler.is_exporting():
+            getattr(self, _MOST_VOXELS).clamp_(min=features.shape[0])
         return links.result(x, features, key)
 
     def _load_from_state_dict(self, state_dict: Any, prefix: str, *rest: Any) -> None:

@@ -7,7 +7,8 @@ from torch import Tensor
 
 from ..._options import fail
 from .._shortcut import shortcut
-from ._tensor import SparseConvTensor, grid_of, same_sites
+from ._sites import Sites, features_at
+from ._tensor import SparseConvTensor, grid_of, sites_of
 
 _window_map = shortcut("window_map")
 _submanifold_map = shortcut("submanifold_map")
@@ -28,11 +29,6 @@ class Window(NamedTuple):
     output_padding: list[int] = [0, 0, 0]
 
 
-class Sites(NamedTuple):
-    indices: Tensor
-    spatial_shape: list[int]
-
-
 class Lists(NamedTuple):
     begin: Tensor
     members: Tensor
@@ -50,10 +46,27 @@ class Map(NamedTuple):
     def inverse(self) -> "Map":
         return Map(self.window, self.output, self.input, self.outputs_of, self.inputs_of)
 
+    def kept(self) -> "Map":
+        """For a key. Its sites are safe from edits to those of the layer's input and result."""
+        input = self.input.kept()
+        output = input if self.window.kind == "submanifold" else self.output.kept()
+        return Map(self.window, input, output, self.inputs_of, self.outputs_of)
+
+    def reused(self) -> "Map":
+        """For another layer, whose result must not get the indices that were kept."""
+        if self.window.kind == "submanifold":
+            return self
+        return Map(self.window, self.input, self.output.lent(), self.inputs_of, self.outputs_of)
+
     def result(self, x: SparseConvTensor, features: Tensor, key: Any) -> SparseConvTensor:
         """A layer's output, which knows this map by `key`. The input's keys stay as they are."""
         maps = x.indice_dict if key is None else {**x.indice_dict, key: self}
-        return SparseConvTensor(features, *self.output, x.batch_size, indice_dict=dict(maps))
+        indices, shape = self.output.indices, self.output.spatial_shape
+        if self.window.kind == "submanifold":
+            indices = x.indices
+        elif self.output.source is not None:
+            indices = self.output.source
+        return SparseConvTensor(features, indices, shape, x.batch_size, indice_dict=dict(maps))
 
 
 def _output_shape(shape: list[int], window: Window) -> list[int]:
@@ -73,7 +86,7 @@ def _output_shape(shape: list[int], window: Window) -> list[int]:
 
 
 def _built(x: SparseConvTensor, window: Window) -> Map:
-    given = Sites(x.indices, x.spatial_shape)
+    given = sites_of(x)
     kind, kernel, dilation, stride, padding, output_padding = window
     if kind == "submanifold":
         *lists, mirrored_taps = _submanifold_map(x.indices, grid_of(x), kernel, dilation)
@@ -93,30 +106,41 @@ def _built(x: SparseConvTensor, window: Window) -> Map:
     return Map(window, given, found, Lists(*lists[:4]), Lists(*lists[4:]))
 
 
-def _check_starts_at(layer: str, key: Any, known: Map, x: SparseConvTensor) -> None:
-    indices, shape = known.input
-    if shape != x.spatial_shape or not same_sites(indices, x.indices):
-        expected = f"the {len(indices)} sites on {shape} of the layer that made it"
-        got = f"{len(x.indices)} other sites on {x.spatial_shape}"
-        fail(layer, f"indice_key {key!r}", expected, got)
+def _features_for(layer: str, key: Any, expected: Sites, x: SparseConvTensor) -> Tensor:
+    return features_at(expected, sites_of(x), x.features, f"{layer}: indice_key {key!r}")
 
 
-def map_for(layer: str, x: SparseConvTensor, window: Window, key: Any) -> Map:
+def map_for(layer: str, x: SparseConvTensor, window: Window, key: Any) -> tuple[Map, Tensor]:
+    """The map, and the features of `x`, which are known to lie at its input."""
     known = x.indice_dict.get(key)
-    if known is None:
-        return _built(x, window)
+    if not isinstance(known, Map):
+        built = _built(x, window)
+        return built if key is None else built.kept(), x.features
     if known.window != window:
         fail(layer, f"indice_key {key!r}", f"the {known.window} that it was made for", window)
-    _check_starts_at(layer, key, known, x)
-    return known
+    return known.reused(), _features_for(layer, key, known.input, x)
 
 
-def inverse_for(layer: str, x: SparseConvTensor, kernel_size: list[int], key: Any) -> Map:
+def pointwise_result(x: SparseConvTensor, features: Tensor, key: Any) -> SparseConvTensor:
+    """A layer that leaves the sites as they are needs no map. Its inverse finds those by `key`."""
+    result = x.replace_feature(features)
+    if key is not None and not isinstance(x.indice_dict.get(key), Map):
+        result.indice_dict = {**x.indice_dict, key: sites_of(x).kept()}
+    return result
+
+
+def inverse_for(
+    layer: str, x: SparseConvTensor, kernel_size: list[int], key: Any
+) -> tuple[Map | None, Tensor]:
+    """As `map_for`. There is no map back through a layer that left the sites as they were."""
     known = x.indice_dict.get(key)
-    if known is None or known.window.kind == "submanifold":
+    is_map = isinstance(known, Map)
+    if known is None or (is_map and known.window.kind == "submanifold"):
         got = "no layer's" if known is None else "a submanifold layer's"
         fail(layer, f"indice_key {key!r}", "that of an earlier convolution or pool", got)
-    if known.window.kernel_size != kernel_size:
-        fail(layer, "kernel_size", f"{known.window.kernel_size}, as key {key!r} has", kernel_size)
-    _check_starts_at(layer, key, known.inverse(), x)
-    return known.inverse()
+    made_for = known.window.kernel_size if is_map else [1, 1, 1]
+    if made_for != kernel_size:
+        fail(layer, "kernel_size", f"{made_for}, as key {key!r} has", kernel_size)
+    if not is_map:
+        return None, _features_for(layer, key, known, x)
+    return known.inverse().reused(), _features_for(layer, key, known.output, x)

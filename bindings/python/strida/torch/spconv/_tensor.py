@@ -1,10 +1,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from torch import SymInt, Tensor
+import torch
+from torch import Tensor
 
 from ..._options import check_rank, fail
 from .._shortcut import shortcut
+from ._arguments import flag_from, size_from
+from ._sites import Sites, features_at
 
 _to_dense = shortcut("to_dense")
 
@@ -32,11 +35,14 @@ class SparseConvTensor:
             fail(name, "spatial_shape", "2 or 3 extents", list(spatial_shape))
         if indices.dim() != 2 or indices.shape[1] != len(spatial_shape) + 1:
             fail(name, "indices", f"shape (N, {len(spatial_shape) + 1})", tuple(indices.shape))
+        if indices.dtype not in (torch.int32, torch.int64):
+            fail(name, "indices", "int32 or int64", indices.dtype)
         self._features = features
         self.indices = indices
-        self.spatial_shape = [int(extent) for extent in spatial_shape]
-        self.batch_size = batch_size if isinstance(batch_size, SymInt) else int(batch_size)
-        self.grid, self.voxel_num, self.benchmark = grid, voxel_num, benchmark
+        self.spatial_shape = [size_from(name, "spatial_shape", n) for n in spatial_shape]
+        self.batch_size = size_from(name, "batch_size", batch_size)
+        self.grid, self.voxel_num = grid, voxel_num
+        self.benchmark = flag_from(name, "benchmark", benchmark)
         self.indice_dict = {} if indice_dict is None else indice_dict
 
     @classmethod
@@ -64,16 +70,19 @@ class SparseConvTensor:
 
     def dense(self, channels_first: bool = True) -> Tensor:
         """Contiguous (batch, C, ...), or (batch, ..., C), with zeros away from the sites."""
-        cells = _to_dense(self._features, self.indices, grid_of(self), bool(channels_first))
+        channels_first = flag_from("SparseConvTensor", "channels_first", channels_first)
+        cells = _to_dense(self._features, self.indices, grid_of(self), channels_first)
         if len(self.spatial_shape) == 2:
             cells = cells.squeeze(1)
-        return cells.movedim(-1, 1) if channels_first else cells
+        # The older ONNX exporter copies an axis of -1 into a permutation.
+        return cells.movedim(cells.dim() - 1, 1) if channels_first else cells
 
     def __add__(self, other: "SparseConvTensor | Tensor") -> "SparseConvTensor":
         if isinstance(other, SparseConvTensor):
-            if not same_sites(self.indices, other.indices):
-                fail("SparseConvTensor", "+", "the same sites in the same order", "others")
-            other = other.features
+            sites, other = other.indices, other.features
+            if sites is not self.indices:
+                mine, theirs = Sites(self.indices, ()), Sites(sites, ())
+                other = features_at(mine, theirs, other, "SparseConvTensor: +")
         return self.replace_feature(self._features + other)
 
     __radd__ = __add__
@@ -87,5 +96,5 @@ def grid_of(x: SparseConvTensor) -> list[int]:
     return [x.batch_size, *[1] * (3 - len(x.spatial_shape)), *x.spatial_shape]
 
 
-def same_sites(first: Tensor, second: Tensor) -> bool:
-    return first is second or first.equal(second)
+def sites_of(x: SparseConvTensor) -> Sites:
+    return Sites(x.indices, x.spatial_shape)

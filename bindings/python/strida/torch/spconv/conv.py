@@ -11,7 +11,7 @@ from ..._options import Sizes, fail
 from .._frontend import autocast
 from .._shortcut import shortcut
 from ._layer import WindowLayer
-from ._maps import Map, in_depth, inverse_for, map_for
+from ._maps import Map, in_depth, inverse_for, map_for, pointwise_result
 from ._tensor import SparseConvTensor
 
 _convolve = shortcut("sparse_conv")
@@ -51,7 +51,11 @@ class SparseConvolution(WindowLayer):
         device: Any = None,
         dtype: torch.dtype | None = None,
     ) -> None:
-        records = record_voxel_count and not subm and not inverse
+        bias, subm = self._flag("bias", bias), self._flag("subm", subm)
+        transposed, inverse = self._flag("transposed", transposed), self._flag("inverse", inverse)
+        self._flag("fp32_accum", False if fp32_accum is None else fp32_accum)
+        self._flag("large_kernel_fast_algo", large_kernel_fast_algo)
+        records = self._flag("record_voxel_count", record_voxel_count) and not subm and not inverse
         super().__init__(ndim, kernel_size, stride, padding, dilation, indice_key, records, name)
         if groups != 1:
             fail(self._get_name(), "groups", 1, groups)
@@ -73,9 +77,12 @@ class SparseConvolution(WindowLayer):
             if parameter is not None:
                 nn.init.uniform_(parameter, -bound, bound)
 
-    def _map(self, x: SparseConvTensor) -> Map:
+    def _map(self, x: SparseConvTensor) -> tuple[Map | None, Tensor]:
+        """As `map_for`, with no map if the sites stay as they are."""
         if self.inverse:
             return inverse_for(self._get_name(), x, in_depth(self.kernel_size, 1), self.indice_key)
+        if self.conv1x1:
+            return None, x.features
         window = self._window("submanifold" if self.subm else "regular")
         if self.transposed:
             window = window._replace(
@@ -88,21 +95,25 @@ class SparseConvolution(WindowLayer):
 
     def forward(self, input: SparseConvTensor) -> SparseConvTensor:
         self._check_input(input)
-        features, weight = autocast(input.features), autocast(self.weight)
-        if features.shape[1] != self.in_channels:
-            fail(self._get_name(), "features", f"{self.in_channels} channels", features.shape[1])
+        channels = input.features.shape[1]
+        if channels != self.in_channels:
+            fail(self._get_name(), "features", f"{self.in_channels} channels", channels)
+        links, features = self._map(input)
+        features, weight = autocast(features), autocast(self.weight)
+        key = None if self.inverse else self.indice_key
         if self.conv1x1:
             # spconv reads this weight's memory as (in, out), and checkpoints were trained so.
             matrix = weight.reshape(self.in_channels, self.out_channels)
-            return input.replace_feature(self._with_bias(features @ matrix))
-        links = self._map(input)
+            if links is None:
+                sums = self._with_bias(features @ matrix)
+                return pointwise_result(input, sums, None if self.subm else key)
+            weight = matrix.t().reshape(weight.shape)
+        assert links is not None
         weight = weight if self.ndim == 3 else weight.unsqueeze(1)
         sums = _convolve(
             features, weight, *links.inputs_of, *links.outputs_of, links.window.kernel_size
         )
-        return self._result(
-            input, self._with_bias(sums), links, None if self.inverse else self.indice_key
-        )
+        return self._result(input, self._with_bias(sums), links, key)
 
     def extra_repr(self) -> str:
         channels = f"{self.in_channels}, {self.out_channels}"
@@ -140,6 +151,7 @@ class _OwnWindow(SparseConvolution):
             bias,
             indice_key=indice_key,
             algo=algo,
+            fp32_accum=fp32_accum,
             **self._kind,
             **others,
         )
@@ -170,6 +182,7 @@ class _Inverse(SparseConvolution):
             inverse=True,
             indice_key=indice_key,
             algo=algo,
+            fp32_accum=fp32_accum,
             **others,
         )
 

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from ._norms import AnyRows, on_features
 from ._tensor import SparseConvTensor
 
 Identity = nn.Identity
@@ -27,7 +28,7 @@ def is_spconv_module(module: nn.Module) -> bool:
 class SparseSequential(SparseModule):
     """Takes modules by position, by keyword or in an OrderedDict.
 
-    One that is not a `SparseModule` is given the features, and is skipped if there are none.
+    One that is not a `SparseModule` is given the features, even if they have no rows.
     """
 
     def __init__(self, /, *modules: Any, **named: nn.Module) -> None:
@@ -55,11 +56,17 @@ class SparseSequential(SparseModule):
         return list(self)[index]
 
     def forward(self, input: Any) -> Any:
+        if not torch.compiler.is_compiling():
+            return self._through_each(input)
+        with AnyRows():
+            return self._through_each(input)
+
+    def _through_each(self, input: Any) -> Any:
         for module in self:
             if is_spconv_module(module) or not isinstance(input, SparseConvTensor):
                 input = module(input)
-            elif torch.compiler.is_compiling() or len(input.indices) > 0:
-                input = input.replace_feature(module(input.features))
+            else:
+                input = input.replace_feature(on_features(module, input.features))
         return input
 
 

@@ -39,8 +39,8 @@ class _Pool(WindowLayer):
 
     def forward(self, input: SparseConvTensor) -> SparseConvTensor:
         self._check_input(input)
-        links = map_for(self._get_name(), input, self._window(), self.indice_key)
-        return self._result(input, self._pooled(input.features, links), links, self.indice_key)
+        links, features = map_for(self._get_name(), input, self._window(), self.indice_key)
+        return self._result(input, self._pooled(features, links), links, self.indice_key)
 
 
 class SparseMaxPool(_Pool):
