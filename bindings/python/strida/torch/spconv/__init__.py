@@ -1,6 +1,7 @@
 """In place of `spconv.pytorch`: `import strida.torch.spconv as spconv`."""
 
 from . import conv, modules, pool
+from ._checkpoints import convert_state_dict
 from ._tensor import SparseConvTensor
 from .conv import (
     ConvAlgo,
@@ -36,6 +37,7 @@ __all__ = [
     "SubMConv3d",
     "ToDense",
     "conv",
+    "convert_state_dict",
     "modules",
     "pool",
 ]
