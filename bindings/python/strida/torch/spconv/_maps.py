@@ -71,12 +71,13 @@ class Map(NamedTuple):
 
 def _output_shape(shape: list[int], window: Window) -> list[int]:
     """The map has it too, but as a tensor, which a graph cannot take sizes from."""
+    kind, *per_axis = window
     extents = []
     for extent, kernel, dilation, stride, padding, extra in zip(
-        in_depth(shape, 1), *window[1:], strict=True
+        in_depth(shape, 1), *per_axis, strict=True
     ):
         margin = dilation * (kernel - 1) - 2 * padding
-        is_transposed = window.kind == "transposed"
+        is_transposed = kind == "transposed"
         extents.append(
             (extent - 1) * stride + margin + extra + 1
             if is_transposed
@@ -89,8 +90,11 @@ def _built(x: SparseConvTensor, window: Window) -> Map:
     given = sites_of(x)
     kind, kernel, dilation, stride, padding, output_padding = window
     if kind == "submanifold":
-        *lists, mirrored_taps = _submanifold_map(x.indices, grid_of(x), kernel, dilation)
-        return Map(window, given, given, Lists(*lists), Lists(*lists)._replace(taps=mirrored_taps))
+        begin, members, taps, order, mirrored_taps = _submanifold_map(
+            x.indices, grid_of(x), kernel, dilation
+        )
+        mirrored = Lists(begin, members, mirrored_taps, order)
+        return Map(window, given, given, Lists(begin, members, taps, order), mirrored)
     indices, _, *lists = _window_map(
         x.indices,
         grid_of(x),

@@ -11,7 +11,7 @@ from ..._options import Sizes, fail
 from .._frontend import autocast
 from .._shortcut import shortcut
 from ._layer import WindowLayer
-from ._maps import Map, in_depth, inverse_for, map_for, pointwise_result
+from ._maps import Map, Window, in_depth, inverse_for, map_for, pointwise_result
 from ._tensor import SparseConvTensor
 
 _convolve = shortcut("sparse_conv")
@@ -85,9 +85,9 @@ class SparseConvolution(WindowLayer):
             return None, x.features
         window = self._window("submanifold" if self.subm else "regular")
         if self.transposed:
-            window = window._replace(
-                kind="transposed", output_padding=in_depth(self.output_padding, 0)
-            )
+            _, kernel, dilation, stride, padding, _ = window
+            extra = in_depth(self.output_padding, 0)
+            window = Window("transposed", kernel, dilation, stride, padding, extra)
         return map_for(self._get_name(), x, window, self.indice_key)
 
     def _with_bias(self, sums: Tensor) -> Tensor:
