@@ -3,10 +3,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..._options import Sizes, fail, sizes
-from ._arguments import flag_from, size_from
+from ..._options import Sizes, fail, flag, sizes
 from ._maps import Map, Window, in_depth
-from ._tensor import SparseConvTensor
+from ._tensor import SparseConvTensor, size_from
 from .modules import SparseModule
 
 _MOST_VOXELS = "max_num_voxels_during_training"
@@ -38,7 +37,7 @@ class WindowLayer(SparseModule):
             self.register_buffer(_MOST_VOXELS, torch.zeros(1, dtype=torch.int32))
 
     def _flag(self, argument: str, value: Any) -> bool:
-        return flag_from(self._get_name(), argument, value)
+        return flag(self._get_name(), argument, value)
 
     def _per_axis(self, argument: str, value: Sizes, least: int) -> list[int]:
         name = self._get_name()

@@ -1,15 +1,27 @@
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import SymInt, Tensor
 
-from ..._options import check_rank, fail
+from ..._options import check_rank, fail, flag
 from .._shortcut import shortcut
-from ._arguments import flag_from, size_from
 from ._sites import Sites, features_at
 
 _to_dense = shortcut("to_dense")
+
+
+def size_from(operator: str, argument: str, size: Any) -> Any:
+    """A number, or what a graph has in its place: a symbol, or under `jit.trace` a tensor."""
+    if isinstance(size, (int, SymInt)):
+        return size
+    if isinstance(size, Tensor) and not (size.is_floating_point() or size.is_complex()):
+        return size.long().reshape(()) if torch.jit.is_tracing() else size.long().item()
+    is_whole = isinstance(size, Real) and size % 1 == 0
+    if not is_whole:
+        fail(operator, argument, "integers", repr(size))
+    return int(size)
 
 
 class SparseConvTensor:
@@ -42,7 +54,7 @@ class SparseConvTensor:
         self.spatial_shape = [size_from(name, "spatial_shape", n) for n in spatial_shape]
         self.batch_size = size_from(name, "batch_size", batch_size)
         self.grid, self.voxel_num = grid, voxel_num
-        self.benchmark = flag_from(name, "benchmark", benchmark)
+        self.benchmark = flag(name, "benchmark", benchmark)
         self.indice_dict = {} if indice_dict is None else indice_dict
 
     @classmethod
@@ -70,7 +82,7 @@ class SparseConvTensor:
 
     def dense(self, channels_first: bool = True) -> Tensor:
         """Contiguous (batch, C, ...), or (batch, ..., C), with zeros away from the sites."""
-        channels_first = flag_from("SparseConvTensor", "channels_first", channels_first)
+        channels_first = flag("SparseConvTensor", "channels_first", channels_first)
         cells = _to_dense(self._features, self.indices, grid_of(self), channels_first)
         if len(self.spatial_shape) == 2:
             cells = cells.squeeze(1)
