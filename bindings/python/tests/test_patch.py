@@ -2,6 +2,8 @@
 
 import inspect
 import threading
+from contextlib import nullcontext
+from itertools import product
 
 import formulas
 import pytest
@@ -11,6 +13,7 @@ import torch.nn.functional as F
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn.functional import interpolate as imported_before
 from torch.testing import assert_close
+from torch.utils.checkpoint import checkpoint
 from watching import Operators
 
 torchvision = pytest.importorskip("torchvision")
@@ -44,6 +47,23 @@ def doubled(x):
     return F.interpolate(x, scale_factor=2.0, mode="bilinear")
 
 
+def with_first(tensor, value):
+    tensor.view(-1)[0] = value
+    return tensor
+
+
+def warp_gradient(size, padding="zeros", align=False, shift=0.0):
+    """The gradient by the points of an identity warp, after a shift."""
+    theta = torch.eye(len(size), len(size) + 1)[None]
+    points = (torch.affine_grid_generator(theta, (1, 1, *size), align) + shift).requires_grad_()
+    samples = F.grid_sample(images(1, 16, *size), points, "bilinear", padding, align)
+    return torch.autograd.grad(samples.sum(), points)[0]
+
+
+def tied_boxes(count):
+    return boxes(count)[0], torch.randint(9, (count,)) / 9
+
+
 TAKEN = [
     ("interpolate", lambda: imported_before(images(), (64, 70), mode="bicubic")),
     ("interpolate", lambda: torch.nn.Upsample(scale_factor=2)(images(dtype=torch.uint8))),
@@ -61,6 +81,7 @@ TAKEN = [
     ("nms", lambda: vision.nms(*boxes(500), 0.3)),
     ("nms", lambda: vision.batched_nms(*boxes(500), torch.arange(500) % 5, 0.3)),
     ("batched_nms", lambda: vision.batched_nms(*boxes(1500), torch.arange(1500) % 5, 0.3)),
+    ("batched_nms", lambda: vision.batched_nms(*tied_boxes(1500), torch.arange(1500) % 5, 0.3)),
 ]
 
 LEFT = [
@@ -86,6 +107,21 @@ LEFT = [
     ("at the border", lambda: vision.ps_roi_pool(images().requires_grad_(), rois(), 2)),
     ("second derivatives", lambda: vision.box_iou(boxes(9)[0].requires_grad_(), boxes(9)[0])),
     ("does not take", lambda: vision.nms(*boxes(500), -1.0)),
+    ("float64", lambda: F.interpolate(images(1, 1, 100, 100, dtype=torch.float64), 230)),
+    ("ties", lambda: F.interpolate(images(1, 9, 4, 4), 82, mode="nearest-exact")),
+    ("ties", lambda: warp_gradient((10, 21, 23))),
+    ("ties", lambda: warp_gradient((50, 61), "reflection", True, -2.0)),
+    ("far", lambda: F.grid_sample(images(), 1e9 * grid(), "bicubic", "reflection", False)),
+    ("upright", lambda: F.affine_grid(torch.eye(2, 3)[None], (1, 1, 30, 41), False)),
+    ("channels last", lambda: F.interpolate(images(1, 99, 9).mT, 2000, mode="area")),
+    ("transposed", lambda: vision.box_iou(boxes(90)[0].t().contiguous().t(), boxes(90)[0])),
+    ("not finite", lambda: vision.box_iou(with_first(boxes(9)[0], torch.inf), boxes(9)[0], "xywh")),
+    ("not finite", lambda: doubled(with_first(images(), torch.inf))),
+    ("not finite", lambda: vision.roi_align(with_first(images(), torch.nan), rois(), 2)),
+    (
+        "quantized",
+        lambda: doubled(torch.quantize_per_tensor(images(), 1.0, 0, torch.quint8)).int_repr(),
+    ),
 ]
 
 
@@ -112,6 +148,39 @@ def test_calls_that_it_leaves(reason, call):
         got = seeded(call)
     assert not patched.taken and reason in patched.report()
     assert_close(got, expected, rtol=0, atol=0, equal_nan=True)
+
+
+@pytest.mark.parametrize(("size", "align"), [((50, 61), False), ((10, 21, 23), True)])
+def test_the_identity_warps_that_it_takes_keep_their_gradient(size, align):
+    expected = seeded(lambda: warp_gradient(size, align=align))
+    with ops.patch() as patched:
+        got = seeded(lambda: warp_gradient(size, align=align))
+    assert patched.taken == {"grid_sample": 1}
+    assert_close(got, expected, rtol=0, atol=1e-5 * expected.abs().max().item())
+
+
+@pytest.mark.parametrize("reentrant", [False, True])
+def test_a_checkpoint_may_have_either_pass_in_the_block(reentrant):
+    x, points, regions = images().requires_grad_(), grid().requires_grad_(), rois()
+
+    def block(x, points):
+        warped = F.grid_sample(doubled(x / 255).sin(), points, align_corners=False)
+        return vision.roi_align(warped.square(), regions, 2).square()
+
+    def gradients(forward, backward):
+        x.grad = points.grad = None
+        with forward():
+            loss = checkpoint(block, x, points, use_reentrant=reentrant).sum()
+        with backward():
+            thread = threading.Thread(target=loss.backward)
+            thread.start()
+            thread.join()
+        return x.grad, points.grad
+
+    expected = gradients(nullcontext, nullcontext)
+    for contexts in list(product((nullcontext, ops.patch), repeat=2))[1:]:
+        for got, wanted in zip(gradients(*contexts), expected, strict=True):
+            assert_close(got, wanted, rtol=0, atol=1e-5 * wanted.abs().max().item())
 
 
 @pytest.mark.parametrize(

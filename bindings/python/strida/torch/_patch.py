@@ -69,16 +69,30 @@ def _is_recorded() -> bool:
     )
 
 
+def _has_saved_tensor_hooks() -> bool:
+    """Checkpointing has them, both in its forward pass and when it computes that again."""
+    try:
+        with torch.autograd.graph.disable_saved_tensors_hooks("strida::patch is looking for hooks"):
+            return False
+    except RuntimeError:
+        return True
+
+
 def _check_call(arguments: tuple[Any, ...]) -> None:
     if _is_recorded():
         raise Declined("it is being traced")
     if torch._C._are_functorch_transforms_active() or forward_ad._current_level >= 0:
         raise Declined("it is under torch.func or forward mode")
+    # Both passes must save the same tensors, and a patch may begin or end between them.
+    if _has_saved_tensor_hooks():
+        raise Declined("it is under checkpoint, or other hooks on saved tensors")
     for value in arguments:
         if isinstance(value, torch.fx.Proxy):
             raise Declined("it is being traced")
         if not isinstance(value, Tensor):
             continue
+        if value.is_quantized or value.is_nested:
+            raise Declined("a tensor is quantized or nested")
         if not is_plain(value):
             raise Declined("a tensor is empty, of a subclass, or has no data")
         if not value.is_cpu and not (value.is_cuda and any(each.cuda for each in _patches)):

@@ -5,6 +5,7 @@ costs some 10 to 20 microseconds, and the least sizes are those at which strida 
 """
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ import torch
 from torch import Tensor
 
 from . import _boxes, _products, _regions, _resizing, _sampling
+from ._frontend import computed_type
 
 _AS_FAST = "the original is as fast"
 _REAL_TYPES = torch.float32, torch.float64
@@ -38,6 +40,13 @@ def _needs_gradient(*tensors: Tensor) -> bool:
     return torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)
 
 
+def _check_finite(name: str, *tensors: Tensor) -> None:
+    """strida has its own rules for such values. To look for them on a GPU would wait for it."""
+    for tensor in tensors:
+        if tensor.is_cpu and not math.isfinite(tensor.detach().sum(dtype=computed_type(tensor))):
+            raise Declined(f"a value of its {name} is not finite")
+
+
 def grid_sample(
     input: Tensor,
     grid: Tensor,
@@ -49,14 +58,19 @@ def grid_sample(
     _, channels, *lengths = input.shape
     if mode == "nearest" and len(lengths) == 2:
         raise Declined(_AS_FAST)
-    if mode == "nearest" and not align_corners:
-        raise Declined("the original breaks ties between voxels otherwise")
+    # The nearest pixel jumps at a tie, and the grid's gradient at a centre, where an identity warp
+    # has all its points. So the last bit of a coordinate counts, and these round it otherwise.
+    jumps = mode == "nearest" or (mode == "bilinear" and _needs_gradient(grid))
+    reflects = padding_mode == "reflection"
+    if jumps and (reflects or (len(lengths) == 3 and not align_corners)):
+        raise Declined("the original breaks ties between pixels otherwise")
     is_one_plane = channels == 1 and len(lengths) == 2
     _check_size(channels * math.prod(grid.shape[:-1]), 1 << (18 if is_one_plane else 15))
-    # strida samples 0 there, which would hide a model that has diverged.
-    if grid.is_cpu and not math.isfinite(grid.detach().sum()):
-        raise Declined("its grid is not finite")
-    return _sampling.grid_sample(input, grid, mode, padding_mode, bool(align_corners))
+    _check_finite("grid", grid)
+    if reflects and grid.is_cpu and grid.detach().abs().max() > 8:
+        raise Declined("the original rounds far reflections otherwise")
+    align = False if align_corners is None else align_corners
+    return _sampling.grid_sample(input, grid, mode, padding_mode, align)
 
 
 def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None = None) -> Tensor:
@@ -66,6 +80,10 @@ def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None =
     if len(size) != 4:
         raise Declined(_AS_FAST)
     _check_size(min(size[1], 1) * math.prod(size[2:]), 1 << 8)
+    # An upright map, such as the identity, may put whole rows on pixels' centres or on ties. The
+    # last bit then decides what is sampled, or its gradient. A GPU's matrices cannot be seen.
+    if not theta.is_cpu or not theta.detach()[..., :2].abs().min() > 1e-4:
+        raise Declined("the original rounds the points of an upright map otherwise")
     return _sampling.affine_grid(theta, size, align_corners)
 
 
@@ -101,6 +119,8 @@ def interpolate(
         raise ValueError("PyTorch refuses these arguments")
     if input.dtype == torch.uint8 and not is_nearest:
         raise Declined("the original rounds uint8 between its passes")
+    if input.dtype == torch.float64 and is_nearest:
+        raise Declined("the original may find float64's nearest pixels in double")
     if input.dtype.itemsize == 2 and (mode == "area" or antialias):
         raise Declined("the original computes these types differently")
     if input.dtype.itemsize == 2 and input.is_cuda and torch.is_autocast_enabled("cuda"):
@@ -114,11 +134,19 @@ def interpolate(
                 raise Declined("the original may ignore a scale that keeps or doubles an axis")
     else:
         resized = list(_each(size, len(lengths)))
+    if size is not None or recompute_scale_factor:
+        factors = [m / max(n, 1) for m, n in zip(resized, lengths, strict=True)]
+    # With such a factor, an output's centre lies between the first two pixels.
+    if mode == "nearest-exact" and any(factor > 2 and factor % 1 == 0.5 for factor in factors):
+        raise Declined("the original breaks ties between pixels otherwise")
     if antialias and resized[-1] == 1:
         raise Declined("the original's antialiasing differs for a result one pixel wide")
-    if mode == "area" and len(lengths) == 3 and not input.is_contiguous():
-        raise Declined("the original's result is not channels last")
+    if mode == "area" and len(lengths) != 2 and not input.is_contiguous():
+        raise Declined("only one of the two results would be channels last")
     _check_resizing_gains(input, math.prod(resized), mode, antialias)
+    # At an edge, and along an axis that keeps its size, the original also reads taps of no weight.
+    if not is_nearest and mode != "area" and any(map(operator.ge, resized, lengths)):
+        _check_finite("input", input)
     return _resizing.interpolate(
         input, size, scale_factor, mode, align_corners, recompute_scale_factor, antialias
     )
@@ -155,6 +183,7 @@ def roi_align(
     aligned: bool = False,
 ) -> Tensor:
     rois = _checked_rois(input, boxes, output_size, spatial_scale, shares_channels=False)
+    _check_finite("first pixel", input[..., 0, 0])  # The original reads it for samples outside.
     return _regions.roi_align(input, rois, output_size, spatial_scale, sampling_ratio, aligned)
 
 
@@ -192,8 +221,7 @@ def deform_conv2d(
 ) -> Tensor:
     _check_types(*(x for x in (input, offset, weight, bias, mask) if x is not None))
     _check_size(math.prod(input.shape[1:2]) * offset.numel(), 1 << 13)
-    if offset.is_cpu and not math.isfinite(offset.detach().sum()):
-        raise Declined("its offsets are not finite")
+    _check_finite("offsets", offset)
     return _products.deform_conv2d(input, offset, weight, bias, stride, padding, dilation, mask)
 
 
@@ -203,6 +231,9 @@ def box_iou(boxes1: Tensor, boxes2: Tensor, fmt: str = "xyxy") -> Tensor:
         raise Declined("the original has second derivatives")
     if boxes1.dim() != 2 or boxes2.dim() != 2:
         raise Declined(_AS_FAST)
+    if boxes1.stride(1) != 1 or boxes2.stride(1) != 1:
+        raise Declined("the original's result may be transposed")
+    _check_finite("boxes", boxes1, boxes2)
     return _boxes.box_iou(boxes1, boxes2, fmt)
 
 
@@ -215,7 +246,9 @@ def batched_nms(boxes: Tensor, scores: Tensor, idxs: Tensor, iou_threshold: floa
     _check_types(boxes, scores)
     if boxes.numel() <= (4000 if boxes.is_cpu else 100_000) or idxs.is_floating_point():
         raise Declined("the original moves few boxes apart, which rounds them, and calls nms")
-    return _boxes.batched_nms(boxes, scores, idxs, iou_threshold)
+    # The original ends with this sort, which is not stable.
+    rows = _boxes.batched_nms(boxes, scores, idxs, iou_threshold).sort()[0]
+    return rows[scores.detach()[rows].sort(descending=True)[1]]
 
 
 STAND_INS: dict[str, list[Callable[..., Tensor]]] = {
