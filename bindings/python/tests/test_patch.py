@@ -103,6 +103,7 @@ LEFT = [
     ("not finite", lambda: F.grid_sample(images(), grid(torch.nan), align_corners=True)),
     ("types", lambda: F.grid_sample(images().half(), grid().half(), align_corners=True)),
     ("far larger", lambda: vision.roi_align(images(), rois(0, 0, 0, 300, 300), 1)),
+    ("round corners", lambda: vision.roi_align(images(), rois(0, -9, 2, 7, 11), 7)),
     ("no size", lambda: vision.ps_roi_align(images(), rois(0, 3, 3, 3, 3), 2)),
     ("at the border", lambda: vision.ps_roi_pool(images().requires_grad_(), rois(), 2)),
     ("second derivatives", lambda: vision.box_iou(boxes(9)[0].requires_grad_(), boxes(9)[0])),

@@ -82,7 +82,7 @@ def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None =
     _check_size(min(size[1], 1) * math.prod(size[2:]), 1 << 8)
     # An upright map, such as the identity, may put whole rows on pixels' centres or on ties. The
     # last bit then decides what is sampled, or its gradient. A GPU's matrices cannot be seen.
-    if not theta.is_cpu or not theta.detach()[..., :2].abs().min() > 1e-4:
+    if not theta.is_cpu or any(abs(x) < 1e-4 for a in theta.tolist() for *row, _ in a for x in row):
         raise Declined("the original rounds the points of an upright map otherwise")
     return _sampling.affine_grid(theta, size, align_corners)
 
@@ -174,6 +174,25 @@ def _checked_rois(
     return rois
 
 
+def _check_outside_samples(input: Tensor, rois: Tensor, scale: float) -> None:
+    if not rois.is_cpu or scale <= 0:
+        return
+    # An unaligned roi is at least a pixel wide, and an aligned one moves back by half a pixel.
+    least, most = -0.5 / scale, [(length - 1) / scale for length in input.shape[:1:-1]] * 2
+    corners = rois.detach()[:, 1:]
+    lows, highs = (x.tolist() for x in corners.aminmax(dim=0))
+    if min(lows) >= least and all(map(operator.le, highs, most)):
+        return
+    _check_finite("first pixel", input[..., 0, 0])  # The original reads it, with no weight.
+    # A sample counts up to a pixel outside. Round corners may put one just there, on a tie.
+    starts, ends = corners[:, :2], corners[:, 2:]
+    is_round = (starts % 0.5 == 0) & (ends % 0.5 == 0)
+    reach = torch.maximum(starts, ends - 1 / scale)
+    leaves = (torch.minimum(starts, ends) < least) | (reach > corners.new_tensor(most[:2]))
+    if (is_round & leaves).any():
+        raise Declined("a roi with round corners leaves the image")
+
+
 def roi_align(
     input: Tensor,
     boxes: Tensor | Sequence[Tensor],
@@ -183,7 +202,7 @@ def roi_align(
     aligned: bool = False,
 ) -> Tensor:
     rois = _checked_rois(input, boxes, output_size, spatial_scale, shares_channels=False)
-    _check_finite("first pixel", input[..., 0, 0])  # The original reads it for samples outside.
+    _check_outside_samples(input, rois, spatial_scale)
     return _regions.roi_align(input, rois, output_size, spatial_scale, sampling_ratio, aligned)
 
 
@@ -197,6 +216,7 @@ def ps_roi_align(
     rois = _checked_rois(input, boxes, output_size, spatial_scale, shares_channels=True)
     if sampling_ratio <= 0 and not (rois[:, 3:] > rois[:, 1:3]).all():
         raise Declined("the original gives NaN for a roi with no size")
+    _check_outside_samples(input, rois, spatial_scale)
     return _regions.ps_roi_align(input, rois, output_size, spatial_scale, sampling_ratio)
 
 
