@@ -16,7 +16,7 @@ import pytest
 import strida.onnx
 import strida.torch as ops
 import torch
-from exporting import exported, node_types
+from exporting import exported
 from torch.utils._pytree import tree_leaves
 
 ODD = [nan, inf, -inf, 3e38, -3e38, 1e20, 1e5 + 0.3, -1e5 - 0.7, 1234.56, -0.0]
@@ -86,16 +86,25 @@ def resized(images, like):
     }
 
 
+def small_images():
+    return (torch.rand(2, 2, 16, 18),)
+
+
 def resized_by_powers_of_two(images):
     calls = product(("nearest", "nearest-exact", "bilinear"), (2, (0.5, 8), (0.25, 0.5)))
-    return {x: ops.interpolate(images, None, x[1], x[0]) for x in calls}
+    return {
+        **{x: ops.interpolate(images, None, x[1], x[0]) for x in calls},
+        "nearest halves": ops.interpolate(images.half(), scale_factor=2),
+        "nearest lines": ops.interpolate(images[:, 0], scale_factor=0.5, mode="nearest-exact"),
+        "volumes": ops.interpolate(images[:, None], scale_factor=(2, 0.5, 4), mode="trilinear"),
+    }
 
 
 def test_the_commonest_resizing_is_one_node(run):
     function = resized_by_powers_of_two
-    model = model_of(function, full_hd, ((2, 3),))
-    assert node_types(model, "") == {"Resize"}
-    cases = [(torch.rand(1, 1, *size),) for size in product((4, 5, 7, 1081), (2, 3, 9))]
+    model = model_of(function, small_images, ((0, 2, 3),))
+    cases = [(torch.rand(n, 2, *size),) for n, *size in product((0, 2), (4, 5, 7, 1081), (2, 3, 9))]
+    assert [x.op_type for x in model.graph.node].count("Resize") == len(function(*cases[0]))
     check(run(model, cases), function, cases, 2e-6)
 
 

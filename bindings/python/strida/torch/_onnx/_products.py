@@ -15,6 +15,7 @@ from ._values import (
     constant,
     count_to,
     extent,
+    is_computed,
     reshaped,
 )
 
@@ -50,6 +51,8 @@ def deform_conv2d(
     channels, offsets, (filters, in_group, *window) = input.shape[1], offset.shape[1], weight.shape
     sizes = channels, offsets, filters, in_group, *window
     if not all_float(input, weight) or not all(isinstance(n, int) and n > 0 for n in sizes):
+        return None
+    if is_computed(stride, padding, dilation):
         return None
     taps = math.prod(window)
     groups, offset_groups = channels // in_group, offsets // (2 * taps)

@@ -72,15 +72,15 @@ def _with_wide_rois(
     """A bin takes at most H + W samples a side, which RoiAlign cannot do. Such rois are rare, and
     are pooled by a matrix along each axis."""
     rows, most = _rows_where(is_wide), extent(input, 2) + extent(input, 3)
-    down, across = (
-        _bin_weights(
-            *(op.Gather(op.Gather(x, rows), constant(1 - axis), axis=1) for x in (starts, widths)),
-            size[axis],
-            extent(input, 2 + axis),
-            most,
+
+    def weights(axis: int) -> Value:
+        start, width = (op.Gather(x, constant(1 - axis), axis=1) for x in (starts, widths))
+        length = extent(input, 2 + axis)
+        return _bin_weights(
+            op.Gather(start, rows), op.Gather(width, rows), size[axis], length, most
         )
-        for axis in range(2)
-    )
+
+    down, across = weights(0), weights(1)
     # Each takes a copy of its image, but the rois of a diverged model have no sample in it.
     largest = [op.ReduceMax(x, constant([1, 2]), keepdims=0) for x in (down, across)]
     touching = _rows_where(op.Min(*largest) > 0.0)
@@ -102,7 +102,7 @@ def roi_align(
     aligned: bool,
     clockwise: bool,
 ) -> Value:
-    if kind != "roi_align" or is_computed(size) or not all_float(input, rois):
+    if kind != "roi_align" or is_computed(size, scale, ratio) or not all_float(input, rois):
         return None
     images = _checked_images(input, rois)
     corners = op.Gather(rois, constant([1, 2, 3, 4]), axis=1) * constant([scale], np.float32)

@@ -11,6 +11,7 @@ import numpy as np
 from onnxscript import opset20 as op
 
 from ._values import (
+    DataType,
     Value,
     all_float,
     as_double,
@@ -23,6 +24,8 @@ from ._values import (
     is_computed,
     multiply_add,
 )
+
+_COMMON = DataType.FLOAT, DataType.FLOAT16, DataType.UINT8  # which runtimes have Resize for
 
 
 class _Axis:
@@ -139,10 +142,12 @@ def resize(
     is_nearest, rank = mode.startswith("nearest"), len(input.shape)
     if mode in ("area", "lanczos") or (is_nearest and (align or antialias)):
         return None
-    if not (is_nearest or all_float(input)):
+    if is_computed(scales) or not (is_nearest or all_float(input)):
         return None
     factors = _known_factors(input, size, scales)
-    is_plain = all_float(input) and mode != "bicubic" and not (align or antialias or recompute)
+    # ONNX Runtime would take linear resizing on three axes for that of a volume.
+    has_kernel = input.dtype in _COMMON if is_nearest else mode == "bilinear" and rank > 3
+    is_plain = has_kernel and not (align or antialias or recompute)
     if is_plain and all(math.frexp(x)[0] == 0.5 and x != 1 for x in factors):
         return _by_powers_of_two(input, factors, mode)
     if not is_computed(size) and len(size) == 0:

@@ -3,7 +3,7 @@
 import numpy as np
 from onnxscript import opset20 as op
 
-from ._values import Value, all_float, as_double, as_float, constant, count_to
+from ._values import Value, all_float, as_double, as_float, constant, count_to, is_computed
 
 
 def _ranks(scores: Value) -> Value:
@@ -22,7 +22,7 @@ def _proper(boxes: Value) -> Value:
 
 
 def nms(boxes: Value, scores: Value, labels: Value, threshold: float, rotated: bool) -> Value:
-    if rotated or not all_float(boxes, scores):
+    if rotated or is_computed(threshold) or not all_float(boxes, scores):
         return None
     limit = np.float32(threshold)
     limit = np.nextafter(limit, np.float32(0)) if float(limit) > threshold else limit

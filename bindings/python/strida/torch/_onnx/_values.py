@@ -15,9 +15,9 @@ DataType = ir.DataType
 Value = Any
 
 
-def is_computed(option: Any) -> bool:
+def is_computed(*options: Any) -> bool:
     return any(
-        isinstance(x, ir.Value) for x in (option if isinstance(option, list | tuple) else [option])
+        is_computed(*x) if isinstance(x, list | tuple) else isinstance(x, ir.Value) for x in options
     )
 
 
