@@ -68,7 +68,8 @@ const registration registered({
                  option::form::choice,
                  {"nearest", "nearest-exact", "bilinear", "bicubic", "area", "lanczos"}},
                 {"align", option::form::flag},
-                {"scales", option::form::reals},
+                // A graph that computes them also gives the size, since no shape rule reads them.
+                {.name = "scales", .kind = option::form::reals, .computed = true},
                 {"antialias", option::form::flag},
                 // The scales give only the size, and the sizes then give the coordinates.
                 {.name = "recompute", .kind = option::form::flag, .optional = true}},

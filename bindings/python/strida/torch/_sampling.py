@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 
+import torch
 from torch import Tensor
 
 from .. import _options
@@ -25,5 +26,9 @@ def grid_sample(
 @fx_leaf
 def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None = None) -> Tensor:
     """`torch.nn.functional.affine_grid`. `size` is (N, C, H, W) or (N, C, D, H, W)."""
+    # A compiler cannot read a tensor to compare it with the number of matrices.
+    if torch.compiler.is_compiling() and len(size) > 0 and isinstance(size[0], Tensor):
+        torch._assert_async(size[0] == theta.shape[0], "strida::affine_grid: size[0] is not N")
+        size = theta.shape[0], *size[1:]
     options = _options.affine(theta.shape, size, align_corners)
     return as_type(theta.dtype, _affine_grid(widened("affine_grid", "theta", theta), *options))
