@@ -78,6 +78,31 @@ TEST_CASE("3-D boxes: the gradients of pairs") {
   check_close(dx.read(), array(a.shape), tolerance_for<double>(1));
 }
 
+TEST_CASE("3-D boxes: a pair that is not finite gives NaN, in both passes") {
+  // Row f has the odd value in field f, and the last row has none.
+  array sound({8, 7}, 1.0), expected({8}, NAN), gradient({8, 7}, NAN);
+  expected(7) = 1;
+  std::fill_n(&gradient(7, 0), 7, 0);
+  for (const double odd : {NAN, INFINITY, -INFINITY}) {
+    array broken = sound;
+    for (int field = 0; field < 7; ++field) broken(field, field) = odd;
+    executor ex;
+    const placed<double, 2> x(ex, broken), dx(ex, blank({8, 7})), y(ex, sound),
+        dy(ex, blank({8, 7}));
+    const auto first = strida::with_grad(x.view, dx.view),
+               second = strida::with_grad(y.view, dy.view);
+    for (const auto& overlap :
+         {strida::paired_box_iou3d(first, second), strida::paired_box_iou3d(second, first)}) {
+      check_close(values_of(ex, overlap), expected);
+      strida::backward(ex, overlap);
+      check_close(dx.read(), gradient, tolerance_for<double>(1));
+      check_close(dy.read(), gradient, tolerance_for<double>(1));
+    }
+    check_values(values_of(ex, strida::paired_bev_iou(x.view, y.view)),
+                 {NAN, NAN, 1, NAN, NAN, 1, NAN, 1});
+  }
+}
+
 TEST_CASE("rotated pairs: the gradient follows the options") {
   random rng(3);
   const array a = footprints(solids(rng, 6, 1)), b = footprints(solids(rng, 6, 1));

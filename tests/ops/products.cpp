@@ -79,13 +79,39 @@ TEST_CASE("deform_conv2d: v1, whose offset has a gradient at exactly -1") {
   for_each_executor([&](executor& ex) {
     const placed<float, 4> x(ex, array({1, 1, 1, 1}, 5.0)), w(ex, array({1, 1, 1, 1}, 2.0));
     const auto got = run_unary<float, 4>(
-        ex, array({1, 2, 3, 1}, {0, 0.25, NAN, 0, 0, 0}), array({1, 1, 3, 1}, 1.0),
+        ex, array({1, 2, 3, 1}, {0, 0.25, INFINITY, 0, 0, 0}), array({1, 1, 3, 1}, 1.0),
         layout::row_major, [&](const auto& offset) {
           return strida::deform_conv2d(x.view, offset, w.view, {.padding = {1, 0}});
         });
     check_values(got.out, {0, 7.5, 0});
     check_values(got.d_input, {10, -10, 0, 0, -7.5, 0});
   });
+}
+
+TEST_CASE("deform_conv2d: NaN in an offset or a mask reaches its own group's results") {
+  // Two groups of one channel, at two positions. The odd value is the first group's, at the first.
+  const auto check = [](double dy, double dx, double factor, double d_mask) {
+    for_each_executor([&](executor& ex) {
+      const array ones({1, 2, 1, 2}, 1.0);
+      const placed<float, 4> moves(ex, array({1, 4, 1, 2}, {dy, 0, dx, 0, 0, 0, 0, 0})),
+          d_moves(ex, blank({1, 4, 1, 2})), factors(ex, array(ones.shape, {factor, 1, 1, 1})),
+          d_factors(ex, blank(ones.shape)), w(ex, array({2, 1, 1, 1}, 1.0)),
+          dw(ex, blank({2, 1, 1, 1}));
+      const auto got = run_unary<float, 4>(ex, ones, ones, layout::row_major, [&](const auto& x) {
+        return strida::deform_conv2d(x, with_grad(moves.view, d_moves.view),
+                                     with_grad(factors.view, d_factors.view),
+                                     with_grad(w.view, dw.view));
+      });
+      check_values(got.out, {NAN, 1, 1, 1});
+      check_values(got.d_input, {0, 1, 1, 1});
+      check_values(d_moves.read(), {NAN, -1, NAN, -1, -1, -1, 0, -1});
+      check_values(d_factors.read(), {d_mask, 1, 1, 1});
+      check_values(dw.read(), {NAN, 2});
+    });
+  };
+  check(NAN, 0, 1, NAN);
+  check(INFINITY, NAN, 0, NAN);
+  check(9, 0, NAN, 0);
 }
 
 }  // namespace

@@ -54,7 +54,7 @@ inline std::vector<array> deform_conv2d(const array& x, const array& offset, con
       double g = 0;
       for (index o = first; o < first + filters; ++o)
         g += d_out(n, o, i, j) * weight(o, c % weight.shape[1], ki, kj);
-      double value = 0, by_y = 0, by_x = 0;
+      double value = std::isnan(y) || std::isnan(u) ? NAN : 0, by_y = value, by_x = value;
       for (int corner = 0; corner < 4; ++corner) {
         const bool lower = corner > 1, later = corner % 2 == 1;
         const double row = std::floor(y) + lower, col = std::floor(u) + later;

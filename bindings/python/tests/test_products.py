@@ -47,7 +47,7 @@ def test_deform_conv2d_in_narrower_types(device, dtype):
     assert_same(deformed(ops), deformed(torchvision.ops), inputs, device, atol=2e-5 + rounding)
 
 
-@pytest.mark.parametrize("bad", [float("nan"), float("inf"), -1e30, 2.0**31])
+@pytest.mark.parametrize("bad", [float("inf"), -1e30, 2.0**31])
 def test_an_offset_that_is_nowhere_samples_zero(device, bad):
     x, offset, weight = (x.to(device).requires_grad_() for x in deform_inputs()[:3])
     out = deformed(ops)(x, offset + bad, weight)

@@ -96,7 +96,11 @@ problem rotated_overlap(draw& d) {
   const index rows = d.extent(9, Paired ? 50000 : 400);
   const index cols = Paired ? d.agreeing(rows) : d.extent(21, 400);
   const shape out = Paired ? shape{rows} : shape{rows, cols};
-  return {.inputs = {{boxes_of(d, rows, true)}, {boxes_of(d, cols, true)}},
+  const array first = boxes_of(d, rows, true), second = boxes_of(d, cols, true);
+  const auto is_finite = [](double value) { return std::isfinite(value); };
+  const bool bounded = !Paired || (std::ranges::all_of(first.values, is_finite) &&
+                                   std::ranges::all_of(second.values, is_finite));
+  return {.inputs = {{first}, {second}},
           .outputs = {{out}},
           .run =
               [=](call& c) {
@@ -113,13 +117,15 @@ problem rotated_overlap(draw& d) {
                 const array turn({5}, {1, 1, 1, 1, options.clockwise ? 1.0 : -1.0});
                 const array a = in[0] * turn, b = in[1] * turn;
                 return arrays{reference::tabulate(out, [&](const shape& at) {
-                  if (!is_finite_row(a, at[0]) || !is_finite_row(b, at.back())) return unspecified;
+                  if (!is_finite_row(a, at[0]) || !is_finite_row(b, at.back()))
+                    return Paired ? double{NAN} : unspecified;
                   return reference::iou(corners_of(a, at[0]), corners_of(b, at.back()),
                                         options.mode == strida::overlap_mode::iof);
                 })};
               },
           .conditioning = {2},
-          .least = 0,
+          .is_weighted = false,
+          .least = bounded ? 0 : -double{INFINITY},
           .most = 1};
 }
 

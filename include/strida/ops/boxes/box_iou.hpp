@@ -32,6 +32,7 @@ struct box_iou_op : std::conditional_t<Rank == 2, tuned_operator, generic_operat
   template <class First, class Second>
   STRIDA_HOST_DEVICE Real forward(const dims<Rank>& at, const First& first,
                                   const Second& second) const {
+    if (has_diverged(at[0], first, second)) return Real(NAN);
     Real a[Kind::fields];
     Real b[Kind::fields];
     kind.prepare(first, at[0], a);
@@ -49,12 +50,26 @@ struct box_iou_op : std::conditional_t<Rank == 2, tuned_operator, generic_operat
     kind.prepare(second, at[Rank - 1], b);
     Real by_a[Kind::given_fields] = {};
     Real by_b[Kind::given_fields] = {};
-    if (!overlap_gradient(kind, a, b, upstream, by_a, by_b)) return;
+    const bool diverged = has_diverged(at[0], first, second);
+    if (!diverged && !overlap_gradient(kind, a, b, upstream, by_a, by_b)) return;
     STRIDA_UNROLL
     for (int field = 0; field < Kind::given_fields; ++field) {
-      d_first.add({at[0], field}, by_a[field]);
-      d_second.add({at[Rank - 1], field}, by_b[field]);
+      d_first.add({at[0], field}, diverged ? Real(NAN) : by_a[field]);
+      d_second.add({at[Rank - 1], field}, diverged ? Real(NAN) : by_b[field]);
     }
+  }
+
+  /// Pairs are for losses, where an overlap of 0 would hide a box that is not finite.
+  template <class First, class Second>
+  STRIDA_HOST_DEVICE static bool has_diverged(int64_t row, const First& first,
+                                              const Second& second) {
+    bool finite = true;
+    if constexpr (Rank == 1) {
+      STRIDA_UNROLL
+      for (int field = 0; field < Kind::given_fields; ++field)
+        finite = finite && is_finite(first(row, field)) && is_finite(second(row, field));
+    }
+    return !finite;
   }
 };
 
@@ -177,7 +192,8 @@ auto box_iou_rotated(First&& boxes1, Second&& boxes2, const box_iou_rotated_opti
                                  std::forward<First>(boxes1), std::forward<Second>(boxes2));
 }
 
-/// (N): only the diagonal of `box_iou_rotated`. It has a gradient.
+/// (N): only the diagonal of `box_iou_rotated`. It has a gradient. A pair with a field that is not
+/// finite gives NaN, in both passes.
 template <detail::expression First, detail::expression Second>
 auto paired_box_iou_rotated(First&& boxes1, Second&& boxes2,
                             const box_iou_rotated_options& options = {}) {

@@ -73,7 +73,7 @@ auto box_iou3d(First&& boxes1, Second&& boxes2) {
                                  std::forward<Second>(boxes2));
 }
 
-/// (N): only its diagonal. It has a gradient.
+/// (N): only its diagonal, with a gradient and NaN as in `paired_box_iou_rotated`.
 template <detail::expression First, detail::expression Second>
 auto paired_box_iou3d(First&& boxes1, Second&& boxes2) {
   return detail::make_box_iou<1>("paired_box_iou3d", detail::solid_boxes{},

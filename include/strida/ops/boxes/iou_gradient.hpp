@@ -20,9 +20,11 @@ STRIDA_HOST_DEVICE bool overlap_gradient(upright_boxes, const Real (&a)[5], cons
   STRIDA_UNROLL
   for (int axis = 0; axis < 2; ++axis)
     side[axis] = formula::lesser(a[axis + 2], b[axis + 2]) - formula::greater(a[axis], b[axis]);
-  if (side[0] < 0 || side[1] < 0) return false;
+  const Real areas = a[4] + b[4];
+  // A NaN box lies apart from nothing: its overlap is NaN, and so is the gradient.
+  if ((side[0] < 0 || side[1] < 0) && areas == areas) return false;
   const Real common = side[0] * side[1];
-  const Real either = a[4] + b[4] - common;
+  const Real either = areas - common;
   const Real by_area = -upstream * common / (either * either);
   const Real by_common = upstream / either - by_area;
   STRIDA_UNROLL

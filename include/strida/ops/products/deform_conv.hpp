@@ -104,15 +104,19 @@ struct deform_conv_op {
     return {tap / weight[3] * dilation[0] - padding[0], tap % weight[3] * dilation[1] - padding[1]};
   }
 
-  /// A point at exactly -1 has a pixel, with no weight but with a slope, as in torchvision.
+  /// A point at exactly -1 has a pixel, with no weight but with a slope, as in torchvision. A NaN
+  /// offset gives no pixel and NaN weights, so that a model that has diverged shows it.
   template <class Real>
   STRIDA_HOST_DEVICE STRIDA_INLINE deformed_point<Real> point(const dims<2>& start, int64_t row,
                                                               int64_t col, Real dy, Real dx) const {
     if (assumes_no_nan && !(is_finite(dy) && is_finite(dx))) return {};
     const Real y = static_cast<Real>(start[0] + row * stride[0]) + dy;
     const Real x = static_cast<Real>(start[1] + col * stride[1]) + dx;
-    if (!(y >= -1 && y < static_cast<Real>(input[2]) && x >= -1 && x < static_cast<Real>(input[3])))
-      return {};
+    if (!(y >= -1 && y < static_cast<Real>(input[2]) && x >= -1 &&
+          x < static_cast<Real>(input[3]))) {
+      const Real share = y != y || x != x ? y + x : 0;
+      return {.down = share, .right = share};
+    }
     const int32_t top = y < 0 ? -1 : static_cast<int32_t>(y);
     const int32_t left = x < 0 ? -1 : static_cast<int32_t>(x);
     return {top, left, y - static_cast<Real>(top), x - static_cast<Real>(left)};
