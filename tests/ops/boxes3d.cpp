@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "reference/expressions.hpp"
 #include "reference/overlap.hpp"
 #include "support/checks.hpp"
 
@@ -76,6 +77,44 @@ TEST_CASE("3-D boxes: the gradients of pairs") {
   strida::assign(ex, y.view, x.view);
   strida::backward(ex, both, placed<double, 1>(ex, d_out).view);
   check_close(dx.read(), array(a.shape), tolerance_for<double>(1));
+}
+
+TEST_CASE("boxes: overlaps and their gradients do not depend on the unit of length") {
+  random rng(6);
+  const array a = solids(rng, 9, 1), b = solids(rng, 9, 1);
+  for_each_executor([&](executor& ex) {
+    const auto results_in = [&](double unit) {
+      const array units({7}, {unit, unit, unit, unit, unit, unit, 1});
+      const placed<float, 2> x(ex, a * units), dx(ex, blank(a.shape)), y(ex, b * units);
+      const auto marked = strida::with_grad(x.view, dx.view);
+      std::vector<array> results{values_of(ex, strida::box_iou3d(x.view, y.view))};
+      const auto add = [&](const auto& overlap) {
+        results.push_back(values_of(ex, overlap));
+        strida::backward(ex, overlap);
+        results.push_back(dx.read() * units);
+      };
+      add(strida::paired_box_iou3d(marked, y.view));
+      add(strida::paired_bev_iou(marked, y.view));
+      // (y, z, dx, dy) serve as corners.
+      add(strida::box_iou(strida::with_grad(x.view.slice(1, 1, 5), dx.view.slice(1, 1, 5)),
+                          y.view.slice(1, 1, 5)));
+      return results;
+    };
+    const std::vector<array> expected = results_in(1);
+    for (const double unit : {0x1p-9, 0x1p-50, 0x1p50}) {
+      const std::vector<array> got = results_in(unit);
+      for (std::size_t i = 0; i < got.size(); ++i)
+        check_close(got[i], expected[i], tolerance_for<float>(1));
+    }
+    // A 5 mm cube, at the origin and where floats are 6 cm apart, and a box with no volume.
+    const placed<float, 2> cubes(
+        ex, array({3, 7}, {0,     0,     0,   0.005, 0.005, 0.005, 0, 4e5, 5e6, 1e6, 0.005,
+                           0.005, 0.005, 0.3, 9,     9,     9,     1, 1,   0,   0}));
+    check_values(values_of(ex, strida::paired_box_iou3d(cubes.view, cubes.view)), {1, 1, 0},
+                 tolerance_for<float>(1));
+    check_values(values_of(ex, strida::box_iou3d(cubes.view, cubes.view)),
+                 {1, 0, 0, 0, 1, 0, 0, 0, 0}, tolerance_for<float>(1));
+  });
 }
 
 TEST_CASE("3-D boxes: a pair that is not finite gives NaN, in both passes") {

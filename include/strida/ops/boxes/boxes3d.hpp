@@ -69,14 +69,14 @@ inline box_centres centres_within(const circle_nms_options& options) {
 /// (N, M): the intersection over union of the volumes of `boxes1` (N, 7) and `boxes2` (M, 7).
 template <detail::expression First, detail::expression Second>
 auto box_iou3d(First&& boxes1, Second&& boxes2) {
-  return detail::make_box_iou<2>("box_iou3d", detail::solid_boxes{}, std::forward<First>(boxes1),
+  return detail::make_box_iou<2>("box_iou3d", detail::centred_solids{}, std::forward<First>(boxes1),
                                  std::forward<Second>(boxes2));
 }
 
 /// (N): only its diagonal, with a gradient and NaN as in `paired_box_iou_rotated`.
 template <detail::expression First, detail::expression Second>
 auto paired_box_iou3d(First&& boxes1, Second&& boxes2) {
-  return detail::make_box_iou<1>("paired_box_iou3d", detail::solid_boxes{},
+  return detail::make_box_iou<1>("paired_box_iou3d", detail::centred_solids{},
                                  std::forward<First>(boxes1), std::forward<Second>(boxes2));
 }
 

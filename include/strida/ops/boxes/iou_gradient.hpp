@@ -25,7 +25,7 @@ STRIDA_HOST_DEVICE bool overlap_gradient(upright_boxes, const Real (&a)[5], cons
   if ((side[0] < 0 || side[1] < 0) && areas == areas) return false;
   const Real common = side[0] * side[1];
   const Real either = areas - common;
-  const Real by_area = -upstream * common / (either * either);
+  const Real by_area = -upstream * (common / either) / either;
   const Real by_common = upstream / either - by_area;
   STRIDA_UNROLL
   for (int field = 0; field < 4; ++field) {
@@ -97,30 +97,31 @@ STRIDA_HOST_DEVICE bool overlap_gradient(rotated_boxes kind, const Real (&a)[7],
 }
 
 template <class Real>
-STRIDA_HOST_DEVICE bool overlap_gradient(solid_boxes, const Real (&a)[9], const Real (&b)[9],
+STRIDA_HOST_DEVICE bool overlap_gradient(centred_solids, const Real (&a)[9], const Real (&b)[9],
                                          Real upstream, Real (&by_a)[7], Real (&by_b)[7]) {
   const Real area = formula::common_area(a, b);
-  const Real height = formula::common_height(a, b);
-  if (!(area * height > 0)) return false;
-  const Real either = formula::volume_of(a) + formula::volume_of(b) - area * height;
-  const Real whole = formula::greater(either, Real(least_volume));
-  const Real by_whole = either < whole ? 0 : -upstream * (area * height / whole) / whole;
+  const formula::relative_heights<Real> heights = formula::heights_of(a, b);
+  const Real common = area * heights.common;
+  if (!(common > 0)) return false;
+  const Real whole = 4 * a[2] * a[3] * heights.first + 4 * b[2] * b[3] * heights.second - common;
+  const Real by_whole = -upstream * (common / whole) / whole;
   const Real by_common = upstream / whole - by_whole;
-  const auto one = [&](const Real(&own)[9], const Real(&other)[9], Real(&by_own)[7]) {
+  const auto one = [&](const Real(&own)[9], const Real(&other)[9], Real height, Real(&by_own)[7]) {
     Real flat[5];
-    footprint_gradient(own, other, by_common * height, by_whole * (own[8] - own[7]), flat);
-    const Real top = by_common * area * inner_share(own[8], other[8]);
-    const Real bottom = by_common * area * inner_share(-own[7], -other[7]);
+    footprint_gradient(own, other, by_common * heights.common, by_whole * height, flat);
+    const Real by_end = by_common * area / heights.unit;
+    const Real top = by_end * inner_share(own[8] - other[8], other[7] - own[7]);
+    const Real bottom = by_end * inner_share(own[8] - other[8], own[7] - other[7]);
     by_own[0] = flat[0];
     by_own[1] = flat[1];
     by_own[2] = top - bottom;
     by_own[3] = flat[2];
     by_own[4] = flat[3];
-    by_own[5] = (top + bottom) / 2 + by_whole * 4 * own[2] * own[3];
+    by_own[5] = (top + bottom) / 2 + by_whole * (4 * own[2] * own[3]) / heights.unit;
     by_own[6] = flat[4];
   };
-  one(a, b, by_a);
-  one(b, a, by_b);
+  one(a, b, heights.first, by_a);
+  one(b, a, heights.second, by_b);
   return true;
 }
 

@@ -65,6 +65,21 @@ struct solid_boxes {
   }
 };
 
+/// The same boxes, for overlaps: the footprint, then z and half the height. A bottom and a top
+/// would round to one number in a thin box far from the origin.
+struct centred_solids {
+  static constexpr int given_fields = 7;
+  static constexpr int fields = 9;
+
+  template <class Real, class Boxes>
+  STRIDA_HOST_DEVICE void prepare(const Boxes& boxes, int64_t row, Real (&box)[fields]) const {
+    rotated_boxes{}.prepare_footprint(boxes(row, 0), boxes(row, 1), boxes(row, 3), boxes(row, 4),
+                                      boxes(row, 6), box);
+    box[7] = boxes(row, 2);
+    box[8] = formula::greater(Real(boxes(row, 5)), Real{}) / 2;
+  }
+};
+
 /// (x, y). Two overlap wholly if they are within reach. Prepared with its square, and its half.
 struct box_centres {
   static constexpr int given_fields = 2;
@@ -80,9 +95,6 @@ struct box_centres {
     box[3] = std::sqrt(box[2]) / 2;
   }
 };
-
-/// The least union that a 3-D overlap is divided by, as in OpenPCDet and mmcv.
-inline constexpr float least_volume = 1e-6F;
 
 namespace formula {
 #include <strida/ops/boxes/overlap.inl>

@@ -19,7 +19,7 @@ STRIDA_FORMULA R overlap(upright_boxes, const R (&a)[5], const R (&b)[5]) {
   return common / (a[4] + b[4] - common);
 }
 
-template <one_of<rotated_boxes, solid_boxes> Kind, class R, int Fields>
+template <one_of<rotated_boxes, centred_solids> Kind, class R, int Fields>
 STRIDA_FORMULA auto may_overlap(Kind, const R (&a)[Fields], const R (&b)[Fields]) {
   const R x = b[0] - a[0];
   const R y = b[1] - a[1];
@@ -108,20 +108,32 @@ STRIDA_FORMULA R overlap(rotated_boxes kind, const R (&a)[7], const R (&b)[7]) {
   return between(common / whole, R{}, splat<R>(1));
 }
 
+/// Two solids' heights and the height that they share, as parts of the greater, which is `unit`.
+/// Volumes in that unit underflow no sooner than areas do.
 template <class R>
-STRIDA_FORMULA R common_height(const R (&a)[9], const R (&b)[9]) {
-  return greater(lesser(a[8], b[8]) - greater(a[7], b[7]), R{});
+struct relative_heights {
+  R unit;
+  R first;
+  R second;
+  R common;
+};
+
+template <class R>
+STRIDA_FORMULA relative_heights<R> heights_of(const R (&a)[9], const R (&b)[9]) {
+  const R unit = 2.0F * greater(a[8], b[8]);
+  const R lower = 2.0F * lesser(b[8], a[8]);
+  const R share = lower / unit;
+  const auto first_is_taller = a[8] > b[8];
+  return {unit, first_is_taller ? splat<R>(1) : share, first_is_taller ? share : splat<R>(1),
+          between(a[8] + b[8] - abs(b[7] - a[7]), R{}, lower) / unit};
 }
 
 template <class R>
-STRIDA_FORMULA R volume_of(const R (&box)[9]) {
-  return 4.0F * box[2] * box[3] * (box[8] - box[7]);
-}
-
-template <class R>
-STRIDA_FORMULA R overlap(solid_boxes, const R (&a)[9], const R (&b)[9]) {
-  const R common = common_area(a, b) * common_height(a, b);
-  const R whole = greater(splat<R>(least_volume), volume_of(a) + (volume_of(b) - common));
+STRIDA_FORMULA R overlap(centred_solids, const R (&a)[9], const R (&b)[9]) {
+  const relative_heights<R> heights = heights_of(a, b);
+  const R common = common_area(a, b) * heights.common;
+  const R whole =
+      4.0F * a[2] * a[3] * heights.first + (4.0F * b[2] * b[3] * heights.second - common);
   return between(common / whole, R{}, splat<R>(1));
 }
 
