@@ -43,6 +43,23 @@ TEST_CASE_TEMPLATE("points: stacked clouds with crowds, outliers and holes", T, 
   });
 }
 
+TEST_CASE("points: the farthest points begin at a finite one") {
+  // The first cloud's finite points lie past a block's threads, and the second has none.
+  array points({2, 600, 3}, 1.0);
+  for (index row = 0; row < 1200; ++row) {
+    const bool finite = row == 515 || row == 520 || row == 599;
+    points.values[3 * row + row % 3] = finite ? 9 : row % 2 == 0 ? NAN : -INFINITY;
+  }
+  for_each_executor([&](executor& ex) {
+    const placed<float, 3> clouds(ex, points);
+    check_values(values_of(ex, strida::farthest_points(clouds.view, 3)), {515, 520, 515, 0, 0, 0});
+    const placed<float, 2> rows(ex, array({1200, 3}, points.values));
+    const placed<std::int32_t, 1> counts(ex, array({2}, {10, 1190}));
+    check_values(values_of(ex, strida::farthest_points(strida::stacked(rows.view, counts.view), 3)),
+                 {-1, -1, -1, 515, 520, 515});
+  });
+}
+
 TEST_CASE("points: three neighbours, and features between them") {
   for_each_executor([](executor& ex) {
     const placed<float, 3> points(ex, array({1, 2, 3}, {3, 4, 0, 0, 0, 1})),

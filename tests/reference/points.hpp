@@ -28,14 +28,15 @@ inline std::vector<index> farthest_rows(const cloud& points, index count) {
   for (index row = points.first; row < points.end; ++row)
     distances.push_back(squared_distance(points[row], points[row]) == 0 ? INFINITY : 0);
   std::vector<index> rows;
-  for (index chosen = points.first; !distances.empty() && std::ssize(rows) < count;) {
+  while (!distances.empty() && std::ssize(rows) < count) {
+    const auto farthest = std::max_element(distances.begin(), distances.end());
+    if (*farthest == 0 && rows.empty()) break;
+    const index chosen = *farthest == 0 ? rows[0] : points.first + (farthest - distances.begin());
     rows.push_back(chosen);
     for (index row = points.first; row < points.end; ++row) {
       double& own = distances[row - points.first];
       own = std::fmin(own, squared_distance(points[row], points[chosen]));
     }
-    chosen =
-        points.first + (std::max_element(distances.begin(), distances.end()) - distances.begin());
   }
   return rows;
 }

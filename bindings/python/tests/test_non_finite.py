@@ -58,3 +58,11 @@ def test_attention_skips_a_nan_location_as_mmcvs_kernel_does_and_keeps_a_nan_wei
     value, shapes = torch.ones(1, 4, 1, 1, device=device), torch.tensor([[2, 2]])
     out = ops.multi_scale_deformable_attn(value, shapes, locations, weights)
     assert_close(out.flatten().cpu(), torch.tensor([0, NAN]), equal_nan=True)
+
+
+@pytest.mark.parametrize("odd", [NAN, INF])
+def test_the_farthest_points_are_finite(device, odd):
+    points = torch.tensor([[odd, 0, 0], [0, 0, 0], [1, 0, 0], [5, 0, 0]], device=device)
+    assert ops.furthest_point_sample(points[None], 4).tolist() == [[1, 3, 2, 1]]
+    counts = torch.tensor([1, 3], dtype=torch.int32, device=device)
+    assert ops.furthest_point_sample(points, 2, counts).flatten().tolist() == [-1, -1, 1, 3]

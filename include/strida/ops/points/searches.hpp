@@ -131,8 +131,8 @@ auto rows_of(const Clouds& clouds) {
 // Each takes batches (B, N, 3), and gives int32_t indices within each cloud, with 0 for a missing
 // point. Or it takes `stacked` clouds, and gives rows of the stack, with -1 for a missing point.
 
-/// (B, count): point 0, and then each time the point farthest from those chosen, the first of
-/// equals. When none is left, it is point 0 again.
+/// (B, count): the first finite point, and then each time the point farthest from those chosen, the
+/// first of equals. When none is left, it is the first again.
 template <detail::cloud_batch Points>
 auto farthest_points(Points&& points, std::int64_t count) {
   constexpr const char* name = "farthest_points";

@@ -9,15 +9,15 @@ class farthest_search {
   static constexpr int width = lanes<R>;
 
  public:
-  /// `xyz` is the cloud, which is not empty.
+  /// `xyz` is the cloud, which has a finite point.
   static void run(const tree& points, const R* xyz, int64_t count, const farthest_state<R>& state,
                   int32_t* out) {
     const farthest_search search{points, state};
     search.start(points.top, 0);
-    for (int64_t i = 0, chosen = 0; i < count; ++i) {
+    for (int64_t i = 0, chosen = points.first_number(); i < count; ++i) {
       out[i] = static_cast<int32_t>(chosen);
       const best next = search.update(probe<R>(xyz + 3 * chosen), points.top, 0);
-      if (next.distance <= 0) return std::fill(out + i + 1, out + count, 0);
+      if (next.distance <= 0) return std::fill(out + i + 1, out + count, out[0]);
       chosen = next.number;
     }
   }

@@ -41,7 +41,7 @@ void point_kernels<R>::farthest(context& ctx, const cloud_list<R>& clouds, int64
   const auto numbers = crew.scratch<typename tree::index>(tree::nodes_for(largest) * tree::fan);
   crew.run([&](int worker, int64_t cloud) {
     int32_t* const chosen = out + cloud * count;
-    if (clouds.size(cloud) == 0)
+    if (trees[cloud].first_number() == tree::unused)
       return std::fill(chosen, chosen + count, clouds.begin != nullptr ? -1 : 0);
     search(trees[cloud], clouds.xyz + 3 * clouds.first(cloud), count,
            {own[worker], under[worker], numbers[worker]}, chosen);

@@ -52,6 +52,12 @@ struct point_tree {
     return total;
   }
 
+  /// The least index of a finite point, or `unused`.
+  index first_number() const {
+    const node& root = nodes[level_begin[top]];
+    return *std::min_element(root.first, root.first + fan);
+  }
+
   /// `entries` has room for the points, twice.
   void build(const R* xyz, int64_t size, entry* entries) {
     int64_t count = 0;

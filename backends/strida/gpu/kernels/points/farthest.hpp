@@ -37,13 +37,18 @@ struct farthest_points_kernel {
     const Real* const xyz = clouds.xyz + 3 * clouds.first(cloud);
     Real* const own = distances + clouds.first(cloud);
     int32_t* const chosen = out + cloud * count;
+    best last{0, 0};
     for (int64_t i = thread; i < size; i += threads) {
       const bool finite =
           is_finite(xyz[3 * i]) && is_finite(xyz[3 * i + 1]) && is_finite(xyz[3 * i + 2]);
       own[i] = finite ? infinity<Real> : 0;
+      if (finite && last.distance == 0) last = {infinity<Real>, static_cast<int32_t>(i)};
     }
+    last = best_in_block(thread, last, staged.found[1]);
+    const int32_t none = clouds.begin != nullptr ? -1 : 0;
+    const int32_t first = last.distance > 0 ? clouds.first_index(cloud) + last.index : none;
     int64_t turn = 0;
-    for (best last{infinity<Real>, 0}; turn < count && size > 0 && last.distance > 0; ++turn) {
+    for (; turn < count && last.distance > 0; ++turn) {
       if (thread == 0) chosen[turn] = clouds.first_index(cloud) + last.index;
       const Real* const from = xyz + int64_t{3} * last.index;
       const registers<Real, 3> centre{from[0], from[1], from[2]};
@@ -53,13 +58,16 @@ struct farthest_points_kernel {
             formula::lesser(squared_distance(xyz + 3 * i, centre), own[i]);
         if (distance > last.distance) last = {distance, static_cast<int32_t>(i)};
       }
-      last = best_among(team, last);
-      if (thread % team == 0) staged.found[turn % 2][thread / team] = last;
-      Gpu::barrier();
-      last = best_among(teams, staged.found[turn % 2][thread % teams]);
+      last = best_in_block(thread, last, staged.found[turn % 2]);
     }
-    for (turn += thread; turn < count; turn += threads)
-      chosen[turn] = size == 0 && clouds.begin != nullptr ? -1 : clouds.first_index(cloud);
+    for (turn += thread; turn < count; turn += threads) chosen[turn] = first;
+  }
+
+  STRIDA_KERNEL static best best_in_block(int thread, best own, best (&found)[teams]) {
+    own = best_among(team, own);
+    if (thread % team == 0) found[thread / team] = own;
+    Gpu::barrier();
+    return best_among(teams, found[thread % teams]);
   }
 
   STRIDA_KERNEL static best best_among(int lanes, best own) {
