@@ -79,6 +79,18 @@ TEST_CASE("make_view: containers, and shapes known only at run time") {
   check_error([&] { strida::make_view<3>(numbers, shape); }, {"shape", "3 numbers", "got 2"});
 }
 
+TEST_CASE("view: a built-in array must hold all that the view reaches") {
+  int numbers[] = {0, 1, 2, 3, 4, 5};
+  CHECK(text_of(strida::make_view(numbers, {2, 2})) == "[[0, 1],\n [2, 3]]");
+  CHECK(text_of(strida::make_view(std::as_const(numbers), dims<1>{2}, {5})) == "[0, 5]");
+  CHECK(strida::make_view(numbers, {0, 9}).size() == 0);
+  check_error([&] { strida::make_view(numbers, {4, 3}); }, {"shape", "the 6 elements", "0 to 11"});
+  check_error([&] { strida::make_view(std::as_const(numbers), dims<1>{7}); }, {"0 to 6"});
+  check_error([&] { strida::make_view<1>(numbers, std::vector{7}); }, {"0 to 6"});
+  check_error([&] { strida::make_view(numbers, {4}, {2}); }, {"strides", "0 to 6"});
+  check_error([&] { strida::make_view(numbers, {2}, {-1}); }, {"strides", "-1 to 0"});
+}
+
 TEST_CASE("view: one taken from a temporary keeps its memory") {
   executor ex;
   const std::vector<float> scan{0.5, 0.5, 1.5, 0.5, 0.5, 0.5, 0.5, 0.5, 1.25};

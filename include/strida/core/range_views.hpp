@@ -57,15 +57,8 @@ template <class Space = host_space, detail::contiguous Data, int Rank>
 auto make_view(Data&& data, const dims<Rank>& shape,
                const std::type_identity_t<dims<Rank>>& strides) {
   const auto size = data.size();
-  const auto result = make_view<Space>(detail::data_of(std::forward<Data>(data)), shape, strides);
-  if (result.size() == 0) return result;
-  const detail::reach offsets = detail::reach_of(result);
-  if (offsets.low < 0 || std::cmp_greater_equal(offsets.high, size)) {
-    detail::fail("make_view", "strides",
-                 detail::join("offsets within the ", size, " elements of the data"),
-                 detail::join(offsets.low, " to ", offsets.high));
-  }
-  return result;
+  return detail::checked_within(
+      "strides", make_view<Space>(detail::data_of(std::forward<Data>(data)), shape, strides), size);
 }
 
 template <class Space = host_space, detail::contiguous Data, int Rank>

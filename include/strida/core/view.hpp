@@ -170,9 +170,10 @@ class view {
   dims<Rank> strides_;
 };
 
-/// Borrows `data`, which points at element (0, ..., 0) in `Space`.
+/// Borrows `data`, which points at element (0, ..., 0) in `Space`. It is a reference so that an
+/// array does not decay to it, and lose its length.
 template <class Space = host_space, class T, int Rank>
-view<T, Rank, Space> make_view(T* data, const dims<Rank>& shape,
+view<T, Rank, Space> make_view(T* const& data, const dims<Rank>& shape,
                                const std::type_identity_t<dims<Rank>>& strides) {
   detail::check_shape("make_view", "shape", shape);
   std::int64_t room = detail::max_elements;
@@ -190,20 +191,20 @@ view<T, Rank, Space> make_view(T* data, const dims<Rank>& shape,
 }
 
 template <class Space = host_space, class T, int Rank>
-view<T, Rank, Space> make_view(T* data, const dims<Rank>& shape) {
+view<T, Rank, Space> make_view(T* const& data, const dims<Rank>& shape) {
   detail::check_shape("make_view", "shape", shape);
   if (data == nullptr) detail::check_needs_no_memory(shape);
   return {{}, data, shape, detail::row_major(shape)};
 }
 
 template <class Space = host_space, class T, int Rank>
-view<T, Rank, Space> make_view(T* data, const detail::any_integer (&shape)[Rank],
+view<T, Rank, Space> make_view(T* const& data, const detail::any_integer (&shape)[Rank],
                                const std::type_identity_t<dims<Rank>>& strides) {
   return make_view<Space>(data, detail::to_dims(shape), strides);
 }
 
 template <class Space = host_space, class T, int Rank>
-view<T, Rank, Space> make_view(T* data, const detail::any_integer (&shape)[Rank]) {
+view<T, Rank, Space> make_view(T* const& data, const detail::any_integer (&shape)[Rank]) {
   return make_view<Space>(data, detail::to_dims(shape));
 }
 
@@ -244,5 +245,49 @@ constexpr reach reach_of(const view<T, Rank, Space>& array) {
   return offsets;
 }
 
+/// `array`, if it lies within the `size` elements from its first on.
+template <class View>
+View checked_within(const char* argument, const View& array, std::size_t size) {
+  if (array.size() == 0) return array;
+  const reach offsets = reach_of(array);
+  if (offsets.low < 0 || static_cast<std::size_t>(offsets.high) >= size) {
+    fail("make_view", argument, join("offsets within the ", size, " elements of the data"),
+         join(offsets.low, " to ", offsets.high));
+  }
+  return array;
+}
+
+template <class T>
+concept built_in_array = std::is_array_v<T>;
+
+template <built_in_array Array>
+inline constexpr std::size_t room_in =
+    std::is_bounded_array_v<Array> ? std::extent_v<Array> : SIZE_MAX;
+
 }  // namespace detail
+
+/// Element (0, ..., 0) is the first of the array `data`, and every other must lie inside it.
+template <class Space = host_space, detail::built_in_array Array, int Rank>
+auto make_view(Array& data, const dims<Rank>& shape,
+               const std::type_identity_t<dims<Rank>>& strides) {
+  return detail::checked_within("strides", make_view<Space>(&data[0], shape, strides),
+                                detail::room_in<Array>);
+}
+
+template <class Space = host_space, detail::built_in_array Array, int Rank>
+auto make_view(Array& data, const dims<Rank>& shape) {
+  return detail::checked_within("shape", make_view<Space>(&data[0], shape), detail::room_in<Array>);
+}
+
+template <class Space = host_space, detail::built_in_array Array, int Rank>
+auto make_view(Array& data, const detail::any_integer (&shape)[Rank],
+               const std::type_identity_t<dims<Rank>>& strides) {
+  return make_view<Space>(data, detail::to_dims(shape), strides);
+}
+
+template <class Space = host_space, detail::built_in_array Array, int Rank>
+auto make_view(Array& data, const detail::any_integer (&shape)[Rank]) {
+  return make_view<Space>(data, detail::to_dims(shape));
+}
+
 }  // namespace strida
