@@ -9,6 +9,9 @@
 #include <strida/gpu/engine/entry.hpp>
 #include <strida/gpu/executor.hpp>
 
+// It has no end, because what a user's functor calls in its turn is in the user's own code.
+STRIDA_BEGIN_DEVICE_CALLS
+
 namespace strida {
 namespace cuda {
 struct space {};

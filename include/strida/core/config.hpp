@@ -22,6 +22,18 @@
 #define STRIDA_CALLS_EITHER_SIDE
 #endif
 
+// nvcc only warns when a host/device function calls a host one (20011), or a constexpr one (20013),
+// and then builds a kernel that does nothing. From the first of these on that is an error, up to
+// the second, if it follows.
+#if defined(__NVCC__)
+#define STRIDA_BEGIN_DEVICE_CALLS \
+  _Pragma("nv_diagnostic push") _Pragma("nv_diag_error 20011, 20013")
+#define STRIDA_END_DEVICE_CALLS _Pragma("nv_diagnostic pop")
+#else
+#define STRIDA_BEGIN_DEVICE_CALLS
+#define STRIDA_END_DEVICE_CALLS
+#endif
+
 // For the small functions that kernels are made of, where a call would cost more than the body.
 #define STRIDA_INLINE inline __attribute__((always_inline))
 // The same for a lambda; it goes after the parameters.

@@ -6,6 +6,7 @@
 #include <strida/expr/flatten.hpp>
 #include <strida/expr/pointwise.hpp>
 #include <strida/expr/program.hpp>
+#include <strida/expr/users_functor.hpp>
 #include <utility>
 
 namespace strida {
@@ -114,14 +115,14 @@ struct ignored_gradient {
   STRIDA_HOST_DEVICE void add(const dims<Rank>&, Real) const {}
 };
 
-template <class Functor, class Real>
+template <class Functor, class Real, class Space>
 struct custom_op : generic_operator {
   using real = Real;
   static constexpr const char* name = Functor::name;
   static constexpr int independent_axes = detail::independent_axes<Functor>();
   static constexpr bool fuses(int argument) { return fuses_argument<Functor>(argument); }
 
-  Functor functor;
+  users_functor<Functor, Space> functor;
 
   template <int Rank, class... Inputs>
   STRIDA_HOST_DEVICE Real forward(const dims<Rank>& at, const Inputs&... inputs) const {
@@ -146,14 +147,15 @@ template <class Node>
 constexpr bool has_derivative(const Node*) {
   return true;
 }
-template <class T, int Rank, class Functor, class Work, class... Args>
-constexpr bool has_derivative(const pointwise<T, Rank, fn::mapped<Functor, Work>, Args...>*) {
-  return requires(const Functor& functor, std::conditional_t<true, Work, Args>... args) {
-    functor.derivative(0, args...);
+template <class T, int Rank, class Users, class Work, class... Args>
+constexpr bool has_derivative(const pointwise<T, Rank, fn::mapped<Users, Work>, Args...>*) {
+  return requires(const Users& users, std::conditional_t<true, Work, Args>... args) {
+    users.functor.derivative(0, args...);
   };
 }
-template <class T, class Real, int Rank, class Functor, class... Args>
-constexpr bool has_derivative(const operation<T, Real, Rank, custom_op<Functor, Real>, Args...>*) {
+template <class T, class Real, int Rank, class Functor, class Space, class... Args>
+constexpr bool has_derivative(
+    const operation<T, Real, Rank, custom_op<Functor, Real, Space>, Args...>*) {
   return requires(const Functor& functor, dims<Rank> at, Real upstream,
                   element_reader<Real, view<const Real, Args::rank>>... inputs,
                   ignored_gradient<Args::rank>... gradients) {
@@ -174,8 +176,9 @@ template <class Functor, int Rank, detail::expression First, detail::expression.
 auto custom(const Functor& functor, const dims<Rank>& shape, First&& first, Rest&&... rest) {
   static_assert(Rank > 0, "strida::custom: the result needs at least one axis");
   using real = detail::real_t<First, Rest...>;
+  using space = detail::common_space_t<detail::node_t<First>, detail::node_t<Rest>...>;
   return detail::make_typed_operation<detail::at_least_float_t<detail::value_t<First>>, real>(
-      detail::custom_op<Functor, real>{{}, functor}, shape,
+      detail::custom_op<Functor, real, space>{{}, {functor}}, shape,
       detail::to_node(std::forward<First>(first)), detail::to_node(std::forward<Rest>(rest))...);
 }
 

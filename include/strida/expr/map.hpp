@@ -4,6 +4,7 @@
 
 #include <strida/expr/pointwise.hpp>
 #include <strida/expr/tags.hpp>
+#include <strida/expr/users_functor.hpp>
 #include <utility>
 
 namespace strida {
@@ -15,13 +16,14 @@ template <class Functor, detail::operand... Operands>
 auto map(const Functor& functor, Operands&&... operands) {
   using common = detail::common_t<Operands...>;
   using work = detail::compute_t<common>;
-  using function = detail::fn::mapped<Functor, work>;
+  using function = detail::fn::mapped<
+      detail::users_functor<Functor, detail::common_space_t<detail::node_t<Operands>...>>, work>;
   using returned = decltype(functor((static_cast<void>(sizeof(Operands)), work{})...));
   static_assert(detail::element<returned>, "strida::map: the functor must return an element type");
   // 16-bit data stays so, as with the built-in functions.
   using result = std::conditional_t<detail::floating<common> && std::same_as<returned, work>,
                                     common, returned>;
-  return detail::make_typed_pointwise<result>(function{{}, functor},
+  return detail::make_typed_pointwise<result>(function{{}, {functor}},
                                               detail::to_node(std::forward<Operands>(operands))...);
 }
 

@@ -1,6 +1,15 @@
 #pragma once
 
+// <strida/cuda/executor.hpp> makes these errors, and Eigen's host code has them.
+#if defined(__NVCC__)
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 20011, 20013
+#endif
 #include <Eigen/Core>
+#if defined(__NVCC__)
+#pragma nv_diagnostic pop
+#endif
+
 #include <strida/core/view.hpp>
 #include <type_traits>
 
