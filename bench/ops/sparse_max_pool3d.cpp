@@ -10,16 +10,22 @@ namespace {
 
 constexpr strida::pool_map_options window{.kernel_size = 3, .stride = 2, .padding = 1};
 
-/// The scan that STRIDA_SCAN names, or a generated one, repeated over a batch to about 250,000
-/// sites.
+/// The scan that STRIDA_SCAN names, or a generated one.
+std::vector<example::point> chosen_scan() {
+  const char* const path = std::getenv("STRIDA_SCAN");
+  const char* const width = std::getenv("STRIDA_FLOATS_PER_POINT");
+  if (path == nullptr) return example::generate_scan();
+  return example::read_scan(
+      path, width != nullptr ? std::optional(std::stoll(width)) : std::nullopt, stderr);
+}
+
+/// That scan, repeated over a batch to about 250,000 sites.
 struct tiled_scan {
   tensor<std::int32_t, 2> coordinates;
   strida::dims<4> shape;
 
   tiled_scan(executor& ex, bool shuffled) {
-    const char* const path = std::getenv("STRIDA_SCAN");
-    static const auto points =
-        path != nullptr ? example::scan_file(path).points() : example::generate_scan();
+    static const auto points = chosen_scan();
     const auto uploaded =
         strida::copy_to(ex, example::view_of(points).slice(0, 0, fit(std::ssize(points))));
     const auto voxels = strida::voxelize(ex, uploaded, example::street);

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import formulas
@@ -52,7 +51,7 @@ def multiplying(*sizes: int) -> Races:
     )
 
 
-def scattering(scan: Path | None, reduce: str, spread: str) -> Races:
+def scattering(scan: Tensor | None, reduce: str, spread: str) -> Races:
     cells = ops.voxelization(formulas.points_of(scan), *formulas.STREET, -1, -1)
     assert isinstance(cells, Tensor)
     index = cells.unique(dim=0, return_inverse=True)[1]
@@ -93,7 +92,7 @@ def lifting() -> Races:
     return both_passes("PyTorch", ours, partial(formulas.lift_and_pool, cells, SIDE), inputs)
 
 
-def all_cases(scan: Path | None) -> Iterator[Case]:
+def all_cases(scan: Tensor | None) -> Iterator[Case]:
     for shape in (1, 256, 50, 84), (1, 64, 128, 128):
         yield Case(f"deform_conv2d {shape}", partial(deforming, shape))
     yield Case("matmul, YOLO's masks", partial(multiplying, 100, 32, 25600))

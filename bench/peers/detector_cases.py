@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import formulas
 import mmcv.ops as mmcv
@@ -54,7 +53,7 @@ def around_yolo() -> Races:
     yield "forward", Race("PyTorch", ours, theirs, 1e-5, compared=as_numbers)
 
 
-def around_centerpoint(scan: Path | None) -> Races:
+def around_centerpoint(scan: Tensor | None) -> Races:
     points = formulas.points_of(scan)[:, :3].contiguous()
     heat = 8 * (torch.randperm(10 * 128 * 128) / (10 * 128 * 128)).view(1, 10, 128, 128) ** 99 - 5
     boxes = torch.rand(8, 128, 128)
@@ -92,6 +91,6 @@ def around_centerpoint(scan: Path | None) -> Races:
     yield "forward", Race("PyTorch and mmcv", ours, theirs, 1e-5, as_ours=sorted_by_cell)
 
 
-def all_cases(scan: Path | None) -> Iterator[Case]:
+def all_cases(scan: Tensor | None) -> Iterator[Case]:
     yield Case("job: around YOLO-seg", around_yolo)
     yield Case("job: around CenterPoint", partial(around_centerpoint, scan))

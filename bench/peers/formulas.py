@@ -1,9 +1,7 @@
 """Inputs for the comparisons, and the plain PyTorch that some of the operators replace."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -120,10 +118,10 @@ def scattered_boxes(count: int, reach: float) -> Tensor:
 STREET = [0.1, 0.1, 0.1], [-51.2, -51.2, -4, 51.2, 51.2, 8.8]  # the voxels' size and range
 
 
-def points_of(scan: Path | None) -> Tensor:
-    """(points, 4) of a KITTI-style scan, or of rings on uneven ground."""
-    if scan:
-        return torch.from_numpy(np.fromfile(scan, np.float32).reshape(-1, 4))
+def points_of(scan: Tensor | None) -> Tensor:
+    """(points, 4) of a scan, or of rings on uneven ground."""
+    if scan is not None:
+        return scan.clone()
     ring = torch.polar(torch.linspace(3, 30, 24)[:, None], torch.linspace(0, 6.283, 2000)).flatten()
     return torch.stack([ring.real, ring.imag, (ring.real / 3).sin() - 1, ring.abs()], 1)
 
@@ -158,7 +156,7 @@ def lift_and_pool(cells: Tensor, side: int, depth: Tensor, feat: Tensor) -> Tens
     return bev_pool(cells, side, (depth[..., None] * feat[:, :, None]).flatten(0, -2))
 
 
-def cloud_and_queries(scan: Path | None, times: int = 1) -> tuple[Tensor, Tensor]:
+def cloud_and_queries(scan: Tensor | None, times: int = 1) -> tuple[Tensor, Tensor]:
     """16,384 points of a scan, in its order, and a quarter of them. More scans lie side by side."""
     points = points_of(scan)[:, :3]
     chosen = points[torch.randperm(len(points))[:16384].sort().values]

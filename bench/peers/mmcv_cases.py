@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import formulas
 import mmcv.ops as mmcv
@@ -41,7 +40,7 @@ def aligning() -> Races:
     )
 
 
-def voxels(scan: Path | None, dynamic: bool) -> Races:
+def voxels(scan: Tensor | None, dynamic: bool) -> Races:
     arguments = formulas.points_of(scan), *formulas.STREET, -1 if dynamic else 5, 40000
     ours, theirs = (partial(each.voxelization, *arguments) for each in (ops, mmcv))
     yield "forward", Race("mmcv", ours, theirs, 0)
@@ -85,7 +84,7 @@ def detection() -> Races:
     yield "forward", Race("PyTorch and mmcv", ours, theirs, 1e-6)
 
 
-def locating(scan: Path | None) -> Races:
+def locating(scan: Tensor | None) -> Races:
     arguments = formulas.points_of(scan)[None, :, :3], formulas.solid_boxes(100, 30)[None]
     theirs = partial(mmcv.points_in_boxes_cpu, *arguments)
     yield "forward", Race("mmcv", partial(ops.points_in_boxes_all, *arguments), theirs, 0)
@@ -103,7 +102,7 @@ def paired_overlaps() -> Races:
     )
 
 
-def all_cases(scan: Path | None) -> Iterator[Case]:
+def all_cases(scan: Tensor | None) -> Iterator[Case]:
     yield Case("box_iou_rotated 700 x 700, scattered", partial(overlaps, 1000))
     yield Case("box_iou_rotated 700 x 700, crowded", partial(overlaps, 40))
     yield Case("nms_rotated 3,000", suppression)

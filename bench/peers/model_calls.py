@@ -5,7 +5,6 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from call_kinds import (
@@ -22,6 +21,7 @@ from call_kinds import (
     windows,
 )
 from racing import Case, Races
+from torch import Tensor
 
 
 def call(name: str, races: Callable[..., Races], *arguments: Any, **options: Any) -> Case:
@@ -93,5 +93,5 @@ CALLS = [
 # fmt: on
 
 
-def all_cases(scan: Path | None) -> Iterator[Case]:
+def all_cases(scan: Tensor | None) -> Iterator[Case]:
     yield from CALLS

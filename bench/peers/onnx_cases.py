@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import formulas
@@ -46,7 +45,7 @@ def attention(queries: int, whole: bool) -> Races:
     yield "forward", Race("GridSample nodes", *calls, compared=lambda y: torch.from_numpy(y[0]))
 
 
-def all_cases(scan: Path | None) -> Iterator[Case]:
+def all_cases(scan: Tensor | None) -> Iterator[Case]:
     for queries in sum(h * w for h, w in LEVELS), 900:
         name = f"ONNX attention, {queries:,} queries"
         yield Case(name, partial(attention, queries, False))

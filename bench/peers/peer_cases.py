@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import cv2
@@ -74,12 +73,12 @@ def box_coding(decodes: bool) -> Races:
     yield from both_passes("torch.compile", ours, torch.compile(formula), inputs)
 
 
-def voxels_of(scan: Path | None) -> Tensor:
+def voxels_of(scan: Tensor | None) -> Tensor:
     """The sorted 10 cm voxels (nnz, 4)."""
     return F.pad(ops.voxel_mean(formulas.points_of(scan), *formulas.STREET, sorted=True)[1], (1, 0))
 
 
-def sparse_pooling(scan: Path | None) -> Races:
+def sparse_pooling(scan: Tensor | None) -> Races:
     """Forward includes the neighbour map. The values are positive, as spconv floors at 0."""
     sites, grid = voxels_of(scan), (1, 128, 1024, 1024)
     values = torch.rand(len(sites), 64) + 0.1
@@ -128,14 +127,14 @@ def volume_grid() -> Races:
     return both_passes("PyTorch", ours, theirs, [torch.randn(2, 3, 4)], 1e-3)
 
 
-def voxels(scan: Path | None) -> Races:
+def voxels(scan: Tensor | None) -> Races:
     cloud = formulas.points_of(scan)
     voxelizer = PointToVoxel(*formulas.STREET, 4, 40000, 5)
     ours = partial(ops.voxelization, cloud, *formulas.STREET, 5, 40000)
     yield "forward", Race("spconv", ours, partial(voxelizer, cloud), 0)
 
 
-def all_cases(scan: Path | None) -> Iterator[Case]:
+def all_cases(scan: Tensor | None) -> Iterator[Case]:
     yield Case("grid_sample, 1080p", remapping)
     yield Case("affine_grid, volume", volume_grid)
     yield Case("bicubic, 1080p doubled", partial(resizing, (2160, 3840)))

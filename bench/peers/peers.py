@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 import matplotlib.pyplot as plt
 import torch
-from racing import Race
+from racing import Race, read_scan
 
 LEAST_ROUNDS = 5
 LEAST_SECONDS = 0.4
@@ -73,12 +73,14 @@ def draw(rows: list[Row], path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scan", type=Path, help="a KITTI-style scan; by default one is generated")
+    parser.add_argument("--scan", type=Path, help="raw float32; by default one is generated")
+    parser.add_argument("--floats-per-point", type=int, default=0, help="by default, its own")
     parser.add_argument("--only", default="", help="run the cases whose names hold this text")
     parser.add_argument("--chart", type=Path, default=Path("build/peers.svg"))
     parser.add_argument("--check", action="store_true", help="only check that the results agree")
     parser.add_argument("--mmcv", action="store_true", help="run the cases that need mmcv")
     options = parser.parse_args()
+    scan = read_scan(options.scan, options.floats_per_point) if options.scan else None
     cv2.setNumThreads(torch.get_num_threads())
 
     suites = (
@@ -102,7 +104,7 @@ def main() -> None:
     print(", ".join(f"{name} {version(name)}" for name in ["torch", *peers]))
     print("\n| case | pass | peer | strida, ms | peer, ms | speed-up |\n|---|---|---|---|---|---|")
     rows = []
-    for case in (case for name in suites for case in import_module(name).all_cases(options.scan)):
+    for case in (case for name in suites for case in import_module(name).all_cases(scan)):
         torch.manual_seed(0)
         for step, race in case.races() if options.only in case.name else ():
             check_equal(race)

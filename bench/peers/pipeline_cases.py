@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import formulas
 import spconv.pytorch as spconv
@@ -88,7 +87,7 @@ def cameras() -> Races:
     yield "forward", Race("PyTorch", ours, theirs, 1e-3)
 
 
-def scan_pooling(scan: Path | None) -> Races:
+def scan_pooling(scan: Tensor | None) -> Races:
     points = formulas.points_of(scan)[:, :3].contiguous()
     # Positive, as spconv floors a maximum at 0.
     features, d_out = (torch.rand(len(points), 16) + 0.1).requires_grad_(), torch.rand(128, 128, 16)
@@ -113,7 +112,7 @@ def scan_pooling(scan: Path | None) -> Races:
     yield "both", Race("PyTorch and spconv", ours, theirs)
 
 
-def all_cases(scan: Path | None) -> Iterator[Case]:
+def all_cases(scan: Tensor | None) -> Iterator[Case]:
     yield Case("fused: affine grid, sample, normalise", warping, headline=True)
     yield Case("fused: photometric loss", photometric_loss, headline=True)
     yield Case("job: six cameras to a bird's-eye grid", cameras)

@@ -7,6 +7,7 @@
 
 #include "support/centerpoint.hpp"
 #include "support/pipelines.hpp"
+#include "support/scan.hpp"
 #include "support/yolo_seg.hpp"
 
 namespace {
@@ -22,6 +23,18 @@ strida::cpu::executor& executor() {
 }  // namespace
 
 extern "C" {
+
+/// Writes (points, 4), and gives the number of points, or prints an error and gives -1. With 0 for
+/// `floats_per_point`, the columns tell it.
+int64_t read_scan(float* out, const char* path, int64_t floats_per_point) try {
+  const auto points = example::read_scan<4>(
+      path, floats_per_point != 0 ? std::optional(floats_per_point) : std::nullopt, stderr);
+  assign(executor(), make_view(out, {points.size(), 4}), example::view_of(points));
+  return std::ssize(points);
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "error: %s: %s\n", path, error.what());
+  return -1;
+}
 
 void warp_and_normalise(float* out, const float* image, const float* theta, const float* mean,
                         const float* inverse_deviation, int64_t n, int64_t c, int64_t h,

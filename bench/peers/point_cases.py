@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import formulas
@@ -20,7 +19,7 @@ from torch import Tensor
 ONE_THREAD = partial(ThreadpoolController().select(prefix="libgomp").limit, limits=1)
 
 
-def nearest(scan: Path | None, times: int) -> Races:
+def nearest(scan: Tensor | None, times: int) -> Races:
     points, queries = formulas.cloud_and_queries(scan, times)
 
     def theirs() -> Any:
@@ -35,7 +34,7 @@ def nearest(scan: Path | None, times: int) -> Races:
     yield "forward", Race("pykdtree", ours, theirs, 1e-6, compared=distances)
 
 
-def farthest(scan: Path | None, times: int) -> Races:
+def farthest(scan: Tensor | None, times: int) -> Races:
     points, queries = formulas.cloud_and_queries(scan, times)
     ours = on_one_thread(partial(ops.furthest_point_sample, points[None], len(queries)))
     height = 7 if times == 1 else 9
@@ -43,7 +42,7 @@ def farthest(scan: Path | None, times: int) -> Races:
     yield "forward", Race("fpsample's buckets, which are not exact", ours, theirs, None)
 
 
-def balls(scan: Path | None, times: int) -> Races:
+def balls(scan: Tensor | None, times: int) -> Races:
     points, centres = formulas.cloud_and_queries(scan, times)
     ours = on_one_thread(ops.ball_query, 0, 0.8, 32, points[None], centres[None])
 
@@ -90,7 +89,7 @@ def ranking(shape: tuple[int, int], k: int, rising: bool = False) -> Races:
     yield "forward", Race("PyTorch", ours, partial(values.topk, k), 0, compared=first)
 
 
-def all_cases(scan: Path | None) -> Iterator[Case]:
+def all_cases(scan: Tensor | None) -> Iterator[Case]:
     for times, size in (1, "16,384 points"), (10, "163,840 points"):
         yield Case(f"knn 16, {size}", partial(nearest, scan, times))
         yield Case(f"farthest points, a quarter of {size}", partial(farthest, scan, times))

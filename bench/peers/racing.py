@@ -79,3 +79,14 @@ def call_pipeline(name: str, *arguments: Tensor | int) -> None:
     assert all(x.is_contiguous() for x in arguments if isinstance(x, Tensor))
     words = (x.data_ptr() if isinstance(x, Tensor) else x for x in arguments)
     getattr(_pipelines(), name)(*map(ctypes.c_int64, words))
+
+
+def read_scan(path: Path, floats_per_point: int = 0) -> Tensor:
+    """(points, 4), by the examples' reader."""
+    room = torch.empty(path.stat().st_size // 12, 4)
+    count = _pipelines().read_scan(
+        ctypes.c_void_p(room.data_ptr()), bytes(path), ctypes.c_int64(floats_per_point)
+    )
+    if count < 0:
+        raise SystemExit(1)
+    return room[:count]

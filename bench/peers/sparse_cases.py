@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import formulas
@@ -19,7 +18,7 @@ peer.ops.get_current_stream = lambda: 0  # Its backward pass asks CUDA for one.
 Scene = tuple[Tensor, Tensor, list[int], int]  # the arguments of a SparseConvTensor
 
 
-def scans(scan: Path | None, count: int = 1) -> Scene:
+def scans(scan: Tensor | None, count: int = 1) -> Scene:
     features, indices = voxels_of(formulas.points_of(scan))
     batch = [indices + torch.tensor([n, 0, 0, 0], dtype=torch.int32) for n in range(count)]
     return features.repeat(count, 1), torch.cat(batch), SHAPE, count
@@ -62,7 +61,7 @@ def whole_backbone(make_scene: Callable[[], Scene]) -> Races:
     yield "forward", Race("itself on 1 thread", partial(infer, ours), alone, 0, compared=by_site)
 
 
-def maps(scan: Path | None) -> Races:
+def maps(scan: Tensor | None) -> Races:
     """The backbone's eight."""
     _, indices, shape, _ = scans(scan)
     layers = [x for x in backbone(ours).modules() if isinstance(x, ours.conv.SparseConvolution)]
@@ -90,7 +89,7 @@ def maps(scan: Path | None) -> Races:
     )
 
 
-def layer_rate(scan: Path | None, channels: int) -> Races:
+def layer_rate(scan: Tensor | None, channels: int) -> Races:
     """The yardstick multiplies as many rows as the map has pairs, in pieces that fit the cache."""
     _, indices, shape, _ = scans(scan)
     x = ours.SparseConvTensor(torch.rand(len(indices), channels), indices, shape, 1)
@@ -110,7 +109,7 @@ def layer_rate(scan: Path | None, channels: int) -> Races:
     )
 
 
-def densifying(scan: Path | None) -> Races:
+def densifying(scan: Tensor | None) -> Races:
     with torch.no_grad():
         x = backbone(ours)(ours.SparseConvTensor(*scans(scan)))
     theirs = peer.SparseConvTensor(x.features, x.indices, x.spatial_shape, 1)
@@ -118,7 +117,7 @@ def densifying(scan: Path | None) -> Races:
     yield "forward", Race("a fill", x.dense, partial(x.dense().fill_, 1), None)
 
 
-def all_cases(scan: Path | None) -> Iterator[Case]:
+def all_cases(scan: Tensor | None) -> Iterator[Case]:
     scenes: dict[str, Callable[[], Scene]] = {
         "a scan": partial(scans, scan),
         "ten scans": partial(scans, scan, 10),

@@ -18,6 +18,8 @@
 #include <string>
 #include <vector>
 
+#include "scan_width.hpp"
+
 namespace example {
 
 using point = std::array<float, 3>;
@@ -26,9 +28,10 @@ using point = std::array<float, 3>;
 struct scan_file {
   std::vector<float> floats;
   std::size_t width;
-  std::string note;  ///< how it was read, and what other common widths its size fits
+  std::string note;  ///< how it was read
 
-  /// With no `floats_per_point`, a `.pcd.bin` has nuScenes' 5, and any other file KITTI's 4.
+  /// With no `floats_per_point`, the columns tell the width. Where they are too short or too much
+  /// alike, a `.pcd.bin` has nuScenes' 5, and any other file KITTI's 4.
   explicit scan_file(const std::filesystem::path& path,
                      std::optional<std::int64_t> floats_per_point = {}) {
     std::string name = path.filename();
@@ -38,28 +41,26 @@ struct scan_file {
         throw std::runtime_error("the " + format + " format is not read; give raw float32 (.bin)");
     }
     if (floats_per_point.value_or(3) < 3) throw std::runtime_error("a point is 3 floats or more");
-    width = floats_per_point.value_or(name.ends_with(".pcd.bin") ? 5 : 4);
     const std::size_t bytes = std::filesystem::file_size(path);
     if (bytes == 0) throw std::runtime_error("the scan is empty");
-    const auto fits = [&](std::size_t each) { return bytes % 4 == 0 && bytes / 4 % each == 0; };
-    std::string others;
-    for (const std::size_t common : {3, 4, 5, 6}) {
-      if (common != width && fits(common))
-        others += (others.empty() ? "" : " or ") + std::to_string(common);
-    }
-    if (!fits(width)) {
-      throw std::runtime_error("the scan's " + std::to_string(bytes) +
-                               " bytes are not whole points of " + std::to_string(width) +
-                               " floats; it is truncated, or needs another --floats-per-point" +
-                               (others.empty() ? "" : ", such as " + others));
-    }
-    note = "read as " + std::to_string(width) + " floats a point" +
-           (others.empty() ? "" : "; its size also fits --floats-per-point " + others);
     floats.resize(bytes / sizeof(float));
     if (!std::ifstream(path, std::ios::binary)
-             .read(reinterpret_cast<char*>(floats.data()), static_cast<std::streamsize>(bytes))) {
+             .read(reinterpret_cast<char*>(floats.data()), std::ssize(floats) * sizeof(float))) {
       throw std::runtime_error("the scan cannot be read");
     }
+    const auto chosen = floats_per_point
+                            ? std::optional<std::size_t>(*floats_per_point)
+                            : scan_columns(floats).width(name.ends_with(".pcd.bin") ? 5 : 4);
+    if (!chosen)
+      throw std::runtime_error("the scan's columns fit several widths; give --floats-per-point");
+    width = *chosen;
+    if (bytes % sizeof(float) != 0 || floats.size() % width != 0) {
+      throw std::runtime_error("the scan's " + std::to_string(bytes) +
+                               " bytes are not whole points of " + std::to_string(width) +
+                               " floats; it is truncated, or needs another --floats-per-point");
+    }
+    note = "read as " + std::to_string(width) + " floats a point" +
+           (floats_per_point ? "" : "; --floats-per-point overrides that");
   }
 
   /// Each point's first fields, and 0 for those that the file lacks.

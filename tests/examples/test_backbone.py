@@ -65,7 +65,7 @@ def test_the_same_features(folder, dtype, old_layout):
 
     model = backbone(spconv).eval().requires_grad_(False)
     model.load_state_dict(state)
-    points = formulas.points_of(folder / "a scan.bin")
+    points = torch.from_numpy(np.fromfile(folder / "a scan.bin", np.float32)).view(-1, 4)
     expected = model(spconv.SparseConvTensor(*voxels_of(points), SHAPE, 1)).dense().flatten()
     assert expected.max() > 1
     got = torch.from_numpy(np.fromfile(folder / "out", np.float32))
