@@ -28,6 +28,16 @@ function(strida_sources variable)
 endfunction()
 
 function(strida_register name target)
+  if(name IN_LIST by_family)
+    foreach(family IN LISTS families)
+      strida_register(${name}/${family} ${target} ${ARGN} --subcase=${family}/*)
+      # `ctest -C quick -L quick` gives every family a first verdict.
+      add_test(NAME quick/${name}/${family} CONFIGURATIONS quick
+               COMMAND ${target} ${ARGN} --subcase=${family}/* ${only_small})
+      set_tests_properties(quick/${name}/${family} PROPERTIES LABELS quick)
+    endforeach()
+    return()
+  endif()
   if(NOT STRIDA_TESTS STREQUAL "all")
     list(APPEND ARGN "${only_small}")
   endif()

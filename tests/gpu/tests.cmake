@@ -2,18 +2,30 @@
 # as few programs of them as it can.
 
 set(ops ops/*.cpp)
-set(trees trees/*.cpp gpu/*.cpp)
+set(trees trees/*.cpp gpu/deployment.cpp)
 if(STRIDA_BACKEND STREQUAL cuda)
   list(APPEND trees gpu/*.cu docs/cuda.cpp)
 endif()
+
+# A fault on a device spoils its process, so these have a test for each family of operators.
+set(by_family properties/seeded gpu/replays)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS properties/draw.cpp)
+file(STRINGS properties/draw.cpp families REGEX "^  add\\(\"")
+list(TRANSFORM families REPLACE ".*\"(.+)\".*" "\\1")
+list(REMOVE_DUPLICATES families)
 
 # A check of syntax by nvcc still compiles the kernels. One by clang does not, so there the properties
 # are built apart.
 if(NOT STRIDA_UNITY OR STRIDA_TESTS STREQUAL "properties" OR
    (STRIDA_SYNTAX_ONLY AND NOT STRIDA_BACKEND STREQUAL cuda))
   include(properties/tests.cmake)
+  if(STRIDA_SYNTAX_ONLY)
+    list(APPEND ops gpu/replays.cpp)
+  else()
+    strida_test(gpu/replays.cpp ${properties})
+  endif()
 else()
-  set(with_properties properties/seeded.cpp
+  set(with_properties properties/seeded.cpp gpu/replays.cpp
       WITH properties/operators/*.cpp properties/draw.cpp properties/judge.cpp properties/stage.cpp)
   if(STRIDA_TEST_TYPE)
     add_compile_definitions(STRIDA_TEST_TYPE=${STRIDA_TEST_TYPE})

@@ -86,10 +86,21 @@ void draw::scatter(array& values, std::initializer_list<double> odd, meaning def
 
 std::vector<generator> all_generators() {
   std::vector<generator> all;
-  for (const auto& family : {sampling_generators(), region_generators(), box_generators(),
-                             sparse_generators(), group_generators(), product_generators(),
-                             point_generators(), ranking_generators(), expression_generators()})
-    all.insert(all.end(), family.begin(), family.end());
+  // tests/gpu/tests.cmake reads the families' names from these lines.
+  const auto add = [&](const char* family, const std::vector<generator>& generators) {
+    for (const generator& of : generators) all.push_back({of.name, of.make, family});
+  };
+  add("sampling", sampling_generators());
+  add("resizing", resizing_generators());
+  add("regions", region_generators());
+  add("boxes", box_generators());
+  add("sparse", sparse_generators());
+  add("groups", voxel_generators());
+  add("groups", group_generators());
+  add("products", product_generators());
+  add("points", point_generators());
+  add("ranking", ranking_generators());
+  add("expressions", expression_generators());
   return all;
 }
 

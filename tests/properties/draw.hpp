@@ -97,14 +97,38 @@ inline operand differentiable(array values) {
 struct generator {
   const char* name;
   problem (*make)(draw&);
+  const char* family = "";
+
+  doctest::String title() const { return doctest::String(family) + "/" + name; }
 };
+
+/// Whether the executor multiplies T in a matrix unit, as in NVIDIA's tensor cores.
+template <class T, class Executor = executor>
+inline constexpr bool has_matrix_unit = false;
+#if defined(STRIDA_KERNEL)
+template <class T, class Gpu>
+inline constexpr bool has_matrix_unit<T, strida::detail::gpu::executor<Gpu>> =
+    strida::detail::gpu::matrix_unit<Gpu>::template takes<T>;
+#endif
+
+/// Adds a product's generator, make(T{}, draw), for each type that reaches the matrix unit.
+template <class Make>
+void add_for_matrix_unit(std::vector<generator>& list, const char* in_half, const char* in_bfloat16,
+                         Make) {
+  if constexpr (has_matrix_unit<strida::half>)
+    list.push_back({in_half, [](draw& d) { return Make{}(strida::half{}, d); }});
+  if constexpr (has_matrix_unit<strida::bfloat16>)
+    list.push_back({in_bfloat16, [](draw& d) { return Make{}(strida::bfloat16{}, d); }});
+}
 
 /// One for each operator, from the files in operators/.
 std::vector<generator> all_generators();
 std::vector<generator> sampling_generators();
+std::vector<generator> resizing_generators();
 std::vector<generator> region_generators();
 std::vector<generator> box_generators();
 std::vector<generator> sparse_generators();
+std::vector<generator> voxel_generators();
 std::vector<generator> group_generators();
 std::vector<generator> product_generators();
 std::vector<generator> point_generators();

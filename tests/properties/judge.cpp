@@ -82,8 +82,9 @@ class expectation {
     for (const double value : exact_[result].values) {
       if (std::isfinite(value) && value != unspecified) size = std::max(size, std::abs(value));
     }
-    return tolerance_for<real>(
-        (1 + size) * (result < posed_.conditioning.size() ? posed_.conditioning[result] : 1));
+    const double magnitude =
+        (1 + size) * (result < posed_.conditioning.size() ? posed_.conditioning[result] : 1);
+    return with_type(posed_.precision, [&]<class T>(T) { return tolerance_for<T>(magnitude); });
   }
 
   bool allows(std::size_t result, std::size_t i, double got, tolerance allowed) const {

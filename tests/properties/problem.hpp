@@ -8,6 +8,7 @@
 #include <functional>
 #include <limits>
 #include <memory>
+#include <type_traits>
 #include <vector>
 
 #include STRIDA_TEST_BACKEND
@@ -24,7 +25,23 @@ using real = float;
 using shape = std::vector<index>;
 using arrays = std::vector<array>;
 
-enum class element { floating, uint8, int32, int64 };
+/// `floating` is the properties' own type.
+enum class element { floating, half, bfloat16, uint8, int32, int64 };
+
+template <class T>
+inline constexpr element element_of = std::is_same_v<T, real>           ? element::floating
+                                      : std::is_same_v<T, strida::half> ? element::half
+                                                                        : element::bfloat16;
+
+/// Calls use(T{}) with the type's T.
+template <class Use>
+auto with_type(element type, const Use& use) {
+  if (type == element::floating) return use(real{});
+  if (type == element::half) return use(strida::half{});
+  if (type == element::bfloat16) return use(strida::bfloat16{});
+  if (type == element::uint8) return use(std::uint8_t{});
+  return type == element::int32 ? use(std::int32_t{}) : use(std::int64_t{});
+}
 
 /// In a reference's result: any value will do.
 inline constexpr double unspecified = -1.25e300;
@@ -82,16 +99,16 @@ struct call {
     return outputs[number].view<Rank, T>();
   }
   /// The inputs with gradients come first.
-  template <int Rank>
+  template <int Rank, class T = real>
   auto marked(int number) const {
-    return strida::with_grad(in<Rank>(number), gradients[number].view<Rank, real>(), mode);
+    return strida::with_grad(in<Rank, T>(number), gradients[number].view<Rank, T>(), mode);
   }
 
-  template <class Expression>
+  template <class T = real, class Expression>
   void both_ways(const Expression& expression) {
-    const auto d_out = upstream.view<Expression::rank, const real>();
-    if (at_once) return strida::value_and_grad(ex, out<Expression::rank>(), expression, d_out);
-    strida::assign(ex, out<Expression::rank>(), expression);
+    const auto d_out = upstream.view<Expression::rank, const T>();
+    if (at_once) return strida::value_and_grad(ex, out<Expression::rank, T>(), expression, d_out);
+    strida::assign(ex, out<Expression::rank, T>(), expression);
     strida::backward(ex, expression, d_out);
   }
 
@@ -114,7 +131,8 @@ struct problem {
   std::vector<double> conditioning = {};
   /// Whether results are weighted sums, where a NaN with no weight may or may not show.
   bool is_weighted = true;
-  bool allocates = false;  ///< whether even a warm call makes a result of its own
+  element precision = element::floating;  ///< what `floating` stands for in this problem
+  bool allocates = false;                 ///< whether even a warm call makes a result of its own
   double least = -std::numeric_limits<double>::infinity();  ///< if finite, outputs keep to these
   double most = std::numeric_limits<double>::infinity();
 };

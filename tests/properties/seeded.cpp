@@ -11,7 +11,7 @@ TEST_CASE("properties: each call equals its reference, or is refused and writes 
   const char* const asked = std::getenv("STRIDA_TEST_TRIALS");
   const int trials = asked != nullptr ? std::stoi(asked) : emulated ? 100 : 300;
   for (const generator& of : all_generators()) {
-    SUBCASE(of.name) {
+    SUBCASE(of.title()) {
       for_each_executor([&](executor& ex) {
         std::map<verdict, int> count;
         for (int seed = 0; seed < trials; ++seed) {
@@ -29,12 +29,13 @@ TEST_CASE("properties: each call equals its reference, or is refused and writes 
 TEST_CASE("properties: each extent in turn past 65,535" * large()) {
   executor ex;
   for (const generator& of : all_generators()) {
-    SUBCASE(of.name) {
+    SUBCASE(of.title()) {
       for (int extent = 0;; ++extent) {
         CAPTURE(extent);
         random rng(extent);
         draw drawn(rng, intent::wide, extent);
         const problem posed = of.make(drawn);
+        if (posed.precision != element::floating) break;  // Its launches are those of any type.
         const verdict outcome = judge(ex, posed, drawn);
         CHECK(outcome != verdict::refused);
         if (!drawn.has_wide_extent()) break;

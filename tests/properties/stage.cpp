@@ -7,14 +7,6 @@
 namespace test::properties {
 namespace {
 
-/// Calls use(T{}) with the type's T.
-template <class Use>
-auto with_type(element type, const Use& use) {
-  if (type == element::floating) return use(real{});
-  if (type == element::uint8) return use(std::uint8_t{});
-  return type == element::int32 ? use(std::int32_t{}) : use(std::int64_t{});
-}
-
 index size_of(element type) {
   return with_type(type, [](auto zero) -> index { return sizeof zero; });
 }
@@ -59,6 +51,7 @@ stage::stage(executor& ex, const problem& posed, const draw& drawn, unsigned see
 
 address stage::place(std::vector<block>& list, const array& values, element type, bool may_repeat,
                      random& rng) {
+  if (type == element::floating) type = problem_.precision;
   layout where = is_giant(values.shape) ? layout{values.shape, shape(values.shape.size())}
                                         : layout::any(values.shape, rng);
   for (index& stride : where.strides) stride = may_repeat && rng.between(0, 15) == 0 ? 0 : stride;
@@ -71,17 +64,32 @@ address stage::place(std::vector<block>& list, const array& values, element type
   return at;
 }
 
+void stage::queue() { problem_.run(call_); }
+
 void stage::run() {
-  problem_.run(call_);
+  queue();
+  call_.ex.synchronize();
+}
+
+void stage::restore(block& each) {
+  const auto first =
+      strida::copy_to(call_.ex, strida::make_view(each.first.data(), {each.first.size()}));
+  strida::assign(call_.ex, each.memory, first);
   call_.ex.synchronize();
 }
 
 void stage::reset() {
-  for (block& each : written_) {
-    const auto first =
-        strida::copy_to(call_.ex, strida::make_view(each.first.data(), {each.first.size()}));
-    strida::assign(call_.ex, each.memory, first);
-    call_.ex.synchronize();
+  for (block& each : written_) restore(each);
+}
+
+void stage::shuffle(random& rng) {
+  for (std::size_t i = 0; i < read_.size(); ++i) {
+    if (i < problem_.inputs.size() && !problem_.inputs[i].may_repeat) continue;
+    block& each = read_[i];
+    array values = each.values(each.first);
+    rng.shuffle(values.values);
+    store(each.type, each.first.data(), offsets_of(each.where), values.values);
+    restore(each);
   }
 }
 

@@ -12,10 +12,14 @@ class stage {
   /// One seed gives the same layouts, upstream gradient and manner of calling on any executor.
   stage(executor& ex, const problem& posed, const draw& drawn, unsigned seed);
 
+  /// Runs the problem, and on a GPU does not wait.
+  void queue();
   /// Runs the problem, and waits for it.
   void run();
   /// Puts back what the outputs and gradients held at first.
   void reset();
+  /// Shuffles the upstream gradient, and each input whose elements are valid in any place.
+  void shuffle(random& rng);
 
   /// As their types and strides hold them.
   arrays inputs() const;
@@ -41,6 +45,7 @@ class stage {
 
   address place(std::vector<block>& list, const array& values, element type, bool may_repeat,
                 random& rng);
+  void restore(block& each);
   bytes contents(const block& of) const;
 
   const problem& problem_;

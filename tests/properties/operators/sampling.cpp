@@ -194,8 +194,11 @@ std::vector<generator> sampling_generators() {
   return {{"grid_sample", sampled<2>},
           {"grid_sample on volumes", sampled<3>},
           {"multi_scale_deformable_attn", attention},
-          {"affine_grid", affine},
-          {"interpolate", resized<2>},
+          {"affine_grid", affine}};
+}
+
+std::vector<generator> resizing_generators() {
+  return {{"interpolate", resized<2>},
           {"interpolate on volumes", resized<3>},
           {"upsample_bicubic2d", upsampled},
           {"interpolate on bytes", resized_bytes}};

@@ -47,7 +47,7 @@ void report(call& c, const sites_type& sites) {
   strida::assign(c.ex, c.out<2, std::int64_t>(1), sites.coordinates());
   strida::assign(c.ex, c.out<0, std::int32_t>(2), sites.count());
   strida::assign(c.ex, c.out<0, std::int32_t>(3), sites.overflow());
-  c.ex.synchronize();
+  if (!c.reserved) c.ex.synchronize();  // The sites are about to be freed.
 }
 
 std::vector<output> with_report(shape values) {
@@ -129,6 +129,7 @@ problem sparse_pooled(draw& d) {
           .allocates = !fixed};
 }
 
+template <class T>
 problem sparse_convolved(draw& d) {
   using enum strida::window_kind;
   const auto kind = d.choice<strida::window_kind>(3);
@@ -175,8 +176,9 @@ problem sparse_convolved(draw& d) {
                      : fixed             ? d.rng.between(needed / 2, needed + 3)
                                          : needed;
   const bool inverse = d.flag();
-  const index channels = d.extent(9, 6);
-  const index filters = d.extent(19, 8);
+  // A matrix unit takes 16 channels at a time, and 16 filters.
+  const index channels = d.extent(has_matrix_unit<T> ? 36 : 9, 6);
+  const index filters = d.extent(has_matrix_unit<T> ? 36 : 19, 8);
   const shape weight{filters, window.kernel[0], window.kernel[1] % (1 << 16), window.kernel[2],
                      d.agreeing(channels)};
   std::vector<output> outputs = with_report({rows, filters});
@@ -189,8 +191,8 @@ problem sparse_convolved(draw& d) {
           .run =
               [=](call& c) {
                 const auto convolve = [&](const auto& map) {
-                  c.both_ways(strida::sparse_conv(c.marked<2>(0), c.marked<5>(1),
-                                                  inverse ? map.inverse() : map.links()));
+                  c.both_ways<T>(strida::sparse_conv(c.marked<2, T>(0), c.marked<5, T>(1),
+                                                     inverse ? map.inverse() : map.links()));
                   report(c, map.output());
                 };
                 const auto given = c.in<2, std::int64_t>(2);
@@ -219,6 +221,7 @@ problem sparse_convolved(draw& d) {
                               result.d_weight};
               },
           .conditioning = {spread({27, channels}), 0, 0, 0, spread({27, filters}), spread({count})},
+          .precision = element_of<T>,
           .allocates = !fixed};
 }
 
@@ -371,10 +374,18 @@ problem voxelized(draw& d) {
 }  // namespace
 
 std::vector<generator> sparse_generators() {
-  return {{"sparse_max_pool3d", sparse_pooled}, {"sparse_conv", sparse_convolved},
-          {"to_dense", converted<true>},        {"to_sparse", converted<false>},
-          {"find_sites", found_sites},          {"voxel_mean", voxelized<false>},
-          {"voxel_points", voxelized<true>}};
+  std::vector<generator> list{{"sparse_max_pool3d", sparse_pooled},
+                              {"sparse_conv", sparse_convolved<real>},
+                              {"to_dense", converted<true>},
+                              {"to_sparse", converted<false>},
+                              {"find_sites", found_sites}};
+  add_for_matrix_unit(list, "sparse_conv in half", "sparse_conv in bfloat16",
+                      []<class T>(T, draw& d) { return sparse_convolved<T>(d); });
+  return list;
+}
+
+std::vector<generator> voxel_generators() {
+  return {{"voxel_mean", voxelized<false>}, {"voxel_points", voxelized<true>}};
 }
 
 }  // namespace test::properties
