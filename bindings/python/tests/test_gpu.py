@@ -12,30 +12,18 @@ import formulas
 import pytest
 import strida.torch as ops
 import torch
+from families import CUBES, FAMILIES, QUEUED, both_passes, inputs_of
 from strida.torch import _native
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
-CUBES = [0.1] * 3, [0.0, 0.0, 0.0, 1.0, 1.0, 1.0]
+every_family = pytest.mark.parametrize("family", FAMILIES)
+every_queued_family = pytest.mark.parametrize("family", QUEUED)
 
 
-def inputs():
-    shapes = (2, 8, 12, 14), (2, 30, 30, 2), (1, 6, 2, 4), (1, 50, 2, 2, 3, 2), (1, 50, 2, 2, 3)
+def rois_and_image():
     rois = torch.tensor([[0, 1, 0, 9, 7], [1, 2, 1, 12, 10.0]], device="cuda")
-    return [rois, *(torch.rand(shape, device="cuda", requires_grad=True) for shape in shapes)]
-
-
-def both_passes(rois, *leaves):
-    image, grid, value, locations, weights = leaves
-    outputs = [
-        ops.grid_sample(image, grid),
-        ops.interpolate(image, (9, 20), mode="bicubic"),
-        ops.roi_align(image, rois, 3),
-        ops.ps_roi_pool(image, rois, 2),
-        ops.multi_scale_deformable_attn(value, [(2, 2), (1, 2)], locations, weights),
-    ]
-    gradients = torch.autograd.grad(sum(y.square().sum() for y in outputs), leaves)
-    return [*(y.detach() for y in outputs), *gradients]
+    return rois, torch.rand(2, 8, 12, 14, device="cuda")
 
 
 def candidates(count=3000):
@@ -58,10 +46,11 @@ def test_workspace_is_pytorchs_and_goes_back():
     assert torch.cuda.memory_allocated() <= before
 
 
-def test_both_passes_keep_no_memory():
-    arguments = inputs()
+@every_family
+def test_both_passes_keep_no_memory(family):
+    arguments = inputs_of(family, "cuda")
     before = memory_in_use()
-    both_passes(*arguments)
+    both_passes(family, arguments)
     assert torch.cuda.memory_allocated() <= before
 
 
@@ -85,48 +74,52 @@ def test_running_out_of_memory_is_pytorchs_error(monkeypatch):
     assert torch.equal(ops.nms(boxes, scores, 0.5), expected)
 
 
-def test_calls_do_not_wait():
-    arguments = inputs()
-    both_passes(*arguments)
+@every_queued_family
+def test_calls_do_not_wait(family):
+    arguments = inputs_of(family, "cuda")
+    both_passes(family, arguments)
     torch.cuda._sleep(2 * 10**9)
-    both_passes(*arguments)
+    both_passes(family, arguments)
     assert not torch.cuda.current_stream().query()
     torch.cuda.synchronize()
 
 
-def test_streams_do_not_share_workspace():
-    problems = [inputs() for _ in range(4)]
-    expected = [both_passes(*arguments) for arguments in problems]
+@every_family
+def test_streams_do_not_share_workspace(family):
+    problems = [inputs_of(family, "cuda") for _ in range(4)]
+    expected = [both_passes(family, arguments) for arguments in problems]
     torch.cuda.synchronize()
     got = []
     for arguments in problems:
         with torch.cuda.stream(torch.cuda.Stream()):
             torch.cuda._sleep(10**8)
-            got.append(both_passes(*arguments))
+            # A kernel on any other stream would run before these copies are made.
+            got.append(both_passes(family, [x.clone() for x in arguments]))
     torch.cuda.synchronize()
     torch.testing.assert_close(got, expected, rtol=0, atol=0)
 
 
+@every_queued_family
 @pytest.mark.parametrize("level", ["exact", "atomics"])
-def test_a_graph_replays_with_other_data(level):
+def test_a_graph_replays_with_other_data(family, level):
     ops.set_determinism(level)
-    arguments = inputs()
+    arguments = inputs_of(family, "cuda")
     torch.cuda.synchronize()
     with torch.cuda.stream(torch.cuda.Stream()):
-        both_passes(*arguments)
+        both_passes(family, arguments)
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph, stream=torch.cuda.Stream()):
-        got = both_passes(*arguments)
+        got = both_passes(family, arguments)
     for _ in range(2):
-        for leaf in arguments[1:]:
-            leaf.detach().uniform_()
+        for argument, other in zip(arguments, inputs_of(family), strict=True):
+            argument.copy_(other)
         graph.replay()
-        torch.testing.assert_close(got, both_passes(*arguments), rtol=1e-4, atol=1e-3)
+        torch.testing.assert_close(got, both_passes(family, arguments), rtol=1e-4, atol=1e-3)
 
 
 def test_a_later_call_raises_a_bad_roi_once():
-    rois, image, *_ = inputs()
-    pool = partial(ops.roi_align, image.detach(), output_size=2)
+    rois, image = rois_and_image()
+    pool = partial(ops.roi_align, image, output_size=2)
     expected = pool(rois)
     pool(rois + 7)
     torch.cuda.synchronize()
@@ -138,8 +131,8 @@ def test_a_later_call_raises_a_bad_roi_once():
 
 
 def test_a_bad_roi_in_a_graph_is_raised():
-    rois, image, *_ = inputs()
-    pool = partial(ops.roi_align, image.detach(), rois, 2)
+    rois, image = rois_and_image()
+    pool = partial(ops.roi_align, image, rois, 2)
     pool()
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
@@ -158,9 +151,10 @@ def test_a_repeated_site_is_raised_at_once():
 
 
 def test_atomics_reach_autograds_thread(monkeypatch):
-    arguments = inputs()
-    exact = both_passes(*arguments)
-    torch.testing.assert_close(both_passes(*arguments), exact, rtol=0, atol=0)
+    family = "regions"
+    arguments = inputs_of(family, "cuda")
+    exact = both_passes(family, arguments)
+    torch.testing.assert_close(both_passes(family, arguments), exact, rtol=0, atol=0)
 
     records, seen = _native.records_for("cuda"), set()
     record = records["roi_align"]
@@ -171,7 +165,7 @@ def test_atomics_reach_autograds_thread(monkeypatch):
 
     monkeypatch.setitem(records, "roi_align", replace(record, backward=watched))
     ops.set_determinism("atomics")
-    torch.testing.assert_close(both_passes(*arguments), exact, rtol=1e-4, atol=1e-3)
+    torch.testing.assert_close(both_passes(family, arguments), exact, rtol=1e-4, atol=1e-3)
     assert seen == {(False, True)}
 
 
