@@ -21,6 +21,17 @@ strida::sparse_sites<executor::space> sites_of(executor& ex, bool solid) {
   return strida::voxelize(ex, uploaded, example::street).sites();
 }
 
+/// How many pairs each tap joins, as a Python tuple.
+std::string pairs_by_tap(executor& ex, const strida::tap_lists<executor::space>& lists,
+                         int64_t pairs) {
+  const auto taps = strida::copy_to_host(ex, lists.taps);
+  int64_t counts[27] = {};
+  for (int64_t pair = 0; pair < pairs; ++pair) ++counts[taps(pair)];
+  std::string text;
+  for (const int64_t count : counts) text += std::to_string(count) + ",";
+  return "(" + text + ")";
+}
+
 const bool registered = [] {
   for (const bool solid : {false, true}) {
     for (const bool strided : {false, true}) {
@@ -49,7 +60,10 @@ const bool registered = [] {
                             strida::sparse_conv(with_grad(x, dx), with_grad(w, dw), map), y,
                             backward);
                     const auto begin = strida::copy_to_host(ex, map.links().inputs_of.begin);
-                    const int64_t products = begin(map.output().size()) * width * width;
+                    const int64_t pairs = begin(y.extent(0));
+                    describe(state, sites.size(), y.extent(0), width,
+                             pairs_by_tap(ex, map.links().inputs_of, pairs));
+                    const int64_t products = pairs * width * width;
                     state.set_items_per_round(products *
                                               (backward ? 4 : 2));  // floating-point operations
                   });

@@ -169,6 +169,27 @@ def matmul(name: Name, sizes: Shape) -> Problem:
     ]
 
 
+def sparse_conv(name: Name, inputs: int, outputs: int, width: int, pairs: Shape) -> Problem:
+    """Gather, multiply and add, on a ready map that has as many pairs at each tap as strida's."""
+    sources = [torch.randperm(inputs)[:count].sort().values for count in pairs]
+    targets = [torch.randperm(outputs)[:count].sort().values for count in pairs]
+    every_source, every_target = torch.cat(sources), torch.cat(targets)
+
+    def tap_by_tap(x: Tensor, weight: Tensor) -> Tensor:
+        out = x.new_zeros(outputs, width)
+        for source, target, matrix in zip(sources, targets, weight.unbind(), strict=True):
+            out.index_add_(0, target, x.index_select(0, source).mm(matrix))
+        return out
+
+    def at_once(x: Tensor, weight: Tensor) -> Tensor:
+        rows = x.index_select(0, every_source).split(pairs)
+        products = torch.cat(list(map(torch.mm, rows, weight.unbind())))
+        return x.new_zeros(outputs, width).index_add_(0, every_target, products)
+
+    shapes = (inputs, width), (len(pairs), width, width)
+    return [tap_by_tap, at_once], [torch.rand(shape, dtype=name.dtype) for shape in shapes]
+
+
 def scatter(name: Name, rows: int, channels: int, groups: int, used: int) -> Problem:
     reduce = partial(formulas.scatter, torch.randint(used, (rows,)), groups, name.parts[1])
     return [reduce], [torch.rand(rows, channels)]
@@ -230,7 +251,7 @@ PEERS: dict[str, Callable[..., Problem] | None] = {
     "roi_align": roi_align,
     "roi_align_rotated": None,
     "scatter": scatter,
-    "sparse_conv": None,
+    "sparse_conv": sparse_conv,
     "sparse_find": None,
     "sparse_map": None,
     "sparse_pool": None,
