@@ -1,4 +1,4 @@
-"""Runs benchmark programs, and prints a line of JSON for each case.
+"""Runs benchmark programs, family by family, and prints a line of JSON for each case.
 
 A case that crashes or hangs gets an error, and its program starts again with the cases that remain.
 """
@@ -10,7 +10,10 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
+
+from gpu_families import FAMILIES, family_of
 
 STARTS = 8  # of one program
 HANGS = 2
@@ -61,7 +64,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=20, help="for each start of a program")
     parser.add_argument("programs", nargs="*")
     options = parser.parse_args()
-    for program in options.programs:
+    for program in sorted(options.programs, key=lambda x: FAMILIES.index(family_of(Path(x).name))):
         start = time.perf_counter()
         for case in cases_of(program, options.cases, options.seconds):
             print(json.dumps(case), flush=True)

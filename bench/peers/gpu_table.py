@@ -8,12 +8,19 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+from gpu_families import FAMILIES, family_of
+
 PASSES = {"forward": "forward", "backward": "exact backward", "backward_atomics": "with atomics"}
 MOST_FAILURES = 12
 
 
+def lines_of(path: Path) -> list[str]:
+    """The whole lines of a file that may still be growing, or be yet to come."""
+    return path.read_text(errors="replace").split("\n")[:-1] if path.exists() else []
+
+
 def read(path: Path) -> dict[str, dict[str, Any]]:
-    return {case["name"]: case for case in map(json.loads, path.read_text().splitlines())}
+    return {case["name"]: case for case in map(json.loads, lines_of(path))}
 
 
 def main() -> None:
@@ -26,7 +33,9 @@ def main() -> None:
     rows: dict[str, dict[str, str]] = defaultdict(dict)
     speed_ups: dict[str, dict[str, float]] = defaultdict(dict)
     failures = []
-    for name, case in read(options.ours).items():
+    ours = read(options.ours)
+    for name in sorted(ours, key=lambda name: FAMILIES.index(family_of(name.partition("/")[0]))):
+        case = ours[name]
         if "error" in case:
             failures.append(f"{name}: {case['error']}")
             continue
