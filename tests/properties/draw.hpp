@@ -106,9 +106,11 @@ struct generator {
 template <class T, class Executor = executor>
 inline constexpr bool has_matrix_unit = false;
 #if defined(STRIDA_KERNEL)
-template <class T, class Gpu>
+// Whether a unit takes bfloat16 differs between nvcc's passes, which must make the same kernels.
+template <strida::detail::narrow_float T, class Gpu>
 inline constexpr bool has_matrix_unit<T, strida::detail::gpu::executor<Gpu>> =
-    strida::detail::gpu::matrix_unit<Gpu>::template takes<T>;
+    strida::detail::gpu::matrix_unit<Gpu>::template takes<strida::half> &&
+    (!emulated || std::is_same_v<T, strida::half>);
 #endif
 
 /// Adds a product's generator, make(T{}, draw), for each type that reaches the matrix unit.
