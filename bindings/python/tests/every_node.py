@@ -77,8 +77,14 @@ class EveryNode(torch.nn.Module):
         index, cloud = coordinates[:, 0], points[None]
         distances, three = ops.three_nn(cloud, cloud[:, :4])
         lifted = points[:, :1].reshape(1, 1, 1, -1, 1)
+        sparse = spconv.SparseConvTensor(means, sites, [3, 3, 3], 1)
+        one = index.new_ones(1)
         return [
-            self.layers(spconv.SparseConvTensor(means, sites, [3, 3, 3], 1)).dense(),
+            self.layers(sparse).dense(),
+            (sparse + spconv.SparseConvTensor(means, sites.clone(), [3, 3, 3], 1)).features,
+            ops.segment_csr(points, torch.cat([one, 3 * one])),
+            ops.dynamic_scatter(points, coordinates),
+            ops.grouping_operation(points, three[0], *[one * points.shape[0]] * 2),
             ops.sparse_max_pool3d_coo(sites.t(), means, (1, 3, 3, 3), 2),
             ops.scatter_mean(points, index, 0, dim_size=3),
             ops.scatter_max(points, index, 0, dim_size=3),

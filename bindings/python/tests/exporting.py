@@ -1,5 +1,8 @@
 """Exports a function, and runs the result in ONNX Runtime."""
 
+import io
+
+import onnx
 import onnxruntime
 import strida.onnx
 import torch
@@ -27,6 +30,20 @@ def exported(function, inputs, dynamic=None):
         verbose=False,
     )
     return program.model_proto
+
+
+def exported_by_tracing(function, inputs, dynamic):
+    """By the older exporter."""
+    stored, axes = io.BytesIO(), {f"x{i}": list(each) for i, each in enumerate(dynamic)}
+    torch.onnx.export(
+        Wrapped(function).eval(),
+        (list(inputs),),
+        stored,
+        input_names=list(axes),
+        dynamic_axes=axes,
+        dynamo=False,
+    )
+    return onnx.load_from_string(stored.getvalue())
 
 
 def session_of(model, with_library=True):

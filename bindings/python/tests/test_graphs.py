@@ -12,7 +12,7 @@ import formulas
 import pytest
 import strida.torch as ops
 import torch
-from exporting import Wrapped, check_runs_like, exported, session_of
+from exporting import Wrapped, check_runs_like, exported, exported_by_tracing, session_of
 from torch.testing import assert_close
 
 pytestmark = pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning", "ignore:.*deprecated")
@@ -219,9 +219,10 @@ def test_graphs_give_the_eager_answers(kind, route):
 
 
 @FAMILIES
-def test_onnx_gives_the_eager_answers(kind):
+@pytest.mark.parametrize("exporter", [exported, exported_by_tracing])
+def test_onnx_gives_the_eager_answers(kind, exporter):
     family = kind()
-    session = session_of(exported(family, family.inputs(7, 2), family.dynamic))
+    session = session_of(exporter(family, family.inputs(7, 2), family.dynamic))
     for inputs in (*later_inputs(family), family.inputs(1, 4), family.inputs(0, 4)):
         check_runs_like(session, family, inputs)
 

@@ -3,12 +3,11 @@
 import copy
 import io
 
-import onnx
 import pytest
 import strida.torch as ops
 import strida.torch.spconv as spconv
 import torch
-from exporting import Wrapped, exported, session_of
+from exporting import Wrapped, exported, exported_by_tracing, session_of
 from torch import nn
 from torch.testing import assert_close
 from torch.utils._pytree import tree_leaves
@@ -65,16 +64,7 @@ def onnx_by_export(model):
 
 
 def onnx_by_trace(model):
-    stored, axes = io.BytesIO(), {f"x{i}": list(each) for i, each in enumerate(DYNAMIC)}
-    torch.onnx.export(
-        Wrapped(model).eval(),
-        (EXAMPLE,),
-        stored,
-        input_names=list(axes),
-        dynamic_axes=axes,
-        dynamo=False,
-    )
-    return in_onnx_runtime(onnx.load_from_string(stored.getvalue()))
+    return in_onnx_runtime(exported_by_tracing(model, EXAMPLE, DYNAMIC))
 
 
 in_every_graph = pytest.mark.parametrize(

@@ -57,7 +57,11 @@ class Operator(ABC):
     ) -> None:
         self.name = name
         self.run = run
-        self.computed = [i for i, each in enumerate(parameters) if each.computed]
+        self.computed = {
+            i: torch.float64 if "float" in each.type else torch.int64
+            for i, each in enumerate(parameters)
+            if each.computed
+        }
         self.defaults = tuple(parameter.default for parameter in parameters)
         self.slots = [i for i, x in enumerate(parameters) if "Tensor" in x.type or x.computed]
         self.apply = _function_for(self).apply
@@ -91,8 +95,8 @@ class Operator(ABC):
 
     def __call__(self, *arguments: Any) -> Any:
         given = list(arguments)
-        for at in self.computed:
-            given[at] = _stacked_if_traced(given[at])
+        for at, dtype in self.computed.items():
+            given[at] = _held_if_traced(given[at], dtype)
         held = tuple(at for at in self.computed if isinstance(given[at], Tensor))
         return self.variants[held](*given)
 
@@ -161,18 +165,24 @@ def _as_tensors(parameters: Sequence[Parameter], held: tuple[int, ...]) -> list[
     ]
 
 
-def _stacked_if_traced(option: Any) -> Any:
-    """`torch.jit.trace` gives sizes as tensors, and would take a list of them for a constant."""
-    if not isinstance(option, (list, tuple)) or not any(isinstance(n, Tensor) for n in option):
+def _held_if_traced(option: Any, dtype: torch.dtype) -> Any:
+    """A graph would keep a list of tensors as a constant, and so a real that is a symbol."""
+    if not isinstance(option, (list, tuple)):
+        return _on_host(option, dtype) if _would_freeze(option, dtype) else option
+    if not any(isinstance(n, Tensor) or _would_freeze(n, dtype) for n in option):
         return option
-    return torch.stack([_on_host(n) for n in option])
+    return torch.stack([_on_host(n, dtype) for n in option])
 
 
-def _on_host(number: Any) -> Tensor:
+def _would_freeze(number: Any, dtype: torch.dtype) -> bool:
+    return dtype.is_floating_point and isinstance(number, (torch.SymFloat, torch.SymInt))
+
+
+def _on_host(number: Any, dtype: torch.dtype) -> Tensor:
     if isinstance(number, Tensor):
-        return number.reshape(()).cpu()
-    dtype = torch.float64 if isinstance(number, float) else torch.int64
-    return torch.full((), number, dtype=dtype, device="cpu")
+        # A real where an integer belongs stays one, and is refused.
+        return number.reshape(()).to("cpu", torch.promote_types(number.dtype, dtype))
+    return torch.scalar_tensor(number, dtype=dtype, device="cpu")
 
 
 def _function_for(operator: Operator) -> Any:
@@ -192,7 +202,8 @@ def _function_for(operator: Operator) -> Any:
         ctx.save_for_backward(*tensors)
         if ctx.is_transformed:
             ctx.save_for_forward(*tensors)
-        return run(arguments)
+        results = run(arguments)
+        return tuple(results) if isinstance(results, list) else results  # Autograd skips a list.
 
     def restored(ctx: Any, tensors: Sequence[Tensor]) -> list[Any]:
         saved = iter(tensors)

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from .._framework import Framework
 from ._frontend import as_type
-from ._graphs import is_stretched, size_from, surely
+from ._graphs import always_holds, is_stretched, size_from
 from ._shortcut import shortcut
 
 _RECORDS = {
@@ -54,7 +54,7 @@ TORCH = Framework(
     contiguous=lambda tensor: tensor.contiguous(),
     kind=_kind,
     size=size_from,
-    surely=surely,
+    surely=always_holds,
     is_stretched=is_stretched,
     greatest=_greatest,
     multiply_groups=_multiply_groups,

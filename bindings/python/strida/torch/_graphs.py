@@ -13,7 +13,7 @@ def size_from(size: Any) -> Any:
     return size.long().reshape(()) if torch.jit.is_tracing() else size.item()
 
 
-def surely(condition: Any) -> bool:
+def always_holds(condition: Any) -> bool:
     """Whether it holds for every call that the graph, if one is being made, will accept."""
     if torch.compiler.is_compiling() or isinstance(condition, torch.SymBool):
         from torch.fx.experimental.symbolic_shapes import statically_known_true  # A slow import.
@@ -24,10 +24,10 @@ def surely(condition: Any) -> bool:
 
 def is_stretched(tensor: Tensor, axis: int) -> bool:
     """Of the tracers, only `torch.compile` holds later calls to the example's strides."""
-    if surely(tensor.shape[axis] == 1):
+    if always_holds(tensor.shape[axis] == 1):
         return True
     if torch.jit.is_tracing() or torch.compiler.is_exporting():
         return False
     if not torch.compiler.is_dynamo_compiling() and torch._C._len_torch_dispatch_stack():
         return False
-    return surely(tensor.stride(axis) == 0) and surely(tensor.shape[axis] > 0)
+    return always_holds(tensor.stride(axis) == 0) and always_holds(tensor.shape[axis] > 0)

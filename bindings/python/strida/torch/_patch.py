@@ -17,6 +17,7 @@ import torch
 from torch import Tensor
 from torch.autograd import forward_ad
 
+from .._options import flag
 from ._native import set_determinism
 from ._shortcut import is_plain
 from ._stand_ins import STAND_INS, Declined
@@ -55,7 +56,7 @@ def patch(cuda: bool = False) -> Patch:
 
     With `cuda`, those include calls on GPU tensors, and determinism follows PyTorch's setting.
     """
-    made = Patch(bool(cuda))
+    made = Patch(flag("patch", "cuda", cuda))
     _set_patch(made, is_on=True)
     return made
 

@@ -161,13 +161,13 @@ class QueryAndGroup(torch.nn.Module):
         self, points_xyz: Tensor, center_xyz: Tensor, features: Tensor | None = None
     ) -> Tensor | tuple[Tensor, Tensor]:
         if self.max_radius is None:
-            indices = knn(self.sample_num, points_xyz, center_xyz).mT
+            indices = knn(self.sample_num, points_xyz, center_xyz).transpose(1, 2)
         else:
             indices = ball_query(
                 self.min_radius, self.max_radius, self.sample_num, points_xyz, center_xyz
             )
-        xyz = grouping_operation(points_xyz.mT, indices)
-        out = xyz - center_xyz.mT[..., None]
+        xyz = grouping_operation(points_xyz.transpose(1, 2), indices)
+        out = xyz - center_xyz.transpose(1, 2)[..., None]
         if self.normalize_xyz and self.max_radius is not None:
             out = out / self.max_radius
         if features is not None:

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from ..._options import Sizes, fail, flag, sizes
 from ._maps import Map, Window, in_depth
-from ._tensor import SparseConvTensor, size_from
+from ._tensor import SparseConvTensor, extent_from
 from .modules import SparseModule
 
 _MOST_VOXELS = "max_num_voxels_during_training"
@@ -42,7 +42,7 @@ class WindowLayer(SparseModule):
     def _per_axis(self, argument: str, value: Sizes, least: int) -> list[int]:
         name = self._get_name()
         return [
-            size_from(name, argument, n) for n in sizes(name, argument, value, self.ndim, least)
+            extent_from(name, argument, n) for n in sizes(name, argument, value, self.ndim, least)
         ]
 
     def _window(self, kind: str = "regular") -> Window:

@@ -1,27 +1,22 @@
 from collections.abc import Sequence
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import torch
-from torch import SymInt, Tensor
+from torch import Tensor
 
-from ..._options import check_rank, fail, flag
+from ..._options import check_rank, fail, flag, integer
+from .._graphs import size_from
 from .._shortcut import shortcut
 from ._sites import Sites, features_at
 
 _to_dense = shortcut("to_dense")
 
 
-def size_from(operator: str, argument: str, size: Any) -> Any:
-    """A number, or what a graph has in its place: a symbol, or under `jit.trace` a tensor."""
-    if isinstance(size, (int, SymInt)):
-        return size
-    if isinstance(size, Tensor) and not (size.is_floating_point() or size.is_complex()):
-        return size.long().reshape(()) if torch.jit.is_tracing() else size.long().item()
-    is_whole = isinstance(size, Real) and size % 1 == 0
-    if not is_whole:
-        fail(operator, argument, "integers", repr(size))
-    return int(size)
+def extent_from(operator: str, argument: str, size: Any) -> Any:
+    """Users compute these from ranges and voxel sizes, so a whole float will do."""
+    is_whole = isinstance(size, Real) and not isinstance(size, Integral) and size % 1 == 0
+    return size_from(integer(operator, argument, int(size) if is_whole else size))
 
 
 class SparseConvTensor:
@@ -51,8 +46,8 @@ class SparseConvTensor:
             fail(name, "indices", "int32 or int64", indices.dtype)
         self._features = features
         self.indices = indices
-        self.spatial_shape = [size_from(name, "spatial_shape", n) for n in spatial_shape]
-        self.batch_size = size_from(name, "batch_size", batch_size)
+        self.spatial_shape = [extent_from(name, "spatial_shape", n) for n in spatial_shape]
+        self.batch_size = extent_from(name, "batch_size", batch_size)
         self.grid, self.voxel_num = grid, voxel_num
         self.benchmark = flag(name, "benchmark", benchmark)
         self.indice_dict = {} if indice_dict is None else indice_dict
