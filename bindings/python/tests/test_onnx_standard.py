@@ -308,8 +308,14 @@ def test_products(run):
     check(run(model, cases), multiplied, cases, 0)
 
 
+@cache
+def every_record():
+    """One module, so that it is exported once."""
+    return every_node.EveryNode().requires_grad_(False)
+
+
 def test_a_default_export_of_every_record(run):
-    function = every_node.EveryNode().requires_grad_(False)
+    function = every_record()
     cases = [every_node.inputs_of(), every_node.inputs_of(30, 8)]
     model = model_of(function, every_node.inputs_of, tuple(every_node.DYNAMIC))
     results = run(model, cases, strida.onnx.library_path())
