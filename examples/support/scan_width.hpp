@@ -30,18 +30,14 @@ class scan_columns {
     const std::size_t period = std::ranges::min_element(costs) - costs.begin() + 1;
     if (period < 3) return usual;
     // A sensor that fires its beams in turn repeats itself only after several points.
-    for (std::size_t each = 3; each < period; ++each) {
-      if (period % each != 0) continue;
-      if (has_one_plane(each, period)) return each;
-      // Its bearing changes much less from one point to the next than across the scan.
-      const std::size_t far = (floats_.size() * 382 / 1000 / period + 1) * period;
-      const double step = turn(each, each).value_or(INFINITY);
-      if (step < std::max(turn(each, far).value_or(0) / 4, one_firing)) return each;
-      // In a narrow sector, beams that are staggered look like columns of their own.
-      if (step < stagger)
+    std::size_t found = 3;
+    while (found < period && (period % found != 0 || !is_point(found, period))) ++found;
+    // In a narrow sector, beams that are staggered look like columns of their own.
+    for (std::size_t each = 3; each < found; ++each) {
+      if (found % each == 0 && turn(each, each).value_or(INFINITY) < stagger)
         return each == usual && period >= 4 * each ? std::optional(each) : std::nullopt;
     }
-    return period;
+    return found;
   }
 
  private:
@@ -86,10 +82,15 @@ class scan_columns {
     return std::log(3) - likelihood;
   }
 
-  /// Whether x and y are much the same kind of number in each of the points that fill a period.
-  bool has_one_plane(std::size_t width, std::size_t period) const {
+  /// Whether each `width` floats of a period are a point. Then x and y are the same kind of number
+  /// in each, or the bearing changes much less from one to the next than across the scan.
+  bool is_point(std::size_t width, std::size_t period) const {
     const double points = static_cast<double>(floats_.size()) / width;
-    return cost(width, width, 2) - cost(period, width, 2) < clear_evidence + 0.1 * points;
+    if (cost(width, width, 2) - cost(period, width, 2) < clear_evidence + 0.1 * points) return true;
+    // The golden section of a file of several sweeps is not a whole number of turns.
+    const std::size_t far = (floats_.size() * 382 / 1000 / period + 1) * period;
+    return turn(width, width).value_or(INFINITY) <
+           std::max(turn(width, far).value_or(0) / 4, one_firing);
   }
 
   /// The upper quartile of the angles between points that are `lag` floats apart.
