@@ -19,6 +19,7 @@ class Framework(NamedTuple):
     contiguous: Callable[[Array], Array]
     kind: Callable[[Array], str]  # NumPy's letter: "b", "i", "u", "f" or "c"
     size: Callable[[Any], Any]  # an integer that an array may hold, in the form that a shape takes
+    less_one: Callable[[Any], Any]  # of a size, but at least 0
     surely: Callable[[Any], bool]  # false if the sizes of some later call may make it so
     is_stretched: Callable[[Array, int], bool]  # whether it surely has one value along that axis
     greatest: Callable[[Array], Array]  # of some integers and -1

@@ -109,7 +109,10 @@ class _Scatter:
     def positions(self, reduce: str) -> Array:
         rows = _ordered(self.xp, self.rows)
         found = self.xp.call("segment_position", rows, *self.lists, reduce == "min")
-        return found // self.columns if self.index.ndim == 2 else found
+        if self.index.ndim == 1:
+            return found
+        # With no columns this is empty, where ONNX Runtime would refuse a lone 0.
+        return found // (self.xp.module.zeros_like(found[:, :1]) + self.columns)
 
     def products(self) -> Array:
         xp, length = self.xp, self.index.shape[0]
@@ -189,12 +192,12 @@ def segment_csr(xp: Framework, src: Array, indptr: Array, out: Array | None, red
     _check_stretches(xp, name, "indptr", indptr.shape[:dim], leading)
     lines, offsets, channels = math.prod(leading), indptr.shape[dim], math.prod(trailing)
     stretched = xp.module.broadcast_to(xp.cast(indptr, xp.module.int64), (*leading, offsets))
-    lists = xp.call("csr_segments", stretched.reshape(lines, offsets), length)
+    groups = xp.less_one(offsets)
+    lists = xp.call("csr_segments", stretched.reshape(lines, offsets), length, groups)
     found = _reduced(xp, src.reshape(lines * length, channels), lists, reduce)
-    # Each line's last offset begins a group of the rows that are left over.
-    values = found.reshape(*leading, offsets, *trailing)[(*[slice(None)] * dim, slice(-1))]
+    values = found.reshape(*leading, groups, *trailing)
     if out is None:
-        return xp.contiguous(values)
+        return values
     _check_out(xp, name, out, values.shape, values.dtype)
     out[...] = values
     return out

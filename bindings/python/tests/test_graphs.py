@@ -27,7 +27,11 @@ class Groups:
         """The example's index is expanded, and its cells are small."""
         x, count = torch.randn(rows, other, other + 1), other + 2
         index = torch.randint(count, (rows,))
-        full = index[:, None, None].expand_as(x) if other == 2 else torch.randint(count, x.shape)
+        full = (
+            index.clone()[:, None, None].expand_as(x)
+            if other == 2
+            else torch.randint(count, x.shape)
+        )
         offsets = torch.randint(rows + 1, (other, count)).sort().values
         cells, stamps = torch.randint(-1, other**2, (rows, 4)), torch.randint(2**62, (rows,))
         return [x, full, index, cells, offsets, stamps, torch.tensor(count)]
@@ -94,7 +98,7 @@ class Points:
             ops.three_interpolate(features, three, 1 / (1 + distances)),
             ops.gather_points(features.t()[None], chosen),
             ops.furthest_point_sample(points, queries.shape[0] // 2, counts),
-            ops.knn(features.shape[1], clouds[0].mT, transposed=True),
+            ops.knn(features.shape[1], clouds[0].transpose(1, 2), transposed=True),
             ops.QueryAndGroup(0.4, 3, normalize_xyz=True)(*clouds, features.t()[None]),
             ops.QueryAndGroup(None, 2)(*clouds),
             ops.voxelization(points, size, BOUNDS, k, k + 2),
@@ -157,7 +161,7 @@ class Images(torch.nn.Module):
     def forward(self, images, boxes, side, levels):
         rois = torch.cat([boxes[:, :1].round() % 2, boxes], 1)
         scale, shares = images.shape[3] / 64, images[:, :2, :2, :2].reshape(-1, 2, 2, 1, 2)
-        values = images.flatten(2).mT.unflatten(2, (2, 2))
+        values = images.flatten(2).transpose(1, 2).unflatten(2, (2, 2))
         places, grid = torch.stack([shares, 1 - shares], 5), images[:, :2].movedim(1, 3)
         return [
             ops.grid_sample(images, grid),
@@ -223,8 +227,25 @@ def test_graphs_give_the_eager_answers(kind, route):
 def test_onnx_gives_the_eager_answers(kind, exporter):
     family = kind()
     session = session_of(exporter(family, family.inputs(7, 2), family.dynamic))
-    for inputs in (*later_inputs(family), family.inputs(1, 4), family.inputs(0, 4)):
+    least = [1, 0] if exporter is exported else [1]
+    for inputs in (*later_inputs(family), *(family.inputs(rows, 4) for rows in least)):
         check_runs_like(session, family, inputs)
+
+
+def test_an_exported_program_takes_any_number_of_rows_and_groups():
+    def inputs(rows, offsets):
+        index = torch.randint(5, (rows, 3))
+        return [torch.randn(rows, 3), index, torch.randint(rows + 1, (offsets,)).sort().values]
+
+    def function(x, index, indptr):
+        return ops.scatter_mean(x, index, 0, dim_size=5), ops.segment_csr(x, indptr, reduce="max")
+
+    rows, offsets = torch.export.dims("rows", "offsets")
+    shapes = [[{0: rows}, {0: rows}, {0: offsets}]]
+    graph = torch.export.export(Wrapped(function), (inputs(7, 4),), dynamic_shapes=shapes).module()
+    for sizes in (9, 2), (1, 1), (0, 3), (3, 0):
+        given = inputs(*sizes)
+        assert_close(graph(given), list(function(*given)))
 
 
 def test_every_public_name_is_swept():

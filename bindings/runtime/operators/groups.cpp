@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -100,42 +101,48 @@ const registration bev_grouping({
         },
 });
 
-/// Every offset begins a group, so each line's last holds the rows up to the next line's first.
+/// Line i of the offsets cuts the ith block of `rows` rows. Rows outside every run are not listed.
 void group_runs(const arguments& given, forward_pass& pass) {
-  const auto given_offsets = read<int64_t, 2>(given, "indptr");
+  const auto indptr = read<int64_t, 2>(given, "indptr");
+  const int64_t lines = indptr.extent(0);
   const int64_t rows = given.integer("rows").number();
-  const int64_t all_rows = (length(rows) * given_offsets.extent(0)).number();
-  detail::check_listable("segment_csr", "src", all_rows);
-  detail::check_listable("segment_csr", "indptr", given_offsets.size());
-  const auto offsets = copy_to_host(pass.start(), given_offsets);
-  std::vector<int32_t> begin;
-  begin.reserve(offsets.size() + 1);
-  for (int64_t line = 0; line < offsets.extent(0); ++line) {
-    for (int64_t i = 0; i < offsets.extent(1); ++i) {
+  const int64_t groups = given.integer("groups").number();
+  if (groups != std::max<int64_t>(indptr.extent(1) - 1, 0))
+    given.fail("indptr", detail::join(groups + 1, " offsets a line"), detail::join(indptr.shape()));
+  detail::check_listable("segment_csr", "src", (length(rows) * lines).number());
+  detail::check_listable("segment_csr", "indptr", indptr.size());
+  const auto offsets = copy_to_host(pass.start(), indptr);
+  std::vector<int32_t> begin{0};
+  std::vector<int32_t> members(lines * rows, -1);
+  for (int64_t line = 0; line < lines && offsets.size() > 0; ++line) {
+    const auto listed = members.begin() + begin.back();
+    for (int64_t i = 0, previous = 0; i <= groups; previous = offsets(line, i++)) {
       const int64_t offset = offsets(line, i);
-      if (offset < (i > 0 ? offsets(line, i - 1) : 0) || offset > rows) {
+      if (offset < previous || offset > rows) {
         given.fail("indptr", detail::join("rising numbers from 0 to ", rows),
                    detail::join(offset, " in row ", i));
       }
-      begin.push_back(static_cast<int32_t>(line * rows + offset));
+      if (i > 0) begin.push_back(begin.back() + static_cast<int32_t>(offset - previous));
     }
+    std::iota(listed, members.begin() + begin.back(),
+              static_cast<int32_t>(line * rows + offsets(line, 0)));
   }
-  begin.push_back(begin.empty() ? 0 : begin.back());
-  const auto sent = copy_to(pass.start(), make_view(begin.data(), dims<1>{std::ssize(begin)}));
-  pass.store(0, sent.view());
-  pass.store(1, arange<int32_t>(all_rows));
+  const auto sent_begin = copy_to(pass.start(), make_view(begin));
+  const auto sent_members = copy_to(pass.start(), make_view(members));
+  pass.store(0, sent_begin.view());
+  pass.store(1, sent_members.view());
 }
 
 const registration by_offsets({
     .name = "csr_segments",
     .title = [](const arguments&) { return "segment_csr"; },
     .inputs = {{"indptr", {wide_type}, {2}}},
-    .options = {computed(count_option("rows"))},
+    .options = {computed(count_option("rows")), computed(count_option("groups"))},
     .results = {"begin", "members"},
     .describe = [](const arguments& given) -> std::vector<blueprint> {
-      const lengths& shape = given.input("indptr").shape;
-      return {{index_type, {shape[0] * shape[1] + 1}},
-              {index_type, {shape[0] * given.integer("rows")}}};
+      const length lines = given.input("indptr").shape[0];
+      return {{index_type, {lines * given.integer("groups") + 1}},
+              {index_type, {lines * given.integer("rows")}}};
     },
     .forward = group_runs,
 });

@@ -73,6 +73,7 @@ NUMPY = Framework(
     contiguous=np.ascontiguousarray,
     kind=lambda array: array.dtype.kind,
     size=int,
+    less_one=lambda size: max(size - 1, 0),
     surely=bool,
     is_stretched=lambda x, axis: x.shape[axis] == 1 or (x.shape[axis] > 0 and x.strides[axis] == 0),
     greatest=lambda integers: int(integers.max(initial=-1)),

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from .._framework import Framework
 from ._frontend import as_type
-from ._graphs import always_holds, is_stretched, size_from
+from ._graphs import always_holds, is_stretched, less_one, size_from
 from ._shortcut import shortcut
 
 _RECORDS = {
@@ -54,6 +54,7 @@ TORCH = Framework(
     contiguous=lambda tensor: tensor.contiguous(),
     kind=_kind,
     size=size_from,
+    less_one=less_one,
     surely=always_holds,
     is_stretched=is_stretched,
     greatest=_greatest,

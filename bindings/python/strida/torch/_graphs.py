@@ -13,6 +13,15 @@ def size_from(size: Any) -> Any:
     return size.long().reshape(()) if torch.jit.is_tracing() else size.item()
 
 
+def less_one(size: Any) -> Any:
+    """At least 0. Export is not told how, as it would then refuse a size of 2."""
+    if isinstance(size, Tensor):
+        return (size - 1).clamp(min=0)
+    if torch.compiler.is_exporting() and isinstance(size, torch.SymInt):
+        return less_one(torch.scalar_tensor(size, dtype=torch.int64, device="cpu")).item()
+    return torch.sym_max(size - 1, 0)
+
+
 def always_holds(condition: Any) -> bool:
     """Whether it holds for every call that the graph, if one is being made, will accept."""
     if torch.compiler.is_compiling() or isinstance(condition, torch.SymBool):
