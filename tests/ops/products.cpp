@@ -32,6 +32,37 @@ TEST_CASE_TEMPLATE("matmul: tall, wide, long and many", T, float, strida::half) 
   check_product<T>(rng, 2, 66, 70, 65);
 }
 
+TEST_CASE("matmul: a shared matrix's gradient takes no room for each batch") {
+  struct sizes {
+    index batch, rows, depth, columns;
+  };
+  random rng(3);
+  // The last has long sums, whose parts begin within a product.
+  for (const sizes& s : {sizes{90, 1, 24, 24}, {90, 24, 24, 3}, {0, 2, 2, 2}, {7, 450, 2, 2}}) {
+    for (const bool left : {false, true}) {
+      const array a = rng.multiples({left ? 1 : s.batch, s.rows, s.depth}, -2, 2, 1);
+      const array b = rng.multiples({left ? s.batch : 1, s.depth, s.columns}, -2, 2, 1);
+      const array d_out = rng.multiples({s.batch, s.rows, s.columns}, -2, 2, 1);
+      const auto expected = reference::matmul(a, b, d_out);
+      executor ex;
+      const placed<float, 3> y(ex, b, rng), dy(ex, blank(b.shape));
+      const auto got = run_unary<float, 3>(ex, a, d_out, layout::row_major, [&](const auto& x) {
+        return strida::matmul(x, strida::with_grad(y.view, dy.view));
+      });
+      check_close(got.d_input, expected.d_a);
+      check_close(dy.read(), expected.d_b);
+    }
+  }
+  executor ex;
+  constexpr index batch = 300, side = 32;
+  const placed<float, 2> shared(ex, array({side, side}, 1.0)), gradient(ex, blank({side, side}));
+  const placed<float, 3> thin(ex, array({batch, side, 2}, 1.0));
+  strida::backward(ex, strida::matmul(strida::with_grad(shared.view, gradient.view), thin.view),
+                   thin.view);
+  check_close(gradient.read(), array({side, side}, 2.0 * batch));
+  CHECK(ex.workspace_capacity() < batch * side * side * sizeof(float) / 4);
+}
+
 TEST_CASE("matmul: matrices with an epilogue, and shapes that do not fit") {
   executor ex;
   const placed<float, 2> a(ex, array({2, 3}, {1, 2, 3, -4, -5, -6})), d_a(ex, blank({2, 3}));

@@ -1,7 +1,8 @@
 #pragma once
 
 // A block owns a tile of the result. If the tiles are few and the sums long, those are cut into
-// parts, which are added in order.
+// parts, which are added in order. A batch that is summed is one long sum, in which each product is
+// padded to whole steps.
 
 #include <algorithm>
 #include <strida/gpu/executor.hpp>
@@ -24,6 +25,8 @@ struct product_kernel {
   dims<4> blocks;  // (part, batch, row, column)
   dims<3> shape;
   int64_t depth;
+  int64_t padded_depth;
+  int64_t terms;  // of each sum, with that padding
   int64_t part_depth;
   real* parts;  // or null
   writer<run_shape<int64_t, 4, 2>, Target> out;
@@ -33,25 +36,30 @@ struct product_kernel {
     const dims<4> at = unravel(block, blocks);
     const int64_t first_row = at[2] * tile_side;
     const int64_t first_column = at[3] * tile_side;
-    const int64_t end = formula::lesser((at[0] + 1) * part_depth, depth);
     const bool has_rows = first_row + int64_t{thread / strip_threads} * strip_side < shape[1];
     matrix_tile<Gpu, T, DepthOuter> tile(memory, thread,
                                          run_length<tile_side>(shape[2] - first_column));
     int pending = 0;
-    for (int64_t start = at[0] * part_depth;; start += step) {
-      if (start < end) {
+    int64_t batch = at[1] + at[0] * part_depth / padded_depth;
+    int64_t start = at[0] * part_depth % padded_depth;
+    for (int64_t left = formula::lesser(part_depth, terms - at[0] * part_depth);; left -= step) {
+      if (left > 0) {
         tile.fetch(
             [&](int line, int offset) {
-              return read(a, at[1], first_row, shape[1], start, line, offset);
+              return read(a, batch, first_row, shape[1], start, line, offset);
             },
             [&](int line, int offset) {
-              return read(b, at[1], first_column, shape[2], start, line, offset);
+              return read(b, batch, first_column, shape[2], start, line, offset);
             });
       }
       if (pending > 0) tile.add(pending);
-      if (start >= end) break;
+      if (left <= 0) break;
       tile.advance();
-      pending = has_rows ? run_length<step>(end - start) : 0;
+      pending = has_rows ? run_length<step>(depth - start) : 0;
+      if ((start += step) >= depth) {
+        start = 0;
+        ++batch;
+      }
     }
     tile.finish([&](int line, int offset, const auto& run) {
       const registers<int64_t, 3> place{at[1], first_row + line, first_column + offset};
@@ -90,17 +98,20 @@ void multiply_lines(context<Gpu>& ctx, const view<const T, 3, Space>& a,
                     const view<const T, 3, Space>& b, const Target& target) {
   const dims<3> shape = target.out.shape();
   const int64_t depth = a.extent(DepthOuter ? 1 : 2);
+  const int64_t padded_depth =
+      round_up(std::max<int64_t>(depth, 1), operand_step<T, DepthOuter>::depth);
+  const int64_t terms = depth > 0 ? a.extent(0) / shape[0] * padded_depth : 0;
   dims<4> blocks{1, shape[0], ceil_div(shape[1], tile_side), ceil_div(shape[2], tile_side)};
   const int64_t most_parts =
       std::max<int64_t>(busy_threads / tile_threads / 4 / product(blocks), 1);
-  const int64_t part_depth = round_up(std::max<int64_t>(ceil_div(depth, most_parts), 1), 512);
-  blocks[0] = std::max<int64_t>(ceil_div(depth, part_depth), 1);
+  const int64_t part_depth = round_up(std::max<int64_t>(ceil_div(terms, most_parts), 1), 512);
+  blocks[0] = std::max<int64_t>(ceil_div(terms, part_depth), 1);
   auto* const parts =
       blocks[0] > 1 ? ctx.memory.template take<compute_t<T>>(blocks[0] * product(shape)) : nullptr;
   const auto left = along_lines(ctx, a);
-  ctx.launch(product(blocks),
-             product_kernel<Gpu, T, DepthOuter, Target>{left, along_lines(ctx, b), blocks, shape,
-                                                        depth, part_depth, parts, target});
+  ctx.launch(product(blocks), product_kernel<Gpu, T, DepthOuter, Target>{
+                                  left, along_lines(ctx, b), blocks, shape, depth, padded_depth,
+                                  terms, part_depth, parts, target});
   if (parts != nullptr) add_parts(ctx, parts, blocks[0], target);
 }
 

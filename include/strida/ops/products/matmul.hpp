@@ -1,11 +1,11 @@
 #pragma once
 
 // A backend provides multiply(context, a, b, target), for views (batch, M, K) and (batch, K, N) and
-// a `destination` or `gradient_target` of three axes.
+// a `destination` or `gradient_target` of three axes. A target with a batch of 1 gets the sum of
+// all the products.
 
 #include <strida/expr/flatten.hpp>
 #include <strida/expr/gradient_target.hpp>
-#include <strida/expr/reducers.hpp>
 #include <utility>
 
 namespace strida {
@@ -40,10 +40,15 @@ struct matmul_op {
     const auto target =
         make_target(batched(gradient.out.shape())(gradient.out), gradient.accumulate);
     if (target.out.size() == 0) return;
-    if (target.out.extent(0) == a.extent(0)) return multiply<Real>(context, a, b, target);
-    const auto each = temporary<Real>(context, dims<3>{a.extent(0), a.extent(1), b.extent(2)});
-    multiply<Real>(context, a, b, make_target(each, false));
-    reduce_into(context, sum_reducer<Real>{}, target, to_node(each), each.shape());
+    const int64_t batch = a.extent(0);
+    const int64_t depth = a.extent(2);
+    // One long sum is quicker than many short ones, where the terms are evenly spaced.
+    const bool folds =
+        target.out.extent(0) < batch &&
+        (depth == 1 || (a.stride(0) == depth * a.stride(2) && b.stride(0) == depth * b.stride(1)));
+    if (!folds) return multiply<Real>(context, a, b, target);
+    multiply<Real>(context, a.permute({1, 0, 2}).reshape(dims<3>{1, a.extent(1), batch * depth}),
+                   b.reshape(dims<3>{1, batch * depth, b.extent(2)}), target);
   }
 };
 
