@@ -43,6 +43,29 @@ TEST_CASE_TEMPLATE("points: stacked clouds with crowds, outliers and holes", T, 
   });
 }
 
+TEST_CASE_TEMPLATE("points: long lists of neighbours", T, float, double) {
+  random rng(2);
+  // The origin is in the crowd, where ties decide, and the second cloud is shorter than the lists.
+  const array points = skewed_cloud(rng, 1900), sizes({2}, {1800, 100}), asked({2}, {4, 1});
+  const array queries({5, 3}, {0, 0, 0, 1, 2, 3, NAN, 0, 0, -7, 7, 0.5, 1, 1, 1});
+  for (const index k : {130, 513, 1800}) {
+    array nearest({5, k}, std::vector<double>()), inside = nearest;
+    for (index query = 0; query < 5; ++query) {
+      const reference::cloud own{points, query < 4 ? 0 : 1800, query < 4 ? 1800 : 1900};
+      append_rows(nearest, nearest_rows(own, &queries(query, 0), k), k, 0, -1);
+      append_rows(inside, rows_in_ball(own, &queries(query, 0), k, 6, 12), k, 0, -1);
+    }
+    for_each_executor([&](executor& ex) {
+      const placed<T, 2> all(ex, points), centres(ex, queries);
+      const placed<std::int32_t, 1> counts(ex, sizes), query_counts(ex, asked);
+      const auto clouds = strida::stacked(all.view, counts.view);
+      const auto around = strida::stacked(centres.view, query_counts.view);
+      check_close(values_of(ex, strida::knn(clouds, around, k)), nearest);
+      check_close(values_of(ex, strida::ball_query(clouds, around, {12, k, 6})), inside);
+    });
+  }
+}
+
 TEST_CASE("points: the farthest points begin at a finite one") {
   // The first cloud's finite points lie past a block's threads, and the second has none.
   array points({2, 600, 3}, 1.0);

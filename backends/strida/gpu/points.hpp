@@ -1,7 +1,7 @@
 #pragma once
 
 #include <strida/gpu/executor.hpp>
-#include <strida/gpu/kernels/points/neighbours.hpp>
+#include <strida/gpu/kernels/points/long_lists.hpp>
 #include <strida/gpu/kernels/segments/grouping.hpp>
 #include <strida/ops/points/grouping.hpp>
 #include <strida/ops/points/stack_indices.hpp>
@@ -50,7 +50,10 @@ void forward(context<Gpu>& ctx, const neighbours_op<Real>& op,
              const destination<int32_t, Out, Epilogue>& target, Args&... args) {
   const auto both = list_both<Real>(ctx, op.name, args...);
   write_densely(ctx, target, [&](int32_t* out) {
-    const query_teams<Gpu, Real> teams{op, both, target.out.extent(Out::rank - 1), out};
+    const int64_t k = target.out.extent(Out::rank - 1);
+    if (!op.in_ball && k >= long_knn_kernel<Gpu, Real>::least_k)
+      return ctx.launch(both.queries.rows, long_knn_kernel<Gpu, Real>{{op, both, k, out}});
+    const query_teams<Gpu, Real> teams{op, both, k, out};
     op.in_ball ? ctx.launch(teams.blocks(), ball_query_kernel<Gpu, Real>{teams})
                : ctx.launch(teams.blocks(), knn_kernel<Gpu, Real>{teams});
   });

@@ -1,5 +1,6 @@
 /// Finds the k points that come first by (rank, index). The rank is the distance, or in a ball, 0.
-template <class R, bool InBall>
+/// A short list is kept in order. That takes k steps a point, so a `Long` one is sorted at the end.
+template <class R, bool InBall, bool Long>
 class neighbour_search {
   using V = wide<R>;
   using Ints = mask_t<V>;
@@ -8,32 +9,37 @@ class neighbour_search {
   static constexpr int width = lanes<R>;
 
  public:
-  /// Writes the indices, and returns how many there are. `memory` has `room_for_neighbours`.
+  /// Writes the indices, and returns how many there are.
   static int64_t run(const tree& points, const neighbours_op<R>& op, const R* query, int64_t k,
-                     R* memory, int32_t* out) {
+                     neighbour_memory<R> memory, int32_t* out) {
     neighbour_search search(points, op, query, k, memory);
     search.visit(points.top, 0);
-    for (int64_t i = 0; i < search.size_; ++i)
-      out[i] = static_cast<int32_t>(load_bits<index>(search.indices_ + i));
-    return search.size_;
+    return Long ? search.collected_.write(out) : search.write(out);
   }
 
  private:
   STRIDA_INLINE neighbour_search(const tree& points, const neighbours_op<R>& op, const R* query,
-                                 int64_t k, R* memory)
-      : at_(query),
-        points_(points),
-        op_(op),
-        k_(k),
-        ranks_(memory + width),
-        indices_(ranks_ + round_up(k, width) + width) {
+                                 int64_t k, neighbour_memory<R> memory)
+      : at_(query), points_(points), op_(op), k_(k), collected_(memory.long_list, k) {
+    if (!Long) clear(memory.short_list);
+  }
+
+  STRIDA_INLINE void clear(R* memory) {
+    ranks_ = memory + width;
+    indices_ = ranks_ + round_up(k_, width) + width;
     // What lies before the list comes before everything.
     ranks_[-1] = -1;
     store_bits(indices_ - 1, index{-1});
-    for (int64_t i = 0; i < k; i += width) {
+    for (int64_t i = 0; i < k_; i += width) {
       store(ranks_ + i, splat<V>(infinity<R>));
       store_bits(indices_ + i, splat<Ints>(tree::unused));
     }
+  }
+
+  STRIDA_INLINE int64_t write(int32_t* out) const {
+    for (int64_t i = 0; i < size_; ++i)
+      out[i] = static_cast<int32_t>(load_bits<index>(indices_ + i));
+    return size_;
   }
 
   STRIDA_INLINE static Ints comes_before(V rank, Ints number, V other_rank, Ints other) {
@@ -74,6 +80,14 @@ class neighbour_search {
     worst_index_ = load_bits<index>(indices_ + k_ - 1);
   }
 
+  /// The bits of distances are in the order of the distances.
+  STRIDA_INLINE void collect(R distance, index number) {
+    collected_.offer(InBall ? 0 : bit_cast<order_key_t<R>>(distance), number);
+    if (!collected_.has_limit()) return;
+    worst_rank_ = bit_cast<R>(collected_.limit_key());
+    worst_index_ = collected_.limit();
+  }
+
   STRIDA_INLINE void scan(const typename tree::leaf& leaf) {
     R distances[tree::leaf_size];
     unsigned left = 0;
@@ -86,8 +100,10 @@ class neighbour_search {
       left |= sign_bits(enters) << i;
     }
     // One that no longer contends falls off the end of the list.
-    for (; left != 0; left &= left - 1)
-      insert(distances[__builtin_ctz(left)], leaf.indices[__builtin_ctz(left)]);
+    for (; left != 0; left &= left - 1) {
+      const int i = __builtin_ctz(left);
+      Long ? collect(distances[i], leaf.indices[i]) : insert(distances[i], leaf.indices[i]);
+    }
   }
 
   /// The most promising child comes first, so that it can rule out the others.
@@ -105,8 +121,11 @@ class neighbour_search {
       // The slot rides in the low bits, where it also puts repeated points in the order of their
       // indices.
       const Ints promise = InBall ? first : as<Ints>(near);
-      order[part] = contend(near, first) ? (promise & -tree::fan) | (iota<Ints>() + part * width)
-                                         : splat<Ints>(done);
+      Ints enters = contend(near, first);
+      if (InBall && op_.inner > 0)
+        enters &= (at_.far_bounds(node, part * width) >= splat<V>(op_.inner)) | (near == V{});
+      order[part] =
+          enters ? (promise & -tree::fan) | (iota<Ints>() + part * width) : splat<Ints>(done);
     }
     for (;;) {
       Ints least = order[0];
@@ -125,8 +144,9 @@ class neighbour_search {
   const tree& points_;
   const neighbours_op<R>& op_;
   int64_t k_;
-  R* ranks_;
-  R* indices_;  // their bits
+  best_values<R> collected_;
+  R* ranks_ = nullptr;
+  R* indices_ = nullptr;  // their bits
   int64_t size_ = 0;
   R worst_rank_ = infinity<R>;
   index worst_index_ = tree::unused;

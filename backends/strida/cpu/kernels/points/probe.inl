@@ -28,6 +28,17 @@ struct probe {
     }
     return squared_length(gaps[0], gaps[1], gaps[2]);
   }
+
+  /// Nor is any farther than this.
+  STRIDA_INLINE V far_bounds(const typename tree::node& node, int first) const {
+    V spans[3];
+    STRIDA_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      spans[axis] = greater(load<V>(node.high[axis] + first) - xyz[axis],
+                            xyz[axis] - load<V>(node.low[axis] + first));
+    }
+    return squared_length(spans[0], spans[1], spans[2]);
+  }
 };
 
 template <class V>

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <strida/cpu/kernels/points/interface.hpp>
-#include <strida/cpu/kernels/points/tree.hpp>
+#include <strida/cpu/primitives/best_values.hpp>
+#include <strida/cpu/primitives/point_tree.hpp>
 #include <strida/cpu/simd/simd.hpp>
 
 namespace strida::detail::STRIDA_CPU {
@@ -14,8 +15,12 @@ struct farthest_state {
   typename point_tree<R>::index* numbers;  // and whose that is
 };
 
-/// Two lists, each in whole vectors, with a vector before it.
-inline int64_t room_for_neighbours(int64_t k) { return 2 * k + int64_t{cache_line}; }
+/// A search uses one or the other.
+template <class R>
+struct neighbour_memory {
+  R* short_list;  // ranks and indices, each in whole vectors, with a vector before it
+  typename best_values<R>::entry* long_list;
+};
 
 }  // namespace strida::detail::STRIDA_CPU
 
@@ -49,25 +54,51 @@ void point_kernels<R>::farthest(context& ctx, const cloud_list<R>& clouds, int64
   });
 }
 
+template <class R, bool InBall, bool Long>
+auto neighbour_kernel(const context& ctx) {
+  return kernel_for(ctx, baseline::neighbour_search<R, InBall, Long>::run,
+                    avx2::neighbour_search<R, InBall, Long>::run);
+}
+
+/// Whether the cloud's first `count` points fill a ball's list. For a ball that holds much of the
+/// cloud that is quicker than the tree, in whose leaves those points lie scattered.
+template <class R>
+bool fills_from_first(const neighbours_op<R>& op, const R* xyz, int64_t count, const R* centre,
+                      int64_t k, int32_t* list) {
+  int64_t found = 0;
+  for (int32_t i = 0; i < count && found < k; ++i, xyz += 3) {
+    const R distance =
+        formula::squared_length(xyz[0] - centre[0], xyz[1] - centre[1], xyz[2] - centre[2]);
+    list[found] = i;
+    found += is_finite(distance) && op.accepts(distance) ? 1 : 0;
+  }
+  return found == k;
+}
+
 template <class R>
 void point_kernels<R>::neighbours(context& ctx, const neighbours_op<R>& op,
                                   const cloud_list<R>& clouds, const cloud_list<R>& queries,
                                   int64_t k, int32_t* out) {
-  constexpr int64_t per_task = 64;
-  const auto search = op.in_ball ? kernel_for(ctx, baseline::neighbour_search<R, true>::run,
-                                              avx2::neighbour_search<R, true>::run)
-                                 : kernel_for(ctx, baseline::neighbour_search<R, false>::run,
-                                              avx2::neighbour_search<R, false>::run);
+  const int64_t longest = std::min(k, clouds.rows);
+  const bool is_long = longest > 128;
+  const int64_t per_task = std::clamp<int64_t>(8192 / (k + 1), 1, 64);
+  const auto search =
+      op.in_ball
+          ? (is_long ? neighbour_kernel<R, true, true> : neighbour_kernel<R, true, false>)(ctx)
+          : (is_long ? neighbour_kernel<R, false, true> : neighbour_kernel<R, false, false>)(ctx);
   const workspace::scope scope(ctx.memory);
   const point_tree<R>* const trees = build_trees(ctx, clouds);
   const team crew(ctx, ceil_div(queries.rows, per_task), queries.rows * (128 + 16 * k));
-  const auto memory = crew.scratch<R>(room_for_neighbours(std::min(k, clouds.rows)));
+  const auto short_lists = crew.scratch<R>(is_long ? 0 : 2 * longest + int64_t{cache_line});
+  const auto long_lists =
+      crew.scratch<typename best_values<R>::entry>(is_long ? best_values<R>::room_for(longest) : 0);
   crew.run([&](int worker, int64_t task) {
     int64_t row = task * per_task;
     int64_t cloud = queries.begin == nullptr
                         ? row / queries.size(0)
                         : std::upper_bound(queries.begin, queries.begin + queries.count, row) -
                               queries.begin - 1;
+    bool filled_early = false;  // The last ball did, so the next is likely to.
     for (; row < std::min((task + 1) * per_task, queries.rows); ++row) {
       while (row >= queries.first(cloud + 1)) ++cloud;
       const R* const query = queries.xyz + 3 * row;
@@ -75,8 +106,13 @@ void point_kernels<R>::neighbours(context& ctx, const neighbours_op<R>& op,
       const bool searches =
           most > 0 && is_finite(query[0]) && is_finite(query[1]) && is_finite(query[2]);
       int32_t* const list = out + row * k;
-      const int64_t found =
-          searches ? search(trees[cloud], op, query, most, memory[worker], list) : 0;
+      const int64_t early = std::min(16 * most, clouds.size(cloud));
+      int64_t found = searches ? most : 0;
+      if (searches && !(filled_early && fills_from_first(op, clouds.xyz + 3 * clouds.first(cloud),
+                                                         early, query, most, list)))
+        found =
+            search(trees[cloud], op, query, most, {short_lists[worker], long_lists[worker]}, list);
+      filled_early = op.in_ball && found == k && k > 0 && list[k - 1] < early;
       for (int64_t i = 0; i < found; ++i) list[i] += clouds.first_index(cloud);
       std::fill(list + found, list + k, op.in_ball && found > 0 ? list[0] : op.none);
     }

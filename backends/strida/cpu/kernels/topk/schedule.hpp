@@ -7,64 +7,13 @@
 #include <numeric>
 #include <strida/cpu/engine/threads.hpp>
 #include <strida/cpu/kernels/topk/interface.hpp>
+#include <strida/cpu/primitives/best_values.hpp>
 #include <strida/cpu/simd/simd.hpp>
 
 #define STRIDA_CPU_KERNELS "strida/cpu/kernels/topk/filter.inl"
 #include <strida/cpu/simd/each_set.inl>
 
 namespace strida::detail::STRIDA_CPU {
-
-/// The k best of the values that it is offered. A few are kept in order. More are collected, and
-/// culled whenever there are twice too many.
-template <class T>
-class best_values {
- public:
-  /// The key, and under it the place.
-  using entry = std::conditional_t<sizeof(T) == 4, std::uint64_t, __uint128_t>;
-
-  static int64_t room_for(int64_t k) { return 2 * k; }
-  static int32_t place_of(entry ranked) { return static_cast<int32_t>(ranked); }
-
-  best_values(entry* memory, int64_t k) : entries_(memory), k_(k) {}
-
-  bool has_limit() const { return limit_ != ~entry{}; }
-  /// The place of a value that k others are no worse than.
-  int32_t limit() const { return place_of(limit_); }
-
-  void offer(order_key_t<T> key, int64_t place) {
-    const entry ranked = entry{key} << 32U | static_cast<entry>(place);
-    if (ranked >= limit_) return;
-    if (k_ > most_in_order) {
-      entries_[size_++] = ranked;
-      if (size_ == room_for(k_)) cull();
-      return;
-    }
-    int64_t slot = size_ < k_ ? size_++ : k_ - 1;
-    for (; slot > 0 && entries_[slot - 1] > ranked; --slot) entries_[slot] = entries_[slot - 1];
-    entries_[slot] = ranked;
-    if (size_ == k_) limit_ = entries_[k_ - 1];
-  }
-
-  void write(int32_t* places) {
-    if (size_ > k_) cull();
-    if (k_ > most_in_order) std::sort(entries_, entries_ + size_);
-    std::transform(entries_, entries_ + size_, places, place_of);
-  }
-
- private:
-  static constexpr int64_t most_in_order = 24;
-
-  void cull() {
-    std::nth_element(entries_, entries_ + k_ - 1, entries_ + size_);
-    limit_ = entries_[k_ - 1];
-    size_ = k_;
-  }
-
-  entry* entries_;
-  int64_t k_;
-  int64_t size_ = 0;
-  entry limit_ = ~entry{};
-};
 
 /// The best few of a short line, where no limit is found in time to save the mispredicted branches.
 template <int Few, class T>

@@ -7,10 +7,10 @@
 
 namespace strida::detail::gpu {
 
-template <class Gpu, class Real>
+template <class Gpu, class Real, int Team = 32>
 struct query_teams {
   static constexpr bool cooperative = true;
-  static constexpr int team = 32;
+  static constexpr int team = Team;
   static constexpr int threads = 128;
 
   neighbours_op<Real> op;

@@ -86,7 +86,7 @@ struct point_tree {
     }
   }
 
- private:
+  /// Gives a child the bounds of nothing.
   static void clear(node& parent, int64_t slot) {
     for (int axis = 0; axis < 3; ++axis) {
       parent.low[axis][slot] = infinity<R>;
@@ -95,6 +95,7 @@ struct point_tree {
     parent.first[slot] = unused;
   }
 
+ private:
   static void fill(leaf& own, const entry* entries, int64_t count, node& parent, int64_t slot) {
     clear(parent, slot);
     for (int i = 0; i < leaf_size; ++i) {
