@@ -150,29 +150,56 @@ TEST_CASE("skewed: a roi operator's workspace stays within the size of one chann
   CHECK(ex.workspace_capacity() < input.view.size() * sizeof(float));
 }
 
-TEST_CASE("skewed: suppression in a large scene keeps what testing every pair keeps") {
+TEST_CASE("skewed: suppression in a large scene keeps what testing every pair keeps" * large()) {
   constexpr index count = 2600;
   random rng(4);
   array boxes = rng.multiples({count, 4}, -400, 400, 0.25);
   for (index i = 0; i < count; ++i) {
-    // A few span the scene, and a few lie too far away for any cell.
+    // A few span the scene, a few lie far away, and some are stripes, flat or inside out.
     const double far = i % 97 == 0 ? 1e12 : 0;
     const double side = i % 50 == 0 ? 700 : far > 0 ? 1e11 : 24;
     for (int axis = 0; axis < 2; ++axis) {
+      const double stretch = i % 23 == axis ? 9 : i % 41 == axis ? 0 : i % 43 <= axis ? -1 : 1;
       boxes(i, axis) += far;
-      boxes(i, axis + 2) = boxes(i, axis) + std::round(side * rng.uniform(0.2, 1));
+      boxes(i, axis + 2) = boxes(i, axis) + std::round(stretch * side * rng.uniform(0.2, 1));
     }
+    // A third nearly repeat the box before, so that a high threshold also drops some.
+    for (int field = 0; field < 4 && i % 3 == 2; ++field)
+      boxes(i, field) = boxes(i - 1, field) + std::round(rng.uniform(-1, 1));
+    if (i % 201 == 0) boxes(i, i % 4) = rng.among<double>({NAN, INFINITY, -INFINITY});
   }
   boxes = rounded_to<float>(boxes);
   const array scores = rounded_to<float>(rng.uniform({count}, 0, 1));
-  for (const double threshold : {0.0, 0.2371}) {
+  for (const double threshold : {0.0, 0.2371, 0.8713}) {
     const auto expected = reference::nms(boxes, scores, array({count}), threshold);
+    if (threshold > 0) REQUIRE(expected.size() > 1500);  // enough for the tree
     for_each_executor([&](executor& ex) {
       const placed<float, 2> list(ex, boxes);
       const placed<float, 1> ranks(ex, scores);
       const auto kept = strida::nms(ex, list.view, ranks.view, {threshold});
       CHECK(std::vector<double>(kept.data(), kept.data() + kept.size()) == expected);
     });
+  }
+}
+
+TEST_CASE("skewed: so does the suppression of rotated boxes" * large()) {
+  constexpr index count = 2600;
+  random rng(6);
+  array boxes = rng.uniform({count, 5}, -900, 900);
+  for (index i = 0; i < count; ++i) {
+    boxes(i, 2) = rng.uniform(1, 25);
+    boxes(i, 3) = i % 41 == 0 ? 0 : rng.uniform(1, 25);
+    for (int field = 0; field < 5 && i % 2 == 1; ++field)
+      boxes(i, field) = boxes(i - 1, field) + rng.uniform(-1, 1) * (field < 2 ? 4 : 0.3);
+  }
+  const array scores = rng.uniform({count}, 0, 1);
+  for (const double threshold : {1e-6, 0.3, 0.7}) {
+    const auto expected = reference::nms(boxes, scores, array({count}), threshold);
+    executor ex;
+    const placed<double, 2> list(ex, boxes);
+    const placed<double, 1> ranks(ex, scores);
+    const auto kept = strida::nms_rotated(ex, list.view, ranks.view, {threshold});
+    check_values(values_of(ex, kept.view()), expected);
   }
 }
 

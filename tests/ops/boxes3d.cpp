@@ -165,7 +165,7 @@ TEST_CASE("3-D boxes: suppression") {
   const array boxes = solids(rng, 90, 9), scores = rng.multiples({90}, 0, 1, 0.125), labels({90});
   array unturned = footprints(boxes);
   for (index row = 0; row < 90; ++row) unturned(row, 4) = 0;
-  // Enough centres for the CPU's grid, and whole numbers, so that many lie exactly at the limit.
+  // Enough centres for the CPU's tree, and whole numbers, so that many lie exactly at the limit.
   constexpr index count = emulated ? 200 : 2500;
   const array centres = rng.multiples({count, 2}, 0, emulated ? 40 : 200, 1);
   std::vector<double> apart;

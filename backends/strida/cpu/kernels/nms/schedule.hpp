@@ -14,33 +14,44 @@ struct ranked_box {
   int32_t row;
 };
 
+/// A class of this many boxes takes all the threads, and may get a tree.
+inline constexpr int64_t large_class = 2048;
+
 /// Sets `survives` for the boxes of one class, and stops once more than the capacity have. With a
 /// context, a batch of boxes is first tested, in parallel, against those of the earlier batches.
+/// `memory` has room for a list of the boxes, or of `large_class` if there are more.
 template <class List, class R, class Kind>
 void suppress_class(context* parallel, const nms_problem<R, Kind>& problem,
                     const ranked_box* ranked, int64_t count, R* memory, bool* survives) {
   constexpr int64_t batch = 512;
+  // Fewer survivors than this are tested sooner than a tree is searched.
+  constexpr int64_t least_for_tree = 1024;
+  static_assert(least_for_tree + batch <= large_class);
+  const bool may_plant = parallel != nullptr && std::min(count, problem.capacity) >= large_class;
   survivors<List, R, Kind> kept(problem, memory);
-  if (parallel != nullptr && std::min(count, problem.capacity) >= kept.least_for_cells)
-    kept.use_cells(*parallel, count,
-                   [&](int64_t i, R(&box)[Kind::fields]) { problem.prepare(ranked[i].row, box); });
+  const auto prepare = [&](int64_t i, R(&box)[Kind::fields]) {
+    problem.prepare(ranked[i].row, box);
+  };
   R boxes[batch][Kind::fields];
   bool dropped[batch];
   for (int64_t first = 0; first < count && kept.size() <= problem.capacity; first += batch) {
+    if (may_plant && !kept.has_tree() && kept.size() >= least_for_tree)
+      kept.plant_tree(*parallel, count, prepare,
+                      [&](int64_t i) { return survives[ranked[i].row]; });
+    kept.begin_batch();
     const int64_t size = std::min(batch, count - first);
-    const int64_t earlier = kept.size();
     const auto test = [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) {
-        problem.prepare(ranked[first + i].row, boxes[i]);
-        dropped[i] = kept.suppress(boxes[i], 0);
+        prepare(first + i, boxes[i]);
+        dropped[i] = kept.suppress(boxes[i]);
       }
     };
     parallel != nullptr
-        ? for_each_range(*parallel, size, 32, std::min<int64_t>(earlier / 2, 256), test)
+        ? for_each_range(*parallel, size, 32, std::min<int64_t>(kept.size() / 2, 256), test)
         : test(0, size);
     for (int64_t i = 0; i < size && kept.size() <= problem.capacity; ++i) {
-      if (dropped[i] || kept.suppress(boxes[i], earlier)) continue;
-      kept.push_back(boxes[i]);
+      if (dropped[i] || kept.suppress_in_batch(boxes[i])) continue;
+      kept.push_back(first + i, boxes[i]);
       survives[ranked[first + i].row] = true;
     }
   }
@@ -64,19 +75,18 @@ void suppress_each_class(context& ctx, const nms_problem<R, Kind>& problem,
   }
   begin[classes] = count;
   // Large classes take turns with all the threads, and the others take one each.
-  constexpr int64_t large = survivors<List, R, Kind>::least_for_cells;
   for (int64_t i = 0; i < classes; ++i) {
     const int64_t size = begin[i + 1] - begin[i];
-    if (size < large) continue;
+    if (size < large_class) continue;
     const workspace::scope scope(ctx.memory);
     suppress_class<List>(&ctx, problem, by_class + begin[i], size,
-                         ctx.memory.take<R>(List::room_for(size)), survives);
+                         ctx.memory.take<R>(List::room_for(large_class)), survives);
   }
   const team crew(ctx, classes, 32 * count);
-  const auto memory = crew.scratch<R>(List::room_for(std::min(count, large)));
+  const auto memory = crew.scratch<R>(List::room_for(std::min(count, large_class)));
   crew.run([&](int worker, int64_t i) {
     const int64_t size = begin[i + 1] - begin[i];
-    if (size < large)
+    if (size < large_class)
       suppress_class<List>(nullptr, problem, by_class + begin[i], size, memory[worker], survives);
   });
 }
@@ -95,7 +105,8 @@ void suppress_with(context& ctx, const nms_problem<R, Kind>& problem) {
   if (problem.labels != nullptr) {
     suppress_each_class<List>(ctx, problem, ranked, count, survives);
   } else {
-    suppress_class<List>(&ctx, problem, ranked, count, ctx.memory.take<R>(List::room_for(count)),
+    suppress_class<List>(&ctx, problem, ranked, count,
+                         ctx.memory.take<R>(List::room_for(std::min(count, large_class))),
                          survives);
   }
   int64_t found = 0;

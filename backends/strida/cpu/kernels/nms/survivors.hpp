@@ -1,156 +1,193 @@
 #pragma once
 
-// The boxes that have been kept. In a large scene they are also listed by the cells of a grid that
-// they touch, so that a box meets only its neighbours. Boxes in no common cell cannot overlap, and
-// so the answers are those of testing every pair.
+// The boxes that have been kept. Once they are many, all the boxes are dealt into the leaves of a
+// k-d tree, by centre and size, and each node holds the bounds of the survivors under it. A box
+// then meets only those that could suppress it, whatever the mix of sizes and shapes.
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <new>
-#include <strida/cpu/engine/context.hpp>
+#include <strida/cpu/primitives/point_tree.hpp>
+#include <strida/cpu/simd/simd.hpp>
 #include <strida/ops/boxes/nms.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 
-/// A rectangle that holds a prepared box, as the least and the greatest x, then y.
+/// Ranges of x, y and area.
+template <class R>
 struct box_bounds {
-  double low[2];
-  double high[2];
+  R low[3];
+  R high[3];
 
-  template <class R>
-  box_bounds(upright_boxes, const R* box) : low{box[0], box[1]}, high{box[2], box[3]} {}
-
-  /// A little wider than the circle that `may_overlap` tests, which rounds. The last field is its
-  /// radius.
-  template <one_of<rotated_boxes, box_centres> Kind, class R>
-  box_bounds(Kind, const R* box)
-      : low{box[0] - 1.01 * box[Kind::fields - 1], box[1] - 1.01 * box[Kind::fields - 1]},
-        high{box[0] + 1.01 * box[Kind::fields - 1], box[1] + 1.01 * box[Kind::fields - 1]} {}
-
-  double size() const { return std::max(high[0] - low[0], high[1] - low[1]); }
-};
-
-/// Square cells without end, which share a fixed number of buckets.
-class cell_grid {
- public:
-  static constexpr int most_cells = 36;
-
-  cell_grid(double side, int bits) : scale_(1 / side), bits_(bits) {}
-
-  int64_t buckets() const { return int64_t{1} << bits_; }
-
-  /// Writes the buckets that a box touches, and returns their number: 0 for a box that is too large
-  /// or too far, or is no box.
-  int find(const box_bounds& box, int32_t (&found)[most_cells]) const {
-    constexpr double farthest = 0x1p30;
-    int64_t first[2];
-    int64_t last[2];
-    for (int axis = 0; axis < 2; ++axis) {
-      const double low = box.low[axis] * scale_ + farthest;
-      const double high = box.high[axis] * scale_ + farthest;
-      if (!is_finite(low) || !is_finite(high) || low < 0 || high < low || high > 2 * farthest)
-        return 0;
-      first[axis] = static_cast<int64_t>(low);
-      last[axis] = static_cast<int64_t>(high);
-    }
-    if ((last[0] - first[0] + 1) * (last[1] - first[1] + 1) > most_cells) return 0;
-    int count = 0;
-    for (int64_t y = first[1]; y <= last[1]; ++y) {
-      // A row's cells are neighbours in memory too.
-      const std::uint64_t row = static_cast<std::uint64_t>(y) * 0x9e3779b97f4a7c15U >> (64 - bits_);
-      for (int64_t x = first[0]; x <= last[0]; ++x)
-        found[count++] = static_cast<int32_t>((row + x) & (buckets() - 1));
-    }
-    return count;
+  /// If not, the box overlaps nothing.
+  bool is_proper() const {
+    const auto holds = [&](int axis) { return !is_nan(low[axis]) && low[axis] <= high[axis]; };
+    return holds(0) && holds(1) && is_finite(low[2]) && low[2] > 0;
   }
-
- private:
-  double scale_;
-  int bits_;
 };
+
+/// With a `share` of 0 these are a prepared box's own bounds. Otherwise, any box that covers more
+/// than that share of it reaches down to `high` and up to `low`, which may then be the greater.
+template <class R>
+box_bounds<R> bounds_of(upright_boxes, const R* box, R share) {
+  const R x = share * (box[2] - box[0]);
+  const R y = share * (box[3] - box[1]);
+  return {{box[0] + x, box[1] + y, box[4]}, {box[2] - x, box[3] - y, box[4]}};
+}
+
+/// A box that covers half of this one holds its centre, and no more can be said. The slack is for
+/// the rounding in `common_area`.
+template <class R>
+box_bounds<R> bounds_of(rotated_boxes, const R* box, R share) {
+  const R part = std::max<R>(1 - 2 * share, 0);
+  const R slack = 32 * std::numeric_limits<R>::epsilon() * (box[2] + box[3]);
+  const R x = part * (std::abs(box[2] * box[4]) + std::abs(box[3] * box[5])) + slack;
+  const R y = part * (std::abs(box[2] * box[5]) + std::abs(box[3] * box[4])) + slack;
+  const R area = 4 * box[2] * box[3];
+  return {{box[0] - x, box[1] - y, area}, {box[0] + x, box[1] + y, area}};
+}
+
+/// A little wider than half the reach, since a squared distance rounds and may underflow.
+template <class R>
+box_bounds<R> bounds_of(box_centres, const R* box, R) {
+  const R radius = R(1.01) * box[3] + std::sqrt(std::numeric_limits<R>::min());
+  return {{box[0] - radius, box[1] - radius, 1}, {box[0] + radius, box[1] + radius, 1}};
+}
 
 template <class List, class R, class Kind>
 class survivors {
+  using tree = point_tree<R>;
+
  public:
   using fields = R[Kind::fields];
 
-  /// Fewer boxes than this are tested sooner than they are sorted into cells.
-  static constexpr int64_t least_for_cells = 2048;
-
+  /// `memory` is for a list of the survivors, until there is a tree, and then of a batch's.
   survivors(const nms_problem<R, Kind>& problem, R* memory)
-      : problem_(problem), all_(memory), unplaced_(nullptr) {}
+      : problem_(problem), memory_(memory), listed_(memory) {}
 
-  /// Makes room in the cells for `count` boxes, which prepare(i, box) gives.
-  template <class Prepare>
-  void use_cells(context& ctx, int64_t count, const Prepare& prepare) {
-    const auto bounds_of = [&](int64_t i) {
-      fields box;
-      prepare(i, box);
-      return box_bounds(problem_.kind, box);
-    };
-    // Most boxes then touch one cell or two.
-    constexpr int64_t samples = 64;
-    double sizes[samples];
-    for (int64_t i = 0; i < samples; ++i) {
-      const double size = bounds_of(i * (count / samples)).size();
-      sizes[i] = is_finite(size) ? size : 0;
-    }
-    std::nth_element(sizes, sizes + samples * 7 / 8, sizes + samples);
-    if (sizes[samples * 7 / 8] <= 0) return;
-    grid_ = {3 * sizes[samples * 7 / 8], 63 - __builtin_clzll(count / 16)};
+  int64_t size() const { return size_; }
+  bool has_tree() const { return leaves_ != nullptr; }
 
-    const int64_t unplaced = grid_.buckets();
-    auto* const room = ctx.memory.take<int64_t>(unplaced + 1);
-    std::fill_n(room, unplaced + 1, 0);
+  /// Makes a place for each of `count` boxes, which prepare(i, box) gives, and fills those for
+  /// which is_kept(i).
+  template <class Prepare, class IsKept>
+  void plant_tree(context& ctx, int64_t count, const Prepare& prepare, const IsKept& is_kept) {
+    fields box;
+    R* const places = ctx.memory.take<R>(3 * count);
     for (int64_t i = 0; i < count; ++i) {
-      int32_t found[cell_grid::most_cells];
-      const int cells = grid_.find(bounds_of(i), found);
-      for (int cell = 0; cell < cells; ++cell) ++room[found[cell]];
-      room[unplaced] += cells == 0 ? 1 : 0;
+      prepare(i, box);
+      const auto [low, high] = bounds_of(problem_.kind, box, R{});
+      const R place[] = {low[0] / 2 + high[0] / 2, low[1] / 2 + high[1] / 2,
+                         std::max(high[0] / 2 - low[0] / 2, high[1] / 2 - low[1] / 2)};
+      // The tree would leave out a point that is not finite.
+      for (int axis = 0; axis < 3; ++axis)
+        places[3 * i + axis] = is_finite(place[axis]) ? place[axis] : 0;
     }
-    int64_t total = 0;
-    for (int64_t bucket = 0; bucket <= unplaced; ++bucket)
-      total += List::room_for(std::exchange(room[bucket], total));
-    R* const memory = ctx.memory.take<R>(total);
-    cells_ = ctx.memory.take<List>(unplaced);
-    for (int64_t bucket = 0; bucket < unplaced; ++bucket)
-      new (cells_ + bucket) List(memory + room[bucket]);
-    unplaced_ = List(memory + room[unplaced]);
+    tree_ = *build_trees(ctx, cloud_list<R>{places, 1, count, nullptr});
+    for (int64_t i = 0; i < tree::nodes_for(count) * tree::fan; ++i)
+      tree::clear(tree_.nodes[i / tree::fan], i % tree::fan);
+
+    leaf_of_ = ctx.memory.take<int32_t>(count);
+    for (int64_t i = 0; i < count; ++i) {
+      const auto leaf = static_cast<int32_t>(i / tree::leaf_size);
+      leaf_of_[tree_.leaves[leaf].indices[i % tree::leaf_size]] = leaf;
+    }
+    leaf_count_ = tree::leaves_for(count);
+    const int64_t room = List::room_for(tree::leaf_size);
+    R* const memory = ctx.memory.take<R>(leaf_count_ * room);
+    leaves_ = ctx.memory.take<List>(leaf_count_);
+    for (int64_t leaf = 0; leaf < leaf_count_; ++leaf)
+      new (leaves_ + leaf) List(memory + leaf * room);
+    for (int64_t i = 0; i < count; ++i) {
+      if (!is_kept(i)) continue;
+      prepare(i, box);
+      add_to_tree(i, box);
+    }
   }
 
-  int64_t size() const { return all_.size(); }
-
-  void push_back(const fields& box) {
-    all_.push_back(box);
-    if (cells_ == nullptr) return;
-    int32_t found[cell_grid::most_cells];
-    const int cells = grid_.find(box_bounds(problem_.kind, box), found);
-    for (int cell = 0; cell < cells; ++cell) cells_[found[cell]].push_back(box);
-    if (cells == 0) unplaced_.push_back(box);
+  void begin_batch() {
+    if (has_tree()) listed_ = List(memory_);
+    batch_begin_ = listed_.size();
   }
 
-  /// Whether a box from number `first` on suppresses `box`. Earlier ones may be tested too.
-  bool suppress(const fields& box, int64_t first) const {
-    const auto in = [&](const List& list, int64_t from) {
-      return list.overlaps(problem_.kind, box, from, problem_.threshold);
-    };
-    if (cells_ == nullptr || size() - first < 128) return in(all_, first);
-    int32_t found[cell_grid::most_cells];
-    const int cells = grid_.find(box_bounds(problem_.kind, box), found);
-    int64_t near = unplaced_.size();
-    for (int cell = 0; cell < cells; ++cell) near += cells_[found[cell]].size();
-    if (cells == 0 || near >= size() - first) return in(all_, first);
-    return std::any_of(found, found + cells,
-                       [&](int32_t bucket) { return in(cells_[bucket], 0); }) ||
-           in(unplaced_, 0);
+  /// `box` is number i of the boxes.
+  void push_back(int64_t i, const fields& box) {
+    ++size_;
+    if (!has_tree() || add_to_tree(i, box)) listed_.push_back(box);
   }
+
+  /// Whether any survivor suppresses `box`.
+  bool suppress(const fields& box) const {
+    if (!has_tree()) return in(listed_, 0, box);
+    const box_bounds<R> own = bounds_of(problem_.kind, box, R{});
+    if (!own.is_proper() || problem_.threshold >= 1) return false;
+    // An overlap is at most the share of either box that is covered. The margin is for its
+    // rounding, which has no such bound among denormal areas.
+    const bool is_tiny = own.low[2] < 0x1p24F * std::numeric_limits<R>::min();
+    const R share = is_tiny ? 0 : problem_.threshold * R(0.9999);
+    box_bounds<R> wanted = bounds_of(problem_.kind, box, share);
+    wanted.low[2] *= share;
+    wanted.high[2] = share > 0 ? wanted.high[2] / share : highest<R>;
+    return under(tree_.top, 0, wanted, box);
+  }
+
+  /// The same for the survivors of this batch.
+  bool suppress_in_batch(const fields& box) const { return in(listed_, batch_begin_, box); }
 
  private:
+  bool in(const List& list, int64_t first, const fields& box) const {
+    return problem_.threshold < 1 && list.overlaps(problem_.kind, box, first, problem_.threshold);
+  }
+
+  /// Leaves out a box that can suppress nothing, and returns false for it.
+  bool add_to_tree(int64_t i, const fields& box) {
+    const box_bounds<R> own = bounds_of(problem_.kind, box, R{});
+    if (!own.is_proper()) return false;
+    leaves_[leaf_of_[i]].push_back(box);
+    for (int level = 0, child = leaf_of_[i]; level <= tree_.top; ++level, child /= tree::fan) {
+      auto& node = tree_.nodes[tree_.level_begin[level] + child / tree::fan];
+      for (int axis = 0, slot = child % tree::fan; axis < 3; ++axis) {
+        node.low[axis][slot] = std::min(node.low[axis][slot], own.low[axis]);
+        node.high[axis][slot] = std::max(node.high[axis][slot], own.high[axis]);
+      }
+    }
+    return true;
+  }
+
+  bool under(int level, int64_t number, const box_bounds<R>& wanted, const fields& box) const {
+    using V = baseline::wide<R>;
+    const auto& node = tree_.nodes[tree_.level_begin[level] + number];
+    unsigned left = 0;
+    STRIDA_UNROLL
+    for (int slot = 0; slot < tree::fan; slot += baseline::lanes<R>) {
+      const auto meets = [&](int axis) STRIDA_INLINE_LAMBDA {
+        return (baseline::load<V>(node.low[axis] + slot) <= wanted.high[axis]) &
+               (baseline::load<V>(node.high[axis] + slot) >= wanted.low[axis]);
+      };
+      left |= baseline::sign_bits(meets(0) & meets(1) & meets(2)) << slot;
+    }
+    // Only the children that exist, even where the compiler assumes that no bound is NaN.
+    const int64_t children =
+        level == 0 ? leaf_count_ : tree_.level_begin[level] - tree_.level_begin[level - 1];
+    for (; left != 0; left &= left - 1) {
+      const int64_t child = number * tree::fan + __builtin_ctz(left);
+      if (child >= children) break;
+      if (level == 0 ? in(leaves_[child], 0, box) : under(level - 1, child, wanted, box))
+        return true;
+    }
+    return false;
+  }
+
   const nms_problem<R, Kind>& problem_;
-  List all_;
-  List unplaced_;  // in no cell
-  List* cells_ = nullptr;
-  cell_grid grid_{1, 1};
+  R* memory_;
+  List listed_;
+  int64_t batch_begin_ = 0;  // in that list
+  int64_t size_ = 0;
+  tree tree_{};
+  List* leaves_ = nullptr;
+  int64_t leaf_count_ = 0;
+  int32_t* leaf_of_ = nullptr;
 };
 
 }  // namespace strida::detail::STRIDA_CPU
