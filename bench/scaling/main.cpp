@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "harness.hpp"
+#include "skewed.hpp"
 #include "support/pipelines.hpp"
 #include "support/scan.hpp"
 
@@ -145,7 +146,9 @@ tensor<std::int32_t, 1> indices_below(executor& ex, int64_t count, int64_t end) 
   return random<std::int32_t, 1>(ex, {count}, 0, static_cast<float>(end - 1));
 }
 
-void print_row(const char* name, const char* grows, costs (*run)(executor&, int64_t times)) {
+using scaled_case = std::function<costs(executor&, int64_t times)>;
+
+void print_row(const char* name, const char* grows, const scaled_case& run) {
   executor ex;
   const costs small = run(ex, 1);
   const costs large = run(ex, 10);
@@ -165,7 +168,7 @@ void print_row(const char* name, const char* grows, costs (*run)(executor&, int6
 
 void report_all(std::string_view wanted) {
   using strida::resize_mode;
-  const auto report = [&](const char* name, const char* grows, costs (*run)(executor&, int64_t)) {
+  const auto report = [&](const char* name, const char* grows, const scaled_case& run) {
     if (std::string_view(name).find(wanted) != std::string_view::npos) print_row(name, grows, run);
   };
   std::printf(
@@ -271,6 +274,16 @@ void report_all(std::string_view wanted) {
     input<2> a(ex, {384000 * t, 10}), b(ex, {10, 64});
     return passes_of(ex, strida::matmul(a.marked(), b.marked()));
   });
+  report("matmul by a shared 256 x 256", "batches", [](executor& ex, int64_t t) {
+    input<3> a(ex, {200 * t, 8, 256});
+    input<2> b(ex, {256, 256});
+    return passes_of(ex, strida::matmul(a.marked(), b.marked()));
+  });
+  report("matmul of a shared 256 x 256", "batches", [](executor& ex, int64_t t) {
+    input<2> a(ex, {256, 256});
+    input<3> b(ex, {200 * t, 256, 8});
+    return passes_of(ex, strida::matmul(a.marked(), b.marked()));
+  });
   report("segment_max C64", "rows, groups", [](executor& ex, int64_t t) {
     const auto groups =
         strida::make_segments(ex, indices_below(ex, 70000 * t, 16000 * t), 16000 * t);
@@ -320,6 +333,10 @@ void report_all(std::string_view wanted) {
     input<4> a(ex, {16, 64, 128 * t, 128});
     return passes_of(ex, strida::mean(a.marked(), {0, 2, 3}));
   });
+  for (const skewed_case& each : skewed_cases()) {
+    report(each.name.c_str(), each.grows,
+           [&](executor& ex, int64_t t) { return costs{{cost_of(each.prepare(ex, t))}}; });
+  }
 }
 
 }  // namespace
