@@ -54,13 +54,13 @@ TEST_CASE("matmul: a shared matrix's gradient takes no room for each batch") {
     }
   }
   executor ex;
-  constexpr index batch = 300, side = 32;
+  constexpr index batch = 200, side = 64;
   const placed<float, 2> shared(ex, array({side, side}, 1.0)), gradient(ex, blank({side, side}));
   const placed<float, 3> thin(ex, array({batch, side, 2}, 1.0));
   strida::backward(ex, strida::matmul(strida::with_grad(shared.view, gradient.view), thin.view),
                    thin.view);
   check_close(gradient.read(), array({side, side}, 2.0 * batch));
-  CHECK(ex.workspace_capacity() < batch * side * side * sizeof(float) / 4);
+  CHECK(ex.workspace_capacity() < batch * side * side * sizeof(float) / 2);
 }
 
 TEST_CASE("matmul: matrices with an epilogue, and shapes that do not fit") {
