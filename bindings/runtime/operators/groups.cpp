@@ -127,8 +127,8 @@ void group_runs(const arguments& given, forward_pass& pass) {
     std::iota(listed, members.begin() + begin.back(),
               static_cast<int32_t>(line * rows + offsets(line, 0)));
   }
-  const auto sent_begin = copy_to(pass.start(), make_view(begin));
-  const auto sent_members = copy_to(pass.start(), make_view(members));
+  const auto sent_begin = copy_to(pass.start(), make_view(begin, {std::ssize(begin)}));
+  const auto sent_members = copy_to(pass.start(), make_view(members, {std::ssize(members)}));
   pass.store(0, sent_begin.view());
   pass.store(1, sent_members.view());
 }
