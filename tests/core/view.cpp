@@ -96,7 +96,7 @@ TEST_CASE("view: one taken from a temporary keeps its memory") {
   const std::vector<float> scan{0.5, 0.5, 1.5, 0.5, 0.5, 0.5, 0.5, 0.5, 1.25};
   const auto group = [&](std::int64_t points) {
     return strida::voxelize(ex, strida::make_view(scan, {3, 3}).slice(0, 0, points),
-                            {{1, 1, 1}, {0, 0, 0, 2, 2, 2}});
+                            {.voxel_size = {1, 1, 1}, .range = {0, 0, 0, 2, 2, 2}, .sorted = true});
   };
   const auto rows = group(3).voxel_of_point();
   const auto doubled = group(3).point_counts() * 2;
@@ -121,7 +121,8 @@ TEST_CASE("index_lists: a map's lists serve in its place") {
   executor ex;
   const std::vector<float> scan{0.5, 0.5, 1.5, 0.5, 0.5, 0.5, 0.5, 0.5, 1.25};
   const auto points = strida::make_view(scan, {3, 3});
-  const auto voxels = strida::voxelize(ex, points, {{1, 1, 1}, {0, 0, 0, 2, 2, 2}});
+  const auto voxels = strida::voxelize(
+      ex, points, {.voxel_size = {1, 1, 1}, .range = {0, 0, 0, 2, 2, 2}, .sorted = true});
   const auto map = strida::make_pool_map(ex, voxels.sites(), {.kernel_size = 2});
   const auto lists = voxels.points_of();
   CHECK(text_of(lists.begin) == "[0, 1, 3]");

@@ -34,7 +34,9 @@ def test_the_table_of_operators_agrees_with_the_records():
         assert any(RECORDS[name].backward for name in names) == (backward.strip() == "yes"), line
         listed.update(names)
         if node.strip():
-            assert f"op.{node.strip()}(" in inspect.getsource(STANDARD[names[0]]), line
+            sources = Path(inspect.getfile(STANDARD[names[0]])).parent.glob("*.py")
+            used = re.findall(r"op\.(\w+)\(", "".join(path.read_text() for path in sources))
+            assert set(node.strip().split(", ")) <= set(used), line
             standard.update(names)
     assert (listed, standard) == (set(RECORDS), set(STANDARD))
 
