@@ -68,10 +68,12 @@ def maps(scan: Tensor | None) -> Races:
     distinct = {layer.indice_key: layer for layer in layers}.values()
 
     def with_ours() -> Tensor:
-        sites = indices, shape
+        x = ours.SparseConvTensor(indices, indices, shape, 1)
         for layer in distinct:
-            sites = layer._map(ours.SparseConvTensor(indices, *sites, 1)).output
-        return sites[0].sum(0)
+            links, _ = layer._map(x)
+            assert links is not None
+            x = links.result(x, indices, None)
+        return x.indices.sum(0)
 
     def with_peer() -> Tensor:
         sites, grid = indices, shape

@@ -65,7 +65,7 @@ def integer(operator: str, argument: str, value: Any) -> Any:
     if type(value) is not int:
         if _is_traceable(value):
             if hasattr(value, "dtype") and (value.is_floating_point() or value.numel() != 1):
-                fail(operator, argument, "an integer", f"{tuple(value.shape)} of {value.dtype}")
+                fail(operator, argument, "an integer", repr(value))
             return value
         value = _plain(value)
         if isinstance(value, bool) or not isinstance(value, Integral):

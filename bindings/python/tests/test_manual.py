@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import strida.torch as ops
+import strida.torch.spconv  # noqa: F401  The table of operators names it.
 import torch
 from strida._records import RECORDS
 from strida.torch._onnx._standard import STANDARD
