@@ -32,7 +32,7 @@ def rotated_overlaps(
 def _classes(xp: Framework, labels: Array) -> Array:
     """Detectors keep labels beside their boxes, as floats. Each value is then a class."""
     if xp.kind(labels) == "f":
-        return xp.module.unique(labels, return_inverse=True)[1]
+        return xp.ranks(*xp.reals(labels))
     return xp.cast(labels, xp.module.int64)
 
 
@@ -46,7 +46,7 @@ def survivors(
 ) -> Array:
     classes = None if labels is None else _classes(xp, labels)
     options = real("nms", "iou_threshold", threshold), rotated
-    return xp.call("nms", *xp.reals(boxes, scores), classes, *options)
+    return xp.call("nms", *xp.scored(boxes, scores), classes, *options)
 
 
 def survivors_by_class(

@@ -36,7 +36,17 @@ class Framework(NamedTuple):
         return self.module.float64 if wide else self.module.float32
 
     def reals(self, *arrays: Array) -> list[Array]:
-        return [self.cast(x, self.real_type(*arrays)) for x in arrays]
+        real = self.real_type(*arrays)
+        return [self.cast(x, real) for x in arrays]
+
+    def ranks(self, numbers: Array) -> Array:
+        """Small int64 in the same order, which are equal only where the numbers are."""
+        return self.module.unique(numbers, return_inverse=True)[1]
+
+    def scored(self, boxes: Array, scores: Array) -> list[Array]:
+        """Both as reals. Even a double would make ties of large integers."""
+        is_wide = self.kind(scores) in "iu" and scores.dtype.itemsize == 8
+        return self.reals(boxes, self.ranks(scores) if is_wide else scores)
 
     def indices(self, operator: str, argument: str, numbers: Array) -> Array:
         """As int32. A number that it cannot hold stays out of range."""

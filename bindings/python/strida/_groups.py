@@ -73,6 +73,8 @@ class _Scatter:
 
     def __init__(self, xp: Framework, src: Array, index: Array, dim: int, size: Any) -> None:
         xp.check_integers("scatter", "index", index)
+        if index.dtype != xp.module.int32:
+            index = xp.cast(index, xp.module.int64)
         first = dim if index.ndim == 1 else 0
         _check_stretches(xp, "scatter", "index", (1,) * first + tuple(index.shape), src.shape)
         others = [

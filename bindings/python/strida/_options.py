@@ -64,7 +64,7 @@ def integer(operator: str, argument: str, value: Any) -> Any:
     """An int. A tensor of one, or a symbol, is kept as it is."""
     if type(value) is not int:
         if _is_traceable(value):
-            if hasattr(value, "dtype") and (value.is_floating_point() or value.numel() != 1):
+            if hasattr(value, "dtype") and ("int" not in str(value.dtype) or value.numel() != 1):
                 fail(operator, argument, "an integer", repr(value))
             return value
         value = _plain(value)

@@ -102,7 +102,7 @@ def paired_overlaps(xp: Framework, first: Array, second: Array, fields: int) -> 
 
 def survivors(xp: Framework, kind: str, boxes: Array, scores: Array, threshold: float) -> Array:
     options = real(kind, "threshold", threshold), _SUPPRESSIONS.index(kind)
-    return xp.call("nms3d", *xp.reals(boxes, scores), *options)
+    return xp.call("nms3d", *xp.scored(boxes, scores), *options)
 
 
 def circle_survivors(xp: Framework, dets: Array, threshold: float, most: int | None) -> Array:

@@ -133,7 +133,7 @@ class Boxes:
             ops.diff_iou_rotated_2d(turned[None], turned[None] + 0.1),
             ops.diff_iou_rotated_3d(solids, solids + 0.1),
             ops.nms3d(solids, scores, threshold),
-            ops.nms3d_normal(solids, scores, 0.1),
+            ops.nms3d_normal(solids, (scores * 2**60).long(), 0.1),
             ops.circle_nms(torch.cat([solids[:, :2], scores[:, None]], 1), threshold, count),
             ops.circle_nms(solids[:, :3], 0.1),
             ops.points_in_boxes_part(solids[None, :, :3], others[None]),

@@ -77,6 +77,7 @@ def test_numbers_of_the_wrong_kind():
         "spatial_scale: expected a number, got '2'": lambda: ops.ps_roi_pool(IMAGES, ROIS, 2, "2"),
         "threshold: expected a number": lambda: ops.nms3d(SOLIDS, SOLIDS[:, 0], "0.5"),
         "k: expected an integer": lambda: ops.knn(torch.tensor(1.5), POINTS),
+        "got tensor.True": lambda: ops.knn(torch.tensor(True), POINTS),
         "max_points: expected an integer": lambda: ops.voxelization(POINTS[0], *GRID, 2.5),
         "indices: expected int32 or int64": lambda: ops.gather_points(POINTS, POINTS[:, 0]),
         "indptr: expected integers": lambda: ops.segment_csr(POINTS, torch.tensor([False, True])),

@@ -85,6 +85,17 @@ def test_a_point_on_the_bottom_or_the_top_is_inside(device, dtype):
     assert torch.ops.strida.points_in_boxes(points[:, :2], boxes, True).all()
 
 
+def test_integer_scores_never_tie_by_rounding(library):
+    solids, stamps = torch.ones(2, 7), torch.tensor([2**60, 2**60 + 1])
+    assert library.nms(torch.tensor([[0, 0, 1, 1.0]] * 2), stamps, 0.5).tolist() == [1]
+    assert library.nms3d(solids, stamps, 0.5).tolist() == [1]
+
+
+def test_centres_of_integer_corners(library):
+    corners = torch.tensor([[2**30, 0, 2**30 + 3, 2, 0]])
+    assert library.corners_to_centres(corners).tolist() == [[2**30 + 1.5, 1, 3, 2, 0]]
+
+
 def test_labels_that_are_floats(library):
     boxes, scores = torch.tensor([[0, 0, 2, 2.0]] * 3), torch.tensor([3.0, 2, 1])
     assert library.batched_nms(boxes, scores, torch.tensor([0.2, 0.7, 0.2]), 0.5).tolist() == [0, 1]

@@ -5,6 +5,7 @@ import torch
 from torch import Tensor
 
 from .. import _options
+from ._framework import TORCH
 from ._frontend import fx_leaf
 from ._shortcut import shortcut
 
@@ -29,15 +30,20 @@ def rotated_box_decode(anchors: Tensor, deltas: Tensor, weight: Tensor | Sequenc
     return _code(anchors, deltas, _weights("rotated_box_decode", weight), True)
 
 
+def _fields(boxes: Tensor, dim: int) -> Sequence[Tensor]:
+    """PyTorch would divide any integers in float32."""
+    return (boxes if boxes.is_floating_point() else TORCH.reals(boxes)[0]).split([2, 2, 1], dim)
+
+
 @fx_leaf
 def corners_to_centres(boxes: Tensor, dim: int = 1) -> Tensor:
     """From the box coder's (x1, y1, x2, y2, degrees) along `dim` to (cx, cy, w, h, radians)."""
-    low, high, angle = boxes.split([2, 2, 1], dim)
+    low, high, angle = _fields(boxes, dim)
     return torch.cat([(low + high) / 2, high - low, angle * (math.pi / 180)], dim)
 
 
 @fx_leaf
 def centres_to_corners(boxes: Tensor, dim: int = 1) -> Tensor:
     """The inverse of `corners_to_centres`."""
-    centre, size, angle = boxes.split([2, 2, 1], dim)
+    centre, size, angle = _fields(boxes, dim)
     return torch.cat([centre - size / 2, centre + size / 2, angle * (180 / math.pi)], dim)
