@@ -57,8 +57,7 @@ def around_centerpoint(scan: Tensor | None) -> Races:
     points = formulas.points_of(scan)[:, :3].contiguous()
     heat = 8 * (torch.randperm(10 * 128 * 128) / (10 * 128 * 128)).view(1, 10, 128, 128) ** 99 - 5
     boxes = torch.rand(8, 128, 128)
-    # Every pillar has the same features, as the two sides number the pillars differently.
-    features = torch.rand(64).repeat(16000, 1)
+    features = torch.rand(16000, 64)
 
     def ours() -> Results:
         results = torch.empty(16000, 20, 8), torch.empty(64, 512, 512), torch.empty(83, 9)
@@ -83,12 +82,12 @@ def around_centerpoint(scan: Tensor | None) -> Races:
         table = torch.cat([xy, rows[:, 2:3], rows[:, 3:6].exp(), ends], 1)
         table = table[table[:, 7] >= 0.1]
         kept = mmcv.nms_rotated(table[:, [0, 1, 3, 4, 6]], table[:, 7], 0.2)[1][:83]
-        return decorated, canvas.view(64, 512, 512), padded(table[kept], 83), places
+        return decorated, canvas.view(64, 512, 512), padded(table[kept], 83)
 
-    def sorted_by_cell(results: tuple[Tensor, ...]) -> Results:
-        return padded(results[0][results[3].argsort()], 16000), results[1], results[2]
+    def at_capacity(results: tuple[Tensor, ...]) -> Results:
+        return padded(results[0], 16000), results[1], results[2]
 
-    yield "forward", Race("PyTorch and mmcv", ours, theirs, 1e-5, as_ours=sorted_by_cell)
+    yield "forward", Race("PyTorch and mmcv", ours, theirs, 1e-5, as_ours=at_capacity)
 
 
 def all_cases(scan: Tensor | None) -> Iterator[Case]:

@@ -35,7 +35,9 @@ def test_scatter(name, dim, index_shape, dtype, given):
 @pytest.mark.parametrize("reduce", ["sum", "mean", "max", "min"])
 @pytest.mark.parametrize("indptr", [[0, 2, 2, 7, 9], [[1, 3, 4]], []])
 def test_segment_csr_of_integers(reduce, indptr):
-    x, bounds = torch.randint(-9, 9, (9, 4)), torch.tensor(indptr, dtype=torch.int64)
+    # The peer divides by zero if it has rows and no offsets.
+    x = torch.randint(-9, 9, (9 if indptr else 0, 4))
+    bounds = torch.tensor(indptr, dtype=torch.int64)
     assert_close(*(library.segment_csr(x, bounds, reduce=reduce) for library in (ops, peer)))
 
 
