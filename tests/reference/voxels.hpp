@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <utility>
@@ -20,6 +22,8 @@ struct voxel_grid {
   std::optional<cell> locate(const array& points, index row) const {
     cell at;
     for (int axis = 0; axis < 3; ++axis) {
+      // By its exponent's bits, since -ffast-math may take a NaN to be inside.
+      if ((~std::bit_cast<std::uint64_t>(points(row, axis)) >> 52U & 0x7ffU) == 0) return {};
       at[2 - axis] = std::floor((points(row, axis) - start[axis]) / size[axis]);
       if (!(at[2 - axis] >= 0 && at[2 - axis] < cells[axis])) return {};
     }

@@ -97,7 +97,10 @@ problem rotated_overlap(draw& d) {
   const index cols = Paired ? d.agreeing(rows) : d.extent(21, 400);
   const shape out = Paired ? shape{rows} : shape{rows, cols};
   const array first = boxes_of(d, rows, true), second = boxes_of(d, cols, true);
-  const auto is_finite = [](double value) { return std::isfinite(value); };
+  // A huge field is infinite in half.
+  const auto is_finite = [](double value) {
+    return std::isfinite(static_cast<double>(static_cast<real>(value)));
+  };
   const bool bounded = !Paired || (std::ranges::all_of(first.values, is_finite) &&
                                    std::ranges::all_of(second.values, is_finite));
   return {.inputs = {{first}, {second}},
