@@ -24,6 +24,17 @@ def test_the_manual_lists_every_function_with_its_signature():
         assert listed == [(each.name, each.default) for each in parameters], call.func.attr
 
 
+def nodes_of(translation):
+    """The ONNX operators that it names, itself or in the translations' functions that it calls."""
+    source = inspect.getsource(translation)
+    nodes = set(re.findall(r"op\.(\w+)\(", source))
+    for name in set(re.findall(r"(?<![\w.])(\w+)\(", source)) - {translation.__name__}:
+        called = translation.__globals__.get(name)
+        if inspect.isfunction(called) and "._onnx." in called.__module__:
+            nodes |= nodes_of(called)
+    return nodes
+
+
 def test_the_table_of_operators_agrees_with_the_records():
     public = (ROOT / "docs/public-names.md").read_text()
     listed, standard = set(), set()
@@ -35,9 +46,7 @@ def test_the_table_of_operators_agrees_with_the_records():
         assert any(RECORDS[name].backward for name in names) == (backward.strip() == "yes"), line
         listed.update(names)
         if node.strip():
-            sources = Path(inspect.getfile(STANDARD[names[0]])).parent.glob("*.py")
-            used = re.findall(r"op\.(\w+)\(", "".join(path.read_text() for path in sources))
-            assert set(node.strip().split(", ")) <= set(used), line
+            assert set(node.strip().split(", ")) <= nodes_of(STANDARD[names[0]]), line
             standard.update(names)
     assert (listed, standard) == (set(RECORDS), set(STANDARD))
 
