@@ -88,7 +88,7 @@ def check_rank(operator: str, argument: str, shape: Shape, *ranks: int) -> None:
         fail(operator, argument, " or ".join(str(rank) for rank in ranks) + " axes", tuple(shape))
 
 
-def _per_axis(value: Any, count: int) -> list[Any]:
+def per_axis(value: Any, count: int) -> list[Any]:
     if isinstance(value, (int, float)):
         return [value] * count
     is_list = isinstance(value, (tuple, list, Sequence)) or getattr(value, "ndim", 0) > 0
@@ -97,7 +97,7 @@ def _per_axis(value: Any, count: int) -> list[Any]:
 
 def sizes(operator: str, argument: str, value: Sizes, count: int, least: int = 1) -> list[int]:
     """One number for every axis, or one for each. A tracer's tensors are kept as they are."""
-    values = _per_axis(value, count)
+    values = per_axis(value, count)
     fits = len(values) == count
     for size in values:
         if isinstance(size, (float, bool)) or (isinstance(size, int) and size < least):
@@ -156,7 +156,7 @@ def resizing(
     if (size is None) == (scale_factor is None):
         raise ValueError("strida::interpolate: expected one of size and scale_factor")
     if size is None:
-        extents, scales = [], numbers(name, "scale_factor", _per_axis(scale_factor, axes), axes)
+        extents, scales = [], numbers(name, "scale_factor", per_axis(scale_factor, axes), axes)
     else:
         extents, scales = sizes(name, "size", size, axes), [0.0] * axes
     number = _RESIZE_MODES.index("bilinear" if mode in ("linear", "trilinear") else mode)

@@ -42,8 +42,7 @@ def _scaled(length: Any, scale: Any) -> Any:
 
 
 def _one_for_each(scale_factor: Any, axes: int) -> list[Any]:
-    is_list = isinstance(scale_factor, (list, tuple)) or getattr(scale_factor, "ndim", 0) > 0
-    scales = list(scale_factor) if is_list else [scale_factor] * axes
+    scales = _options.per_axis(scale_factor, axes)
     if len(scales) != axes:
         _options.fail("interpolate", "scale_factor", f"{axes} numbers", len(scales))
     return scales
