@@ -3,8 +3,8 @@
 
 #if 14 <= MISUSE && MISUSE <= 15
 #include <strida/cpu/executor.hpp>
-#include <strida/ops/roi_align.hpp>
-#include <strida/ops/upsample_bicubic2d.hpp>
+#include <strida/ops/regions/roi_align.hpp>
+#include <strida/ops/resizing/upsample_bicubic2d.hpp>
 #else
 #include <strida/cpu/grid_sample.hpp>
 #include <strida/cpu/ps_roi_pool.hpp>
