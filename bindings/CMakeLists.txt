@@ -33,7 +33,7 @@ function(strida_binding_files variable name extension)
   set(${variable} ${files} PARENT_SCOPE)
 endfunction()
 
-file(GLOB sources CONFIGURE_DEPENDS runtime/*.cpp runtime/operators/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS runtime/*.cpp runtime/operators/*/*.cpp)
 
 # Objects, since a linker would drop the records, which nothing names, from an archive.
 function(strida_runtime backend extension library)

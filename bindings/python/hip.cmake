@@ -13,7 +13,7 @@ if(NOT targets)
 endif()
 list(TRANSFORM targets PREPEND --offload-arch=)
 
-file(GLOB records CONFIGURE_DEPENDS ../runtime/*.cpp ../runtime/operators/*.cpp)
+file(GLOB records CONFIGURE_DEPENDS ../runtime/*.cpp ../runtime/operators/*/*.cpp)
 strida_binding_files(files native hip ${sources} ${records})
 foreach(file IN LISTS files)
   add_custom_command(

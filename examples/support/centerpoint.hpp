@@ -6,7 +6,7 @@
 #include <strida/expr.hpp>
 #include <strida/ops/boxes/boxes3d.hpp>
 #include <strida/ops/groups/voxel_features.hpp>
-#include <strida/ops/ranking/max_pool2d.hpp>
+#include <strida/ops/pooling/max_pool2d.hpp>
 #include <strida/ops/ranking/topk.hpp>
 
 namespace example {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <strida/cpu/executor.hpp>
-#include <strida/cpu/kernels/box_iou/interface.hpp>
+#include <strida/cpu/kernels/boxes/box_iou/interface.hpp>
 #include <strida/ops/boxes/box_forms.hpp>
 
 namespace strida::detail::STRIDA_CPU {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <strida/cpu/kernels/points_in_boxes/interface.hpp>
+#include <strida/cpu/kernels/boxes/points_in_boxes/interface.hpp>
 #include <strida/cpu/nms.hpp>
 #include <strida/ops/boxes/boxes3d.hpp>
 

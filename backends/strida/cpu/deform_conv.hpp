@@ -1,7 +1,7 @@
 #pragma once
 
 #include <strida/cpu/executor.hpp>
-#include <strida/cpu/kernels/deform_conv/interface.hpp>
+#include <strida/cpu/kernels/products/deform_conv/interface.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 

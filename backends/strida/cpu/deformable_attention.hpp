@@ -1,7 +1,7 @@
 #pragma once
 
 #include <strida/cpu/grid_sample.hpp>
-#include <strida/cpu/kernels/attention/interface.hpp>
+#include <strida/cpu/kernels/sampling/deformable_attention/interface.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 

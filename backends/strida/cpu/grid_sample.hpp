@@ -1,8 +1,8 @@
 #pragma once
 
 #include <strida/cpu/executor.hpp>
-#include <strida/cpu/kernels/grid_sample/interface.hpp>
-#include <strida/cpu/kernels/volume/interface.hpp>
+#include <strida/cpu/kernels/sampling/grid_sample/interface.hpp>
+#include <strida/cpu/kernels/sampling/volume/interface.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <strida/cpu/executor.hpp>
-#include <strida/cpu/kernels/nearest/interface.hpp>
-#include <strida/cpu/kernels/resize/interface.hpp>
+#include <strida/cpu/kernels/resizing/nearest/interface.hpp>
+#include <strida/cpu/kernels/resizing/resize/interface.hpp>
 #include <strida/ops/resizing/interpolate.hpp>
 
 namespace strida::detail::STRIDA_CPU {

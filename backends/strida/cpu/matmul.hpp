@@ -1,7 +1,7 @@
 #pragma once
 
 #include <strida/cpu/executor.hpp>
-#include <strida/cpu/kernels/matmul/interface.hpp>
+#include <strida/cpu/kernels/products/matmul/interface.hpp>
 #include <strida/ops/products/matmul.hpp>
 
 namespace strida::detail::STRIDA_CPU {

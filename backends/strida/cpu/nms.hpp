@@ -1,7 +1,7 @@
 #pragma once
 
 #include <strida/cpu/box_iou.hpp>
-#include <strida/cpu/kernels/nms/interface.hpp>
+#include <strida/cpu/kernels/boxes/nms/interface.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 

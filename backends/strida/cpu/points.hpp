@@ -1,10 +1,10 @@
 #pragma once
 
 #include <strida/cpu/executor.hpp>
-#include <strida/cpu/kernels/grouping/interface.hpp>
-#include <strida/cpu/kernels/points/interface.hpp>
-#include <strida/cpu/kernels/segments/interface.hpp>
-#include <strida/ops/points/grouping.hpp>
+#include <strida/cpu/kernels/groups/segments/interface.hpp>
+#include <strida/cpu/kernels/points/group_points/interface.hpp>
+#include <strida/cpu/kernels/points/searches/interface.hpp>
+#include <strida/ops/points/group_points.hpp>
 #include <strida/ops/points/stack_indices.hpp>
 
 namespace strida::detail::STRIDA_CPU {
@@ -68,8 +68,8 @@ void forward(context& ctx, const Operator& op, const destination<R, Out, Epilogu
     return forward_by_element(ctx, op, target, features, indices, weights...);
   const picked_points<R> picks{dense_values<int32_t>(ctx, indices),
                                dense_values<R>(ctx, weights)...};
-  grouping_kernels<R, Out::rank>::collect(ctx, picks, make_source<R>(ctx, features),
-                                          make_sink(ctx, target));
+  group_points_kernels<R, Out::rank>::collect(ctx, picks, make_source<R>(ctx, features),
+                                              make_sink(ctx, target));
 }
 
 template <picks_points Operator, int Rank, class Upstream, class Targets, class Features,
@@ -81,8 +81,8 @@ void adjoint(context& ctx, const Operator& op, const dims<Rank>& shape, const Up
     return adjoint_by_element(ctx, op, shape, d_out, targets, features, indices, weights...);
   const picked_points<R> picks{dense_values<int32_t>(ctx, indices),
                                dense_values<R>(ctx, weights)...};
-  grouping_kernels<R, Rank>::spread(ctx, picks, make_source<R>(ctx, d_out, shape),
-                                    make_sink<R>(ctx, item<0>(targets)));
+  group_points_kernels<R, Rank>::spread(ctx, picks, make_source<R>(ctx, d_out, shape),
+                                        make_sink<R>(ctx, item<0>(targets)));
 }
 
 }  // namespace strida::detail::STRIDA_CPU

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <strida/cpu/executor.hpp>
-#include <strida/cpu/kernels/ps_roi_pool/interface.hpp>
+#include <strida/cpu/kernels/regions/ps_roi_pool/interface.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <strida/cpu/executor.hpp>
-#include <strida/cpu/kernels/roi_align/interface.hpp>
+#include <strida/cpu/kernels/regions/roi_align/interface.hpp>
 #include <strida/cpu/primitives/rois_by_image.hpp>
 
 namespace strida::detail::STRIDA_CPU {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <strida/cpu/executor.hpp>
-#include <strida/cpu/kernels/segments/interface.hpp>
+#include <strida/cpu/kernels/groups/segments/interface.hpp>
 #include <strida/cpu/primitives/rows.hpp>
 
 namespace strida::detail::STRIDA_CPU {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <strida/cpu/kernels/sparse_conv/interface.hpp>
+#include <strida/cpu/kernels/sparse/sparse_conv/interface.hpp>
 #include <strida/cpu/sparse_max_pool3d.hpp>
 
 namespace strida::detail::STRIDA_CPU {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <strida/cpu/executor.hpp>
-#include <strida/cpu/kernels/sparse/interface.hpp>
-#include <strida/cpu/kernels/sparse/sites.hpp>
+#include <strida/cpu/kernels/sparse/sites/interface.hpp>
+#include <strida/cpu/kernels/sparse/sites/sites.hpp>
 #include <strida/cpu/primitives/rows.hpp>
 
 namespace strida::detail::STRIDA_CPU {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <strida/cpu/executor.hpp>
-#include <strida/cpu/kernels/topk/interface.hpp>
+#include <strida/cpu/kernels/ranking/topk/interface.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 

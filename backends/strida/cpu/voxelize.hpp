@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <strida/cpu/executor.hpp>
-#include <strida/cpu/kernels/voxelize/features.hpp>
-#include <strida/cpu/kernels/voxelize/interface.hpp>
+#include <strida/cpu/kernels/groups/voxelize/features.hpp>
+#include <strida/cpu/kernels/groups/voxelize/interface.hpp>
 #include <strida/cpu/primitives/sort.hpp>
 #include <strida/cpu/segments.hpp>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <strida/gpu/kernels/deform_conv/backward.hpp>
-#include <strida/gpu/kernels/deform_conv/forward.hpp>
+#include <strida/gpu/kernels/products/deform_conv/backward.hpp>
+#include <strida/gpu/kernels/products/deform_conv/forward.hpp>
 #include <strida/gpu/matmul.hpp>
 
 namespace strida::detail::gpu {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <strida/gpu/executor.hpp>
-#include <strida/gpu/kernels/attention/backward.hpp>
-#include <strida/gpu/kernels/attention/forward.hpp>
+#include <strida/gpu/kernels/sampling/deformable_attention/backward.hpp>
+#include <strida/gpu/kernels/sampling/deformable_attention/forward.hpp>
 
 namespace strida::detail::gpu {
 

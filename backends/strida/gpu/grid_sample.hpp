@@ -1,8 +1,8 @@
 #pragma once
 
 #include <strida/gpu/executor.hpp>
-#include <strida/gpu/kernels/grid_sample/backward.hpp>
-#include <strida/gpu/kernels/grid_sample/forward.hpp>
+#include <strida/gpu/kernels/sampling/grid_sample/backward.hpp>
+#include <strida/gpu/kernels/sampling/grid_sample/forward.hpp>
 
 namespace strida::detail::gpu {
 

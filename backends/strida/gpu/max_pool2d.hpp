@@ -3,7 +3,7 @@
 // The generic schedules: a window to a thread.
 
 #include <strida/gpu/executor.hpp>
-#include <strida/ops/ranking/max_pool2d.hpp>
+#include <strida/ops/pooling/max_pool2d.hpp>
 
 namespace strida::detail::gpu {
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <strida/gpu/executor.hpp>
-#include <strida/gpu/kernels/points/long_lists.hpp>
-#include <strida/gpu/kernels/segments/grouping.hpp>
-#include <strida/ops/points/grouping.hpp>
+#include <strida/gpu/kernels/groups/segments/grouping.hpp>
+#include <strida/gpu/kernels/points/searches/long_lists.hpp>
+#include <strida/ops/points/group_points.hpp>
 #include <strida/ops/points/stack_indices.hpp>
 
 namespace strida::detail::gpu {

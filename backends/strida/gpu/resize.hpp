@@ -1,8 +1,8 @@
 #pragma once
 
 #include <strida/gpu/executor.hpp>
-#include <strida/gpu/kernels/resize/strips.hpp>
-#include <strida/gpu/kernels/resize/tiles.hpp>
+#include <strida/gpu/kernels/resizing/resize/strips.hpp>
+#include <strida/gpu/kernels/resizing/resize/tiles.hpp>
 #include <strida/gpu/primitives/layers.hpp>
 #include <strida/ops/resizing/resize.hpp>
 

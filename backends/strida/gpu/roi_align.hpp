@@ -1,7 +1,7 @@
 #pragma once
 
 #include <strida/gpu/executor.hpp>
-#include <strida/gpu/kernels/roi_align/gather.hpp>
+#include <strida/gpu/kernels/regions/roi_align/gather.hpp>
 
 namespace strida::detail::gpu {
 

@@ -3,7 +3,7 @@
 // A row lies in one group, so backward is a gather.
 
 #include <strida/gpu/executor.hpp>
-#include <strida/gpu/kernels/segments/folds.hpp>
+#include <strida/gpu/kernels/groups/segments/folds.hpp>
 
 namespace strida::detail::gpu {
 

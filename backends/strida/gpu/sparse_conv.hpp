@@ -1,8 +1,8 @@
 #pragma once
 
-#include <strida/gpu/kernels/sparse_conv/maps.hpp>
-#include <strida/gpu/kernels/sparse_conv/products.hpp>
-#include <strida/gpu/kernels/sparse_conv/weight_gradient.hpp>
+#include <strida/gpu/kernels/sparse/sparse_conv/maps.hpp>
+#include <strida/gpu/kernels/sparse/sparse_conv/products.hpp>
+#include <strida/gpu/kernels/sparse/sparse_conv/weight_gradient.hpp>
 #include <strida/gpu/sparse_max_pool3d.hpp>
 
 namespace strida::detail::gpu {

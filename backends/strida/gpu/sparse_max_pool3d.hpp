@@ -3,8 +3,8 @@
 // Both passes gather through the neighbour map, a run of channels to a thread.
 
 #include <strida/gpu/executor.hpp>
-#include <strida/gpu/kernels/sparse/convert.hpp>
-#include <strida/gpu/kernels/sparse/links.hpp>
+#include <strida/gpu/kernels/sparse/sites/convert.hpp>
+#include <strida/gpu/kernels/sparse/sites/links.hpp>
 #include <strida/ops/sparse/sparse_max_pool3d.hpp>
 
 namespace strida::detail::gpu {

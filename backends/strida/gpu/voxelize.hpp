@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <strida/gpu/executor.hpp>
-#include <strida/gpu/kernels/sparse/sites.hpp>
+#include <strida/gpu/kernels/sparse/sites/sites.hpp>
 #include <strida/gpu/voxel_features.hpp>
 
 namespace strida::detail::gpu {

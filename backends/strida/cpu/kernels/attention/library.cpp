@@ -1,8 +1,0 @@
-#include <strida/cpu/kernels/attention/schedule.hpp>
-
-namespace strida::detail::STRIDA_CPU {
-
-template struct attention_kernels<float>;
-template struct attention_kernels<double>;
-
-}  // namespace strida::detail::STRIDA_CPU

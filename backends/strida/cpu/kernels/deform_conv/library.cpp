@@ -1,8 +1,0 @@
-#include <strida/cpu/kernels/deform_conv/schedule.hpp>
-
-namespace strida::detail::STRIDA_CPU {
-
-template struct deform_conv_kernels<float>;
-template struct deform_conv_kernels<double>;
-
-}  // namespace strida::detail::STRIDA_CPU

@@ -1,0 +1,1 @@
+#include <strida/cpu/kernels/groups/voxelize/schedule.hpp>

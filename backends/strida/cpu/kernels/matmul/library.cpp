@@ -1,8 +1,0 @@
-#include <strida/cpu/kernels/matmul/schedule.hpp>
-
-namespace strida::detail::STRIDA_CPU {
-
-template struct matmul_kernels<float>;
-template struct matmul_kernels<double>;
-
-}  // namespace strida::detail::STRIDA_CPU

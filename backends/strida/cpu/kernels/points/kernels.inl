@@ -1,4 +1,0 @@
-#include <strida/cpu/kernels/points/probe.inl>
-
-#include <strida/cpu/kernels/points/farthest.inl>
-#include <strida/cpu/kernels/points/neighbours.inl>

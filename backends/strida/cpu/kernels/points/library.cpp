@@ -1,8 +1,0 @@
-#include <strida/cpu/kernels/points/schedule.hpp>
-
-namespace strida::detail::STRIDA_CPU {
-
-template struct point_kernels<float>;
-template struct point_kernels<double>;
-
-}  // namespace strida::detail::STRIDA_CPU

@@ -1,0 +1,4 @@
+#include <strida/cpu/kernels/points/searches/probe.inl>
+
+#include <strida/cpu/kernels/points/searches/farthest.inl>
+#include <strida/cpu/kernels/points/searches/neighbours.inl>

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <strida/cpu/kernels/regions/roi_align/interface.hpp>
+#include <strida/cpu/kernels/regions/roi_align/tasks.hpp>
+
+namespace strida::detail::STRIDA_CPU {
+
+template <class R>
+void roi_align_kernels<R>::pool(context& ctx, const roi_align_op<R>& op,
+                                const view<const R, 2>& rois, const source<R, 5>& in,
+                                const sink<R, 4>& out) {
+  const workspace::scope scope(ctx.memory);
+  roi_tasks<R>(ctx, op, rois).pool(ctx, in, out);
+}
+
+template <class R>
+void roi_align_kernels<R>::spread(context& ctx, const roi_align_op<R>& op,
+                                  const view<const R, 2>& rois, const source<R, 4>& upstream,
+                                  const sink<R, 5>& d_input) {
+  const workspace::scope scope(ctx.memory);
+  roi_tasks<R>(ctx, op, rois).spread(ctx, upstream, d_input);
+}
+
+}  // namespace strida::detail::STRIDA_CPU

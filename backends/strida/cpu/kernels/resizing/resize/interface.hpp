@@ -1,0 +1,40 @@
+#pragma once
+
+#include <strida/cpu/engine/tile_io.hpp>
+#include <strida/cpu/kernels/resizing/resize/band_matrix.hpp>
+#include <strida/ops/resizing/resize.hpp>
+
+namespace strida::detail::STRIDA_CPU {
+
+template <class R>
+struct lines {
+  R* data;
+  int64_t pitch;
+};
+
+/// The vertical pass of a shrinking, which reads rows of some stored type in place.
+template <class R>
+using row_shrinker = void (*)(const band_matrix<R>& matrix, int64_t first, int64_t count,
+                              const std::byte* top, int64_t pitch, lines<R> out, int64_t length);
+
+/// The type that a resize of T computes in.
+template <class T>
+using resize_real_t = std::conditional_t<std::same_as<T, double>, double, float>;
+
+template <class T>
+struct shrink_kernels {
+  static row_shrinker<resize_real_t<T>> shrinker(const context& ctx);
+};
+
+template <class R>
+struct resize_kernels {
+  /// Applies the operator's matrices, or for `backward` their transposes. `shrink` may be null.
+  static void resize(context& ctx, resize_op<R> op, bool backward, source<R, 4> in,
+                     row_shrinker<R> shrink, sink<R, 4> out);
+};
+
+}  // namespace strida::detail::STRIDA_CPU
+
+#if !defined(STRIDA_CPU_COMPILED)
+#include <strida/cpu/kernels/resizing/resize/schedule.hpp>
+#endif

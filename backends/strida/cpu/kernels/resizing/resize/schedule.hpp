@@ -1,0 +1,89 @@
+#pragma once
+
+// Applies one banded matrix to the rows of every plane, and another to its columns. A resize and
+// its backward pass are both of this form.
+
+#include <new>
+#include <strida/cpu/engine/restate.hpp>
+#include <strida/cpu/kernels/resizing/resize/interface.hpp>
+#include <strida/cpu/kernels/resizing/resize/long_lines.hpp>
+#include <strida/cpu/kernels/resizing/resize/tiles.hpp>
+#include <strida/cpu/simd/simd.hpp>
+
+#define STRIDA_CPU_KERNELS "strida/cpu/kernels/resizing/resize/bands.inl"
+#include <strida/cpu/simd/each_set.inl>
+#define STRIDA_CPU_KERNELS "strida/cpu/kernels/resizing/resize/kernels.inl"
+#define STRIDA_CPU_WITH_AVX512
+#include <strida/cpu/simd/each_set.inl>
+
+namespace strida::detail::STRIDA_CPU {
+
+/// A resize that changes nothing.
+template <class R>
+void copy_tiles(context& ctx, const source<R, 4>& in, const sink<R, 4>& out) {
+  const bool interleaved = channels_last(out.shape, out.strides);
+  const auto arrange = [&](const dims<4>& d) {
+    return interleaved ? dims<4>{d[0], d[2], d[3], d[1]} : d;
+  };
+  const auto restore = [&](const dims<4>& d) {
+    return interleaved ? dims<4>{d[0], d[3], d[1], d[2]} : d;
+  };
+  const auto tiles = tiling<4>::of_size(arrange(out.shape), 4 * l1_tile_bytes / sizeof(R));
+  const team crew(ctx, tiles.count(), product(out.shape));
+  const auto scratch = crew.scratch<R>(product(tiles.tile()));
+  crew.run([&](int worker, int64_t task) {
+    const box<4> part = tiles[task];
+    const view<R, 4> tile({}, scratch[worker], restore(part.shape), restore(row_major(part.shape)));
+    out.write(restore(part.origin), in.read(restore(part.origin), tile, ~0U));
+  });
+}
+
+template <class T>
+row_shrinker<resize_real_t<T>> shrink_kernels<T>::shrinker(const context& ctx) {
+  using R = resize_real_t<T>;
+  return kernel_for(ctx, baseline::shrink_rows<T, R>, avx2::shrink_rows<T, R>,
+                    avx512::shrink_rows<T, R>);
+}
+
+template <class R>
+void resize_kernels<R>::resize(context& ctx, resize_op<R> op, bool backward, source<R, 4> in,
+                               row_shrinker<R> shrink, sink<R, 4> out) {
+  if (op.rows.copies() && op.cols.copies()) return copy_tiles(ctx, in, out);
+  const workspace::scope scope(ctx.memory);
+  const auto swap_axes = [&](int a, int b) {
+    in = with_axes_swapped(ctx, in, a, b);
+    out = with_axes_swapped(ctx, out, a, b);
+  };
+  // The kernels take long rows rather than long columns, and fill their vectors with channels.
+  // Planes are independent, so small images can stand in for channels, and channels can change
+  // their order.
+  if (std::max(in.shape[3], out.shape[3]) < 4 && std::max(in.shape[2], out.shape[2]) >= 32) {
+    swap_axes(2, 3);
+    std::swap(op.rows, op.cols);
+  }
+  if (resize_plan::narrow(in.shape, out.shape) && in.shape[1] < 8 && in.shape[0] > 2 * in.shape[1])
+    swap_axes(0, 1);
+  if (in.strides[1] == -1) {
+    in = with_axis_reversed(ctx, in, 1);
+    out = with_axis_reversed(ctx, out, 1);
+  }
+
+  const band_writer<R> write = kernel_for(ctx, baseline::write_bands<R>, avx2::write_bands<R>);
+  if (long_lines<R>::suit(op.cols, op.rows, in.shape[0] * in.shape[1])) {
+    const long_lines<R> lines(ctx, write, op.rows, op.cols);
+    return backward ? lines.backward(ctx, in.whole(ctx), out)
+                    : lines.forward(ctx, in.whole(ctx), out);
+  }
+  const auto matrix_of = [&](const resize_axis<R>& axis) {
+    const band_matrix<R> matrix = tabulate(ctx, write, axis);
+    return backward ? transposed(ctx, matrix) : matrix;
+  };
+  const band_matrix<R> vertical = matrix_of(op.rows);
+  const band_matrix<R> horizontal = matrix_of(op.cols);
+  const auto* const passes =
+      kernel_for(fitted_to<R>(ctx, in.strides[1] == 1 && in.shape[1] > 4 ? in.shape[1] : 0),
+                 &baseline::passes<R>, &avx2::passes<R>, &avx512::passes<R>);
+  apply_bands(ctx, *passes, vertical, horizontal, in, shrink, out);
+}
+
+}  // namespace strida::detail::STRIDA_CPU

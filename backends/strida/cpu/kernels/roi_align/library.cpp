@@ -1,8 +1,0 @@
-#include <strida/cpu/kernels/roi_align/schedule.hpp>
-
-namespace strida::detail::STRIDA_CPU {
-
-template struct roi_align_kernels<float>;
-template struct roi_align_kernels<double>;
-
-}  // namespace strida::detail::STRIDA_CPU

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <strida/cpu/engine/tile_io.hpp>
+#include <strida/ops/sampling/deformable_attention.hpp>
+
+namespace strida::detail::STRIDA_CPU {
+
+template <class R>
+struct attention_inputs {
+  const source<R, 4>& value;
+  const source<R, 6>& locations;
+  const source<R, 5>& weights;
+};
+
+/// A sink is null if its gradient is not wanted.
+template <class R>
+struct attention_gradients {
+  const sink<R, 4>* value;
+  const sink<R, 6>* locations;
+  const sink<R, 5>* weights;
+};
+
+template <class R>
+struct attention_kernels {
+  static void attend(context& ctx, const deformable_attention_op<R>& op,
+                     const attention_inputs<R>& in, const sink<R, 3>& out);
+
+  static void differentiate(context& ctx, const deformable_attention_op<R>& op,
+                            const attention_inputs<R>& in, const source<R, 3>& upstream,
+                            const attention_gradients<R>& gradients);
+};
+
+}  // namespace strida::detail::STRIDA_CPU
+
+#if !defined(STRIDA_CPU_COMPILED)
+#include <strida/cpu/kernels/sampling/deformable_attention/schedule.hpp>
+#endif

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <strida/cpu/engine/tile_io.hpp>
+#include <strida/ops/sparse/sparse_conv.hpp>
+
+namespace strida::detail::STRIDA_CPU {
+
+void link_submanifold(context& ctx, const site_list& sites, const site_window& window,
+                      link_storage<host_space>& map);
+
+/// Weights are (columns of the result, kD, kH, kW, columns of `values`).
+template <class R>
+struct sparse_conv_kernels {
+  static void convolve(context& ctx, const tapped_rows& lists, const source<R, 2>& values,
+                       const source<R, 5>& weight, bool packed, const sink<R, 2>& out);
+  static void weight_gradient(context& ctx, const tapped_rows& lists, const source<R, 2>& values,
+                              const source<R, 2>& upstream, const sink<R, 5>& d_weight);
+};
+
+}  // namespace strida::detail::STRIDA_CPU
+
+#if !defined(STRIDA_CPU_COMPILED)
+#include <strida/cpu/kernels/sparse/sparse_conv/schedule.hpp>
+#endif

@@ -1,8 +1,0 @@
-#include <strida/cpu/kernels/sparse_conv/schedule.hpp>
-
-namespace strida::detail::STRIDA_CPU {
-
-template struct sparse_conv_kernels<float>;
-template struct sparse_conv_kernels<double>;
-
-}  // namespace strida::detail::STRIDA_CPU

@@ -1,1 +1,0 @@
-#include <strida/cpu/kernels/voxelize/schedule.hpp>

@@ -1,0 +1,185 @@
+#include <cstdint>
+#include <limits>
+#include <string>
+
+#include "runtime/operators/sparse/sparse.hpp"
+
+namespace strida::runtime::sparse_conv_records {
+namespace {
+
+using namespace sparse;
+
+const char* title(const arguments&) { return "sparse_conv"; }
+
+/// Adds the blueprints of one `tap_lists`.
+void describe_lists(const arguments& given, length count, length pairs,
+                    std::vector<blueprint>& results) {
+  for (const length size : {count + 1, pairs, pairs, given.unknown_length()})
+    results.push_back({index_type, {size}});
+}
+
+void store_lists(forward_pass& pass, int first, const tap_lists<space>& lists) {
+  for (const auto& list : {lists.begin, lists.members, lists.taps, lists.order})
+    pass.store(first++, list);
+}
+
+window_map<space> map_of(const arguments& given, executor& ex, const window_options& window) {
+  const auto sites = given_sites(given, ex);
+  auto map = make_window_map(ex, sites, window);
+  ex.synchronize();
+  return map;
+}
+
+std::vector<blueprint> describe_window_map(const arguments& given) {
+  const length outputs = given.unknown_length();
+  const length pairs = given.unknown_length();
+  std::vector<blueprint> results{{index_type, {outputs, 4}}, {type_of<std::int64_t>, {4}}};
+  describe_lists(given, outputs, pairs, results);
+  describe_lists(given, given.input("sites").shape[0], pairs, results);
+  return results;
+}
+
+void link_windows(const arguments& given, forward_pass& pass) {
+  const auto map =
+      map_of(given, pass.start(),
+             {given.sizes<3>("kernel"), given.sizes<3>("stride"), given.sizes<3>("padding"),
+              given.sizes<3>("dilation"),
+              given.flag("transposed") ? window_kind::transposed : window_kind::regular,
+              given.sizes<3>("output_padding")});
+  const dims<4>& grid = map.output().shape();
+  if (std::max({grid[0], grid[1], grid[2], grid[3]}) > std::numeric_limits<std::int32_t>::max())
+    given.fail("grid", "an output whose coordinates fit in int32", to_string(grid));
+  pass.store(0, cast<std::int32_t>(map.output().coordinates()));
+  store_grid(pass, 1, grid);
+  store_lists(pass, 2, map.links().inputs_of);
+  store_lists(pass, 6, map.links().outputs_of);
+}
+
+const registration windows({
+    .name = "window_map",
+    .title = title,
+    .inputs = {{"sites", coordinate_types, {2}}},
+    .options = {grid_option(),
+                per_spatial_axis("kernel", 1),
+                per_spatial_axis("stride", 1),
+                per_spatial_axis("padding", 0),
+                per_spatial_axis("dilation", 1),
+                {"transposed", option::form::flag},
+                per_spatial_axis("output_padding", 0)},
+    .results = {"output_sites", "output_grid", "inputs_begin", "inputs", "input_taps",
+                "output_order", "outputs_begin", "outputs", "output_taps", "input_order"},
+    .describe = describe_window_map,
+    .forward = link_windows,
+});
+
+std::vector<blueprint> describe_submanifold_map(const arguments& given) {
+  const length pairs = given.unknown_length();
+  std::vector<blueprint> results;
+  describe_lists(given, given.input("sites").shape[0], pairs, results);
+  results.push_back({index_type, {pairs}});
+  return results;
+}
+
+void link_neighbours(const arguments& given, forward_pass& pass) {
+  const auto map = map_of(given, pass.start(),
+                          {.kernel_size = given.sizes<3>("kernel"),
+                           .dilation = given.sizes<3>("dilation"),
+                           .kind = window_kind::submanifold});
+  store_lists(pass, 0, map.links().inputs_of);
+  pass.store(4, map.links().outputs_of.taps);
+}
+
+/// Both directions share all but the taps.
+const registration neighbours({
+    .name = "submanifold_map",
+    .title = title,
+    .inputs = {{"sites", coordinate_types, {2}}},
+    .options = {grid_option(), per_spatial_axis("kernel", 1), per_spatial_axis("dilation", 1)},
+    .results = {"inputs_begin", "inputs", "input_taps", "output_order", "output_taps"},
+    .describe = describe_submanifold_map,
+    .forward = link_neighbours,
+    .also_serves = {{"outputs_begin", "inputs_begin"},
+                    {"outputs", "inputs"},
+                    {"input_order", "output_order"}},
+});
+
+std::vector<blueprint> describe_convolution(const arguments& given) {
+  return {{given.input("features").type,
+           {given.input("inputs_begin").shape[0] - 1, given.input("weight").shape[0]}}};
+}
+
+template <class Pass>
+void convolve(const arguments& given, Pass& pass) {
+  const auto list = [&](const char* name) { return read<std::int32_t, 1>(given, name); };
+  const window_links<space> links{
+      given.sizes<3>("kernel"),
+      {list("inputs_begin"), list("inputs"), list("input_taps"), list("output_order")},
+      {list("outputs_begin"), list("outputs"), list("output_taps"), list("input_order")}};
+  floating_types.dispatch(given.input("features").type, [&]<class T>(T) {
+    pass.evaluate([&](const auto& features,
+                      const auto& weight) { return sparse_conv(features, weight, links); },
+                  variable<T, 2>{"features"}, variable<T, 5>{"weight"});
+  });
+}
+
+length number_of_taps(const arguments& given) {
+  const std::vector<length>& kernel = given.integers("kernel");
+  return kernel[0] * kernel[1] * kernel[2];
+}
+
+const registration convolution({
+    .name = "sparse_conv",
+    .inputs = {{"features", floating_types, {2}, dependence::linear},
+               {"weight", floating_types, {5}, dependence::linear},
+               {"inputs_begin", {index_type}, {1}},
+               {"inputs", {index_type}, {1}},
+               {"input_taps", {index_type}, {1}},
+               {"output_order", {index_type}, {1}},
+               {"outputs_begin", {index_type}, {1}},
+               {"outputs", {index_type}, {1}},
+               {"output_taps", {index_type}, {1}},
+               {"input_order", {index_type}, {1}}},
+    .options = {per_spatial_axis("kernel", 1)},
+    .describe = describe_convolution,
+    .forward = convolve<forward_pass>,
+    .backward = convolve<backward_pass>,
+    .maps = {{"inputs_begin", "inputs", rows_of_first_input},
+             {"inputs_begin", "input_taps", number_of_taps},
+             {nullptr, "output_order", number_of_outputs},
+             {"outputs_begin", "outputs", number_of_outputs},
+             {"outputs_begin", "output_taps", number_of_taps},
+             {nullptr, "input_order", rows_of_first_input}},
+});
+
+std::vector<blueprint> describe_dense(const arguments& given) {
+  const array& values = given.input("values");
+  const std::vector<length>& grid = given.integers("grid");
+  return {{values.type,
+           {grid[0], grid[1], grid[2], grid[3], values.shape[1]},
+           given.flag("planes") ? axis_order{0, 4, 1, 2, 3} : axis_order{}}};
+}
+
+template <class Pass>
+void spread(const arguments& given, Pass& pass) {
+  const auto sites = given_sites(given, pass.start());
+  pass.start().synchronize();
+  floating_types.dispatch(given.input("values").type, [&]<class T>(T) {
+    pass.evaluate([&](const auto& values) { return to_dense(values, sites); },
+                  variable<T, 2>{"values"});
+  });
+}
+
+/// The result is (N, D, H, W, C). With `planes`, its memory is that of (N, C, D, H, W).
+const registration dense({
+    .name = "to_dense",
+    .inputs = {{"values", floating_types, {2}, dependence::linear, -1},
+               {"sites", coordinate_types, {2}}},
+    .options = {grid_option(), {"planes", option::form::flag}},
+    .stacks_along = -1,
+    .describe = describe_dense,
+    .forward = spread<forward_pass>,
+    .backward = spread<backward_pass>,
+});
+
+}  // namespace
+}  // namespace strida::runtime::sparse_conv_records
