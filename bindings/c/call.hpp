@@ -44,7 +44,7 @@ class call final : public runtime::caller {
   /// Gives the results that were not handed to the caller.
   std::vector<std::unique_ptr<owned_tensor>> forward() {
     const runtime::arguments given = read_arguments();
-    const std::vector<runtime::blueprint> results = called_.describe(given);
+    const std::vector<runtime::tensor_spec> results = called_.describe(given);
     for (std::size_t i = 0; i < results.size(); ++i) add_output(called_.results[i], results[i]);
     check(given);
     run_forward(given, *this);
@@ -60,7 +60,7 @@ class call final : public runtime::caller {
     for (std::size_t i = 0; i < called_.inputs.size(); ++i) {
       const char* const name = called_.inputs[i].name;
       wanted[i] =
-          add_output(name, given.has(name) ? like(given.input(name)) : runtime::blueprint{});
+          add_output(name, given.has(name) ? like(given.input(name)) : runtime::tensor_spec{});
     }
     check(given);
     run_backward(given, *d_out, wanted, *this);
@@ -129,7 +129,7 @@ class call final : public runtime::caller {
   }
 
   /// Checks the caller's tensor at once, so that no other is written before it is refused.
-  bool add_output(const char* name, const runtime::blueprint& wanted) {
+  bool add_output(const char* name, const runtime::tensor_spec& wanted) {
     const strida_argument* const out = targets_.emplace_back(take(outputs_, name));
     made_.emplace_back();
     if (out == nullptr || out->kind == STRIDA_NEW_OUT) return out != nullptr;
@@ -149,7 +149,7 @@ class call final : public runtime::caller {
     check_maps(given, ex_);
   }
 
-  runtime::array allocate(int index, const runtime::blueprint& wanted) override {
+  runtime::array allocate(int index, const runtime::tensor_spec& wanted) override {
     const strida_argument* const out = targets_[index];
     if (out != nullptr && out->kind == STRIDA_OUT)
       return borrowed(called_, out->name, *static_cast<const DLTensor*>(out->value));

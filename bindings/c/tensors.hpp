@@ -43,7 +43,7 @@ inline runtime::array borrowed(const runtime::record& called, const char* name,
 /// A row-major tensor that its `managed` description can delete.
 class owned_tensor {
  public:
-  explicit owned_tensor(const runtime::blueprint& wanted)
+  explicit owned_tensor(const runtime::tensor_spec& wanted)
       : shape_(runtime::numbers_in(wanted.shape)) {
     runtime::length bytes = wanted.type.bits / 8;
     for (const runtime::length extent : wanted.shape) bytes = bytes * extent;

@@ -24,7 +24,7 @@ class node_call final : public caller {
       : api_(api), context_(context), called_(called), ex_(ex) {}
 
   /// A graph's tensors are row-major, so a result's axes come in the order that its memory has.
-  array allocate(int index, const blueprint& wanted) override {
+  array allocate(int index, const tensor_spec& wanted) override {
     const auto axis_at = [&](int place) {
       return wanted.order.empty() ? place : wanted.order[place];
     };

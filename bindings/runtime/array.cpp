@@ -35,7 +35,7 @@ std::string to_string(const lengths& shape) {
   return "(" + text + ")";
 }
 
-blueprint like(const array& model) {
+tensor_spec like(const array& model) {
   axis_order order;
   axis_order places;
   bool moved = false;

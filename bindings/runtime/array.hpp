@@ -51,7 +51,7 @@ struct array {
 };
 
 /// An array that is yet to be allocated.
-struct blueprint {
+struct tensor_spec {
   element_type type;
   lengths shape;
   axis_order order = {};
@@ -62,7 +62,7 @@ std::string to_string(const lengths& shape);
 
 /// The same type and shape, with the axes in the same order. Axes of length 1 and broadcast axes
 /// keep their places: their strides mean nothing, and compilers do not preserve them.
-blueprint like(const array& model);
+tensor_spec like(const array& model);
 
 /// Channels last if the channels (axis 1) of `images` lie inside its spatial axes, as they still do
 /// in a crop or a slice. Otherwise row-major.

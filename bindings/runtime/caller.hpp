@@ -32,7 +32,7 @@ class caller {
 
   /// Memory for result `index`, or in a backward pass for the gradient of input `index`. It is
   /// asked for only once all its lengths are known. Any strides will do.
-  virtual array allocate(int index, const blueprint& wanted) = 0;
+  virtual array allocate(int index, const tensor_spec& wanted) = 0;
 
   /// The same executor throughout a call. The work that follows may be long, so this is the moment
   /// to let other threads run.

@@ -12,7 +12,7 @@ void check_form(const arguments& given, std::string_view name, const array& unty
 }
 
 array forward_pass::allocate(int result, const std::int64_t* shape, int rank) {
-  blueprint& wanted = results_[result];
+  tensor_spec& wanted = results_[result];
   bool agrees = wanted.shape.size() == rank;
   for (int axis = 0; agrees && axis < rank; ++axis) {
     agrees = !wanted.shape[axis].known() || wanted.shape[axis].number() == shape[axis];

@@ -101,7 +101,7 @@ class forward_pass {
 
   const arguments& given_;
   caller& binding_;
-  std::vector<blueprint> results_;
+  std::vector<tensor_spec> results_;
 };
 
 class backward_pass {

@@ -89,7 +89,7 @@ struct record {
   stacking_axis stacks_along = {};
 
   /// The shape rule. It checks only what it must; the passes check the rest.
-  std::vector<blueprint> (*describe)(const arguments& given);
+  std::vector<tensor_spec> (*describe)(const arguments& given);
   void (*forward)(const arguments& given, forward_pass& pass);
   /// Null if there are no gradients, as there never are with several results.
   void (*backward)(const arguments& given, backward_pass& pass) = nullptr;

@@ -17,7 +17,7 @@ class python_caller final : public runtime::caller {
     for (std::size_t i = 0; i < slots; ++i) made_.append(nb::none());
   }
 
-  runtime::array allocate(int index, const runtime::blueprint& wanted) override {
+  runtime::array allocate(int index, const runtime::tensor_spec& wanted) override {
     unlocked_.reset();
     const nb::object made = arrays_.allocate(model_, model_type_, wanted);
     made_[index] = made;
@@ -68,7 +68,7 @@ runtime::array traced(nb::handle input, python_algebra& symbols) {
   return outlined(type_named(input[0]), input[1], symbols);
 }
 
-nb::tuple spelled_out(const runtime::blueprint& wanted, python_algebra& symbols) {
+nb::tuple spelled_out(const runtime::tensor_spec& wanted, python_algebra& symbols) {
   return nb::make_tuple(to_string(wanted.type).c_str(), symbols.to_python(wanted.shape),
                         to_python(wanted.order));
 }
@@ -111,7 +111,7 @@ nb::list describe(const runtime::record& called, python_algebra& symbols,
   const auto given = checked(called, arguments, symbols,
                              [&](std::size_t, nb::handle value) { return traced(value, symbols); });
   nb::list results;
-  for (const runtime::blueprint& wanted : called.describe(given))
+  for (const runtime::tensor_spec& wanted : called.describe(given))
     results.append(spelled_out(wanted, symbols));
   return results;
 }

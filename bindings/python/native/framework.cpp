@@ -85,7 +85,7 @@ runtime::array framework::borrow(const runtime::record& called, const char* name
 }
 
 nb::object framework::allocate(nb::handle model, runtime::element_type model_type,
-                               const runtime::blueprint& wanted) const {
+                               const runtime::tensor_spec& wanted) const {
   const nb::tuple shape = python_algebra().to_python(wanted.shape);
   if (wanted.type != model_type || !wanted.order.empty())
     return allocate_(model, to_string(wanted.type).c_str(), shape, to_python(wanted.order));

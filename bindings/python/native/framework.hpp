@@ -19,7 +19,7 @@ class framework {
 
   /// A new array on the device of `model`.
   nb::object allocate(nb::handle model, runtime::element_type model_type,
-                      const runtime::blueprint& wanted) const;
+                      const runtime::tensor_spec& wanted) const;
 
  private:
   /// The capsule of DLPack's exchange functions, or a function from an array to a DLPack capsule or

@@ -84,10 +84,10 @@ def traced_results(record: Record, arguments: Arguments) -> Tensor | list[Tensor
         _numbers(record.name, model.device, option, value)
         for option, value in zip(record.options, arguments[count:], strict=True)
     ]
-    blueprints = record.describe(_new_symbol, surely, (*inputs, *options))
+    specs = record.describe(_new_symbol, surely, (*inputs, *options))
     results = [
         allocate(model, dtype, [n.symbol if isinstance(n, _Unread) else n for n in shape], order)
-        for dtype, shape, order in blueprints
+        for dtype, shape, order in specs
     ]
     return results if len(results) > 1 else results[0]
 

@@ -3,7 +3,7 @@
 namespace strida::runtime::box_iou_record {
 namespace {
 
-std::vector<blueprint> describe_pairs(const arguments& given) {
+std::vector<tensor_spec> describe_pairs(const arguments& given) {
   const array& first = given.input("boxes1");
   return {{first.type, {first.shape[0], given.input("boxes2").shape[0]}}};
 }
@@ -26,7 +26,7 @@ const registration upright({
 });
 
 /// Both batches are as long. Those with more axes, or that broadcast, are flattened to this form.
-std::vector<blueprint> describe_batches(const arguments& given) {
+std::vector<tensor_spec> describe_batches(const arguments& given) {
   const array& first = given.input("boxes1");
   const lengths& second = given.input("boxes2").shape;
   if (surely_less(first.shape[0], second[0]) || surely_less(second[0], first.shape[0]))
@@ -45,7 +45,7 @@ const registration batched({
     .backward = run<3, backward_pass>,
 });
 
-std::vector<blueprint> describe_rotated(const arguments& given) {
+std::vector<tensor_spec> describe_rotated(const arguments& given) {
   const array& first = given.input("boxes1");
   if (given.flag("paired")) return {{first.type, {first.shape[0]}}};
   return describe_pairs(given);

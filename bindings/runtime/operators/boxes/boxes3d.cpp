@@ -21,7 +21,7 @@ const registration all_pairs({
     .name = "box_iou3d",
     .inputs = two_lists,
     .options = {{"footprints", option::form::flag}},
-    .describe = [](const arguments& given) -> std::vector<blueprint> {
+    .describe = [](const arguments& given) -> std::vector<tensor_spec> {
       const array& first = given.input("boxes1");
       return {{first.type, {first.shape[0], given.input("boxes2").shape[0]}}};
     },
@@ -48,7 +48,7 @@ const registration pairs({
     .inputs = two_lists,
     .options = {{"solid", option::form::flag}},
     .stacks_along = 0,
-    .describe = [](const arguments& given) -> std::vector<blueprint> {
+    .describe = [](const arguments& given) -> std::vector<tensor_spec> {
       return {{given.input("boxes1").type, {given.input("boxes1").shape[0]}}};
     },
     .forward = overlap_pairs<forward_pass>,
@@ -79,13 +79,13 @@ const registration suppressing({
     .options = {computed({"threshold", option::form::real}),
                 {"kind", option::form::choice, suppressions}},
     .results = {"rows"},
-    .describe = [](const arguments& given) -> std::vector<blueprint> {
+    .describe = [](const arguments& given) -> std::vector<tensor_spec> {
       return {{type_of<std::int64_t>, {given.unknown_length()}}};
     },
     .forward = suppress,
 });
 
-std::vector<blueprint> describe_places(const arguments& given) {
+std::vector<tensor_spec> describe_places(const arguments& given) {
   const lengths& points = given.input("points").shape;
   lengths shape{points[0], points[1]};
   if (given.flag("all")) shape.push_back(given.input("boxes").shape[1]);

@@ -25,7 +25,7 @@ void run(const arguments& given, forward_pass& pass) {
   });
 }
 
-std::vector<blueprint> describe(const arguments& given) {
+std::vector<tensor_spec> describe(const arguments& given) {
   return {{type_of<std::int64_t>, {given.unknown_length()}}};
 }
 

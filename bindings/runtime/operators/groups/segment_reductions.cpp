@@ -19,7 +19,7 @@ index_lists<space> given_lists(const arguments& given) {
   return {read<std::int32_t, 1>(given, "begin"), read<std::int32_t, 1>(given, "members")};
 }
 
-std::vector<blueprint> describe_rows(const arguments& given) {
+std::vector<tensor_spec> describe_rows(const arguments& given) {
   const array& values = given.input("values");
   return {{values.type, {given.input("begin").shape[0] - 1, values.shape[1]}}};
 }
@@ -81,14 +81,14 @@ const registration positions({
     .inputs = {{"values", value_types, {2}, dependence::constant, 1}, begin_input, members_input},
     .options = {{"least", option::form::flag}},
     .stacks_along = 1,
-    .describe = [](const arguments& given) -> std::vector<blueprint> {
+    .describe = [](const arguments& given) -> std::vector<tensor_spec> {
       return {{type_of<std::int64_t>, describe_rows(given)[0].shape}};
     },
     .forward = find_positions,
     .maps = rows_by_group,
 });
 
-std::vector<blueprint> describe_grid(const arguments& given) {
+std::vector<tensor_spec> describe_grid(const arguments& given) {
   const array& values = given.input("values");
   const std::vector<length>& grid = given.integers("grid");
   return {{values.type, {grid[0], values.shape[values.rank() - 1], grid[1], grid[2], grid[3]}}};

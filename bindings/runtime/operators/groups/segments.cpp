@@ -64,7 +64,7 @@ const registration by_index({
     .inputs = {{"index", key_types, {1, 2}}},
     .options = {computed(count_option("count"))},
     .results = {"begin", "members"},
-    .describe = [](const arguments& given) -> std::vector<blueprint> {
+    .describe = [](const arguments& given) -> std::vector<tensor_spec> {
       const lengths& shape = given.input("index").shape;
       const length columns = shape.size() == 2 ? shape[1] : 1;
       return {{index_type, {given.integer("count") * columns + 1}},
@@ -86,7 +86,7 @@ const registration bev_grouping({
     .inputs = {{"coords", key_types, {2}}},
     .options = {grid_option},
     .results = {"begin", "members"},
-    .describe = [](const arguments& given) -> std::vector<blueprint> {
+    .describe = [](const arguments& given) -> std::vector<tensor_spec> {
       const std::vector<length>& grid = given.integers("grid");
       return {{index_type, {grid[0] * grid[1] * grid[2] * grid[3] + 1}},
               {index_type, {given.input("coords").shape[0]}}};
@@ -139,7 +139,7 @@ const registration by_offsets({
     .inputs = {{"indptr", {wide_type}, {2}}},
     .options = {computed(count_option("rows")), computed(count_option("groups"))},
     .results = {"begin", "members"},
-    .describe = [](const arguments& given) -> std::vector<blueprint> {
+    .describe = [](const arguments& given) -> std::vector<tensor_spec> {
       const length lines = given.input("indptr").shape[0];
       return {{index_type, {lines * given.integer("groups") + 1}},
               {index_type, {lines * given.integer("rows")}}};
@@ -189,7 +189,7 @@ const registration by_cell({
     .title = [](const arguments&) { return cell_points_op::name; },
     .inputs = {{"coors", {wide_type}, {2}}},
     .results = {"cells", "begin", "members"},
-    .describe = [](const arguments& given) -> std::vector<blueprint> {
+    .describe = [](const arguments& given) -> std::vector<tensor_spec> {
       const lengths& shape = given.input("coors").shape;
       const length voxels = given.unknown_length();
       return {

@@ -20,7 +20,7 @@ voxel_options grid_of(const arguments& given) {
   return options;
 }
 
-std::vector<blueprint> describe_coordinates(const arguments& given) {
+std::vector<tensor_spec> describe_coordinates(const arguments& given) {
   return {{index_type, {given.input("points").shape[0], 3}}};
 }
 
@@ -40,7 +40,7 @@ const registration coordinates({
     .forward = find_coordinates,
 });
 
-std::vector<blueprint> describe_map(const arguments& given) {
+std::vector<tensor_spec> describe_map(const arguments& given) {
   const length voxels = given.unknown_length();
   return {{type_of<std::int64_t>, {voxels, 4}},
           {index_type, {voxels + 1}},
@@ -73,7 +73,7 @@ const registration map({
     .forward = make_map,
 });
 
-std::vector<blueprint> describe_features(const arguments& given) {
+std::vector<tensor_spec> describe_features(const arguments& given) {
   const array& points = given.input("points");
   const length voxels = given.input("begin").shape[0] - 1;
   if (given.flag("mean")) return {{points.type, {voxels, points.shape[1]}}};

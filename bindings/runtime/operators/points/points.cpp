@@ -37,7 +37,7 @@ const registration farthest({
     .name = "farthest_points",
     .inputs = {points, counts_of("counts")},
     .options = {how_many},
-    .describe = [](const arguments& given) -> std::vector<blueprint> {
+    .describe = [](const arguments& given) -> std::vector<tensor_spec> {
       return {{index_type,
                {given.input(is_stacked(given) ? "counts" : "points").shape[0],
                 given.integer("count")}}};
@@ -48,7 +48,7 @@ const registration farthest({
 const std::vector<input> search_inputs{points, queries, counts_of("counts"),
                                        counts_of("query_counts")};
 
-blueprint for_each_query(const arguments& given, element_type type, length count) {
+tensor_spec for_each_query(const arguments& given, element_type type, length count) {
   if (given.has("query_counts") && !is_stacked(given))
     given.fail("counts", "an array, for stacked clouds", "none");
   lengths shape = given.input("queries").shape;
@@ -56,7 +56,7 @@ blueprint for_each_query(const arguments& given, element_type type, length count
   return {type, shape};
 }
 
-std::vector<blueprint> describe_lists(const arguments& given) {
+std::vector<tensor_spec> describe_lists(const arguments& given) {
   return {for_each_query(given, index_type, given.integer("count"))};
 }
 
@@ -107,7 +107,7 @@ const registration three_nearest({
                counts_of("counts"),
                counts_of("query_counts")},
     .results = {"distances", "indices"},
-    .describe = [](const arguments& given) -> std::vector<blueprint> {
+    .describe = [](const arguments& given) -> std::vector<tensor_spec> {
       return {for_each_query(given, given.input("queries").type, 3),
               for_each_query(given, index_type, 3)};
     },
@@ -128,7 +128,7 @@ const registration renumbering({
                {"counts", {index_type}, {1}},
                {"query_counts", {index_type}, {1}}},
     .options = {computed(count_option("rows")), {"to_clouds", option::form::flag}},
-    .describe = [](const arguments& given) -> std::vector<blueprint> {
+    .describe = [](const arguments& given) -> std::vector<tensor_spec> {
       return {{index_type, given.input("indices").shape}};
     },
     .forward =
@@ -145,7 +145,7 @@ const registration renumbering({
 const input features{"features", floating_types, {2, 3}, dependence::linear, 1};
 const input indices{"indices", {index_type}, {2, 3}};
 
-std::vector<blueprint> describe_groups(const arguments& given) {
+std::vector<tensor_spec> describe_groups(const arguments& given) {
   const array& values = given.input("features");
   const array& places = given.input("indices");
   check_form(given, "indices", places, index_type, values.rank());
@@ -192,8 +192,8 @@ const registration blended({
                indices,
                {"weights", real_types, {2, 3}}},
     .stacks_along = 1,
-    .describe = [](const arguments& given) -> std::vector<blueprint> {
-      const blueprint groups = describe_groups(given)[0];
+    .describe = [](const arguments& given) -> std::vector<tensor_spec> {
+      const tensor_spec groups = describe_groups(given)[0];
       const lengths& shape = groups.shape;
       return {{groups.type, shape.size() == 3 ? lengths{shape[0], shape[1]}
                                               : lengths{shape[0], shape[1], shape[2]}}};

@@ -5,7 +5,7 @@
 namespace strida::runtime::max_pool2d_records {
 namespace {
 
-std::vector<blueprint> describe_pooled(const arguments& given) {
+std::vector<tensor_spec> describe_pooled(const arguments& given) {
   const array& images = given.input("input");
   lengths shape = images.shape;
   for (int axis = 0; axis < 2; ++axis) {

@@ -6,7 +6,7 @@ namespace strida::runtime::deform_conv_record {
 namespace {
 
 /// The operator refuses offsets of any other height and width than its result's.
-std::vector<blueprint> describe(const arguments& given) {
+std::vector<tensor_spec> describe(const arguments& given) {
   const array& images = given.input("input");
   const lengths& offset = given.input("offset").shape;
   return {{images.type, {images.shape[0], given.input("weight").shape[0], offset[2], offset[3]}}};

@@ -3,7 +3,7 @@
 namespace strida::runtime::matmul_record {
 namespace {
 
-std::vector<blueprint> describe(const arguments& given) {
+std::vector<tensor_spec> describe(const arguments& given) {
   const array& a = given.input("a");
   const lengths& b = given.input("b").shape;
   return {{a.type,

@@ -22,7 +22,7 @@ const registration ranked({
     .options = {{.name = "k", .kind = option::form::integer, .least = 0},
                 {"smallest", option::form::flag}},
     .results = {"values", "indices"},
-    .describe = [](const arguments& given) -> std::vector<blueprint> {
+    .describe = [](const arguments& given) -> std::vector<tensor_spec> {
       const lengths shape{given.input("input").shape[0], given.integer("k")};
       return {{given.input("input").type, shape}, {type_of<std::int64_t>, shape}};
     },

@@ -4,7 +4,7 @@ namespace strida::runtime::ps_roi_pool_record {
 namespace {
 
 /// The rois are (B, 5, R). A list (K, 5) is passed as (K, 5, 1).
-std::vector<blueprint> describe(const arguments& given) {
+std::vector<tensor_spec> describe(const arguments& given) {
   const array& images = given.input("input");
   const lengths& rois = given.input("rois").shape;
   const std::vector<length>& bins = given.integers("size");

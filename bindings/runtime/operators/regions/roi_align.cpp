@@ -15,14 +15,14 @@ const option bin_counts{
     .name = "size", .kind = option::form::integers, .least = 1, .count = 2, .computed = true};
 
 /// The bins take turns in `groups` of channels.
-std::vector<blueprint> pooled(const arguments& given, length groups) {
+std::vector<tensor_spec> pooled(const arguments& given, length groups) {
   const array& images = given.input("input");
   const std::vector<length>& bins = given.integers("size");
   return {
       {images.type, {given.input("rois").shape[0], images.shape[1] / groups, bins[0], bins[1]}}};
 }
 
-std::vector<blueprint> describe(const arguments& given) {
+std::vector<tensor_spec> describe(const arguments& given) {
   const std::vector<length>& bins = given.integers("size");
   const bool shares_channels = given.choice<aligner>("kind") == aligner::position_sensitive;
   return pooled(given, shares_channels ? bins[0] * bins[1] : 1);

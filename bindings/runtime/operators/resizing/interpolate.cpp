@@ -30,7 +30,7 @@ lengths resized_shape(const arguments& given) {
   return shape;
 }
 
-std::vector<blueprint> describe(const arguments& given) {
+std::vector<tensor_spec> describe(const arguments& given) {
   const array& images = given.input("input");
   return {{images.type, resized_shape(given), image_order(images)}};
 }

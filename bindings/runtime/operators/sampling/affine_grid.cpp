@@ -5,7 +5,7 @@
 namespace strida::runtime::affine_grid_record {
 namespace {
 
-std::vector<blueprint> describe(const arguments& given) {
+std::vector<tensor_spec> describe(const arguments& given) {
   const array& theta = given.input("theta");
   const std::vector<length>& size = given.integers("size");
   if (size.size() != 2 && size.size() != 3)

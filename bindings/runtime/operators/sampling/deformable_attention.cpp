@@ -6,7 +6,7 @@
 namespace strida::runtime::attention_record {
 namespace {
 
-std::vector<blueprint> describe(const arguments& given) {
+std::vector<tensor_spec> describe(const arguments& given) {
   const array& value = given.input("value");
   const array& locations = given.input("locations");
   check_form(given, "locations", locations, locations.type,

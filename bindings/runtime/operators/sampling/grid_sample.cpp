@@ -3,7 +3,7 @@
 namespace strida::runtime::grid_sample_record {
 namespace {
 
-std::vector<blueprint> describe(const arguments& given) {
+std::vector<tensor_spec> describe(const arguments& given) {
   const array& images = given.input("input");
   const array& grid = given.input("grid");
   check_form(given, "grid", grid, grid.type, images.rank());

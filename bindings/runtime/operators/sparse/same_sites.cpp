@@ -59,7 +59,7 @@ const registration same({
     .inputs = {{"sites", coordinate_types, {2}}, {"expected", coordinate_types, {2}}},
     .options = {shape_option("shape"), shape_option("expected_shape")},
     .results = {"rows"},
-    .describe = [](const arguments& given) -> std::vector<blueprint> {
+    .describe = [](const arguments& given) -> std::vector<tensor_spec> {
       return {{type_of<std::int64_t>, {given.input("expected").shape[0]}}};
     },
     .forward = compare,

@@ -11,9 +11,9 @@ using namespace sparse;
 
 const char* title(const arguments&) { return "sparse_conv"; }
 
-/// Adds the blueprints of one `tap_lists`.
+/// Adds the specs of one `tap_lists`.
 void describe_lists(const arguments& given, length count, length pairs,
-                    std::vector<blueprint>& results) {
+                    std::vector<tensor_spec>& results) {
   for (const length size : {count + 1, pairs, pairs, given.unknown_length()})
     results.push_back({index_type, {size}});
 }
@@ -30,10 +30,10 @@ window_map<space> map_of(const arguments& given, executor& ex, const window_opti
   return map;
 }
 
-std::vector<blueprint> describe_window_map(const arguments& given) {
+std::vector<tensor_spec> describe_window_map(const arguments& given) {
   const length outputs = given.unknown_length();
   const length pairs = given.unknown_length();
-  std::vector<blueprint> results{{index_type, {outputs, 4}}, {type_of<std::int64_t>, {4}}};
+  std::vector<tensor_spec> results{{index_type, {outputs, 4}}, {type_of<std::int64_t>, {4}}};
   describe_lists(given, outputs, pairs, results);
   describe_lists(given, given.input("sites").shape[0], pairs, results);
   return results;
@@ -72,9 +72,9 @@ const registration windows({
     .forward = link_windows,
 });
 
-std::vector<blueprint> describe_submanifold_map(const arguments& given) {
+std::vector<tensor_spec> describe_submanifold_map(const arguments& given) {
   const length pairs = given.unknown_length();
-  std::vector<blueprint> results;
+  std::vector<tensor_spec> results;
   describe_lists(given, given.input("sites").shape[0], pairs, results);
   results.push_back({index_type, {pairs}});
   return results;
@@ -103,7 +103,7 @@ const registration neighbours({
                     {"input_order", "output_order"}},
 });
 
-std::vector<blueprint> describe_convolution(const arguments& given) {
+std::vector<tensor_spec> describe_convolution(const arguments& given) {
   return {{given.input("features").type,
            {given.input("inputs_begin").shape[0] - 1, given.input("weight").shape[0]}}};
 }
@@ -151,7 +151,7 @@ const registration convolution({
              {nullptr, "input_order", rows_of_first_input}},
 });
 
-std::vector<blueprint> describe_dense(const arguments& given) {
+std::vector<tensor_spec> describe_dense(const arguments& given) {
   const array& values = given.input("values");
   const std::vector<length>& grid = given.integers("grid");
   return {{values.type,

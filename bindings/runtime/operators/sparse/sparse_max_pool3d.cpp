@@ -9,7 +9,7 @@ using namespace sparse;
 
 const char* title(const arguments&) { return "sparse_max_pool3d"; }
 
-std::vector<blueprint> describe_map(const arguments& given) {
+std::vector<tensor_spec> describe_map(const arguments& given) {
   const length outputs = given.unknown_length();
   const length pairs = given.unknown_length();
   return {{type_of<std::int64_t>, {outputs, 4}},
@@ -53,7 +53,7 @@ const registration map({
     .forward = make_map,
 });
 
-std::vector<blueprint> describe_maxima(const arguments& given) {
+std::vector<tensor_spec> describe_maxima(const arguments& given) {
   const array& values = given.input("values");
   return {{values.type, {given.input("inputs_begin").shape[0] - 1, values.shape[1]}}};
 }
