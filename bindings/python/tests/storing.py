@@ -11,7 +11,7 @@ import every_node
 import strida.torch as ops
 import strida.torch.spconv as spconv
 import torch
-from strida.torch._operators import OPERATORS
+from strida.torch._dispatcher._operators import OPERATORS
 from torch import nn
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 import strida.torch as ops
 import torch
-from strida.torch import _native
+from strida.torch._dispatcher import _native
 
 
 @pytest.fixture

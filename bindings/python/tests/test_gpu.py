@@ -13,7 +13,7 @@ import pytest
 import strida.torch as ops
 import torch
 from families import CUBES, FAMILIES, QUEUED, both_passes, inputs_of
-from strida.torch import _native
+from strida.torch._dispatcher import _native
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 

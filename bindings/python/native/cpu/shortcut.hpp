@@ -4,7 +4,7 @@
 
 namespace strida::python {
 
-/// Adds `is_plain` and `Shortcut`, which strida/torch/_shortcut.py explains and uses.
+/// Adds `is_plain` and `Shortcut`, which strida/torch/_dispatcher/_shortcut.py explains and uses.
 void define_shortcut(nanobind::module_& scope);
 
 }  // namespace strida::python

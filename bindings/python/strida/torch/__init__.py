@@ -12,7 +12,7 @@ from ._box_coder import (
     rotated_box_encode,
 )
 from ._boxes import batched_nms, box_iou, box_iou_rotated, nms, nms_rotated
-from ._native import set_determinism
+from ._dispatcher._native import set_determinism
 from ._onnx import teach_exporter as _teach_exporter
 from ._patch import patch
 from ._points import (

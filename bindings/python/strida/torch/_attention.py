@@ -3,8 +3,8 @@ from collections.abc import Sequence
 from torch import Tensor
 
 from .. import _options
+from ._dispatcher._shortcut import shortcut
 from ._frontend import as_type, computed_type, fx_leaf
-from ._shortcut import shortcut
 
 _attend = shortcut("deformable_attention", autocasts=True)
 

@@ -5,9 +5,9 @@ import torch
 from torch import Tensor
 
 from .. import _options
+from ._dispatcher._shortcut import shortcut
 from ._framework import TORCH
 from ._frontend import fx_leaf
-from ._shortcut import shortcut
 
 _code = shortcut("code_boxes", autocasts=True)
 

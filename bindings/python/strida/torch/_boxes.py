@@ -2,9 +2,9 @@ import torch
 from torch import Tensor
 
 from .. import _boxes
+from ._dispatcher._shortcut import shortcut
 from ._framework import TORCH
 from ._frontend import as_type, fx_leaf
-from ._shortcut import shortcut
 
 _iou = shortcut("box_iou")
 _batched_iou = shortcut("batched_box_iou")

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 
 from .._framework import Framework
+from ._dispatcher._shortcut import shortcut
 from ._frontend import as_type
 from ._graphs import always_holds, is_stretched, less_one, size_from
-from ._shortcut import shortcut
 
 _RECORDS = {
     name: shortcut(name)

@@ -18,8 +18,8 @@ from torch import Tensor
 from torch.autograd import forward_ad
 
 from .._options import flag
-from ._native import set_determinism
-from ._shortcut import is_plain
+from ._dispatcher._native import set_determinism
+from ._dispatcher._shortcut import is_plain
 from ._stand_ins import STAND_INS, Declined
 
 _lock = threading.Lock()

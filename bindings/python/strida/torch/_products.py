@@ -6,8 +6,8 @@ from torch import Tensor, nn
 
 from .. import _options
 from .._options import Sizes
+from ._dispatcher._shortcut import shortcut
 from ._frontend import as_type, autocast, computed_type, fx_leaf
-from ._shortcut import shortcut
 
 _matmul = shortcut("matmul")
 _deform_conv = shortcut("deform_conv2d")

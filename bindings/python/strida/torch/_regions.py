@@ -5,8 +5,8 @@ from torch import Tensor
 
 from .. import _options
 from .._options import Sizes
+from ._dispatcher._shortcut import shortcut
 from ._frontend import as_type, computed_type, fx_leaf
-from ._shortcut import shortcut
 
 _pool = shortcut("ps_roi_pool")
 _align = shortcut("roi_align")

@@ -7,8 +7,8 @@ from torch import Tensor
 
 from .. import _options
 from .._options import Options, Sizes
+from ._dispatcher._shortcut import shortcut
 from ._frontend import fx_leaf
-from ._shortcut import shortcut
 
 _resize = shortcut("resize")
 

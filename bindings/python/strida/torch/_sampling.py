@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 
 from .. import _options
+from ._dispatcher._shortcut import shortcut
 from ._frontend import as_type, fx_leaf, widened
-from ._shortcut import shortcut
 
 _sample = shortcut("grid_sample", autocasts=True)
 _affine_grid = shortcut("affine_grid")

@@ -5,10 +5,10 @@ from torch import Tensor
 
 from .. import _options
 from .._options import Sizes
-from ._dispatch import LIBRARY, hidden_from_dynamo
+from ._dispatcher._dispatch import LIBRARY, hidden_from_dynamo
+from ._dispatcher._operators import OPERATORS
+from ._dispatcher._shortcut import shortcut
 from ._frontend import fx_leaf
-from ._operators import OPERATORS
-from ._shortcut import shortcut
 
 _pool_map = shortcut("pool_map")
 pool_maxima = shortcut("pool_maxima")

@@ -10,7 +10,7 @@ from onnxscript.values import Opset, TracedOnnxFunction
 
 from ..._records import Option, Record
 from ...onnx import _prefers_own
-from .._operators import OPERATORS, Forward
+from .._dispatcher._operators import OPERATORS, Forward
 from ._standard import STANDARD
 from ._values import as_list, fits_float, is_computed
 

@@ -6,7 +6,7 @@ import torch
 from torch.onnx import TensorProtoDataType, register_custom_op_symbolic
 
 from ..._records import Option, Record
-from .._dispatch import Operator
+from .._dispatcher._dispatch import Operator
 
 _OLDEST_OPSET = 9  # The exporter uses a translation for every later opset too.
 

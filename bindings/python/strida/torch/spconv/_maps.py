@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from torch import Tensor
 
 from ..._options import fail
-from .._shortcut import shortcut
+from .._dispatcher._shortcut import shortcut
 from ._sites import Sites, features_at
 from ._tensor import SparseConvTensor, grid_of, sites_of
 

@@ -8,8 +8,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
+from .._dispatcher._shapes import surely
 from .._frontend import as_type, computed_type
-from .._shapes import surely
 from ._sites import in_graph
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from .._shortcut import shortcut
+from .._dispatcher._shortcut import shortcut
 
 _same_sites = shortcut("same_sites")
 

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from ..._options import check_rank, fail, flag, integer
+from .._dispatcher._shortcut import shortcut
 from .._graphs import size_from
-from .._shortcut import shortcut
 from ._sites import Sites, features_at
 
 _to_dense = shortcut("to_dense")

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from ..._options import Sizes, fail
+from .._dispatcher._shortcut import shortcut
 from .._frontend import autocast
-from .._shortcut import shortcut
 from ._layer import WindowLayer
 from ._maps import Map, Window, in_depth, inverse_for, map_for, pointwise_result
 from ._tensor import SparseConvTensor

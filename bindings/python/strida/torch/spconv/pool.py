@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from ..._options import Sizes
-from .._shortcut import shortcut
+from .._dispatcher._shortcut import shortcut
 from .._sparse import pool_maxima
 from ._layer import WindowLayer
 from ._maps import Map, map_for

@@ -19,7 +19,7 @@ from torch._C import (
 from torch.autograd import forward_ad, profiler
 from torch.compiler import is_dynamo_compiling
 
-from .._records import cpu
+from ..._records import cpu
 from ._dispatch import autograd_function
 from ._native import ON_CPU, Arguments, call_on_gpu
 from ._operators import OPERATORS, Forward

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.utils.dlpack import to_dlpack
 
-from .. import _options
-from .._records import RECORDS, Record, cpu, records_of
+from ... import _options
+from ..._records import RECORDS, Record, cpu, records_of
 
 Arguments = tuple[Any, ...]
 

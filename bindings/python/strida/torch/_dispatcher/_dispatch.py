@@ -16,7 +16,7 @@ from torch._C._dynamo import eval_frame
 from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd import forward_ad
 
-from .._options import fail
+from ..._options import fail
 from ._native import Arguments
 
 LIBRARY = torch.library.Library("strida", "DEF")

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .._records import Record
+from ..._records import Record
 from ._dispatch import LIBRARY, Operator
 from ._native import Arguments
 

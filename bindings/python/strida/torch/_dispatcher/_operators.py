@@ -11,13 +11,13 @@ from typing import Any
 
 from torch import Tensor
 
-from .._records import RECORDS, Option, Record
+from ..._records import RECORDS, Option, Record
+from .._frontend import as_type, computed_type
+from .._onnx._torchscript import register_symbolic
 from . import _shapes
 from ._batching import register_batching
 from ._dispatch import Operator, Parameter
-from ._frontend import as_type, computed_type
 from ._native import Arguments, kernel
-from ._onnx._torchscript import register_symbolic
 
 _TYPES = {
     "flag": ("bool", False),

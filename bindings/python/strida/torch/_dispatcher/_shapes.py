@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .._options import fail
-from .._records import Option, Record, cpu
+from ..._options import fail
+from ..._records import Option, Record, cpu
 from ._native import Arguments, allocate, check_device
 
 

@@ -1,0 +1,1 @@
+"""Turns each record into operators of PyTorch's dispatcher, and calls them."""
