@@ -37,7 +37,13 @@ struct input {
   /// direction, and then the same options.
   const char* tangent = nullptr;
   bool optional = false;
+  /// Each row begins with the number of an image of the first input, as a roi does.
+  bool names_images = false;
 };
+
+inline input rois_input(std::vector<element_type> types, int rank) {
+  return {.name = "rois", .types = std::move(types), .ranks = {rank}, .names_images = true};
+}
 
 struct option {
   enum class form { flag, choice, integer, real, integers, reals };
@@ -51,6 +57,9 @@ struct option {
   bool computed = false;
   /// Stored graphs lack an option that is newer than they are. It is then zero, or empty.
   bool optional = false;
+  /// For a flag that lays the result out in another order: its axes, from the outermost in memory.
+  /// A framework that has no strides gets the result transposed so.
+  axis_order result_order = {};
 };
 
 inline option list_option(const char* name, int count, std::int64_t least = 0) {

@@ -12,10 +12,10 @@
 namespace strida::python {
 namespace {
 
-template <class Item, class Convert>
-nb::tuple each_of(const std::vector<Item>& items, const Convert& convert) {
+template <class Items, class Convert>
+nb::tuple each_of(const Items& items, const Convert& convert) {
   nb::list converted;
-  for (const Item& item : items) converted.append(convert(item));
+  for (const auto& item : items) converted.append(convert(item));
   return nb::tuple(converted);
 }
 
@@ -31,6 +31,7 @@ nb::dict fields_of_input(const runtime::input& input) {
   fields["stacks_along"] = input.stacks_along;
   fields["tangent"] = input.tangent != nullptr ? nb::object(nb::str(input.tangent)) : nb::none();
   fields["optional"] = input.optional;
+  fields["names_images"] = input.names_images;
   return fields;
 }
 
@@ -42,6 +43,7 @@ nb::dict fields_of_option(const runtime::option& option) {
   fields["choices"] = names(option.choices);
   fields["computed"] = option.computed;
   fields["optional"] = option.optional;
+  fields["result_order"] = each_of(option.result_order, [](int axis) { return axis; });
   return fields;
 }
 

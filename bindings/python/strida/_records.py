@@ -16,6 +16,7 @@ class Input:
     stacks_along: int | None
     tangent: str | None
     optional: bool
+    names_images: bool
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Option:
     choices: tuple[str, ...]
     computed: bool
     optional: bool
+    result_order: tuple[int, ...]
 
 
 @dataclass(frozen=True)

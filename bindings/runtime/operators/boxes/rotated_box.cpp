@@ -1,6 +1,6 @@
 #include "runtime/passes.hpp"
 
-namespace strida::runtime::box_coder_record {
+namespace strida::runtime::rotated_box_record {
 namespace {
 
 template <class Options>
@@ -44,4 +44,4 @@ const registration registered({
 });
 
 }  // namespace
-}  // namespace strida::runtime::box_coder_record
+}  // namespace strida::runtime::rotated_box_record

@@ -26,7 +26,7 @@ void run(const arguments& given, Pass& pass) {
 const registration registered({
     .name = "ps_roi_pool",
     .inputs = {{"input", floating_types, {4}, dependence::linear, 1},
-               {"rois", floating_types, {3}}},
+               rois_input(floating_types, 3)},
     .options =
         {{.name = "size", .kind = option::form::integers, .least = 1, .count = 2, .computed = true},
          computed({"scale", option::form::real}),

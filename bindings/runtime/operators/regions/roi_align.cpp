@@ -57,7 +57,7 @@ void run(const arguments& given, Pass& pass) {
 const registration means({
     .name = "roi_align",
     .title = [](const arguments& given) { return aligners[given.choice<int>("kind")]; },
-    .inputs = {{"input", floating_types, {4}, dependence::linear, 1}, {"rois", real_types, {2}}},
+    .inputs = {{"input", floating_types, {4}, dependence::linear, 1}, rois_input(real_types, 2)},
     .options = {bin_counts,
                 {"kind", option::form::choice, aligners},
                 computed({"scale", option::form::real}),
@@ -82,7 +82,7 @@ void run_maxima(const arguments& given, Pass& pass) {
 
 const registration maxima({
     .name = "roi_align_max",
-    .inputs = {{"input", floating_types, {4}, dependence::nonlinear, 1}, {"rois", real_types, {2}}},
+    .inputs = {{"input", floating_types, {4}, dependence::nonlinear, 1}, rois_input(real_types, 2)},
     .options = {bin_counts,
                 computed({"scale", option::form::real}),
                 computed({"ratio", option::form::integer}),

@@ -151,12 +151,16 @@ const registration convolution({
              {nullptr, "input_order", rows_of_first_input}},
 });
 
+const axis_order channels_first{0, 4, 1, 2, 3};
+const option planes_option{
+    .name = "planes", .kind = option::form::flag, .result_order = channels_first};
+
 std::vector<tensor_spec> describe_dense(const arguments& given) {
   const array& values = given.input("values");
   const std::vector<length>& grid = given.integers("grid");
   return {{values.type,
            {grid[0], grid[1], grid[2], grid[3], values.shape[1]},
-           given.flag("planes") ? axis_order{0, 4, 1, 2, 3} : axis_order{}}};
+           given.flag("planes") ? channels_first : axis_order{}}};
 }
 
 template <class Pass>
@@ -174,7 +178,7 @@ const registration dense({
     .name = "to_dense",
     .inputs = {{"values", floating_types, {2}, dependence::linear, -1},
                {"sites", coordinate_types, {2}}},
-    .options = {grid_option(), {"planes", option::form::flag}},
+    .options = {grid_option(), planes_option},
     .stacks_along = -1,
     .describe = describe_dense,
     .forward = spread<forward_pass>,

@@ -52,11 +52,12 @@ def _folded(
     given, dims = list(arguments), list(dims)
     axes, result_axis = [x.stacks_along for x in record.inputs], record.stacks_along
     names = [each.name for each in record.inputs] + [each.name for each in record.options]
-    if "rois" in names and dims[1] is not None:
+    rois = next((i for i, each in enumerate(record.inputs) if each.names_images), None)
+    if rois is not None and dims[rois] is not None:
         # The channels no longer share their rois, so the images are stacked instead.
         is_outline = not isinstance(given[0], Tensor)
         images = given[0][0] if is_outline else _batch_first(given[0], dims[0], batch).shape[1]
-        given[1], dims[1] = _renumbered(given[1].movedim(dims[1], 0), images), 0
+        given[rois], dims[rois] = _renumbered(given[rois].movedim(dims[rois], 0), images), 0
         axes, result_axis = [0, 0], 0
     for index, name in enumerate(names):
         axis = axes[index] if index < len(axes) else None
