@@ -3,10 +3,10 @@
 // Expressions that read no memory.
 
 #include <cmath>
+#include <strida/core/checks.hpp>
 #include <strida/expr/custom.hpp>
 #include <strida/expr/pointwise.hpp>
 #include <strida/expr/views.hpp>
-#include <strida/ops/checks.hpp>
 
 namespace strida {
 namespace detail {

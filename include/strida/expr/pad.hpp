@@ -1,8 +1,8 @@
 #pragma once
 
+#include <strida/core/checks.hpp>
 #include <strida/expr/custom.hpp>
 #include <strida/expr/views.hpp>
-#include <strida/ops/checks.hpp>
 #include <utility>
 
 namespace strida {
