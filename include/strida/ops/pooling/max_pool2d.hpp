@@ -1,11 +1,12 @@
 #pragma once
 
 #include <strida/expr/custom.hpp>
-#include <strida/ops/checks.hpp>
+#include <strida/ops/pooling/window.hpp>
 #include <utility>
 
 namespace strida {
 
+/// Each is one number, or one for the height and one for the width.
 struct max_pool2d_options {
   detail::height_and_width kernel_size = 0;
   detail::height_and_width stride = 0;  ///< 0: the kernel's size
@@ -13,12 +14,6 @@ struct max_pool2d_options {
 };
 
 namespace detail {
-
-struct pool_window {
-  dims<2> size;
-  dims<2> stride;
-  dims<2> padding;
-};
 
 template <class Real>
 struct max_pool2d_op : tuned_operator {
@@ -42,17 +37,13 @@ struct max_pool2d_op : tuned_operator {
   /// As in PyTorch: the first maximum, or the last NaN.
   template <class X>
   STRIDA_HOST_DEVICE dims<4> winner(dims<4> at, const X& x) const {
-    int64_t end[2];
-    STRIDA_UNROLL
-    for (int axis = 0; axis < 2; ++axis) {
-      const int64_t start = at[2 + axis] * window.stride[axis] - window.padding[axis];
-      at[2 + axis] = formula::greater<int64_t>(start, 0);
-      end[axis] = formula::lesser(start + window.size[axis], x.shape()[2 + axis]);
-    }
-    const dims<4> first = at;
+    const pixel_range rows = window.covered(0, at[2], x.extent(2));
+    const pixel_range cols = window.covered(1, at[3], x.extent(3));
+    at[2] = rows.first;
+    at[3] = cols.first;
     Real best = -infinity<Real>;
-    for (int64_t row = first[2]; row < end[0]; ++row) {
-      for (int64_t col = first[3]; col < end[1]; ++col) {
+    for (int64_t row = rows.first; row < rows.end; ++row) {
+      for (int64_t col = cols.first; col < cols.end; ++col) {
         const Real value = x(at[0], at[1], row, col);
         const bool wins = value > best || value != value;
         best = wins ? value : best;
@@ -66,30 +57,17 @@ struct max_pool2d_op : tuned_operator {
 
 }  // namespace detail
 
-/// PyTorch's, on (N, C, H, W). A heat map's peaks are `x == max_pool2d(x, {3, 1, 1})`.
+/// The greatest value in each window of `x` (N, C, H, W), as `torch.nn.functional.max_pool2d` gives
+/// it. A heat map's peaks are `x == max_pool2d(x, {3, 1, 1})`.
 template <detail::expression X>
 auto max_pool2d(X&& x, const max_pool2d_options& options) {
   static_assert(detail::rank_of<X> == 4, "strida::max_pool2d: the input must be (N, C, H, W)");
-  using real = detail::real_t<X>;
-  detail::max_pool2d_op<real> op{{}, {options.kernel_size, options.stride, options.padding}};
-  auto& [size, stride, padding] = op.window;
+  using op = detail::max_pool2d_op<detail::real_t<X>>;
   const auto node = detail::to_node_of_rank<4>(std::forward<X>(x));
-  dims<4> shape = node.shape();
-  detail::check_has_pixels(op.name, shape);
-  detail::check_at_least(op.name, "kernel_size", size, 1);
-  detail::check_at_least(op.name, "stride", stride, 0);
-  detail::check_shape(op.name, "kernel_size", size, 1 << 20);
-  for (int axis = 0; axis < 2; ++axis) {
-    if (stride[axis] == 0) stride[axis] = size[axis];
-    if (padding[axis] < 0 || padding[axis] > size[axis] / 2)
-      detail::fail(op.name, "padding", detail::join("from 0 to half of the kernel ", size),
-                   padding);
-    const std::int64_t room = shape[2 + axis] + 2 * padding[axis] - size[axis];
-    if (room < 0)
-      detail::fail(op.name, "input", detail::join("room for the kernel ", size), node.shape());
-    shape[2 + axis] = room / stride[axis] + 1;
-  }
-  return detail::make_operation<detail::value_t<X>, real>(op, shape, node);
+  const auto window = detail::checked_window(
+      op::name, node.shape(), {options.kernel_size, options.stride, options.padding});
+  return detail::make_operation<detail::value_t<X>, typename op::real>(
+      op{{}, window}, window.result_shape(op::name, node.shape(), false), node);
 }
 
 }  // namespace strida
