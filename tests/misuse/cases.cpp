@@ -1,7 +1,7 @@
 // Each numbered case must give one error, with the message that its comment gives, and name the
 // line below the comment. Case 0 compiles.
 
-#if 14 <= MISUSE && MISUSE <= 15
+#if MISUSE >= 14
 #include <strida/cpu/executor.hpp>
 #include <strida/ops/regions/roi_align.hpp>
 #include <strida/ops/resizing/upsample_bicubic2d.hpp>
@@ -16,6 +16,32 @@ struct forward_only {
   static constexpr const char* name = "forward_only";
   static auto forward(strida::dims<4> at, const auto& x) { return x[at]; }
 };
+
+struct nameless {
+  static auto forward(strida::dims<4> at, const auto& x) { return x[at]; }
+};
+
+// Operators that each lack one more piece of the contract than the next.
+using strida::detail::operator_base;
+using strida::detail::schedule;
+struct bare : operator_base<schedule::generic> {};
+struct named : bare {
+  static constexpr const char* name = "named";
+};
+struct typed : named {
+  using real = float;
+};
+struct one_way : typed {
+  static float forward(strida::dims<4> at, const auto& x) { return x[at]; }
+};
+struct hollow : operator_base<schedule::composite> {
+  static constexpr const char* name = "hollow";
+};
+
+template <class Operator>
+auto applied(const auto& x) {
+  return strida::detail::make_typed_operation<float, float>(Operator{}, x.shape(), x);
+}
 
 void misuse(strida::cpu::executor& ex, strida::view<float, 4> a,
             strida::view<const float, 4> fixed) {
@@ -51,5 +77,21 @@ void misuse(strida::cpu::executor& ex, strida::view<float, 4> a,
   strida::assign(ex, a, strida::roi_align(fixed, fixed.reshape({1, 5}), {{7, 7}}));
 #elif MISUSE == 15  // header for this backend is not included
   strida::backward(ex, strida::upsample_bicubic2d(strida::with_grad(fixed, a), {{7, 7}}));
+#elif MISUSE == 16  // needs a static member name
+  strida::assign(ex, a, strida::custom(nameless{}, a.shape(), fixed));
+#elif MISUSE == 17  // derives from operator_base
+  strida::assign(ex, a, applied<forward_only>(fixed));
+#elif MISUSE == 18  // needs a member name
+  strida::assign(ex, a, applied<bare>(fixed));
+#elif MISUSE == 19  // needs a member type real
+  strida::assign(ex, a, applied<named>(fixed));
+#elif MISUSE == 20  // needs a member forward
+  strida::assign(ex, a, applied<typed>(fixed));
+#elif MISUSE == 21  // needs a member backward
+  strida::backward(ex, applied<one_way>(strida::with_grad(fixed, a)));
+#elif MISUSE == 22  // needs a member lower
+  strida::assign(ex, a, applied<hollow>(fixed));
+#elif MISUSE == 23  // needs a member pull_back
+  strida::backward(ex, applied<hollow>(strida::with_grad(fixed, a)));
 #endif
 }

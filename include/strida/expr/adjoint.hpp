@@ -1,8 +1,6 @@
 #pragma once
 
-// Lowers one operator's backward pass. For each operator a backend provides, as an overload on its
-// context,
-//   adjoint(context, op, shape, upstream, targets, args...)    where `targets` is a pack
+// Lowers one operator's backward pass.
 
 #include <cstddef>
 #include <strida/expr/flatten.hpp>
@@ -11,38 +9,17 @@
 
 namespace strida::detail {
 
-template <class Operator>
-concept writes_gradients = Operator::has_adjoint;
-
-template <class Operator>
-concept pulls_back = is_composite<Operator> && !writes_gradients<Operator>;
-
-template <class Operator>
-concept fuses_its_upstream = Operator::fuses_upstream;
-
-/// Whether the gradient of argument `by` needs the values of `argument`. Unless the operator says
-/// otherwise, it does.
-template <class Operator>
-constexpr bool gradient_reads([[maybe_unused]] std::size_t by,
-                              [[maybe_unused]] std::size_t argument) {
-  if constexpr (requires { Operator::gradient_reads(by, argument); }) {
-    return Operator::gradient_reads(by, argument);
-  } else {
-    return true;
-  }
-}
-
 template <class Operator, std::size_t Argument, class Targets>
 inline constexpr bool backward_reads = false;
 template <class Operator, std::size_t Argument, std::size_t... By, class... Targets>
 inline constexpr bool
     backward_reads<Operator, Argument, indexed_pack<std::index_sequence<By...>, Targets...>> =
-        ((wanted<Targets> && gradient_reads<Operator>(By, Argument)) || ...);
+        ((wanted<Targets> && Operator::gradient_reads(By, Argument)) || ...);
 
 template <class Operator, class Context, class Upstream, int Rank>
 auto prepare_upstream([[maybe_unused]] Context& context, const Upstream& upstream,
                       [[maybe_unused]] const dims<Rank>& shape) {
-  if constexpr (fuses_its_upstream<Operator>) {
+  if constexpr (Operator::fuses_upstream) {
     return upstream;
   } else {
     return materialize(context, upstream, shape);
@@ -76,7 +53,10 @@ template <class Context, class Operator, int Rank, class Upstream, class Targets
 void run_adjoint(Context& context, const Operator& op, const dims<Rank>& shape,
                  const Upstream& upstream, const Targets& targets, Args&... args) {
   if constexpr (is_composite<Operator>) {
-    op.lower_adjoint(context, shape, upstream, targets, args...);
+    constexpr bool lowers =
+        requires { op.lower_adjoint(context, shape, upstream, targets, args...); };
+    static_assert(lowers, "strida: a composite with has_adjoint needs a member lower_adjoint");
+    if constexpr (lowers) op.lower_adjoint(context, shape, upstream, targets, args...);
   } else if constexpr (takes_prepared<Context>) {
     adjoint_of_prepared(context, op, shape, upstream, targets, std::index_sequence_for<Args...>{},
                         args...);

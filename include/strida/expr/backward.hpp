@@ -34,7 +34,7 @@ auto checked_gradients(const Root& root, const Upstream& upstream, aliasing poli
   static_assert(mark_count<Root> > 0, "strida: backward needs an input marked with with_grad");
   static_assert(differentiable<Root>,
                 "strida: a functor above a with_grad input has no derivative: map needs a member "
-                "derivative, and custom needs a member backward");
+                "derivative, and an operator needs a member backward");
   static_assert(Upstream::rank == Root::rank || Upstream::rank == 0,
                 "strida: d_out has the rank of the expression");
   if (Upstream::rank > 0 && !same_shape(upstream.shape(), root.shape()))

@@ -2,13 +2,11 @@
 
 // Lowers a tree to calls on a backend's context. A backend provides, as overloads on its context:
 //   evaluate(context, out, flat)                   out = a flat tree, which has no operator in it
-//   forward(context, op, destination, args...)     one operator, with the tree above it fused
 //   reduce_into(context, reducer, target, flat, shape)    see reducers.hpp
-//   validate(context, op, args...)                 optional: refuses bad values before any write
-// On the host, an operator's arguments arrive prepared, as its `fuses` asks. On a device they
-// arrive as nodes, and its schedule flattens or materialises those it reads.
+// and for each tuned operator, those that operator.hpp lists.
 
 #include <cstddef>
+#include <strida/expr/operator.hpp>
 #include <strida/expr/rewrite.hpp>
 
 namespace strida::detail {
@@ -32,15 +30,6 @@ auto plain_destination(const Out& out) {
   using real = typename Out::value_type;
   return make_destination<real>(out, fused_result<real, Out::rank>{{}, out.shape()});
 }
-
-/// The base of operators that need no schedule, being made of the other calls. They have
-///   lower(context, destination, args...), or flat(context, args...) for a flat tree, or both;
-///   pull_back<Index>(context, upstream, args...), the flat gradient of argument `Index`, or
-///   lower_adjoint(context, shape, upstream, targets, args...), which writes the gradients itself.
-struct composite {};
-
-template <class Operator>
-concept is_composite = std::is_base_of_v<composite, Operator>;
 
 template <class T, class Context, int Rank>
 auto temporary(Context& context, const dims<Rank>& shape) {
@@ -72,7 +61,11 @@ void with_arguments(Context& context, const Use& use, Nodes&... nodes);
 template <class Context, class Operator, class Destination, class... Args>
 void run_forward(Context& context, const Operator& op, const Destination& target, Args&... args) {
   if constexpr (is_composite<Operator>) {
-    op.lower(context, target, args...);
+    constexpr bool lowers = requires { op.lower(context, target, args...); };
+    static_assert(lowers,
+                  "strida: a composite needs a member lower(context, destination, args...) const, "
+                  "unless it has only a flat form and no claim to the loop");
+    if constexpr (lowers) op.lower(context, target, args...);
   } else if constexpr (takes_prepared<Context>) {
     with_arguments<Operator>(
         context, [&](auto&... flat) { forward(context, op, target, flat...); }, args...);
@@ -85,9 +78,6 @@ template <class Context, class Operation, class Destination>
 void run_operation(Context& context, Operation& node, const Destination& target) {
   node.args.apply([&](auto&... args) { run_forward(context, node.op, target, args...); });
 }
-
-template <class Operator>
-concept flattens_in_place = Operator::has_flat_form;
 
 template <class Node>
 inline constexpr bool is_flat = !is_marked<Node> && !is_shared_view<Node> && !branch<Node>;
@@ -109,7 +99,7 @@ auto flatten(Context& context, Node& node) {
         [&](auto&... args) { return with_args(node, node.shape(), flatten(context, args)...); });
   } else if constexpr (is_viewed<type>) {
     return remap(flatten(context, item<0>(node.args)), node.map);
-  } else if constexpr (flattens_in_place<decltype(node.op)>) {
+  } else if constexpr (decltype(node.op)::has_flat_form) {
     return node.args.apply([&](auto&... args) { return node.op.flat(context, args...); });
   } else {
     using real = typename type::real;
@@ -122,18 +112,12 @@ auto flatten(Context& context, Node& node) {
   }
 }
 
-/// How much is saved if an operator of rank `Rank`, with only pointwise nodes above it, owns the
-/// loop. A reduction or a ramp is most often broadcast, so it yields to the other operators.
+/// The highest claim of the operators of rank `Rank` that have only pointwise nodes above them.
 template <class Node, int Rank>
 inline constexpr int claim_to_loop = 0;
 template <class T, class Real, int Rank, class Operator, class... Args>
-inline constexpr int claim_to_loop<operation<T, Real, Rank, Operator, Args...>, Rank> = [] {
-  if constexpr (requires { Operator::claim_to_loop; }) {
-    return Operator::claim_to_loop;
-  } else {
-    return 2;
-  }
-}();
+inline constexpr int claim_to_loop<operation<T, Real, Rank, Operator, Args...>, Rank> =
+    Operator::claim_to_loop;
 template <class T, int NodeRank, class Function, class... Args, int Rank>
 inline constexpr int claim_to_loop<pointwise<T, NodeRank, Function, Args...>, Rank> =
     std::max({claim_to_loop<Args, Rank>...});
@@ -246,7 +230,7 @@ void write_densely(Context& context, const destination<Real, Out, Epilogue>& tar
 /// The flat tree that an operator reads as its argument number `Index`.
 template <class Operator, int Index, class Context, class Node>
 auto prepare_argument(Context& context, Node& node) {
-  if constexpr (fuses_argument<Operator>(Index)) {
+  if constexpr (Operator::fuses(Index)) {
     return flatten(context, node);
   } else {
     return materialize(context, node);

@@ -7,7 +7,7 @@ namespace strida {
 namespace detail {
 
 template <class Real>
-struct gather_op : generic_operator {
+struct gather_op : operator_base<schedule::generic> {
   using real = Real;
   static constexpr const char* name = "gather";
   static constexpr bool fuses(int) { return true; }

@@ -13,7 +13,7 @@ namespace detail {
 
 /// Evenly spaced numbers. As an operand it is a table in workspace, which broadcasts like an array.
 template <class T>
-struct ramp_op : generic_operator {
+struct ramp_op : operator_base<schedule::generic> {
   using real = compute_t<T>;
   using wide = std::conditional_t<floating<T>, double, int64_t>;
   static constexpr const char* name = "ramp";

@@ -14,7 +14,7 @@ namespace detail {
 /// has extent 1 along the axis, and a reader computes them all and picks one. That keeps a stack of
 /// a point's coordinates out of memory.
 template <class T, bool Coordinates>
-struct concat_op : composite {
+struct concat_op : operator_base<schedule::composite> {
   static constexpr const char* name = "concat";
   static constexpr bool has_flat_form = Coordinates;
 

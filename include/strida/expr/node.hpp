@@ -236,36 +236,6 @@ inline constexpr bool any_double = (std::same_as<value_t<Operands>, double> || .
 template <class... Operands>
 using real_t = std::conditional_t<any_double<Operands...>, double, float>;
 
-template <class T, class Real, class Operator, int Rank, class... Args>
-auto make_typed_operation(const Operator& op, const dims<Rank>& shape, const Args&... args) {
-  check_shape(op.name, "result", shape);
-  return operation<T, Real, Rank, Operator, Args...>{{}, op, make_pack(args...), shape};
-}
-
-/// For the operators that take only floating arguments.
-template <class T, class Real, class Operator, int Rank, class... Args>
-auto make_operation(const Operator& op, const dims<Rank>& shape, const Args&... args) {
-  constexpr bool takes_them = (floating<typename Args::value_type> && ...);
-  static_assert(takes_them,
-                "strida: operators take float, double, half or bfloat16; use cast<float>");
-  if constexpr (takes_them) {
-    return make_typed_operation<T, Real>(op, shape, args...);
-  } else {
-    return view<const float, Rank, common_space_t<Args...>>();  // so that there is no other error
-  }
-}
-
-/// Whether an operator computes an expression given as this argument where it reads it. Any other
-/// argument is read many times over, and is evaluated into workspace first.
-template <class Operator>
-constexpr bool fuses_argument([[maybe_unused]] int index) {
-  if constexpr (requires { Operator::fuses(index); }) {
-    return Operator::fuses(index);
-  } else {
-    return false;
-  }
-}
-
 /// Calls visit(node) on every node of a tree, children first.
 template <class Node, class Visit>
 void for_each_node(Node& node, const Visit& visit) {

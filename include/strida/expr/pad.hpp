@@ -23,7 +23,7 @@ axis_map<Rank, Rank> box_at(const dims<Rank>& origin, const dims<Rank>& shape) {
 
 /// The input is computed straight into its part of the output, and the margins are filled.
 template <class Filler, int Rank>
-struct constant_pad_op : composite {
+struct constant_pad_op : operator_base<schedule::composite> {
   static constexpr const char* name = "pad";
 
   dims<Rank> before;
@@ -60,7 +60,7 @@ struct constant_pad_op : composite {
 };
 
 template <class Real, int Rank>
-struct copying_pad_op : generic_operator {
+struct copying_pad_op : operator_base<schedule::generic> {
   using real = Real;
   static constexpr const char* name = "pad";
   static constexpr bool fuses(int) { return true; }

@@ -15,7 +15,7 @@ template <class T>
 concept reduction_option = std::integral<T> || std::same_as<T, keepdims_t>;
 
 template <class Reducer, int Rank, int InputRank>
-struct reduce_op : composite {
+struct reduce_op : operator_base<schedule::composite> {
   static constexpr int claim_to_loop = 1;
 
   const char* name;

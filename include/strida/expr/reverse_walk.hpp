@@ -114,13 +114,12 @@ struct reverse_walk {
   template <class Node, std::size_t... Index, class... Args, class Upstream>
   void through_operation(Node& node, indexed_pack<std::index_sequence<Index...>, Args...>& args,
                          const Upstream& upstream) {
-    if constexpr (pulls_back<decltype(node.op)>) {
+    using op = decltype(node.op);
+    if constexpr (is_composite<op> && !op::has_adjoint) {
       const auto descend = [&]<std::size_t By, class Arg>(pack_item<By, Arg>& arg) {
         if constexpr (carries_gradient<Arg>) {
-          if (product(arg.value.shape()) == 0) return;
-          propagate<false>(arg.value,
-                           node.op.template pull_back<By>(context, upstream, item<Index>(args)...),
-                           arg.value.shape());
+          if (product(arg.value.shape()) > 0)
+            pull_back_to<By>(arg.value, node.op, upstream, item<Index>(args)...);
         }
       };
       (descend(static_cast<pack_item<Index, Args>&>(args)), ...);
@@ -131,6 +130,16 @@ struct reverse_walk {
       run_adjoint(context, node.op, node.shape(), upstream, targets, item<Index>(args)...);
       (continue_below(item<Index>(args), item<Index>(targets)), ...);
     }
+  }
+
+  template <std::size_t By, class Arg, class Operator, class Upstream, class... Args>
+  void pull_back_to(Arg& arg, const Operator& op, const Upstream& upstream, Args&... args) {
+    constexpr bool pulls = requires { op.template pull_back<By>(context, upstream, args...); };
+    static_assert(pulls,
+                  "strida: a composite above a with_grad input needs a member pull_back, or "
+                  "has_adjoint and a member lower_adjoint");
+    if constexpr (pulls)
+      propagate<false>(arg, op.template pull_back<By>(context, upstream, args...), arg.shape());
   }
 
   /// Whether the gradient of `arg` can go straight to its mark, if their shapes agree.

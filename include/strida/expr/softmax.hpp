@@ -10,7 +10,7 @@ namespace detail {
 /// exp(x - max x) / sum exp(x - max x). The input is computed once, and the maximum, which cancels,
 /// has no part in the gradient.
 template <class Real>
-struct softmax_op : composite {
+struct softmax_op : operator_base<schedule::composite> {
   static constexpr const char* name = "softmax";
   static constexpr bool has_flat_form = true;
   static constexpr int claim_to_loop = 0;

@@ -36,7 +36,7 @@ auto reshaped(Context& context, Node& node, const dims<From>& from, const dims<T
 }
 
 template <int Rank>
-struct reshape_op : composite {
+struct reshape_op : operator_base<schedule::composite> {
   static constexpr const char* name = "reshape";
   static constexpr bool has_flat_form = true;
   static constexpr int claim_to_loop = 0;
