@@ -34,13 +34,15 @@ void print_nested(Stream& stream, const view<T, Rank>& array, int depth, bool ab
 
 }  // namespace detail
 
+/// Prints a shape, strides or a position, as "(2, 3)".
 template <class Traits, int Rank>
 std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& stream,
                                              const dims<Rank>& values) {
   return stream << to_string(values);
 }
 
-/// Prints nested rows in the stream's number format.
+/// Prints a host array as nested rows, in the stream's number format. Past 1,000 elements only the
+/// edges are shown.
 template <class Traits, detail::array Array>
 std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& stream,
                                              const Array& array) {

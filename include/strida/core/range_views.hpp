@@ -52,7 +52,7 @@ auto make_view(Data&& data, const dims<Rank>& shape) {
   return make_view<Space>(detail::data_of(std::forward<Data>(data)), shape);
 }
 
-/// Element (0, ..., 0) is the first of `data`, and every other must lie inside it.
+/// A strided view of `data`, which begins with element (0, ..., 0) and must hold every other.
 template <class Space = host_space, detail::contiguous Data, int Rank>
 auto make_view(Data&& data, const dims<Rank>& shape,
                const std::type_identity_t<dims<Rank>>& strides) {
@@ -61,23 +61,26 @@ auto make_view(Data&& data, const dims<Rank>& shape,
       "strides", make_view<Space>(detail::data_of(std::forward<Data>(data)), shape, strides), size);
 }
 
+/// A row-major view of a container, for a shape in braces.
 template <class Space = host_space, detail::contiguous Data, int Rank>
 auto make_view(Data&& data, const detail::any_integer (&shape)[Rank]) {
   return make_view<Space>(std::forward<Data>(data), detail::to_dims(shape));
 }
 
+/// A strided view of a container, for a shape in braces.
 template <class Space = host_space, detail::contiguous Data, int Rank>
 auto make_view(Data&& data, const detail::any_integer (&shape)[Rank],
                const std::type_identity_t<dims<Rank>>& strides) {
   return make_view<Space>(std::forward<Data>(data), detail::to_dims(shape), strides);
 }
 
-/// For a shape whose length is known only at run time, and must be `Rank`.
+/// A row-major view, for a shape whose length is known only at run time, and must be `Rank`.
 template <int Rank, class Space = host_space, class Data, detail::integer_list Shape>
 auto make_view(Data&& data, const Shape& shape) {
   return make_view<Space>(std::forward<Data>(data), detail::listed_dims<Rank>("shape", shape));
 }
 
+/// The same with strides, of which there must be `Rank` too.
 template <int Rank, class Space = host_space, class Data, detail::integer_list Shape,
           detail::integer_list Strides>
 auto make_view(Data&& data, const Shape& shape, const Strides& strides) {

@@ -66,6 +66,7 @@ tensor<T, Rank, typename Executor::space> empty(Executor& ex, const dims<Rank>& 
   return {detail::executor_access::allocate(ex, bytes), shape};
 }
 
+/// The same for a shape in braces.
 template <class T, detail::executor Executor, int Rank>
 auto empty(Executor& ex, const detail::any_integer (&shape)[Rank]) {
   return empty<T>(ex, detail::to_dims(shape));

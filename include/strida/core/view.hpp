@@ -106,6 +106,7 @@ class view {
     return result;
   }
 
+  /// The view with `axis` reversed.
   [[nodiscard]] view flip(int axis) const {
     axis = detail::checked_axis("flip", axis, Rank);
     view result = *this;
@@ -128,6 +129,7 @@ class view {
     }
     return {{}, data_, shape, strides};
   }
+  /// The same for a shape in braces.
   template <int NewRank>
   [[nodiscard]] auto broadcast(const detail::any_integer (&shape)[NewRank]) const {
     return broadcast(detail::to_dims(shape));
@@ -159,6 +161,7 @@ class view {
     }
     return {{}, data_, shape, strides};
   }
+  /// The same for a shape in braces.
   template <int NewRank>
   [[nodiscard]] auto reshape(const detail::any_integer (&shape)[NewRank]) const {
     return reshape(detail::to_dims(shape));
@@ -170,8 +173,8 @@ class view {
   dims<Rank> strides_;
 };
 
-/// Borrows `data`, which points at element (0, ..., 0) in `Space`. It is a reference so that an
-/// array does not decay to it, and lose its length.
+/// A view of `data`, which points at element (0, ..., 0) in `Space`, with `strides` in elements.
+/// The pointer is a reference so that an array does not decay to it, and lose its length.
 template <class Space = host_space, class T, int Rank>
 view<T, Rank, Space> make_view(T* const& data, const dims<Rank>& shape,
                                const std::type_identity_t<dims<Rank>>& strides) {
@@ -190,6 +193,7 @@ view<T, Rank, Space> make_view(T* const& data, const dims<Rank>& shape,
   return {{}, data, shape, strides};
 }
 
+/// A row-major view of `data`.
 template <class Space = host_space, class T, int Rank>
 view<T, Rank, Space> make_view(T* const& data, const dims<Rank>& shape) {
   detail::check_shape("make_view", "shape", shape);
@@ -197,12 +201,14 @@ view<T, Rank, Space> make_view(T* const& data, const dims<Rank>& shape) {
   return {{}, data, shape, detail::row_major(shape)};
 }
 
+/// A strided view, for a shape in braces.
 template <class Space = host_space, class T, int Rank>
 view<T, Rank, Space> make_view(T* const& data, const detail::any_integer (&shape)[Rank],
                                const std::type_identity_t<dims<Rank>>& strides) {
   return make_view<Space>(data, detail::to_dims(shape), strides);
 }
 
+/// A row-major view, for a shape in braces.
 template <class Space = host_space, class T, int Rank>
 view<T, Rank, Space> make_view(T* const& data, const detail::any_integer (&shape)[Rank]) {
   return make_view<Space>(data, detail::to_dims(shape));
@@ -266,7 +272,8 @@ inline constexpr std::size_t room_in =
 
 }  // namespace detail
 
-/// Element (0, ..., 0) is the first of the array `data`, and every other must lie inside it.
+/// A strided view of the built-in array `data`, which begins with element (0, ..., 0) and must hold
+/// every other.
 template <class Space = host_space, detail::built_in_array Array, int Rank>
 auto make_view(Array& data, const dims<Rank>& shape,
                const std::type_identity_t<dims<Rank>>& strides) {
@@ -274,17 +281,20 @@ auto make_view(Array& data, const dims<Rank>& shape,
                                 detail::room_in<Array>);
 }
 
+/// A row-major view of the built-in array `data`, which must be long enough.
 template <class Space = host_space, detail::built_in_array Array, int Rank>
 auto make_view(Array& data, const dims<Rank>& shape) {
   return detail::checked_within("shape", make_view<Space>(&data[0], shape), detail::room_in<Array>);
 }
 
+/// A strided view of a built-in array, for a shape in braces.
 template <class Space = host_space, detail::built_in_array Array, int Rank>
 auto make_view(Array& data, const detail::any_integer (&shape)[Rank],
                const std::type_identity_t<dims<Rank>>& strides) {
   return make_view<Space>(data, detail::to_dims(shape), strides);
 }
 
+/// A row-major view of a built-in array, for a shape in braces.
 template <class Space = host_space, detail::built_in_array Array, int Rank>
 auto make_view(Array& data, const detail::any_integer (&shape)[Rank]) {
   return make_view<Space>(data, detail::to_dims(shape));

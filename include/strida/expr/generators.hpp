@@ -40,7 +40,7 @@ auto make_ramp(Wide first, Wide step, Wide last, int64_t count) {
 
 }  // namespace detail
 
-/// An array of one value.
+/// An expression of `shape` whose elements are all `value`, as a T. It takes no memory.
 template <detail::element T = float, int Rank, detail::number Number>
 auto full(const dims<Rank>& shape, Number value) {
   detail::check_shape("full", "shape", shape);
@@ -48,6 +48,7 @@ auto full(const dims<Rank>& shape, Number value) {
       detail::make_typed_pointwise<T>(detail::fn::cast{}, detail::to_node(value)), shape);
 }
 
+/// The same for a shape in braces.
 template <detail::element T = float, int Rank, detail::number Number>
 auto full(const detail::any_integer (&shape)[Rank], Number value) {
   return full<T>(detail::to_dims(shape), value);
@@ -82,6 +83,7 @@ auto arange(Start start, Stop stop, Step step = 1) {
       first, stride, first + wide(count - 1) * stride, count);
 }
 
+/// The numbers 0, 1, ... up to but without `stop`.
 template <class T = void, detail::number Stop>
 auto arange(Stop stop) {
   return arange<T>(0, stop);

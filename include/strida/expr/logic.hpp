@@ -1,6 +1,7 @@
 #pragma once
 
-// Comparisons, and what takes their results.
+// Comparisons, and what takes their results. Operands broadcast, and are compared in their common
+// type. The result is an expression of bool, through which no gradient passes.
 
 #include <strida/expr/pointwise.hpp>
 #include <strida/expr/tags.hpp>
@@ -20,6 +21,7 @@ concept condition = expression<T> && std::same_as<value_t<T>, bool>;
 
 }  // namespace detail
 
+/// Whether the elements are equal. NaN equals nothing.
 template <class A, class B>
   requires detail::operand_pair<A, B>
 auto operator==(A&& a, B&& b) {
@@ -27,6 +29,7 @@ auto operator==(A&& a, B&& b) {
                                                               std::forward<B>(b));
 }
 
+/// Whether the elements differ. NaN differs from everything.
 template <class A, class B>
   requires detail::operand_pair<A, B>
 auto operator!=(A&& a, B&& b) {
@@ -34,6 +37,7 @@ auto operator!=(A&& a, B&& b) {
                                                                 std::forward<B>(b));
 }
 
+/// Whether each element of `a` is less than that of `b`.
 template <class A, class B>
   requires detail::operand_pair<A, B>
 auto operator<(A&& a, B&& b) {
@@ -41,6 +45,7 @@ auto operator<(A&& a, B&& b) {
                                                              std::forward<B>(b));
 }
 
+/// Whether each element of `a` is at most that of `b`.
 template <class A, class B>
   requires detail::operand_pair<A, B>
 auto operator<=(A&& a, B&& b) {
@@ -48,6 +53,7 @@ auto operator<=(A&& a, B&& b) {
                                                                    std::forward<B>(b));
 }
 
+/// Whether each element of `a` is greater than that of `b`.
 template <class A, class B>
   requires detail::operand_pair<A, B>
 auto operator>(A&& a, B&& b) {
@@ -55,6 +61,7 @@ auto operator>(A&& a, B&& b) {
                                                                 std::forward<B>(b));
 }
 
+/// Whether each element of `a` is at least that of `b`.
 template <class A, class B>
   requires detail::operand_pair<A, B>
 auto operator>=(A&& a, B&& b) {
@@ -62,6 +69,7 @@ auto operator>=(A&& a, B&& b) {
                                                                       std::forward<B>(b));
 }
 
+/// Whether both conditions hold. Both are computed everywhere.
 template <detail::condition A, detail::condition B>
 auto operator&&(A&& a, B&& b) {
   return detail::make_typed_pointwise<bool>(detail::fn::logical_and{},
@@ -69,6 +77,7 @@ auto operator&&(A&& a, B&& b) {
                                             detail::to_node(std::forward<B>(b)));
 }
 
+/// Whether either condition holds. Both are computed everywhere.
 template <detail::condition A, detail::condition B>
 auto operator||(A&& a, B&& b) {
   return detail::make_typed_pointwise<bool>(detail::fn::logical_or{},
@@ -76,6 +85,7 @@ auto operator||(A&& a, B&& b) {
                                             detail::to_node(std::forward<B>(b)));
 }
 
+/// Whether the condition fails.
 template <detail::condition X>
 auto operator!(X&& x) {
   return detail::make_typed_pointwise<bool>(detail::fn::compare<detail::fn::relation::equal, int>{},

@@ -138,58 +138,72 @@ class reduction_of {
 /// As a reduction's last argument, keeps the reduced axes, with extent 1.
 inline constexpr detail::keepdims_t keepdims;
 
-// Each takes (x), (x, axis) or (x, {axes...}). NaN wins a minimum or a maximum, and ties share its
-// gradient equally. A position is the first, counted in row-major order along the reduced axes.
+// A reduction drops the axes that it reduces, unless `keepdims` follows them.
 
+/// The sum of all of `x`, or along one axis. It is kept in double, or for integers given as
+/// int64_t, and is 0 if empty.
 template <detail::expression X, detail::reduction_option... Options>
 auto sum(X&& x, Options... options) {
   return detail::reduction_of<detail::reduction::sum>::over(std::forward<X>(x), options...);
 }
+/// The same along several axes.
 template <detail::expression X, int Count, class... Keep>
 auto sum(X&& x, const int (&axes)[Count], Keep... keep) {
   return detail::reduction_of<detail::reduction::sum>::over(std::forward<X>(x), axes, keep...);
 }
 
+/// The mean of all of `x`, or along one axis. It is a float for integers, and NaN if empty.
 template <detail::expression X, detail::reduction_option... Options>
 auto mean(X&& x, Options... options) {
   return detail::reduction_of<detail::reduction::mean>::over(std::forward<X>(x), options...);
 }
+/// The same along several axes.
 template <detail::expression X, int Count, class... Keep>
 auto mean(X&& x, const int (&axes)[Count], Keep... keep) {
   return detail::reduction_of<detail::reduction::mean>::over(std::forward<X>(x), axes, keep...);
 }
 
+/// The least of all of `x`, or along one axis, which cannot be empty. NaN wins, and ties share the
+/// gradient equally.
 template <detail::expression X, detail::reduction_option... Options>
 auto min(X&& x, Options... options) {
   return detail::reduction_of<detail::reduction::min>::over(std::forward<X>(x), options...);
 }
+/// The same along several axes.
 template <detail::expression X, int Count, class... Keep>
 auto min(X&& x, const int (&axes)[Count], Keep... keep) {
   return detail::reduction_of<detail::reduction::min>::over(std::forward<X>(x), axes, keep...);
 }
 
+/// The greatest of all of `x`, or along one axis, which cannot be empty. NaN wins, and ties share
+/// the gradient equally.
 template <detail::expression X, detail::reduction_option... Options>
 auto max(X&& x, Options... options) {
   return detail::reduction_of<detail::reduction::max>::over(std::forward<X>(x), options...);
 }
+/// The same along several axes.
 template <detail::expression X, int Count, class... Keep>
 auto max(X&& x, const int (&axes)[Count], Keep... keep) {
   return detail::reduction_of<detail::reduction::max>::over(std::forward<X>(x), axes, keep...);
 }
 
+/// The int64_t position of the first least element, in all of `x` or along one axis.
 template <detail::expression X, detail::reduction_option... Options>
 auto argmin(X&& x, Options... options) {
   return detail::reduction_of<detail::reduction::argmin>::over(std::forward<X>(x), options...);
 }
+/// The same along several axes, counted in row-major order.
 template <detail::expression X, int Count, class... Keep>
 auto argmin(X&& x, const int (&axes)[Count], Keep... keep) {
   return detail::reduction_of<detail::reduction::argmin>::over(std::forward<X>(x), axes, keep...);
 }
 
+/// The int64_t position of the first greatest element, in all of `x` or along one axis.
 template <detail::expression X, detail::reduction_option... Options>
 auto argmax(X&& x, Options... options) {
   return detail::reduction_of<detail::reduction::argmax>::over(std::forward<X>(x), options...);
 }
+/// The same along several axes, counted in row-major order.
 template <detail::expression X, int Count, class... Keep>
 auto argmax(X&& x, const int (&axes)[Count], Keep... keep) {
   return detail::reduction_of<detail::reduction::argmax>::over(std::forward<X>(x), axes, keep...);

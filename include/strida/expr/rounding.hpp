@@ -8,17 +8,19 @@
 
 namespace strida {
 
+/// Each element rounded down, in its own type.
 template <detail::expression X>
 auto floor(X&& x) {
   return detail::make_arithmetic(detail::fn::floor{}, std::forward<X>(x));
 }
 
+/// Each element rounded up, in its own type.
 template <detail::expression X>
 auto ceil(X&& x) {
   return detail::make_arithmetic(detail::fn::ceil{}, std::forward<X>(x));
 }
 
-/// Ties go to the even number.
+/// Each element rounded to the nearest whole number, in its own type. Ties go to the even one.
 template <detail::expression X>
 auto round(X&& x) {
   return detail::make_arithmetic(detail::fn::round{}, std::forward<X>(x));

@@ -47,6 +47,7 @@ struct softmax_op : operator_base<schedule::composite> {
 
 }  // namespace detail
 
+/// exp(x) divided by its sum along `axis`, in the shape of `x`. Large values do not overflow.
 template <detail::expression X>
 auto softmax(X&& x, int axis) {
   using T = detail::at_least_float_t<detail::value_t<X>>;

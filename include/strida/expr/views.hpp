@@ -87,6 +87,7 @@ auto permute(X&& x, const dims<detail::rank_of<X>>& order) {
   return detail::remap(node, map);
 }
 
+/// The elements of `x` in reverse order along `axis`.
 template <detail::expression X>
 auto flip(X&& x, int axis) {
   const auto node = detail::to_node(std::forward<X>(x));
@@ -111,6 +112,7 @@ auto broadcast(X&& x, const dims<Rank>& shape) {
   return detail::stretch_to(node, detail::stand_in(node).broadcast(shape).shape());
 }
 
+/// The same for a shape in braces.
 template <detail::expression X, int Rank>
 auto broadcast(X&& x, const detail::any_integer (&shape)[Rank]) {
   return broadcast(std::forward<X>(x), detail::to_dims(shape));
@@ -126,6 +128,7 @@ auto reshape(X&& x, const dims<Rank>& shape) {
       detail::reshape_op<Rank>{{}, shape}, detail::stand_in(node).reshape(shape).shape(), node);
 }
 
+/// The same for a shape in braces.
 template <detail::expression X, int Rank>
 auto reshape(X&& x, const detail::any_integer (&shape)[Rank]) {
   return reshape(std::forward<X>(x), detail::to_dims(shape));
