@@ -4,12 +4,37 @@ if(NOT STRIDA_BACKEND STREQUAL cpu)
 endif()
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(images REQUIRED IMPORTED_TARGET stb libexif)
-pkg_check_modules(json REQUIRED IMPORTED_TARGET jsoncpp)
+pkg_check_modules(libraries REQUIRED IMPORTED_TARGET stb libexif jsoncpp)
 
-foreach(name warp_photo recover_warp custom_operator fuse_cameras rfcn_head detect_boxes pool_scan
-             lidar_backbone segment_objects detect_3d)
+# Those in a list share most of their kernels, and the lists take about as long to compile.
+set(warping warp_photo recover_warp custom_operator fuse_cameras rfcn_head)
+set(detecting detect_boxes segment_objects pool_scan lidar_backbone detect_3d)
+
+# Each is a program by itself, which is built on request.
+add_custom_target(separate_examples)
+foreach(name IN LISTS warping detecting)
   strida_executable(${name} ${name}.cpp)
-  target_link_libraries(${name} PRIVATE PkgConfig::images)
+  target_link_libraries(${name} PRIVATE PkgConfig::libraries)
+  set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+  add_dependencies(separate_examples ${name})
 endforeach()
-target_link_libraries(lidar_backbone PRIVATE PkgConfig::json)
+
+# `demo NAME ARGUMENT...` runs any of them. As two files that compile only the kernels that they
+# call, it builds in a third of the time.
+foreach(unit warping detecting)
+  set(headers "")
+  set(examples "")
+  foreach(name IN LISTS ${unit})
+    # An example's names are kept apart in a namespace, which its headers must stay out of.
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name}.cpp)
+    file(STRINGS ${name}.cpp includes REGEX "^#include")
+    list(APPEND headers ${includes})
+    string(APPEND examples "namespace ${name} {\n#include \"${name}.cpp\"\n"
+                           "const example::listing listed(\"${name}\", main);\n}\n")
+  endforeach()
+  list(JOIN headers "\n" headers)
+  file(CONFIGURE OUTPUT ${unit}.cpp CONTENT "#include \"demo.hpp\"\n${headers}\n${examples}")
+endforeach()
+add_executable(demo demo.cpp ${CMAKE_CURRENT_BINARY_DIR}/warping.cpp ${CMAKE_CURRENT_BINARY_DIR}/detecting.cpp)
+target_include_directories(demo PRIVATE .)
+target_link_libraries(demo PRIVATE strida::cpu PkgConfig::libraries)

@@ -20,7 +20,12 @@ def run(*command):
 
 def example(folder, *options):
     return run(
-        ROOT / "build/demo/examples/lidar_backbone", folder, folder / "a scan.bin", "4", *options
+        ROOT / "build/demo/examples/demo",
+        "lidar_backbone",
+        folder,
+        folder / "a scan.bin",
+        "4",
+        *options,
     )
 
 
