@@ -7,6 +7,12 @@ arm_packages=(g++-aarch64-linux-gnu qemu-user)
 interop_packages=(libdlpack-dev libeigen3-dev libexif-dev libjsoncpp-dev libopencv-core-dev libstb-dev)
 library_packages=(libeigen3-dev libxtensor-dev libxsimd-dev)
 
+# In its depend mode, a miss costs no second run of the preprocessor.
+if command -v ccache >/dev/null; then
+  export CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER-ccache} CCACHE_DEPEND=1
+  export CMAKE_CUDA_COMPILER_LAUNCHER=${CMAKE_CUDA_COMPILER_LAUNCHER-ccache}
+fi
+
 # Installs the Debian or Ubuntu packages that are missing, and says which.
 need() {
   if ! command -v dpkg-query >/dev/null; then
