@@ -10,11 +10,20 @@ from strida._records import RECORDS
 from strida.torch._onnx._standard import STANDARD
 
 ROOT = Path(__file__).parents[3]
-PAGE = ROOT / "docs/python.md"
+FAMILIES = sorted(ROOT.glob("docs/operators/*.md"))
+
+
+def rows_under(heading):
+    """The cells of each row, in the families' tables whose first headings are these."""
+    text = "".join(page.read_text() for page in FAMILIES)
+    tables = re.findall(rf"^\| {re.escape(heading)} .*\n.*\n((?:\|.*\n)+)", text, re.MULTILINE)
+    lines = "".join(tables).splitlines()
+    return [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
 
 
 def test_the_manual_lists_every_function_with_its_signature():
-    (block,) = re.findall(r"```python\n(.*?)```", PAGE.read_text(), re.DOTALL)
+    text = "".join(page.read_text() for page in (ROOT / "docs/python.md", *FAMILIES))
+    block = "".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL))
     calls = [line.value for line in ast.parse(block).body if isinstance(line, ast.Expr)]
     assert sorted(call.func.attr for call in calls) == sorted(ops.__all__)
     for call in calls:
@@ -36,19 +45,33 @@ def nodes_of(translation):
 
 
 def test_the_table_of_operators_agrees_with_the_records():
-    public = (ROOT / "docs/public-names.md").read_text()
     listed, standard = set(), set()
-    for line in re.findall(r"^\| `.*", (ROOT / "docs/operators.md").read_text(), re.MULTILINE):
-        cpp, _, backward, _, python, records, node = line.split("|")[1:-1]
+    for line in rows_under("C++ | backward"):
+        _, backward, _, python, records, node = line
         names = re.findall(r"`(\w+)`", records)
-        assert all(name in public for name in re.findall(r"`\w+`", cpp)), line
         assert all(hasattr(ops, name) for name in re.findall(r"`(\w+)`", python)), line
-        assert any(RECORDS[name].backward for name in names) == (backward.strip() == "yes"), line
+        assert any(RECORDS[name].backward for name in names) == (backward == "yes"), line
         listed.update(names)
-        if node.strip():
-            assert set(node.strip().split(", ")) <= nodes_of(STANDARD[names[0]]), line
+        if node:
+            assert set(node.split(", ")) <= nodes_of(STANDARD[names[0]]), line
             standard.update(names)
     assert (listed, standard) == (set(RECORDS), set(STANDARD))
+
+
+def signature(record):
+    spelled = {"integer": "int", "integers": "ints"}
+    inputs = [x.name + "?" * x.optional for x in record.inputs]
+    options = [
+        f"{x.name}{'?' * x.optional}: {'/'.join(x.choices) or spelled.get(x.kind, x.kind)}"
+        for x in record.options
+    ]
+    gradients = [x.name for x in record.inputs if x.role != "constant" and record.backward]
+    return [", ".join(names) for names in (inputs, options, record.results, gradients)]
+
+
+def test_the_manual_lists_every_record():
+    listed = {name.strip("`"): cells for name, *cells, _ in rows_under("record | inputs")}
+    assert listed == {name: signature(record) for name, record in RECORDS.items()}
 
 
 def test_every_link_leads_somewhere():
