@@ -85,7 +85,8 @@ inline constexpr bool is_read_only =
 
 }  // namespace detail
 
-/// Views a DLPack tensor, after checking its type, rank and device. It stays the producer's.
+/// Views `source` with its own shape and strides, after checking its type, rank, device and
+/// alignment. The memory stays the producer's.
 template <class T, int Rank, class Space = host_space>
 view<T, Rank, Space> from_dlpack(const DLTensor& source) {
   constexpr const char* name = "from_dlpack";
@@ -114,7 +115,8 @@ view<T, Rank, Space> from_dlpack(const DLTensor& source) {
                                    : make_view<Space>(data, shape);
 }
 
-/// Describes a view, or takes over a moved tensor. The consumer calls the result's `deleter`.
+/// Gives a DLPack tensor on device `device_id` that borrows a view, or takes over a moved tensor.
+/// The consumer calls its `deleter`.
 template <detail::array Array>
 [[nodiscard]] DLManagedTensor* to_dlpack(Array array, int device_id = 0) {
   static_assert(
@@ -125,7 +127,8 @@ template <detail::array Array>
 
 #ifdef DLPACK_MAJOR_VERSION
 
-/// A read-only tensor needs a const `T`.
+/// Views a versioned DLPack tensor as a plain one, after checking its version too. One that is
+/// read-only needs a const `T`.
 template <class T, int Rank, class Space = host_space>
 view<T, Rank, Space> from_dlpack(const DLManagedTensorVersioned& source) {
   if (source.version.major != DLPACK_MAJOR_VERSION)
@@ -135,7 +138,8 @@ view<T, Rank, Space> from_dlpack(const DLManagedTensorVersioned& source) {
   return from_dlpack<T, Rank, Space>(source.dl_tensor);
 }
 
-/// As `to_dlpack`. A const view is marked read-only.
+/// Gives the versioned form of `to_dlpack(array, device_id)`. It also takes a const view, which it
+/// marks read-only.
 template <detail::array Array>
 [[nodiscard]] DLManagedTensorVersioned* to_dlpack_versioned(Array array, int device_id = 0) {
   auto* const managed = detail::export_as<DLManagedTensorVersioned>(std::move(array), device_id);

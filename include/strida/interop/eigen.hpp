@@ -28,7 +28,7 @@ auto from_eigen(Dense&& dense) {
                    {dense.rowStride(), dense.colStride()});
 }
 
-/// An Eigen map that borrows the view.
+/// Gives an `Eigen::Map` that borrows `array` (rows, columns), on its own strides.
 template <class T>
 auto to_eigen(const view<T, 2>& array) {
   using matrix =

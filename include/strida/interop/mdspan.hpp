@@ -8,7 +8,8 @@
 
 namespace strida {
 
-/// Views the elements of an mdspan with a strided layout and plain pointers.
+/// Views `span`, whose memory is in `Space`, with its own shape and strides. It must have a strided
+/// layout and plain pointers.
 template <class Space = host_space, class Mdspan>
 auto from_mdspan(const Mdspan& span) {
   static_assert(Mdspan::is_always_strided(), "strida::from_mdspan: the layout must be strided");

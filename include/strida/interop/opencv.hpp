@@ -34,7 +34,8 @@ view<T, 3> from_opencv(const cv::Mat& matrix) {
                    {matrix.step[0] / sizeof(T), matrix.channels(), 1});
 }
 
-/// The same for a temporary, such as `cv::imread`'s result, whose pixels it keeps alive.
+/// Views a temporary matrix, such as `cv::imread`'s result, as (rows, columns, channels), and keeps
+/// its pixels alive.
 template <class T>
 detail::shared_view<T, 3, host_space> from_opencv(const cv::Mat&& matrix) {
   const view<T, 3> pixels = from_opencv<T>(matrix);
@@ -43,7 +44,7 @@ detail::shared_view<T, 3, host_space> from_opencv(const cv::Mat&& matrix) {
           detail::buffer(owner, [](void* held) { delete static_cast<cv::Mat*>(held); }).share()};
 }
 
-/// A matrix that borrows a (rows, columns, channels) view, whose rows must be contiguous.
+/// Gives a matrix that borrows `image` (rows, columns, channels), whose rows must be contiguous.
 template <class T>
 cv::Mat to_opencv(const view<T, 3>& image) {
   static_assert(!std::is_const_v<T>, "strida::to_opencv: a cv::Mat cannot be read-only");

@@ -55,7 +55,8 @@ auto make_box_form(const Boxes& boxes, box_form_op<Real> op) {
 
 }  // namespace detail
 
-/// From corners and degrees to centre, size and radians. The five fields lie along `axis`.
+/// Turns `boxes` (x1, y1, x2, y2, degrees) into (cx, cy, w, h, radians). The five fields lie along
+/// `axis`, and the result has the same shape.
 template <detail::expression Boxes>
 auto corners_to_centres(Boxes&& boxes, int axis = 1) {
   using real = detail::real_t<Boxes>;
@@ -65,6 +66,8 @@ auto corners_to_centres(Boxes&& boxes, int axis = 1) {
           {}, "corners_to_centres", axis, {{0.5, 0.5}, {-1, 1}}, real(detail::radians_per_degree)});
 }
 
+/// The inverse of `corners_to_centres`: it turns `boxes` (cx, cy, w, h, radians), with the fields
+/// along `axis`, into (x1, y1, x2, y2, degrees).
 template <detail::expression Boxes>
 auto centres_to_corners(Boxes&& boxes, int axis = 1) {
   using real = detail::real_t<Boxes>;

@@ -3,21 +3,37 @@
 #include <strida/expr/custom.hpp>
 #include <strida/expr/views.hpp>
 #include <strida/ops/boxes/iou_gradient.hpp>
+#include <strida/ops/shape_rules.hpp>
 #include <utility>
 
 namespace strida {
 
+/// What an overlap divides two boxes' common area by.
 enum class overlap_mode {
   iou,  ///< the common area over that of the union
   iof,  ///< the common area over that of the first box
 };
 
+/// The options of `box_iou_rotated` and `paired_box_iou_rotated`.
 struct box_iou_rotated_options {
-  overlap_mode mode = overlap_mode::iou;
-  bool clockwise = true;  ///< whether the angle turns +x toward +y
+  overlap_mode mode = overlap_mode::iou;  ///< what the common area is divided by
+  bool clockwise = true;                  ///< whether the angle turns +x toward +y
 };
 
 namespace detail {
+
+/// (..., N, M), for lists (..., N, fields) and (..., M, fields) with the same leading axes.
+template <class Shape>
+Shape box_iou_shape(const auto& first, const auto& second) {
+  const int last = axes_of(first) - 1;
+  return make_shape<Shape>(last + 1,
+                           [&](int axis) { return axis < last ? first[axis] : second[last - 1]; });
+}
+
+template <class Shape>
+Shape paired_box_iou_shape(const auto& first) {
+  return {first[0]};
+}
 
 /// out(i, j) is the overlap of box i of the first list with box j of the second, or with `Rank` 1,
 /// out(i) is that of the two boxes i.
@@ -88,8 +104,11 @@ auto make_box_iou(const char* name, const Kind& kind, First&& first, Second&& se
   if (Rank == 1 && a.shape() != b.shape())
     fail(name, "boxes2", join("the shape of boxes1, ", a.shape()), b.shape());
   dims<Rank> shape;
-  shape[0] = a.shape()[0];
-  shape[Rank - 1] = b.shape()[0];
+  if constexpr (Rank == 1) {
+    shape = paired_box_iou_shape<dims<1>>(a.shape());
+  } else {
+    shape = box_iou_shape<dims<2>>(a.shape(), b.shape());
+  }
   return make_operation<promote_t<value_t<First>, value_t<Second>>, real>(
       box_iou_op<real, Kind, Rank>{{}, name, kind}, shape, a, b);
 }
@@ -145,22 +164,18 @@ auto make_batched_box_iou(const First& first, const Second& second) {
   const batched_box_iou_op<real, rank> op{};
   const auto batch = broadcast_shapes(op.name, leading<First::rank - 2>(first.shape()),
                                       leading<Second::rank - 2>(second.shape()));
-  const auto in_batch = [&](int64_t rows, int64_t cols) {
-    dims<rank> shape;
-    for (int axis = 0; axis < rank - 2; ++axis) shape[axis] = batch[axis];
-    shape[rank - 2] = rows;
-    shape[rank - 1] = cols;
-    return shape;
-  };
   const auto repeated = [&]<class List>(const char* argument, const List& list) {
     if (list.shape()[List::rank - 1] != 4)
       fail(op.name, argument, "shape (..., N, 4)", list.shape());
-    return strida::broadcast(list, in_batch(list.shape()[List::rank - 2], 4));
+    const auto extent = [&](int axis) {
+      return axis < rank - 2 ? batch[axis] : list.shape()[axis + List::rank - rank];
+    };
+    return strida::broadcast(list, make_shape<dims<rank>>(rank, extent));
   };
   const auto a = repeated("boxes1", first);
   const auto b = repeated("boxes2", second);
   return make_operation<promote_t<value_t<First>, value_t<Second>>, real>(
-      op, in_batch(a.shape()[rank - 2], b.shape()[rank - 2]), a, b);
+      op, box_iou_shape<dims<rank>>(a.shape(), b.shape()), a, b);
 }
 
 inline rotated_boxes rotated_kind(const char* name, const box_iou_rotated_options& options) {
@@ -170,8 +185,9 @@ inline rotated_boxes rotated_kind(const char* name, const box_iou_rotated_option
 
 }  // namespace detail
 
-/// (N, M): the intersection over union of each of `boxes1` (N, 4) with each of `boxes2` (M, 4). A
-/// box is (x1, y1, x2, y2). Further leading axes broadcast, and lead the result too.
+/// The intersection over union of each of `boxes1` (..., N, 4) with each of `boxes2` (..., M, 4). A
+/// box is (x1, y1, x2, y2). The leading axes broadcast, and the result is (..., N, M). Two boxes
+/// with no area give NaN.
 template <detail::expression First, detail::expression Second>
 auto box_iou(First&& boxes1, Second&& boxes2) {
   constexpr int ranks[] = {detail::rank_of<First>, detail::rank_of<Second>};
@@ -184,7 +200,8 @@ auto box_iou(First&& boxes1, Second&& boxes2) {
   }
 }
 
-/// The same for two lists of boxes (cx, cy, w, h, radians). The result is always within [0, 1].
+/// The overlap of each of `boxes1` (N, 5) with each of `boxes2` (M, 5). A box is (cx, cy, w, h,
+/// radians). The result is (N, M), is always within [0, 1], and has no gradient.
 template <detail::expression First, detail::expression Second>
 auto box_iou_rotated(First&& boxes1, Second&& boxes2, const box_iou_rotated_options& options = {}) {
   constexpr const char* name = "box_iou_rotated";
@@ -192,8 +209,9 @@ auto box_iou_rotated(First&& boxes1, Second&& boxes2, const box_iou_rotated_opti
                                  std::forward<First>(boxes1), std::forward<Second>(boxes2));
 }
 
-/// (N): only the diagonal of `box_iou_rotated`. It has a gradient. A pair with a field that is not
-/// finite gives NaN, in both passes.
+/// The overlap of each of `boxes1` (N, 5) with the same row of `boxes2` (N, 5), as in
+/// `box_iou_rotated`. The result is (N), and has gradients for both. A pair with a field that is
+/// not finite gives NaN, in both passes.
 template <detail::expression First, detail::expression Second>
 auto paired_box_iou_rotated(First&& boxes1, Second&& boxes2,
                             const box_iou_rotated_options& options = {}) {

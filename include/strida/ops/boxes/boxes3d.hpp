@@ -8,6 +8,7 @@
 
 namespace strida {
 
+/// The options of `circle_nms`.
 struct circle_nms_options {
   /// A centre is dropped if its squared distance to a better one that was kept is at most this.
   detail::required<double> squared_distance;
@@ -15,14 +16,6 @@ struct circle_nms_options {
 };
 
 namespace detail {
-
-template <class Boxes>
-auto checked_solids(const char* operation, const char* argument, Boxes&& boxes) {
-  static_assert(rank_of<Boxes> == 2, "strida: 3-D boxes must be (N, 7)");
-  auto node = to_node_of_rank<2>(std::forward<Boxes>(boxes));
-  check_boxes<solid_boxes>(operation, argument, node.shape());
-  return node;
-}
 
 /// The rotated boxes (x, y, dx, dy, heading), or the upright ones that ignore the heading.
 template <class Real, bool Rotated>
@@ -53,7 +46,9 @@ struct footprints_op : generic_operator {
 
 template <bool Rotated = true, class Boxes>
 auto footprints(const char* operation, const char* argument, Boxes&& boxes) {
-  const auto node = checked_solids(operation, argument, std::forward<Boxes>(boxes));
+  static_assert(rank_of<Boxes> == 2, "strida: 3-D boxes must be (N, 7)");
+  const auto node = to_node_of_rank<2>(std::forward<Boxes>(boxes));
+  check_boxes<centred_solids>(operation, argument, node.shape());
   return make_operation<value_t<Boxes>, real_t<Boxes>>(
       footprints_op<real_t<Boxes>, Rotated>{}, dims<2>{node.shape()[0], Rotated ? 5 : 4}, node);
 }
@@ -66,26 +61,32 @@ inline box_centres centres_within(const circle_nms_options& options) {
 
 }  // namespace detail
 
-/// (N, M): the intersection over union of the volumes of `boxes1` (N, 7) and `boxes2` (M, 7).
+/// The intersection over union of the volume of each of `boxes1` (N, 7) with that of each of
+/// `boxes2` (M, 7). The result is (N, M), and has no gradient.
 template <detail::expression First, detail::expression Second>
 auto box_iou3d(First&& boxes1, Second&& boxes2) {
   return detail::make_box_iou<2>("box_iou3d", detail::centred_solids{}, std::forward<First>(boxes1),
                                  std::forward<Second>(boxes2));
 }
 
-/// (N): only its diagonal, with a gradient and NaN as in `paired_box_iou_rotated`.
+/// `box_iou3d` of each of `boxes1` (N, 7) with the same row of `boxes2` (N, 7). The result is (N),
+/// with gradients and NaN as in `paired_box_iou_rotated`.
 template <detail::expression First, detail::expression Second>
 auto paired_box_iou3d(First&& boxes1, Second&& boxes2) {
   return detail::make_box_iou<1>("paired_box_iou3d", detail::centred_solids{},
                                  std::forward<First>(boxes1), std::forward<Second>(boxes2));
 }
 
-/// The same two for the footprints, as a bird sees them.
+/// The intersection over union of the footprint of each of `boxes1` (N, 7) with that of each of
+/// `boxes2` (M, 7). The result is (N, M), and has no gradient.
 template <detail::expression First, detail::expression Second>
 auto bev_iou(First&& boxes1, Second&& boxes2) {
   return box_iou_rotated(detail::footprints("bev_iou", "boxes1", std::forward<First>(boxes1)),
                          detail::footprints("bev_iou", "boxes2", std::forward<Second>(boxes2)));
 }
+
+/// `bev_iou` of each of `boxes1` (N, 7) with the same row of `boxes2` (N, 7). The result is (N),
+/// with gradients and NaN as in `paired_box_iou_rotated`.
 template <detail::expression First, detail::expression Second>
 auto paired_bev_iou(First&& boxes1, Second&& boxes2) {
   constexpr const char* name = "paired_bev_iou";
@@ -94,16 +95,8 @@ auto paired_bev_iou(First&& boxes1, Second&& boxes2) {
                                  detail::footprints(name, "boxes2", std::forward<Second>(boxes2)));
 }
 
-// Each has the two forms of `nms`.
-
-/// Suppresses by `bev_iou`.
-template <detail::executor Executor, detail::expression Boxes, detail::expression Scores>
-void nms3d(Executor& ex, selection<typename Executor::space>& kept, const Boxes& boxes,
-           const Scores& scores, const nms_options& options) {
-  detail::run_nms("nms3d", ex, kept, detail::rotated_boxes{},
-                  detail::footprints("nms3d", "boxes", boxes), scores, detail::no_labels{},
-                  options);
-}
+/// `nms` of 3-D `boxes` (N, 7) with `scores` (N), by their `bev_iou`. It returns the int64_t rows
+/// of the survivors, best first.
 template <detail::executor Executor, detail::expression Boxes, detail::expression Scores>
 auto nms3d(Executor& ex, const Boxes& boxes, const Scores& scores, const nms_options& options) {
   return detail::all_survivors("nms3d", ex, detail::rotated_boxes{},
@@ -111,15 +104,18 @@ auto nms3d(Executor& ex, const Boxes& boxes, const Scores& scores, const nms_opt
                                detail::no_labels{}, options);
 }
 
-/// The same, as if every heading were 0.
+/// Fills `kept` with the rows that `nms3d` returns, as far as it has room. On a GPU it neither
+/// allocates nor waits.
 template <detail::executor Executor, detail::expression Boxes, detail::expression Scores>
-void nms3d_normal(Executor& ex, selection<typename Executor::space>& kept, const Boxes& boxes,
-                  const Scores& scores, const nms_options& options) {
-  constexpr const char* name = "nms3d_normal";
-  detail::run_nms(name, ex, kept, detail::upright_boxes{},
-                  detail::footprints<false>(name, "boxes", boxes), scores, detail::no_labels{},
+void nms3d(Executor& ex, selection<typename Executor::space>& kept, const Boxes& boxes,
+           const Scores& scores, const nms_options& options) {
+  detail::run_nms("nms3d", ex, kept, detail::rotated_boxes{},
+                  detail::footprints("nms3d", "boxes", boxes), scores, detail::no_labels{},
                   options);
 }
+
+/// `nms3d` of `boxes` (N, 7) with `scores` (N), as if every heading were 0. It returns the int64_t
+/// rows of the survivors, best first.
 template <detail::executor Executor, detail::expression Boxes, detail::expression Scores>
 auto nms3d_normal(Executor& ex, const Boxes& boxes, const Scores& scores,
                   const nms_options& options) {
@@ -129,18 +125,33 @@ auto nms3d_normal(Executor& ex, const Boxes& boxes, const Scores& scores,
                                detail::no_labels{}, options);
 }
 
-/// CenterPoint's, on `centres` (N, 2).
-template <detail::executor Executor, detail::expression Centres, detail::expression Scores>
-void circle_nms(Executor& ex, selection<typename Executor::space>& kept, const Centres& centres,
-                const Scores& scores, const circle_nms_options& options) {
-  detail::run_nms("circle_nms", ex, kept, detail::centres_within(options), centres, scores,
-                  detail::no_labels{}, {0.5, options.min_score});
+/// Fills `kept` with the rows that `nms3d_normal` returns, as far as it has room. On a GPU it
+/// neither allocates nor waits.
+template <detail::executor Executor, detail::expression Boxes, detail::expression Scores>
+void nms3d_normal(Executor& ex, selection<typename Executor::space>& kept, const Boxes& boxes,
+                  const Scores& scores, const nms_options& options) {
+  constexpr const char* name = "nms3d_normal";
+  detail::run_nms(name, ex, kept, detail::upright_boxes{},
+                  detail::footprints<false>(name, "boxes", boxes), scores, detail::no_labels{},
+                  options);
 }
+
+/// CenterPoint's suppression of `centres` (N, 2) with `scores` (N), by their distance. It returns
+/// the int64_t rows of the survivors, best first.
 template <detail::executor Executor, detail::expression Centres, detail::expression Scores>
 auto circle_nms(Executor& ex, const Centres& centres, const Scores& scores,
                 const circle_nms_options& options) {
   return detail::all_survivors("circle_nms", ex, detail::centres_within(options), centres, scores,
                                detail::no_labels{}, {0.5, options.min_score});
+}
+
+/// Fills `kept` with the rows that `circle_nms` returns, as far as it has room. On a GPU it neither
+/// allocates nor waits.
+template <detail::executor Executor, detail::expression Centres, detail::expression Scores>
+void circle_nms(Executor& ex, selection<typename Executor::space>& kept, const Centres& centres,
+                const Scores& scores, const circle_nms_options& options) {
+  detail::run_nms("circle_nms", ex, kept, detail::centres_within(options), centres, scores,
+                  detail::no_labels{}, {0.5, options.min_score});
 }
 
 }  // namespace strida

@@ -50,23 +50,8 @@ struct rotated_boxes {
   }
 };
 
-/// (x, y, z, dx, dy, dz, heading), prepared as its rotated footprint, then its bottom and its top.
-struct solid_boxes {
-  static constexpr int given_fields = 7;
-  static constexpr int fields = 9;
-
-  template <class Real, class Boxes>
-  STRIDA_HOST_DEVICE void prepare(const Boxes& boxes, int64_t row, Real (&box)[fields]) const {
-    rotated_boxes{}.prepare_footprint(boxes(row, 0), boxes(row, 1), boxes(row, 3), boxes(row, 4),
-                                      boxes(row, 6), box);
-    const Real half = formula::greater(Real(boxes(row, 5)), Real{}) / 2;
-    box[7] = boxes(row, 2) - half;
-    box[8] = boxes(row, 2) + half;
-  }
-};
-
-/// The same boxes, for overlaps: the footprint, then z and half the height. A bottom and a top
-/// would round to one number in a thin box far from the origin.
+/// (x, y, z, dx, dy, dz, heading), prepared as its rotated footprint, then z and half the height. A
+/// bottom and a top would round to one number in a thin box far from the origin.
 struct centred_solids {
   static constexpr int given_fields = 7;
   static constexpr int fields = 9;

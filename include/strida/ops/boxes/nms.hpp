@@ -13,18 +13,20 @@
 
 namespace strida {
 
+/// The options of every suppression by overlap.
 struct nms_options {
   /// A box is dropped if its overlap with a better one that was kept is above this.
   detail::required<double> iou_threshold;
   double min_score = -detail::infinity<double>;  ///< boxes that score less take no part
 };
 
-/// Room for a fixed number of chosen boxes.
+/// Room for a fixed number of chosen boxes, which a suppression fills.
 template <class Space = host_space>
 class selection {
  public:
   selection() = default;
 
+  /// Allocates room for `capacity` rows in the memory of `ex`. None is in use yet.
   template <detail::executor Executor>
   selection(Executor& ex, std::int64_t capacity)
       : storage_{empty<std::int64_t>(ex, {capacity}), empty<std::int32_t>(ex, {2})} {
@@ -32,11 +34,13 @@ class selection {
     assign(ex, storage_.status, 0);
   }
 
-  /// (capacity): the boxes' rows, best first, and then -1.
+  /// The boxes' rows, best first, and then -1 up to the capacity.
   view<const std::int64_t, 1, Space> indices() const& { return storage_.indices.view(); }
 
-  /// In the executor's memory: how many are in use, and 1 if more boxes survived.
+  /// How many rows are in use, in the executor's memory.
   view<const std::int32_t, 0, Space> count() const& { return storage_.status.view().select(0, 0); }
+
+  /// It is 1 if more boxes survived than there is room for, and otherwise 0.
   view<const std::int32_t, 0, Space> overflow() const& {
     return storage_.status.view().select(0, 1);
   }
@@ -114,14 +118,12 @@ void check_nms(const char* name, const Boxes& boxes, const Scores& scores, const
   const dims<1> count{shape[0]};
   check_boxes<Kind>(name, "boxes", shape);
   if (count[0] > highest<int32_t>) fail(name, "boxes", "fewer than 2^31", count[0]);
-  if (!same_shape(scores.shape(), count))
-    fail(name, "scores", join("shape ", count), scores.shape());
+  check_same_shape(name, "scores", scores.shape(), count);
   if constexpr (expression<Labels>) {
     static_assert(rank_of<Labels> == 1 && !floating<typename Labels::value_type>,
                   "strida: the labels must be integers (N)");
     check_space<Executor, Labels>();
-    if (!same_shape(labels.shape(), count))
-      fail(name, "labels", join("shape ", count), labels.shape());
+    check_same_shape(name, "labels", labels.shape(), count);
   }
   const double threshold = options.iou_threshold;
   if (is_nan(threshold) || threshold < 0 || threshold > 1)
@@ -193,30 +195,26 @@ auto all_survivors(const char* name, Executor& ex, const Kind& kind, const Boxes
 
 }  // namespace detail
 
-// Each function has two forms. The first fills a `selection`, and on a GPU neither allocates nor
-// waits. The second returns the int64_t rows of all the boxes that survive, best first. Of equal
-// scores, the earlier row is the better.
-
-/// `boxes` is (N, 4), as for `box_iou`, and `scores` is (N).
-template <detail::executor Executor, detail::expression Boxes, detail::expression Scores>
-void nms(Executor& ex, selection<typename Executor::space>& kept, const Boxes& boxes,
-         const Scores& scores, const nms_options& options) {
-  detail::run_nms("nms", ex, kept, detail::upright_boxes{}, boxes, scores, detail::no_labels{},
-                  options);
-}
+/// Non-maximum suppression of `boxes` (N, 4), as for `box_iou`, with `scores` (N). It returns the
+/// int64_t rows of the survivors, best first. Of equal scores the earlier row is the better, and
+/// NaN is the best.
 template <detail::executor Executor, detail::expression Boxes, detail::expression Scores>
 auto nms(Executor& ex, const Boxes& boxes, const Scores& scores, const nms_options& options) {
   return detail::all_survivors("nms", ex, detail::upright_boxes{}, boxes, scores,
                                detail::no_labels{}, options);
 }
 
-/// Only boxes with equal integer `labels` (N) suppress each other.
-template <detail::executor Executor, detail::expression Boxes, detail::expression Scores,
-          detail::expression Labels>
-void batched_nms(Executor& ex, selection<typename Executor::space>& kept, const Boxes& boxes,
-                 const Scores& scores, const Labels& labels, const nms_options& options) {
-  detail::run_nms("batched_nms", ex, kept, detail::upright_boxes{}, boxes, scores, labels, options);
+/// Fills `kept` with the rows that `nms` returns, as far as it has room. On a GPU it neither
+/// allocates nor waits.
+template <detail::executor Executor, detail::expression Boxes, detail::expression Scores>
+void nms(Executor& ex, selection<typename Executor::space>& kept, const Boxes& boxes,
+         const Scores& scores, const nms_options& options) {
+  detail::run_nms("nms", ex, kept, detail::upright_boxes{}, boxes, scores, detail::no_labels{},
+                  options);
 }
+
+/// `nms` of `boxes` (N, 4) with `scores` (N), in which only boxes with equal integer `labels` (N)
+/// suppress each other. It returns the int64_t rows of the survivors, best first.
 template <detail::executor Executor, detail::expression Boxes, detail::expression Scores,
           detail::expression Labels>
 auto batched_nms(Executor& ex, const Boxes& boxes, const Scores& scores, const Labels& labels,
@@ -225,13 +223,17 @@ auto batched_nms(Executor& ex, const Boxes& boxes, const Scores& scores, const L
                                options);
 }
 
-/// `boxes` is (N, 5), as for `box_iou_rotated`.
-template <detail::executor Executor, detail::expression Boxes, detail::expression Scores>
-void nms_rotated(Executor& ex, selection<typename Executor::space>& kept, const Boxes& boxes,
-                 const Scores& scores, const nms_options& options) {
-  detail::run_nms("nms_rotated", ex, kept, detail::rotated_boxes{}, boxes, scores,
-                  detail::no_labels{}, options);
+/// Fills `kept` with the rows that `batched_nms` returns, as far as it has room. On a GPU it
+/// neither allocates nor waits.
+template <detail::executor Executor, detail::expression Boxes, detail::expression Scores,
+          detail::expression Labels>
+void batched_nms(Executor& ex, selection<typename Executor::space>& kept, const Boxes& boxes,
+                 const Scores& scores, const Labels& labels, const nms_options& options) {
+  detail::run_nms("batched_nms", ex, kept, detail::upright_boxes{}, boxes, scores, labels, options);
 }
+
+/// `nms` of `boxes` (N, 5), as for `box_iou_rotated`, with `scores` (N). It returns the int64_t
+/// rows of the survivors, best first.
 template <detail::executor Executor, detail::expression Boxes, detail::expression Scores>
 auto nms_rotated(Executor& ex, const Boxes& boxes, const Scores& scores,
                  const nms_options& options) {
@@ -239,6 +241,27 @@ auto nms_rotated(Executor& ex, const Boxes& boxes, const Scores& scores,
                                detail::no_labels{}, options);
 }
 
+/// Fills `kept` with the rows that `nms_rotated` returns, as far as it has room. On a GPU it
+/// neither allocates nor waits.
+template <detail::executor Executor, detail::expression Boxes, detail::expression Scores>
+void nms_rotated(Executor& ex, selection<typename Executor::space>& kept, const Boxes& boxes,
+                 const Scores& scores, const nms_options& options) {
+  detail::run_nms("nms_rotated", ex, kept, detail::rotated_boxes{}, boxes, scores,
+                  detail::no_labels{}, options);
+}
+
+/// `nms_rotated` of `boxes` (N, 5) with `scores` (N), in which only boxes with equal integer
+/// `labels` (N) suppress each other. It returns the int64_t rows of the survivors, best first.
+template <detail::executor Executor, detail::expression Boxes, detail::expression Scores,
+          detail::expression Labels>
+auto batched_nms_rotated(Executor& ex, const Boxes& boxes, const Scores& scores,
+                         const Labels& labels, const nms_options& options) {
+  return detail::all_survivors("batched_nms_rotated", ex, detail::rotated_boxes{}, boxes, scores,
+                               labels, options);
+}
+
+/// Fills `kept` with the rows that `batched_nms_rotated` returns, as far as it has room. On a GPU
+/// it neither allocates nor waits.
 template <detail::executor Executor, detail::expression Boxes, detail::expression Scores,
           detail::expression Labels>
 void batched_nms_rotated(Executor& ex, selection<typename Executor::space>& kept,
@@ -246,13 +269,6 @@ void batched_nms_rotated(Executor& ex, selection<typename Executor::space>& kept
                          const nms_options& options) {
   detail::run_nms("batched_nms_rotated", ex, kept, detail::rotated_boxes{}, boxes, scores, labels,
                   options);
-}
-template <detail::executor Executor, detail::expression Boxes, detail::expression Scores,
-          detail::expression Labels>
-auto batched_nms_rotated(Executor& ex, const Boxes& boxes, const Scores& scores,
-                         const Labels& labels, const nms_options& options) {
-  return detail::all_survivors("batched_nms_rotated", ex, detail::rotated_boxes{}, boxes, scores,
-                               labels, options);
 }
 
 }  // namespace strida

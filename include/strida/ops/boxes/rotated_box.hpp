@@ -6,12 +6,14 @@
 
 namespace strida {
 
+/// The options of `rotated_box_encode`.
 struct rotated_box_encode_options {
-  float weight[5] = {1, 1, 1, 1, 1};
+  float weight[5] = {1, 1, 1, 1, 1};  ///< each delta is multiplied by its own; none may be 0
 };
 
+/// The options of `rotated_box_decode`.
 struct rotated_box_decode_options {
-  float weight[5] = {1, 1, 1, 1, 1};
+  float weight[5] = {1, 1, 1, 1, 1};  ///< each delta is divided by its own; none may be 0
   /// Caps ln(w / w_anchor) and ln(h / h_anchor), so that a diverging network cannot overflow exp.
   double max_log_ratio = detail::infinity<double>;
 };
@@ -52,13 +54,16 @@ inline void check_box_weights(const char* operation, const float (&weight)[5]) {
 }
 
 template <class Real, class Operator, class Anchors, class Other>
-auto make_box_coder(const Operator& op, const Anchors& anchors, const Other& other,
+auto make_box_coder(const Operator& op, Anchors&& given_anchors, Other&& given_other,
                     const char* other_name) {
+  static_assert(rank_of<Anchors> == 3 && rank_of<Other> == 3, "strida: boxes must be (B, 5, N)");
+  const auto anchors = to_node_of_rank<3>(std::forward<Anchors>(given_anchors));
+  const auto other = to_node_of_rank<3>(std::forward<Other>(given_other));
   if (anchors.shape()[1] != 5) fail(Operator::name, "anchors", "shape (B, 5, N)", anchors.shape());
   if (other.shape() != anchors.shape()) {
     fail(Operator::name, other_name, join("the anchors' shape ", anchors.shape()), other.shape());
   }
-  using value_type = promote_t<typename Anchors::value_type, typename Other::value_type>;
+  using value_type = promote_t<value_t<Anchors>, value_t<Other>>;
   return make_operation<value_type, Real>(op, anchors.shape(), anchors, other);
 }
 
@@ -69,23 +74,19 @@ auto make_box_coder(const Operator& op, const Anchors& anchors, const Other& oth
 template <detail::expression Anchors, detail::expression Boxes>
 auto rotated_box_encode(Anchors&& anchors, Boxes&& boxes,
                         const rotated_box_encode_options& options = {}) {
-  static_assert(detail::rank_of<Anchors> == 3 && detail::rank_of<Boxes> == 3,
-                "strida: boxes must be (B, 5, N)");
   using real = detail::real_t<Anchors, Boxes>;
   detail::rotated_box_encode_op<real> op{};
   detail::check_box_weights(op.name, options.weight);
   for (int i = 0; i < 5; ++i) op.weight[i] = options.weight[i];
-  return detail::make_box_coder<real>(
-      op, detail::to_node_of_rank<3>(std::forward<Anchors>(anchors)),
-      detail::to_node_of_rank<3>(std::forward<Boxes>(boxes)), "boxes");
+  return detail::make_box_coder<real>(op, std::forward<Anchors>(anchors),
+                                      std::forward<Boxes>(boxes), "boxes");
 }
 
-/// The boxes that `deltas` make of `anchors`: the inverse of `rotated_box_encode`.
+/// The boxes that `deltas` make of `anchors`. All three are (B, 5, N), and it is the inverse of
+/// `rotated_box_encode`.
 template <detail::expression Anchors, detail::expression Deltas>
 auto rotated_box_decode(Anchors&& anchors, Deltas&& deltas,
                         const rotated_box_decode_options& options = {}) {
-  static_assert(detail::rank_of<Anchors> == 3 && detail::rank_of<Deltas> == 3,
-                "strida: boxes must be (B, 5, N)");
   using real = detail::real_t<Anchors, Deltas>;
   detail::rotated_box_decode_op<real> op{{}, options, {}, static_cast<real>(options.max_log_ratio)};
   detail::check_box_weights(op.name, options.weight);
@@ -93,9 +94,8 @@ auto rotated_box_decode(Anchors&& anchors, Deltas&& deltas,
     detail::fail(op.name, "max_log_ratio", "a number or infinity", options.max_log_ratio);
   }
   for (int i = 0; i < 5; ++i) op.inverse_weight[i] = real{1} / options.weight[i];
-  return detail::make_box_coder<real>(
-      op, detail::to_node_of_rank<3>(std::forward<Anchors>(anchors)),
-      detail::to_node_of_rank<3>(std::forward<Deltas>(deltas)), "deltas");
+  return detail::make_box_coder<real>(op, std::forward<Anchors>(anchors),
+                                      std::forward<Deltas>(deltas), "deltas");
 }
 
 }  // namespace strida

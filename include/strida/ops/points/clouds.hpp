@@ -98,7 +98,8 @@ namespace formula {
 
 }  // namespace detail
 
-/// Clouds of different sizes, one after another in `points` (N, 3). `counts` (B) has their sizes.
+/// Clouds of different sizes, which the searches take in place of a batch. `points` (N, 3) holds
+/// them in turn, and `counts` (B) has their sizes, which must add up to N.
 template <detail::expression Points, detail::expression Counts>
 auto stacked(Points&& points, Counts&& counts) {
   static_assert(detail::rank_of<Counts> == 1 && detail::holds_indices<Counts>,

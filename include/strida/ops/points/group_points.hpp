@@ -7,10 +7,26 @@
 #include <strida/ops/checks.hpp>
 #include <strida/ops/groups/row_keys.hpp>
 #include <strida/ops/groups/take.hpp>
+#include <strida/ops/shape_rules.hpp>
 #include <utility>
 
 namespace strida {
 namespace detail {
+
+/// The indices' shape, with the channels as a new axis 1.
+template <class Shape>
+Shape group_points_shape(const auto& features, const auto& indices) {
+  return make_shape<Shape>(axes_of(indices) + 1, [&](int axis) {
+    return axis == 1 ? features[1] : indices[axis == 0 ? 0 : axis - 1];
+  });
+}
+
+/// The groups' shape, without the axis of three points.
+template <class Shape>
+Shape three_interpolate_shape(const auto& features, const auto& indices) {
+  return make_shape<Shape>(axes_of(indices),
+                           [&](int axis) { return axis == 1 ? features[1] : indices[axis / 2]; });
+}
 
 /// out(b, c, m, ...) = features(b, c, indices(b, m, ...)).
 template <class Real>
@@ -100,8 +116,9 @@ auto point_indices(const char* operation, const dims<Rank>& features, const Indi
 
 }  // namespace detail
 
-/// `features` (B, C, N) at `indices` (B, M, K) give (B, C, M, K), and at (B, M) give (B, C, M).
-/// Stacked features (N, C) at rows (M, K) give (M, C, K).
+/// Gathers the features of the points that `indices` names, with zeros for -1. `features` (B, C, N)
+/// at (B, M, K) give (B, C, M, K), and at (B, M) give (B, C, M). Stacked features (N, C) at rows
+/// (M, K) give (M, C, K).
 template <detail::expression Features, detail::expression Indices>
 auto group_points(Features&& features, Indices&& indices) {
   constexpr int rank = detail::rank_of<Indices>;
@@ -115,16 +132,14 @@ auto group_points(Features&& features, Indices&& indices) {
   const auto places = detail::point_indices("group_points", values.shape(),
                                             detail::to_node(std::forward<Indices>(indices)));
   const dims<rank> listed = places.shape();
+  const auto shape = detail::group_points_shape<dims<rank + 1>>(values.shape(), listed);
   if constexpr (stacks) {
     const auto rows = take(values, reshape(places, {detail::product(listed)}));
-    return permute(reshape(rows, {listed[0], listed[1], values.shape()[1]}), {0, 2, 1});
+    return permute(reshape(rows, {shape[0], shape[2], shape[1]}), {0, 2, 1});
   } else {
     const detail::group_points_op<detail::real_t<Features>> op{};
     if (listed[0] != values.shape()[0])
       detail::fail(op.name, "indices", detail::join(values.shape()[0], " clouds"), listed);
-    dims<rank + 1> shape;
-    for (int axis = 0; axis <= rank; ++axis)
-      shape[axis] = axis < 2 ? values.shape()[axis] : listed[axis - 1];
     return detail::make_typed_operation<detail::value_t<Features>, detail::real_t<Features>>(
         op, shape, values, places);
   }
@@ -154,8 +169,7 @@ auto three_interpolate(Features&& features, Indices&& indices, Weights&& weights
   listed[rank - 1] = 3;
   detail::check_same_shape(op.name, "indices", places.shape(), listed);
   detail::check_same_shape(op.name, "weights", shares.shape(), listed);
-  dims<rank> shape = values.shape();
-  shape[rank == 3 ? 2 : 0] = listed[rank - 2];
+  const auto shape = detail::three_interpolate_shape<dims<rank>>(values.shape(), listed);
   return detail::make_typed_operation<detail::value_t<Features>, real>(op, shape, values, places,
                                                                        shares);
 }

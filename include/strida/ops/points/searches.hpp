@@ -7,17 +7,32 @@
 #include <strida/expr/elementary.hpp>
 #include <strida/ops/points/clouds.hpp>
 #include <strida/ops/ranking/topk.hpp>
+#include <strida/ops/shape_rules.hpp>
 #include <utility>
 
 namespace strida {
 
+/// The options of `ball_query`.
 struct ball_query_options {
-  detail::required<double> radius;
-  detail::required<std::int64_t> count;
+  detail::required<double> radius;       ///< only points that are nearer than this are found
+  detail::required<std::int64_t> count;  ///< of the places for each centre
   double min_radius = 0;  ///< nearer points are left out, but for those at the centre itself
 };
 
 namespace detail {
+
+/// `clouds` is the shape of a batch, or that of a stack's counts.
+template <class Shape>
+Shape farthest_points_shape(const auto& clouds, const auto& count) {
+  return {clouds[0], count};
+}
+
+/// The queries' shape, with `count` neighbours in place of the coordinates.
+template <class Shape>
+Shape neighbours_shape(Shape queries, const auto& count) {
+  queries[axes_of(queries) - 1] = count;
+  return queries;
+}
 
 template <class Real>
 struct farthest_points_op : point_search {
@@ -81,8 +96,8 @@ auto make_neighbours(const char* name, Points&& points, Queries&& queries, int64
     using real = real_t<decltype(points.points), decltype(queries.points)>;
     check_same_shape(name, "the queries' counts", queries.counts.shape(), points.counts.shape());
     return make_typed_operation<int32_t, int32_t>(
-        neighbours_by<real>(name, -1, ball), dims<2>{queries.points.shape()[0], k}, points.points,
-        queries.points, points.counts, queries.counts);
+        neighbours_by<real>(name, -1, ball), neighbours_shape(queries.points.shape(), k),
+        points.points, queries.points, points.counts, queries.counts);
   } else {
     const auto all = checked_points<3>(name, "points", std::forward<Points>(points));
     const auto asked = checked_points<3>(name, "queries", std::forward<Queries>(queries));
@@ -90,7 +105,7 @@ auto make_neighbours(const char* name, Points&& points, Queries&& queries, int64
       fail(name, "queries", join("shape (", all.shape()[0], ", M, 3)"), asked.shape());
     return make_typed_operation<int32_t, int32_t>(
         neighbours_by<real_t<Points, Queries>>(name, none_in_batch, ball),
-        dims<3>{asked.shape()[0], asked.shape()[1], k}, all, asked);
+        neighbours_shape(asked.shape(), k), all, asked);
   }
 }
 
@@ -131,8 +146,9 @@ auto rows_of(const Clouds& clouds) {
 // Each takes batches (B, N, 3), and gives int32_t indices within each cloud, with 0 for a missing
 // point. Or it takes `stacked` clouds, and gives rows of the stack, with -1 for a missing point.
 
-/// (B, count): the first finite point, and then each time the point farthest from those chosen, the
-/// first of equals. When none is left, it is the first again.
+/// Chooses `count` of each cloud's `points` (B, N, 3), and gives their indices (B, count). They are
+/// the first finite point, and then each time the point farthest from those chosen, the first of
+/// equals. When none is left, it is the first again.
 template <detail::cloud_batch Points>
 auto farthest_points(Points&& points, std::int64_t count) {
   constexpr const char* name = "farthest_points";
@@ -140,31 +156,36 @@ auto farthest_points(Points&& points, std::int64_t count) {
   if constexpr (detail::is_stacked<std::remove_cvref_t<Points>>) {
     return detail::make_typed_operation<std::int32_t, std::int32_t>(
         detail::farthest_points_op<detail::real_t<decltype(points.points)>>{},
-        dims<2>{points.counts.shape()[0], count}, points.points, points.counts);
+        detail::farthest_points_shape<dims<2>>(points.counts.shape(), count), points.points,
+        points.counts);
   } else {
     const auto all = detail::checked_points<3>(name, "points", std::forward<Points>(points));
     return detail::make_typed_operation<std::int32_t, std::int32_t>(
-        detail::farthest_points_op<detail::real_t<Points>>{}, dims<2>{all.shape()[0], count}, all);
+        detail::farthest_points_op<detail::real_t<Points>>{},
+        detail::farthest_points_shape<dims<2>>(all.shape(), count), all);
   }
 }
 
-/// (B, M, k), or (M, k): the points nearest to each query, nearest first, the first of equals.
+/// Finds the `k` of `points` (B, N, 3) that are nearest to each of `queries` (B, M, 3), nearest
+/// first, and the first of equals. It gives their indices (B, M, k), or for stacked clouds (M, k).
 template <detail::cloud_batch Points, detail::cloud_batch Queries>
 auto knn(Points&& points, Queries&& queries, std::int64_t k) {
   return detail::make_neighbours("knn", std::forward<Points>(points),
                                  std::forward<Queries>(queries), k);
 }
 
-/// (B, M, count), or (M, count): the first points, by index, that are nearer to each centre than
-/// the radius. Spare places repeat the first, so only an empty ball has missing points.
+/// Finds the first of `points` (B, N, 3), by index, that are nearer than the radius to each of
+/// `centres` (B, M, 3). It gives their indices (B, M, count), or for stacked clouds (M, count).
+/// Spare places repeat the first, so only an empty ball has missing points.
 template <detail::cloud_batch Points, detail::cloud_batch Centres>
 auto ball_query(Points&& points, Centres&& centres, const ball_query_options& options) {
   return detail::make_neighbours("ball_query", std::forward<Points>(points),
                                  std::forward<Centres>(centres), options.count, &options);
 }
 
-/// Fills `distances` and `indices`, both of the queries' shape, for the three nearest points. A
-/// missing point is infinitely far. On a GPU it neither allocates nor waits.
+/// Fills `distances` and `indices`, both of the queries' shape, for the three of `points` (B, N, 3)
+/// that are nearest to each of `queries` (B, M, 3). A missing point is infinitely far. On a GPU it
+/// neither allocates nor waits.
 template <detail::executor Executor, detail::array Distances, detail::array Indices,
           detail::cloud_batch Points, detail::cloud_batch Queries>
 void three_nn(Executor& ex, Distances&& distances, Indices&& indices, const Points& points,
@@ -185,7 +206,8 @@ void three_nn(Executor& ex, Distances&& distances, Indices&& indices, const Poin
   if constexpr (!detail::is_stacked<Points>) assign(ex, indices, relu(indices));
 }
 
-/// The same into new tensors.
+/// Returns the distances and the int32_t indices of the three of `points` (B, N, 3) that are
+/// nearest to each of `queries` (B, M, 3). Both have the queries' shape.
 template <detail::executor Executor, detail::cloud_batch Points, detail::cloud_batch Queries>
 auto three_nn(Executor& ex, const Points& points, const Queries& queries) {
   using asked = decltype(detail::rows_of(queries));

@@ -7,13 +7,20 @@
 
 namespace strida {
 
+/// The options of `deform_conv2d`. Each is one number, or one for the height and one for the width.
 struct deform_conv2d_options {
-  detail::height_and_width stride = 1;
-  detail::height_and_width padding = 0;
-  detail::height_and_width dilation = 1;
+  detail::height_and_width stride = 1;    ///< the pixels from one window to the next
+  detail::height_and_width padding = 0;   ///< the zeros on each side of the input
+  detail::height_and_width dilation = 1;  ///< the pixels from one tap to the next
 };
 
 namespace detail {
+
+/// The offsets have a place for each window, as the operator checks.
+template <class Shape>
+Shape deform_conv2d_shape(const auto& input, const auto& offset, const auto& weight) {
+  return {input[0], weight[0], offset[2], offset[3]};
+}
 
 /// The 2 x 2 pixels from (y, x) on. Bit 0 of a corner's number moves right, and bit 1 down.
 template <class Real>
@@ -60,7 +67,7 @@ struct deform_conv_op {
                                    const dims<4>& filters, const deform_conv2d_options& options)
       : input(images),
         weight(filters),
-        output{images[0], filters[0], 0, 0},
+        output(deform_conv2d_shape<dims<4>>(images, offset, filters)),
         stride(options.stride),
         padding(options.padding),
         dilation(options.dilation) {
@@ -76,16 +83,18 @@ struct deform_conv_op {
            join("shape (Cout, ", input[1], " / groups, kH, kW), where the groups divide Cout"),
            weight);
     }
+    dims<2> windows;
     for (int axis = 0; axis < 2; ++axis) {
       const int64_t room =
           input[2 + axis] + 2 * padding[axis] - dilation[axis] * (weight[2 + axis] - 1) - 1;
       if (room < 0) fail(name, "weight", join("a window within the padded input ", input), weight);
-      output[2 + axis] = room / stride[axis] + 1;
+      windows[axis] = room / stride[axis] + 1;
     }
     offset_groups = offset[1] / (2 * taps());
-    if (offset_groups == 0 || input[1] % offset_groups != 0 || offset != shape_for_each_tap(2)) {
+    if (offset_groups == 0 || input[1] % offset_groups != 0 ||
+        offset != dims<4>{input[0], offset_groups * 2 * taps(), windows[0], windows[1]}) {
       fail(name, "offset",
-           join("shape (", input[0], ", G * ", 2 * taps(), ", ", output[2], ", ", output[3],
+           join("shape (", input[0], ", G * ", 2 * taps(), ", ", windows[0], ", ", windows[1],
                 "), where G divides the ", input[1], " channels"),
            offset);
     }
@@ -143,7 +152,8 @@ struct deform_conv_op {
 
 /// Deformable convolution v2 of `input` (N, Cin, H, W) by `weight` (Cout, Cin / groups, kH, kW).
 /// For each of G blocks of channels and each tap, `offset` (N, G * 2 * kH * kW, Ho, Wo) moves y and
-/// then x, and `mask` (N, G * kH * kW, Ho, Wo) multiplies. Add a bias to the result, and it fuses.
+/// then x, and `mask` (N, G * kH * kW, Ho, Wo) multiplies. The result is (N, Cout, Ho, Wo), and a
+/// bias that is added to it fuses.
 template <detail::expression Input, detail::expression Offset, detail::expression Mask,
           detail::expression Weight>
 auto deform_conv2d(Input&& input, Offset&& offset, Mask&& mask, Weight&& weight,
@@ -162,7 +172,8 @@ auto deform_conv2d(Input&& input, Offset&& offset, Mask&& mask, Weight&& weight,
       op, op.output, images, moves, factors, filters);
 }
 
-/// v1, which has no mask.
+/// Deformable convolution v1, which has no mask. `input`, `offset`, `weight` and the result are as
+/// in v2.
 template <detail::expression Input, detail::expression Offset, detail::expression Weight>
 auto deform_conv2d(Input&& input, Offset&& offset, Weight&& weight,
                    const deform_conv2d_options& options = {}) {

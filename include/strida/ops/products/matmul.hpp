@@ -4,12 +4,21 @@
 // a `destination` or `gradient_target` of three axes. A target with a batch of 1 gets the sum of
 // all the products.
 
+#include <algorithm>
 #include <strida/expr/flatten.hpp>
 #include <strida/expr/gradient_target.hpp>
+#include <strida/ops/shape_rules.hpp>
 #include <utility>
 
 namespace strida {
 namespace detail {
+
+/// For batches (B, M, K) and (B, K, N), either of which may be of 1.
+template <class Shape>
+Shape matmul_shape(const auto& a, const auto& b) {
+  const bool shares_a = surely_less(a[0], 2) && surely_less(0, a[0]);
+  return {shares_a ? b[0] : a[0], a[1], b[2]};
+}
 
 /// The map that gives a matrix a batch axis of 1, and leaves a batch as it is.
 template <int Rank>
@@ -55,32 +64,27 @@ struct matmul_op {
 }  // namespace detail
 
 /// The product of `a` (M, K) and `b` (K, N). Either may have a leading batch axis, and one without,
-/// or with a batch of 1, is shared. It is meant for tall or thin matrices: large ones are a BLAS's
-/// job.
+/// or with a batch of 1, is shared. The result is (M, N), or (B, M, N) if either has that axis. It
+/// is meant for tall or thin matrices: large ones are a BLAS's job.
 template <detail::expression A, detail::expression B>
 auto matmul(A&& a, B&& b) {
   constexpr const char* name = detail::matmul_op::name;
   static_assert((detail::rank_of<A> == 2 || detail::rank_of<A> == 3) &&
                     (detail::rank_of<B> == 2 || detail::rank_of<B> == 3),
                 "strida::matmul: the operands must have 2 or 3 axes");
-  const auto left =
-      detail::to_node_of_rank < detail::rank_of<A> == 3 ? 3 : 2 > (std::forward<A>(a));
-  const auto right =
-      detail::to_node_of_rank < detail::rank_of<B> == 3 ? 3 : 2 > (std::forward<B>(b));
+  const auto left = detail::to_node_of_rank<(detail::rank_of<A> == 3 ? 3 : 2)>(std::forward<A>(a));
+  const auto right = detail::to_node_of_rank<(detail::rank_of<B> == 3 ? 3 : 2)>(std::forward<B>(b));
   const dims<3> rows = detail::batched(left.shape()).shape;
   const dims<3> columns = detail::batched(right.shape()).shape;
   if (rows[2] != columns[1] || (rows[0] != columns[0] && rows[0] != 1 && columns[0] != 1))
     detail::fail(name, "b", detail::join("a shape that ", left.shape(), " can multiply"),
                  right.shape());
+  constexpr int rank = std::max(decltype(left)::rank, decltype(right)::rank);
+  const auto batch = detail::matmul_shape<dims<3>>(rows, columns);
+  const auto shape =
+      detail::make_shape<dims<rank>>(rank, [&](int axis) { return batch[axis + 3 - rank]; });
   using T = detail::promote_t<detail::value_t<A>, detail::value_t<B>>;
-  if constexpr (decltype(left)::rank == 2 && decltype(right)::rank == 2) {
-    return detail::make_operation<T, detail::real_t<A, B>>(
-        detail::matmul_op{}, dims<2>{rows[1], columns[2]}, left, right);
-  } else {
-    return detail::make_operation<T, detail::real_t<A, B>>(
-        detail::matmul_op{}, dims<3>{rows[0] == 1 ? columns[0] : rows[0], rows[1], columns[2]},
-        left, right);
-  }
+  return detail::make_operation<T, detail::real_t<A, B>>(detail::matmul_op{}, shape, left, right);
 }
 
 }  // namespace strida

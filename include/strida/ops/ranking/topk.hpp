@@ -11,19 +11,26 @@
 
 namespace strida {
 
+/// The options of `topk`.
 struct topk_options {
-  int axis = -1;
-  bool largest = true;
+  int axis = -1;        ///< the one to rank along; a negative one counts from the end
+  bool largest = true;  ///< whether the best are the largest, and not the smallest
 };
 
 /// What `topk` and `three_nn` return.
 template <class T, class Index, int Rank, class Space>
 struct values_and_indices {
-  tensor<T, Rank, Space> values;
-  tensor<Index, Rank, Space> indices;
+  tensor<T, Rank, Space> values;       ///< the best first
+  tensor<Index, Rank, Space> indices;  ///< the place that each came from
 };
 
 namespace detail {
+
+template <class Shape>
+Shape topk_shape(Shape x, int axis, const auto& k) {
+  x[axis] = k;
+  return x;
+}
 
 /// out(line, i) is the place of the line's i-th best value, or -1 if it has too few.
 template <class T>
@@ -92,8 +99,7 @@ void topk(Executor& ex, Values&& values, Indices&& indices, const X& x,
   const auto best = detail::borrow_writable(std::forward<Values>(values));
   const auto places = detail::borrow_writable(std::forward<Indices>(indices));
   const int axis = detail::checked_axis(name, options.axis, rank);
-  auto shape = node.shape();
-  shape[axis] = best.extent(axis);
+  const auto shape = detail::topk_shape(node.shape(), axis, best.extent(axis));
   detail::check_same_shape(name, "values", best.shape(), shape);
   detail::check_same_shape(name, "indices", places.shape(), shape);
   detail::check_shape(name, "x", node.shape(), detail::highest<std::int32_t>);
@@ -109,15 +115,16 @@ void topk(Executor& ex, Values&& values, Indices&& indices, const X& x,
   });
 }
 
-/// The same into new tensors. `x` must have at least k elements along the axis.
+/// Returns the `k` best elements of `x` along an axis, best first, and their int64_t places. Both
+/// have the shape of `x`, with `k` along that axis, where `x` must have at least as many.
 template <detail::executor Executor, detail::expression X>
 auto topk(Executor& ex, const X& x, std::int64_t k, const topk_options& options = {}) {
   using T = detail::value_t<const X&>;
-  auto shape = x.shape();
+  const dims<X::rank> in = x.shape();
   const int axis = detail::checked_axis("topk", options.axis, X::rank);
-  if (k < 0 || k > shape[axis]) detail::fail("topk", "k", detail::join("0 to ", shape[axis]), k);
-  detail::check_shape("topk", "x", shape, detail::highest<std::int32_t>);
-  shape[axis] = k;
+  if (k < 0 || k > in[axis]) detail::fail("topk", "k", detail::join("0 to ", in[axis]), k);
+  detail::check_shape("topk", "x", in, detail::highest<std::int32_t>);
+  const auto shape = detail::topk_shape(in, axis, k);
   values_and_indices<T, std::int64_t, X::rank, typename Executor::space> best{
       empty<T>(ex, shape), empty<std::int64_t>(ex, shape)};
   topk(ex, best.values, best.indices, x, options);

@@ -14,9 +14,10 @@ enum class roi_convention {
   torchvision,  ///< torchvision.ops.ps_roi_pool
 };
 
+/// The options of `ps_roi_pool`.
 struct ps_roi_pool_options {
-  dims<2> output_size;  ///< bins along the height and the width
-  double spatial_scale = 1;
+  dims<2> output_size;       ///< bins along the height and the width
+  double spatial_scale = 1;  ///< the input's pixels for each unit of the rois
   /// Has no default, since a wrong guess would change the numbers in silence.
   detail::required<roi_convention> convention;
 };
@@ -107,7 +108,7 @@ auto ps_roi_pool(Input&& input, Rois&& rois, const ps_roi_pool_options& options)
   using op = detail::ps_roi_pool_op;
   const auto image = detail::to_node_of_rank<4>(std::forward<Input>(input));
   const auto boxes =
-      detail::to_node_of_rank < detail::rank_of<Rois> == 3 ? 3 : 2 > (std::forward<Rois>(rois));
+      detail::to_node_of_rank<(detail::rank_of<Rois> == 3 ? 3 : 2)>(std::forward<Rois>(rois));
   static_assert(detail::rank_of<Input> == 4, "strida::ps_roi_pool: the input must be (N, C, H, W)");
   static_assert(detail::rank_of<Rois> == 2 || detail::rank_of<Rois> == 3,
                 "strida::ps_roi_pool: the rois must be (K, 5) or (B, 5, R)");
@@ -120,8 +121,7 @@ auto ps_roi_pool(Input&& input, Rois&& rois, const ps_roi_pool_options& options)
   detail::check_pooling(op::name, in, bins, options.spatial_scale, true);
   if (boxes.shape()[1] != 5)
     detail::fail(op::name, "rois", "shape (K, 5) or (B, 5, R)", boxes.shape());
-  const dims<4> out{detail::product(boxes.shape()) / 5, in[1] / detail::product(bins), bins[0],
-                    bins[1]};
+  const auto out = detail::pooled_rois_shape<dims<4>>(in, boxes.shape(), bins, true);
   return detail::make_operation<detail::value_t<Input>, detail::real_t<Input>>(op{options, in}, out,
                                                                                image, boxes);
 }

@@ -8,29 +8,33 @@
 
 namespace strida {
 
+/// The options of `roi_align` and `roi_align_max`.
 struct roi_align_options {
-  dims<2> output_size;  ///< bins along the height and the width
-  double spatial_scale = 1;
-  int sampling_ratio = -1;  ///< samples along each side of a bin; 0 or less: one for each pixel
-  bool aligned = false;     ///< whether pixel centres lie at half-integer coordinates
+  dims<2> output_size;       ///< bins along the height and the width
+  double spatial_scale = 1;  ///< the input's pixels for each unit of the rois
+  int sampling_ratio = -1;   ///< samples along each side of a bin; 0 or less: one for each pixel
+  bool aligned = false;      ///< whether pixel centres lie at half-integer coordinates
 };
 
+/// The options of `ps_roi_align`.
 struct ps_roi_align_options {
-  dims<2> output_size;
-  double spatial_scale = 1;
-  int sampling_ratio = -1;
+  dims<2> output_size;       ///< bins along the height and the width
+  double spatial_scale = 1;  ///< the input's pixels for each unit of the rois
+  int sampling_ratio = -1;   ///< samples along each side of a bin; 0 or less: one for each pixel
 };
 
+/// The options of `roi_align_rotated`.
 struct roi_align_rotated_options {
-  dims<2> output_size;
-  double spatial_scale = 1;
-  int sampling_ratio = 0;
-  bool aligned = true;
-  bool clockwise = false;  ///< whether the angle turns +x toward +y
+  dims<2> output_size;       ///< bins along the height and the width
+  double spatial_scale = 1;  ///< the input's pixels for each unit of the rois
+  int sampling_ratio = 0;    ///< samples along each side of a bin; 0 or less: one for each pixel
+  bool aligned = true;       ///< whether pixel centres lie at half-integer coordinates
+  bool clockwise = false;    ///< whether the angle turns +x toward +y
 };
 
 namespace detail {
 
+/// The record's choices are in this order.
 enum class roi_kind { upright, position_sensitive, rotated };
 
 /// A roi in the input's pixels. Arrays hold the rows' value, then the columns'.
@@ -204,20 +208,21 @@ auto make_roi_align(const char* name, roi_kind kind, Input&& input, Rois&& rois,
   const auto boxes = to_node_of_rank<2>(std::forward<Rois>(rois));
   const roi_align_op<real> op{{}, name, kind, options, image.shape()};
   const dims<2> bins = options.output_size;
-  check_pooling(name, op.input, bins, options.spatial_scale, kind == roi_kind::position_sensitive);
+  const bool position_sensitive = kind == roi_kind::position_sensitive;
+  check_pooling(name, op.input, bins, options.spatial_scale, position_sensitive);
   if (options.sampling_ratio > op.max_sampling_ratio)
     fail(name, "sampling_ratio", join("at most ", op.max_sampling_ratio), options.sampling_ratio);
   const int fields = kind == roi_kind::rotated ? 6 : 5;
   if (boxes.shape()[1] != fields)
     fail(name, "rois", join("shape (K, ", fields, ")"), boxes.shape());
-  return make_operation<value_t<Input>, real>(
-      Operator<real>(op), dims<4>{boxes.shape()[0], op.input[1] / op.groups(), bins[0], bins[1]},
-      image, boxes);
+  const auto shape = pooled_rois_shape<dims<4>>(op.input, boxes.shape(), bins, position_sensitive);
+  return make_operation<value_t<Input>, real>(Operator<real>(op), shape, image, boxes);
 }
 
 }  // namespace detail
 
-/// Pools `input` (N, C, H, W) to (K, C, Gh, Gw). Each of `rois` (K, 5) is (image, x1, y1, x2, y2).
+/// Pools `input` (N, C, H, W) over `rois` (K, 5), each of which is (image, x1, y1, x2, y2). The
+/// result is (K, C, Gh, Gw), where a bin is the mean of a regular grid of bilinear samples.
 template <detail::expression Input, detail::expression Rois>
 auto roi_align(Input&& input, Rois&& rois, const roi_align_options& options) {
   return detail::make_roi_align(
@@ -225,7 +230,8 @@ auto roi_align(Input&& input, Rois&& rois, const roi_align_options& options) {
       {options.output_size, options.spatial_scale, options.sampling_ratio, options.aligned});
 }
 
-/// The aligned form, with channels as in `ps_roi_pool`: (N, O * Gh * Gw, H, W) to (K, O, Gh, Gw).
+/// The aligned `roi_align` of `input` (N, O * Gh * Gw, H, W) over `rois` (K, 5), where each bin has
+/// channels of its own, as in `ps_roi_pool`. The result is (K, O, Gh, Gw).
 template <detail::expression Input, detail::expression Rois>
 auto ps_roi_align(Input&& input, Rois&& rois, const ps_roi_align_options& options) {
   return detail::make_roi_align(
@@ -234,7 +240,8 @@ auto ps_roi_align(Input&& input, Rois&& rois, const ps_roi_align_options& option
       {options.output_size, options.spatial_scale, options.sampling_ratio, true});
 }
 
-/// Each of `rois` (K, 6) is (image, cx, cy, w, h, radians).
+/// `roi_align` of `input` (N, C, H, W) over `rois` (K, 6), each of which is (image, cx, cy, w, h,
+/// radians). The result is (K, C, Gh, Gw).
 template <detail::expression Input, detail::expression Rois>
 auto roi_align_rotated(Input&& input, Rois&& rois, const roi_align_rotated_options& options) {
   return detail::make_roi_align("roi_align_rotated", detail::roi_kind::rotated,

@@ -109,7 +109,8 @@ struct roi_align_max_op : tuned_operator {
 
 }  // namespace detail
 
-/// `roi_align` with the greatest of each bin's samples, in place of their mean.
+/// `roi_align` of `input` (N, C, H, W) over `rois` (K, 5), with the greatest of each bin's samples
+/// in place of their mean. The result is (K, C, Gh, Gw).
 template <detail::expression Input, detail::expression Rois>
 auto roi_align_max(Input&& input, Rois&& rois, const roi_align_options& options) {
   return detail::make_roi_align<detail::roi_align_max_op>(

@@ -4,8 +4,19 @@
 
 #include <strida/core/scalar_math.hpp>
 #include <strida/ops/checks.hpp>
+#include <strida/ops/shape_rules.hpp>
 
 namespace strida::detail {
+
+/// The shape rule of them all. The rois are (K, fields) or (B, fields, R). With
+/// `position_sensitive`, each bin has channels of its own.
+template <class Shape>
+Shape pooled_rois_shape(const auto& input, const auto& rois, const auto& bins,
+                        bool position_sensitive) {
+  const int last = axes_of(rois) - 1;
+  return {last == 2 ? rois[0] * rois[last] : rois[0],
+          position_sensitive ? input[1] / (bins[0] * bins[1]) : input[1], bins[0], bins[1]};
+}
 
 /// Field `field` of roi number `roi`, in either layout: (K, fields) or (B, fields, R).
 template <class Rois>
@@ -44,7 +55,6 @@ int64_t checked_roi_image(const char* operation, const Rois& rois, int64_t roi, 
   return image;
 }
 
-/// With `position_sensitive`, each bin has channels of its own.
 inline void check_pooling(const char* operation, const dims<4>& input, const dims<2>& bins,
                           double scale, bool position_sensitive) {
   constexpr int64_t max_extent = int64_t{1} << 24;  // pixel numbers are exact floats up to here

@@ -7,36 +7,47 @@
 #include <strida/ops/angle.hpp>
 #include <strida/ops/checks.hpp>
 #include <strida/ops/cubic.hpp>
+#include <strida/ops/shape_rules.hpp>
 
 namespace strida {
 
+/// What output d of `interpolate` reads along an axis, with r inputs for each output.
 enum class resize_mode {
-  nearest,
-  nearest_exact,
-  bilinear,
-  bicubic,
-  area,
-  lanczos,
+  nearest,        ///< pixel floor(r d)
+  nearest_exact,  ///< pixel floor(r (d + 0.5))
+  bilinear,       ///< the two pixels around its position
+  bicubic,        ///< the four around it, weighed by Keys' cubic
+  area,           ///< the mean of the pixels that it covers
+  lanczos,        ///< a window of three lobes, which needs `antialias`
   // PyTorch's names for the same rule along one axis, and along three.
   linear = bilinear,
   trilinear = bilinear,
 };
 
-/// For an input with this many spatial axes, which the arrays list in order: depth, height, width.
+/// The options of `interpolate` for an input with this many spatial axes, which the arrays list in
+/// order: depth, height, width.
 template <int Axes>
 struct resize_options {
-  dims<Axes> size;  ///< of the output
-  resize_mode mode = resize_mode::nearest;
-  bool align_corners = false;
+  dims<Axes> size;                          ///< of the output
+  resize_mode mode = resize_mode::nearest;  ///< what each output reads
+  bool align_corners = false;               ///< whether the corner pixels' centres coincide
   /// They move the sampled coordinates, never the shape; 0 means "not given".
   double scales[Axes] = {};
   /// Widens the filter when shrinking, as Pillow does.
   bool antialias = false;
 };
 
+/// The options of `interpolate` for images.
 using interpolate_options = resize_options<2>;
 
 namespace detail {
+
+/// (N, C, size...).
+template <class Shape>
+Shape interpolate_shape(Shape input, const auto& size) {
+  for (int axis = 0; axis < axes_of(size); ++axis) input[2 + axis] = size[axis];
+  return input;
+}
 
 /// `count` neighbouring pixels, from `first` on.
 struct pixel_span {
@@ -206,20 +217,20 @@ resize_op<Real> make_resize_op(const char* name, int64_t rows, int64_t cols,
 
 /// Checks the sizes, and gives the result's shape.
 template <int Rank>
-dims<Rank> resized_shape(const char* name, dims<Rank> shape,
+dims<Rank> resized_shape(const char* name, const dims<Rank>& input,
                          const resize_options<Rank - 2>& options) {
   constexpr int64_t max_area_product = int64_t{1} << 62;
-  check_has_pixels(name, shape);
+  check_has_pixels(name, input);
   check_at_least(name, "size", options.size, 1);
   for (int axis = 0; axis < Rank - 2; ++axis) {
     const double scale = options.scales[axis];
     if (!is_finite(scale) || scale < 0)
       fail(name, "scales", "a finite positive number, or 0 for none", scale);
     if (options.mode == resize_mode::area &&
-        options.size[axis] > max_area_product / shape[axis + 2])
+        options.size[axis] > max_area_product / input[axis + 2])
       fail(name, "size", "extents whose products with the input's are at most 2^62", options.size);
-    shape[axis + 2] = options.size[axis];
   }
+  const auto shape = interpolate_shape(input, options.size);
   check_shape(name, "result", shape);
   return shape;
 }

@@ -5,14 +5,15 @@
 
 namespace strida {
 
+/// The options of `upsample_bicubic2d`.
 struct upsample_bicubic2d_options {
-  dims<2> size;  ///< the output's height and width
-  bool align_corners = false;
+  dims<2> size;                ///< the output's height and width
+  bool align_corners = false;  ///< whether the corner pixels' centres coincide
   /// Height, then width. They move the sampled coordinates, never the shape; 0 means "not given".
   double scales[2] = {0, 0};
 };
 
-/// Resizes `input` (N, C, H, W) to (N, C, size[0], size[1]). Overshoot is kept.
+/// Resizes `input` (N, C, H, W) to (N, C, size[0], size[1]) by Keys' cubic. Overshoot is kept.
 template <detail::expression Input>
 auto upsample_bicubic2d(Input&& input, const upsample_bicubic2d_options& options) {
   static_assert(detail::rank_of<Input> == 4,

@@ -6,15 +6,26 @@
 #include <strida/expr/gradient_target.hpp>
 #include <strida/expr/join.hpp>
 #include <strida/expr/reducers.hpp>
+#include <strida/ops/shape_rules.hpp>
 #include <utility>
 
 namespace strida {
 
+/// The options of `identity_grid` and `affine_grid`.
 struct grid_options {
-  bool align_corners = false;
+  bool align_corners = false;  ///< whether -1 and 1 are the corner pixels' centres, and not edges
 };
 
 namespace detail {
+
+/// (N, size..., a coordinate for each of those axes).
+template <class Shape>
+Shape affine_grid_shape(const auto& theta, const auto& size) {
+  const int axes = axes_of(size);
+  return make_shape<Shape>(axes + 2, [&](int axis) {
+    return axis == 0 ? theta[0] : axis <= axes ? size[axis - 1] : axes;
+  });
+}
 
 /// The centres of the pixels along one axis, laid along axis `axis` + 1 of an array of `Rank` axes.
 template <class T, int Rank, int Axes>
@@ -122,10 +133,7 @@ auto affine_grid(Theta&& theta, const detail::any_integer (&size)[Axes],
     detail::fail("affine_grid", "theta", detail::join("shape (N, ", Axes, ", ", Axes + 1, ")"),
                  matrices.shape());
   }
-  dims<Axes + 2> shape;
-  shape[0] = matrices.shape()[0];
-  for (int axis = 0; axis < Axes; ++axis) shape[axis + 1] = extents[axis];
-  shape[Axes + 1] = Axes;
+  const auto shape = detail::affine_grid_shape<dims<Axes + 2>>(matrices.shape(), extents);
   return detail::make_typed_operation<real, real>(
       detail::affine_grid_op<real, Axes>{{}, extents, options}, shape, matrices);
 }

@@ -7,13 +7,25 @@
 
 namespace strida {
 
-enum class interpolation { bilinear, nearest, bicubic };
-enum class padding { zeros, border, reflection };
+/// Which pixels `grid_sample` reads for a point.
+enum class interpolation {
+  bilinear,  ///< the two around it along each axis
+  nearest,   ///< the nearest, with ties to even
+  bicubic,   ///< the four around it along each axis, weighed by Keys' cubic; not for volumes
+};
 
+/// What `grid_sample` reads outside its input.
+enum class padding {
+  zeros,       ///< 0
+  border,      ///< the nearest pixel of the border
+  reflection,  ///< the input, mirrored at its borders
+};
+
+/// The options of `grid_sample` and `grid_sample_tangent`.
 struct grid_sample_options {
-  interpolation mode = interpolation::bilinear;
-  strida::padding padding = strida::padding::zeros;
-  bool align_corners = false;
+  interpolation mode = interpolation::bilinear;      ///< which pixels a point reads
+  strida::padding padding = strida::padding::zeros;  ///< what lies outside the input
+  bool align_corners = false;  ///< whether -1 and 1 are the corner pixels' centres, and not edges
 };
 
 namespace detail {

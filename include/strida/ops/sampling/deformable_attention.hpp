@@ -10,6 +10,12 @@
 namespace strida {
 namespace detail {
 
+/// (B, Q, heads * D).
+template <class Shape>
+Shape attention_shape(const auto& value, const auto& locations) {
+  return {value[0], locations[1], value[2] * value[3]};
+}
+
 /// out(b, q, h D + d) = the sum over levels l and points p of weights(b, q, h, l, p) times the
 /// bilinear sample of value(b, level l, h, d) at locations(b, q, h, l, p).
 template <class Real>
@@ -184,7 +190,7 @@ auto make_attention(const std::vector<dims<2>>& level_shapes, const Points& layo
   check_same_shape(op.name, "weights", attention.shape(), leading<rank - 1>(at));
   (check_same_shape(op.name, "direction", directions.shape(), at), ...);
   auto result = make_operation<value_t<Value>, real>(
-      op, dims<3>{in[0], at[1], in[2] * in[3]}, pixels, points, attention,
+      op, attention_shape<dims<3>>(in, at), pixels, points, attention,
       to_node_of_rank<rank>(std::forward<Directions>(directions))...);
   static_assert(
       sizeof...(Directions) < 2 || !carries_gradient<decltype(result)>,
@@ -206,7 +212,7 @@ auto multi_scale_deformable_attn(Value&& value, const std::vector<dims<2>>& leve
 }
 
 /// D-FINE's form, where level l has level_points[l] points. `locations` (B, Q, heads, P, 2) and
-/// `weights` (B, Q, heads, P) hold those of each level in turn.
+/// `weights` (B, Q, heads, P) hold those of each level in turn. The rest is as in the other form.
 template <detail::expression Value, detail::expression Locations, detail::expression Weights>
 auto multi_scale_deformable_attn(Value&& value, const std::vector<dims<2>>& level_shapes,
                                  const std::vector<std::int64_t>& level_points,
@@ -216,8 +222,9 @@ auto multi_scale_deformable_attn(Value&& value, const std::vector<dims<2>>& leve
                                 std::forward<Weights>(weights));
 }
 
-/// How fast attention changes as the locations move along a direction of their shape, with
-/// gradients for all four arrays. With a second direction, how fast that changes, with none.
+/// How fast `multi_scale_deformable_attn` changes as the locations move along a direction of their
+/// shape. The result is (B, Q, heads * D), with gradients for all four arrays. With a second
+/// direction it is how fast that changes, and has no gradient.
 template <detail::expression Value, detail::expression Locations, detail::expression Weights,
           detail::expression... Directions>
   requires(sizeof...(Directions) == 1 || sizeof...(Directions) == 2)
@@ -229,6 +236,8 @@ auto multi_scale_deformable_attn_tangent(Value&& value, const std::vector<dims<2
                                 std::forward<Directions>(directions)...);
 }
 
+/// The tangent of D-FINE's form, whose directions are (B, Q, heads, P, 2) as its locations are. The
+/// result is (B, Q, heads * D).
 template <detail::expression Value, detail::expression Locations, detail::expression Weights,
           detail::expression... Directions>
   requires(sizeof...(Directions) == 1 || sizeof...(Directions) == 2)

@@ -4,11 +4,19 @@
 #include <strida/ops/sampling/affine_grid.hpp>
 #include <strida/ops/sampling/sample_tangent.hpp>
 #include <strida/ops/sampling/volume.hpp>
+#include <strida/ops/shape_rules.hpp>
 #include <type_traits>
 #include <utility>
 
 namespace strida {
 namespace detail {
+
+/// The input's images and channels, with the grid's points in place of its pixels.
+template <class Shape>
+Shape grid_sample_shape(Shape input, const auto& grid) {
+  for (int axis = 2; axis < axes_of(input); ++axis) input[axis] = grid[axis - 1];
+  return input;
+}
 
 template <class Real, class Index>
 struct sample_tap {
@@ -126,18 +134,17 @@ inline constexpr int sampled_rank = rank_of<Input> == 5 ? 5 : 4;
 
 /// Checks the arguments, and gives the result's shape.
 template <int Rank>
-dims<Rank> sampled_shape(const char* name, dims<Rank> shape, const dims<Rank>& grid,
+dims<Rank> sampled_shape(const char* name, const dims<Rank>& input, const dims<Rank>& grid,
                          const grid_sample_options& options) {
   check_choice(name, "mode", options.mode, {"bilinear", "nearest", "bicubic"});
   check_choice(name, "padding", options.padding, {"zeros", "border", "reflection"});
-  check_has_pixels(name, shape);
-  if (grid[0] != shape[0] || grid[Rank - 1] != Rank - 2)
-    fail(name, "grid", join("shape (", shape[0], Rank == 4 ? ", Ho, Wo, 2)" : ", Do, Ho, Wo, 3)"),
+  check_has_pixels(name, input);
+  if (grid[0] != input[0] || grid[Rank - 1] != Rank - 2)
+    fail(name, "grid", join("shape (", input[0], Rank == 4 ? ", Ho, Wo, 2)" : ", Do, Ho, Wo, 3)"),
          grid);
   if (Rank == 5 && options.mode == interpolation::bicubic)
     fail(name, "mode", "bilinear or nearest for a volume", "bicubic");
-  for (int axis = 2; axis < Rank; ++axis) shape[axis] = grid[axis - 1];
-  return shape;
+  return grid_sample_shape(input, grid);
 }
 
 template <class Input, class Grid, class... Directions>
@@ -162,7 +169,8 @@ auto make_sample_tangent(const grid_sample_options& options, Input&& input, Grid
 }  // namespace detail
 
 /// Samples `input` (N, C, H, W) at the (x, y) in `grid` (N, Ho, Wo, 2), where -1 and 1 are the
-/// image's edges, and gives (N, C, Ho, Wo). Likewise, (N, C, D, H, W) at (N, Do, Ho, Wo, 3).
+/// image's edges, and gives (N, C, Ho, Wo). A volume (N, C, D, H, W) at the (x, y, z) in (N, Do,
+/// Ho, Wo, 3) gives (N, C, Do, Ho, Wo).
 template <detail::expression Input, detail::expression Grid>
 auto grid_sample(Input&& input, Grid&& grid, const grid_sample_options& options = {}) {
   using real = detail::real_t<Input, Grid>;
@@ -188,8 +196,9 @@ auto grid_sample(Input&& input, Grid&& grid, const grid_sample_options& options 
   }
 }
 
-/// How fast `grid_sample` changes as the grid moves along `direction`, which has the grid's shape.
-/// All three have gradients, which are grid_sample's second derivatives.
+/// How fast `grid_sample(input, grid)` changes as the grid moves along `direction`, which has the
+/// grid's shape. The result has the samples' shape. All three have gradients, which are
+/// grid_sample's second derivatives.
 template <detail::expression Input, detail::expression Grid, detail::expression Direction>
 auto grid_sample_tangent(Input&& input, Grid&& grid, Direction&& direction,
                          const grid_sample_options& options = {}) {
@@ -197,7 +206,8 @@ auto grid_sample_tangent(Input&& input, Grid&& grid, Direction&& direction,
                                      std::forward<Direction>(direction));
 }
 
-/// How fast that changes as the grid moves along `second`. It has no gradient.
+/// How fast the tangent along `direction` changes as the grid moves along `second`, which has the
+/// grid's shape too. The result has the samples' shape, and no gradient.
 template <detail::expression Input, detail::expression Grid, detail::expression Direction,
           detail::expression Second>
 auto grid_sample_tangent(Input&& input, Grid&& grid, Direction&& direction, Second&& second,
