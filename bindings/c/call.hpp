@@ -44,7 +44,7 @@ class call final : public runtime::caller {
   /// Gives the results that were not handed to the caller.
   std::vector<std::unique_ptr<owned_tensor>> forward() {
     const runtime::arguments given = read_arguments();
-    const std::vector<runtime::tensor_spec> results = called_.describe(given);
+    const runtime::tensor_specs results = called_.describe(given);
     for (std::size_t i = 0; i < results.size(); ++i) add_output(called_.results[i], results[i]);
     check(given);
     run_forward(given, *this);
@@ -80,10 +80,12 @@ class call final : public runtime::caller {
     return entry ? entry.mapped() : nullptr;
   }
 
-  /// An inverse map's "inputs" are the map's "outputs", and the reverse.
-  static std::string opposite(std::string_view name) {
-    if (name.starts_with("input")) return "output" + std::string(name.substr(5));
-    return name.starts_with("output") ? "input" + std::string(name.substr(6)) : std::string(name);
+  /// The result of an inverse map that serves as this input.
+  std::string_view opposite(std::string_view name) const {
+    for (const auto& [one, other] : called_.opposites) {
+      if (name == one || name == other) return name == one ? other : one;
+    }
+    return name;
   }
 
   std::optional<runtime::array> tensor_named(const char* name) {

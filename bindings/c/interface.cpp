@@ -44,9 +44,7 @@ T& given(const char* function, const char* argument, T* pointer) {
 
 const runtime::record& record_named(const char* function, const char* name) {
   const std::string_view wanted = &given(function, "name", name);
-  for (const runtime::record& each : runtime::records()) {
-    if (wanted == each.name) return each;
-  }
+  if (const runtime::record* const found = runtime::find_record(wanted)) return *found;
   runtime::fail(function, "name", "an operator's", wanted);
 }
 

@@ -31,14 +31,18 @@ class arguments {
   bool has(std::string_view name) const { return inputs_[index_of_input(name)].has_value(); }
   const array& input(int index) const { return inputs_[index].value(); }
   const array& input(std::string_view name) const { return input(index_of_input(name)); }
+  const lengths& shape(std::string_view name) const { return input(name).shape; }
 
+  /// An integer as `describe` reads it, and as the passes do, where it is never a symbol.
   length integer(std::string_view name) const { return std::get<length>(option(name)); }
-  bool flag(std::string_view name) const { return integer(name).number() != 0; }
+  std::int64_t number(std::string_view name) const { return integer(name).number(); }
+  bool flag(std::string_view name) const { return number(name) != 0; }
   double real(std::string_view name) const { return std::get<double>(option(name)); }
   template <class Enum>
   Enum choice(std::string_view name) const {
-    return static_cast<Enum>(integer(name).number());
+    return static_cast<Enum>(number(name));
   }
+  const char* name_of_choice(std::string_view name) const;
   const std::vector<length>& integers(std::string_view name) const {
     return std::get<std::vector<length>>(option(name));
   }

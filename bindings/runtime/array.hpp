@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <strida/core/dims.hpp>
 #include <string>
+#include <vector>
 
 #include "runtime/element_type.hpp"
 #include "runtime/length.hpp"
@@ -23,6 +24,10 @@ class per_axis {
   int size() const { return size_; }
   bool empty() const { return size_ == 0; }
   void push_back(T value) { values_.at(size_++) = value; }
+  void resize(int axes) {
+    while (size_ < axes) push_back({});
+    size_ = axes;
+  }
 
   T& operator[](int axis) { return values_[axis]; }
   const T& operator[](int axis) const { return values_[axis]; }
@@ -56,6 +61,8 @@ struct tensor_spec {
   lengths shape;
   axis_order order = {};
 };
+
+using tensor_specs = std::vector<tensor_spec>;
 
 /// "(2, ?, 3)".
 std::string to_string(const lengths& shape);

@@ -40,7 +40,7 @@ class caller {
 };
 
 /// Bit i stands for input i.
-using input_set = std::bitset<32>;
+using input_set = std::bitset<max_inputs>;
 
 /// Refuses maps that would lead a kernel out of its arrays, for a binding that cannot know where
 /// they came from. On a GPU it waits.

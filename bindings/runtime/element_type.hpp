@@ -48,6 +48,9 @@ template <class... Types>
 struct type_list {
   operator std::vector<element_type>() const { return {type_of<Types>...}; }
 
+  template <class Function, class... Rest>
+  static constexpr bool can_call = (std::is_invocable_v<Function, Types, Rest...> && ...);
+
   /// Calls use(T{}) for the T that `type` describes. The record's check has seen that there is one.
   template <class Use>
   void dispatch(element_type type, const Use& use) const {
@@ -57,5 +60,6 @@ struct type_list {
 
 inline constexpr type_list<half, bfloat16, float, double> floating_types;
 inline constexpr type_list<float, double> real_types;
+inline constexpr type_list<std::int32_t> int32_only;
 
 }  // namespace strida::runtime

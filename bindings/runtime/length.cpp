@@ -1,5 +1,6 @@
 #include "runtime/length.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <strida/core/error.hpp>
 #include <string>
@@ -46,6 +47,11 @@ length operator/(length a, length b) {
   if (algebra* symbols = algebra_of(a, b)) return symbols->combine(operation::floor_divide, a, b);
   if (a.number() < 0 || b.number() <= 0) fail_out_of_range(a, " / ", b);
   return a.number() / b.number();
+}
+
+length min(length a, length b) {
+  if (algebra* symbols = algebra_of(a, b)) return symbols->combine(operation::minimum, a, b);
+  return std::min(a.number(), b.number());
 }
 
 length floor_scale(length a, double factor) {

@@ -28,7 +28,7 @@ class length {
 /// framework has symbolic sizes overrides it.
 class algebra {
  public:
-  enum class operation { add, subtract, multiply, floor_divide };
+  enum class operation { add, subtract, multiply, floor_divide, minimum };
 
   virtual ~algebra() = default;
 
@@ -44,6 +44,8 @@ length operator+(length a, length b);
 length operator-(length a, length b);
 length operator*(length a, length b);
 length operator/(length a, length b);
+
+length min(length a, length b);
 
 /// floor(a * factor).
 length floor_scale(length a, double factor);

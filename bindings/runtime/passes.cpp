@@ -12,7 +12,7 @@ void check_form(const arguments& given, std::string_view name, const array& unty
 }
 
 array forward_pass::allocate(int result, const std::int64_t* shape, int rank) {
-  tensor_spec& wanted = results_[result];
+  tensor_spec& wanted = results_.at(result);
   bool agrees = wanted.shape.size() == rank;
   for (int axis = 0; agrees && axis < rank; ++axis) {
     agrees = !wanted.shape[axis].known() || wanted.shape[axis].number() == shape[axis];
@@ -26,13 +26,13 @@ array forward_pass::allocate(int result, const std::int64_t* shape, int rank) {
 
 void run_forward(const arguments& given, caller& binding) {
   forward_pass pass(given, binding);
-  given.called().forward(given, pass);
+  given.called().passes.forward(given, pass);
 }
 
 void run_backward(const arguments& given, const array& d_out, input_set wanted, caller& binding) {
   const record& called = given.called();
   for (std::size_t i = 0; i < wanted.size(); ++i) {
-    const bool has_one = called.backward != nullptr && i < called.inputs.size() &&
+    const bool has_one = called.passes.backward != nullptr && i < called.inputs.size() &&
                          called.inputs[i].role != dependence::constant;
     if (wanted[i] && !has_one)
       given.fail("gradients", "those of inputs that have one", "input " + std::to_string(i));
@@ -40,7 +40,7 @@ void run_backward(const arguments& given, const array& d_out, input_set wanted, 
   if (wanted.none()) return;
   called.describe(given);  // The record's passes rely on the rule's checks.
   backward_pass pass(given, d_out, wanted, binding);
-  called.backward(given, pass);
+  called.passes.backward(given, pass);
 }
 
 }  // namespace strida::runtime

@@ -6,9 +6,7 @@
 #include <cstdint>
 #include <stdexcept>
 #include <string_view>
-#include <tuple>
 #include <type_traits>
-#include <vector>
 
 #include "runtime/caller.hpp"
 
@@ -53,15 +51,14 @@ struct variable {
   std::string_view name;
 };
 
-/// Calls use(T{}, C{}), where the coordinates have the data's type, or float with 16-bit data.
-template <class Use>
-void dispatch_with_coordinates(const array& data, const array& coordinates, const Use& use) {
-  floating_types.dispatch(data.type, [&]<class T>(T) {
-    if constexpr (sizeof(T) == 2) {
-      if (coordinates.type == type_of<float>) return use(T{}, float{});
-    }
-    use(T{}, T{});
-  });
+/// Calls use(C{}) with the type of the coordinates for data of type T: T, or float with 16-bit
+/// data.
+template <class T, class Use>
+void dispatch_coordinates(const array& coordinates, const Use& use) {
+  if constexpr (sizeof(T) == 2) {
+    if (coordinates.type == type_of<float>) return use(float{});
+  }
+  use(T{});
 }
 
 template <int Rank>
@@ -101,7 +98,7 @@ class forward_pass {
 
   const arguments& given_;
   caller& binding_;
-  std::vector<tensor_spec> results_;
+  tensor_specs results_;
 };
 
 class backward_pass {
@@ -172,5 +169,26 @@ class backward_pass {
   input_set wanted_;
   caller& binding_;
 };
+
+template <class Types, class Body, class Pass>
+void run_typed(const arguments& given, Pass& pass) {
+  Types{}.dispatch(given.input(0).type, [&](auto zero) { Body{}(zero, given, pass); });
+}
+
+/// A record's passes, which call body(T{}, given, pass) with the first input's type, one of
+/// `Types`. A body that takes `auto& pass` serves as both, and so may only `start` and `evaluate`.
+/// One that takes `forward_pass& pass` has no gradients.
+template <const auto& Types, class Body>
+pass_pair over(Body) {
+  using types = std::remove_cvref_t<decltype(Types)>;
+  static_assert(
+      std::is_empty_v<Body> && types::template can_call<Body, const arguments&, forward_pass&>,
+      "strida: a record's passes are []<class T>(T, const arguments& given, auto& pass), "
+      "or with no gradients, the same with forward_pass& pass");
+  pass_pair passes{run_typed<types, Body, forward_pass>, nullptr, Types};
+  if constexpr (types::template can_call<Body, const arguments&, backward_pass&>)
+    passes.backward = run_typed<types, Body, backward_pass>;
+  return passes;
+}
 
 }  // namespace strida::runtime

@@ -1,6 +1,8 @@
 #include "runtime/record.hpp"
 
 #include <algorithm>
+#include <stdexcept>
+#include <string>
 
 #include "runtime/arguments.hpp"
 
@@ -22,24 +24,41 @@ bool record::is_linear() const {
 
 length rows_of_first_input(const arguments& given) { return given.input(0).shape[0]; }
 length number_of_outputs(const arguments& given) {
-  return given.input("inputs_begin").shape[0] - 1;
+  return given.called().describe(given)[0].shape[0];
 }
 
-record tangent_of(record primal, const char* direction, const char* next,
-                  decltype(record::forward) forward, decltype(record::backward) backward) {
-  for (input& each : primal.inputs) each.types = real_types;
-  input& moved = *std::find_if(primal.inputs.begin(), primal.inputs.end(),
-                               [](const input& each) { return each.tangent != nullptr; });
-  primal.name = std::exchange(moved.tangent, next);
+record tangent_of(record primal, const char* direction, const char* next, pass_pair passes) {
+  for (input& each : primal.inputs) each.types = data_types;
+  const auto moved = std::find_if(primal.inputs.begin(), primal.inputs.end(),
+                                  [](const input& each) { return each.tangent != nullptr; });
+  if (moved == primal.inputs.end())
+    throw std::logic_error(std::string("strida: the record ") + primal.name + " names no tangent");
+  primal.name = std::exchange(moved->tangent, next);
   primal.inputs.push_back(
-      {direction, moved.types, moved.ranks, dependence::linear, moved.stacks_along});
-  primal.forward = forward;
-  primal.backward = backward;
+      {direction, data_types, moved->ranks, dependence::linear, moved->stacks_along});
+  primal.refuses_gradients = passes.backward == nullptr;
+  primal.passes = std::move(passes);
   return primal;
 }
 
-const std::vector<record>& records() { return table(); }
+registration::registration(record entry) {
+  if (entry.forward != nullptr) entry.passes = {entry.forward, entry.backward};
+  for (input& each : entry.inputs) {
+    if (each.types.empty()) each.types = entry.passes.types;
+  }
+  table().push_back(std::move(entry));
+}
 
-registration::registration(record entry) { table().push_back(std::move(entry)); }
+const std::vector<record>& records() {
+  static const std::vector<record>& checked = (check_records(table()), table());
+  return checked;
+}
+
+const record* find_record(std::string_view name) {
+  for (const record& each : records()) {
+    if (name == each.name) return &each;
+  }
+  return nullptr;
+}
 
 }  // namespace strida::runtime

@@ -1,11 +1,15 @@
 #pragma once
 
-// All that a binding knows of an operator. Each file in operators/ registers its own records.
+// The contract of a record, which is all that a binding knows of an operator. Each file in
+// operators/ registers its own. A field is optional unless its comment says "Required", and
+// `check_records` refuses a record that breaks a "must".
 
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <string_view>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "runtime/array.hpp"
@@ -27,52 +31,82 @@ enum class dependence {
 /// each input that has one. The other inputs are then shared. A negative axis counts from the end.
 using stacking_axis = std::optional<int>;
 
+/// As an input's `types`, stands for those that the record's passes are compiled `over`.
+inline constexpr type_list<> data_types;
+
+/// An array that a record takes. A call has at most `max_inputs`, and at least one.
 struct input {
+  /// Required. It must differ from the names of the other inputs and of the options.
   const char* name;
+  /// Required. A call with any other type is refused.
   std::vector<element_type> types;
+  /// Required. A call with any other number of axes is refused.
   std::vector<int> ranks;
   dependence role = dependence::constant;
   stacking_axis stacks_along = {};
-  /// The record that gives the derivative along a direction. It takes the same inputs, then the
-  /// direction, and then the same options.
+  /// The name of the record that gives the derivative along a direction. That one must take the
+  /// same inputs, then the direction, and then the same options; `tangent_of` makes it.
   const char* tangent = nullptr;
+  /// Whether a call may leave it out. The first input must not be optional.
   bool optional = false;
-  /// Each row begins with the number of an image of the first input, as a roi does.
+  /// Whether each row begins with the number of an image of the first input, as a roi does.
   bool names_images = false;
 };
 
-inline input rois_input(std::vector<element_type> types, int rank) {
-  return {.name = "rois", .types = std::move(types), .ranks = {rank}, .names_images = true};
-}
+inline constexpr int max_inputs = 32;
 
+/// A number, a list or a choice that a record takes. The functions below make each kind.
 struct option {
   enum class form { flag, choice, integer, real, integers, reals };
 
+  /// Required. It must differ from the names of the inputs and of the other options.
   const char* name;
+  /// Required.
   form kind;
-  std::vector<const char*> choices = {};                          ///< in the order of their numbers
-  std::int64_t least = std::numeric_limits<std::int64_t>::min();  ///< for integers
-  int count = 0;                                                  ///< of a list; 0: any
-  /// A framework may hold this number or list in an array, as a graph that computes it does.
+  /// Required of a choice, and of nothing else: its names, in the order of their numbers.
+  std::vector<const char*> choices = {};
+  /// Integers below this are refused.
+  std::int64_t least = std::numeric_limits<std::int64_t>::min();
+  /// How many numbers a list has, or 0 for any.
+  int count = 0;
+  /// Whether a framework may hold this number or list in an array, as a graph that computes it
+  /// does.
   bool computed = false;
-  /// Stored graphs lack an option that is newer than they are. It is then zero, or empty.
+  /// Stored graphs lack an option that is newer than they are. It is then zero, or empty. Every
+  /// option after it must be optional too.
   bool optional = false;
   /// For a flag that lays the result out in another order: its axes, from the outermost in memory.
   /// A framework that has no strides gets the result transposed so.
   axis_order result_order = {};
 };
 
+inline option flag_option(const char* name) { return {name, option::form::flag}; }
+
+inline option choice_option(const char* name, std::vector<const char*> choices) {
+  return {name, option::form::choice, std::move(choices)};
+}
+
+inline option integer_option(const char* name) { return {name, option::form::integer}; }
+
+inline option count_option(const char* name, std::int64_t least = 0) {
+  return {.name = name, .kind = option::form::integer, .least = least};
+}
+
+inline option real_option(const char* name) { return {name, option::form::real}; }
+
+/// `count` integers, or any number of them for 0.
 inline option list_option(const char* name, int count, std::int64_t least = 0) {
   return {.name = name, .kind = option::form::integers, .least = least, .count = count};
 }
 
-/// A number for the height, and one for the width.
+/// An integer for the height, and one for the width.
 inline option pair_option(const char* name, std::int64_t least) {
   return list_option(name, 2, least);
 }
 
-inline option count_option(const char* name, std::int64_t least = 0) {
-  return {.name = name, .kind = option::form::integer, .least = least};
+/// `count` real numbers, or any number of them for 0.
+inline option reals_option(const char* name, int count) {
+  return {.name = name, .kind = option::form::reals, .count = count};
 }
 
 inline option computed(option fixed) {
@@ -80,52 +114,97 @@ inline option computed(option fixed) {
   return fixed;
 }
 
-/// Part of a map among a record's inputs. The numbers in `members` lie below `limit`.
+inline option optional(option required) {
+  required.optional = true;
+  return required;
+}
+
+inline input optional_input(const char* name, element_type type, int rank) {
+  return {.name = name, .types = {type}, .ranks = {rank}, .optional = true};
+}
+
+/// What a record computes. `over`, in passes.hpp, makes all three fields from one function.
+struct pass_pair {
+  /// Required. It stores each result.
+  void (*forward)(const arguments& given, forward_pass& pass) = nullptr;
+  /// It gives the gradients of one result. A record must have it if any input is not `constant`,
+  /// unless it `refuses_gradients`, and must lack it otherwise.
+  void (*backward)(const arguments& given, backward_pass& pass) = nullptr;
+  /// The types that they are compiled for. If there are any, the first input must have no other.
+  std::vector<element_type> types = {};
+};
+
+/// Part of a map among a record's inputs.
 struct listing {
-  const char* begin;  ///< the offsets of its lists; null if all of it is in use
+  /// The input with the offsets of its lists, or null if all of it is in use.
+  const char* begin;
+  /// Required. The input with its numbers.
   const char* members;
+  /// Required. Those numbers lie below this.
   length (*limit)(const arguments& given);
 };
 
+/// Limits for a `listing`: the rows of the first input, and those of the first result.
+length rows_of_first_input(const arguments& given);
+length number_of_outputs(const arguments& given);
+
+using name_pairs = std::vector<std::pair<const char*, const char*>>;
+
 struct record {
-  /// Stored graphs hold this name, and those of the inputs and options, in their order.
+  /// Required, and no other record may have it. Stored graphs hold this name, and those of the
+  /// inputs and options, in their order.
   const char* name;
-  /// The name in messages, if it is another. It may read flags and choices.
-  const char* (*title)(const arguments& given) = nullptr;
+  /// The name in messages, if it is another, or a function that gives it from flags and choices.
+  std::variant<const char*, const char* (*)(const arguments& given)> title = {};
+  /// Required.
   std::vector<input> inputs;
   std::vector<option> options = {};
+  /// The results' names. There must be at least one, and they must differ.
   std::vector<const char*> results = {"out"};
+  /// With this, `vmap` makes one call. Some input must then have such an axis too.
   stacking_axis stacks_along = {};
 
-  /// The shape rule. It checks only what it must; the passes check the rest.
-  std::vector<tensor_spec> (*describe)(const arguments& given);
-  void (*forward)(const arguments& given, forward_pass& pass);
-  /// Null if there are no gradients, as there never are with several results.
-  void (*backward)(const arguments& given, backward_pass& pass) = nullptr;
+  /// Required. It gives a spec for each result, by the operator's shape rule. It also runs while a
+  /// compiler traces, so it reads no data and checks only what it must; the passes check the rest.
+  tensor_specs (*describe)(const arguments& given);
+  /// Required.
+  pass_pair passes = {};
+  /// The same, one by one.
+  decltype(pass_pair::forward) forward = nullptr;
+  decltype(pass_pair::backward) backward = nullptr;
+  /// The results vary with some input, but have no backward pass. Differentiating them is then an
+  /// error, and not a silent zero.
+  bool refuses_gradients = false;
 
-  /// The passes trust these, and `check_maps` does not.
+  /// The lists among the inputs. The passes trust these, and `check_maps` does not.
   std::vector<listing> maps = {};
-  /// For a map: the other inputs that a result serves as, as {input, result}.
-  std::vector<std::pair<const char*, const char*>> also_serves = {};
+  /// The pairs of inputs that change places when a map is read from its outputs to its inputs.
+  name_pairs opposites = {};
+  /// For a record that makes a map: the other inputs that a result serves as, as {input, result}.
+  name_pairs also_serves = {};
 
   /// Whether only the first input has a derivative, and is linear. Backward then never reads that
   /// input's values, so its `data` may be null.
   bool is_linear() const;
 };
 
-/// Limits for a `listing`.
-length rows_of_first_input(const arguments& given);
-length number_of_outputs(const arguments& given);
-
-/// The record that `primal` names as a tangent, for float and double. Its own tangent is `next`.
-record tangent_of(record primal, const char* direction, const char* next,
-                  decltype(record::forward) forward, decltype(record::backward) backward = nullptr);
-
-const std::vector<record>& records();
+/// The record that an input of `primal` names as its tangent. Every input has the types of
+/// `passes`, and its own tangent is `next`, which may be null.
+record tangent_of(record primal, const char* direction, const char* next, pass_pair passes);
 
 /// At namespace scope, adds a record to `records()`.
 struct registration {
   registration(record entry);
 };
+
+/// Throws `std::logic_error`, with the names of the record and the piece, if one breaks the
+/// contract.
+void check_records(const std::vector<record>& table);
+
+/// Every record. The first call checks them.
+const std::vector<record>& records();
+
+/// Null if no record has this name.
+const record* find_record(std::string_view name);
 
 }  // namespace strida::runtime

@@ -65,7 +65,7 @@ void check_count(const runtime::record& called, const nb::tuple& arguments, std:
 }
 
 runtime::array traced(nb::handle input, python_algebra& symbols) {
-  return outlined(type_named(input[0]), input[1], symbols);
+  return from_spec(type_named(input[0]), input[1], symbols);
 }
 
 nb::tuple spelled_out(const runtime::tensor_spec& wanted, python_algebra& symbols) {
@@ -97,7 +97,7 @@ nb::object backward(const runtime::record& called, const framework& arrays, nb::
   const runtime::array d_out = arrays.borrow(called, "d_out", upstream);
   python_algebra numbers;
   const auto given = checked(called, arguments, numbers, [&](std::size_t i, nb::handle value) {
-    if (i == 0 && called.is_linear()) return outlined(d_out.type, value, numbers);
+    if (i == 0 && called.is_linear()) return from_spec(d_out.type, value, numbers);
     return arrays.borrow(called, called.inputs[i].name, value);
   });
   python_caller caller(called, arrays, place, upstream, d_out.type, called.inputs.size());

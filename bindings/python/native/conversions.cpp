@@ -103,6 +103,9 @@ length python_algebra::combine(operation kind, length a, length b) {
   const nb::object y = to_python(b);
   if (kind == operation::add) return keep(x + y);
   if (kind == operation::subtract) return keep(x - y);
+  // Python's `min` would ask a comparison for its truth, and so add a guard.
+  if (kind == operation::minimum)
+    return keep((x + y - (x - y).attr("__abs__")()).floor_div(nb::int_(2)));
   return keep(kind == operation::multiply ? x * y : x.floor_div(y));
 }
 
@@ -132,8 +135,8 @@ runtime::element_type type_named(nb::handle name) {
   throw error("strida: no operator takes " + spelling);
 }
 
-runtime::array outlined(runtime::element_type type, nb::handle outline, python_algebra& numbers) {
-  const nb::list listed(outline);
+runtime::array from_spec(runtime::element_type type, nb::handle spec, python_algebra& numbers) {
+  const nb::list listed(spec);
   const std::size_t rank = listed.size() / 2;
   if (rank > max_rank) throw error("strida: no operator takes " + std::to_string(rank) + " axes");
   runtime::array result{.type = type, .shape = {}, .strides = {}};

@@ -44,8 +44,8 @@ class python_algebra final : public runtime::algebra {
 /// `name` is as NumPy and PyTorch spell it.
 runtime::element_type type_named(nb::handle name);
 
-/// An array without data, from its shape followed by its strides.
-runtime::array outlined(runtime::element_type type, nb::handle outline, python_algebra& numbers);
+/// An array without data, from its tensor spec: its shape followed by its strides.
+runtime::array from_spec(runtime::element_type type, nb::handle spec, python_algebra& numbers);
 
 /// `arguments` has the record's inputs and then its options.
 std::vector<runtime::option_value> options_in(const runtime::record& called,

@@ -64,7 +64,7 @@ nb::dict fields_of_record(const runtime::record& called) {
   fields["stacks_along"] = called.stacks_along;
   fields["is_linear"] = called.is_linear();
   fields["forward"] = bound(called, forward);
-  fields["backward"] = called.backward != nullptr ? bound(called, backward) : nb::none();
+  fields["backward"] = called.passes.backward != nullptr ? bound(called, backward) : nb::none();
   fields["describe"] = nb::cpp_function(
       [&called](nb::handle new_symbol, nb::handle surely, const nb::tuple& arguments) {
         python_algebra symbols(new_symbol, surely);

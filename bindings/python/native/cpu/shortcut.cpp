@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <string_view>
 
 #include "python/native/calls.hpp"
 #include "runtime/caller.hpp"
@@ -52,9 +51,7 @@ bool is_plain(const nb::tuple& plain_types, nb::handle tensor) {
 }
 
 const runtime::record& record_named(const nb::str& wanted) {
-  for (const runtime::record& entry : runtime::records()) {
-    if (std::string_view(entry.name) == wanted.c_str()) return entry;
-  }
+  if (const runtime::record* const found = runtime::find_record(wanted.c_str())) return *found;
   throw nb::key_error(wanted.c_str());
 }
 
@@ -69,7 +66,7 @@ class shortcut {
         get_num_threads_(hooks["get_num_threads"]),
         is_grad_enabled_(hooks["is_grad_enabled"]),
         is_watched_(hooks["is_watched"]),
-        outline_(hooks["outline"]),
+        spec_of_(hooks["outline"]),
         still_wanted_(hooks["still_wanted"]),
         on_gpu_(hooks["on_gpu"]),
         by_dispatcher_(hooks["by_dispatcher"]) {}
@@ -107,14 +104,14 @@ class shortcut {
     const bool is_linear = called_.is_linear();
     ctx.attr(attribute().to_save) = part(arguments, is_linear ? 1 : 0, count_);
     ctx.attr(attribute().around) =
-        nb::make_tuple(is_linear ? nb::make_tuple(outline_(arguments[0])) : nb::tuple(),
+        nb::make_tuple(is_linear ? nb::make_tuple(spec_of_(arguments[0])) : nb::tuple(),
                        part(arguments, count_, arguments.size()));
     return run(arguments);
   }
 
   nb::object backward(nb::handle ctx, nb::handle d_out) const {
-    if (called_.backward == nullptr || is_true(is_grad_enabled_()) || is_true(is_watched_()) ||
-        !is_plain(plain_types_, d_out))
+    if (called_.passes.backward == nullptr || is_true(is_grad_enabled_()) ||
+        is_true(is_watched_()) || !is_plain(plain_types_, d_out))
       return by_dispatcher_(ctx, d_out);
     const nb::tuple around(ctx.attr(attribute().around));
     const nb::tuple arguments =
@@ -155,7 +152,7 @@ class shortcut {
   nb::object get_num_threads_;
   nb::object is_grad_enabled_;
   nb::object is_watched_;
-  nb::object outline_;
+  nb::object spec_of_;
   nb::object still_wanted_;
   nb::object on_gpu_;
   nb::object by_dispatcher_;

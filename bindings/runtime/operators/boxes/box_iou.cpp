@@ -1,77 +1,103 @@
 #include "runtime/passes.hpp"
 
-namespace strida::runtime::box_iou_record {
+namespace strida::runtime {
 namespace {
 
-std::vector<tensor_spec> describe_pairs(const arguments& given) {
-  const array& first = given.input("boxes1");
-  return {{first.type, {first.shape[0], given.input("boxes2").shape[0]}}};
+std::vector<input> two_box_lists(int rank, stacking_axis axis = {}) {
+  return {{"boxes1", data_types, {rank}, dependence::nonlinear, axis},
+          {"boxes2", data_types, {rank}, dependence::nonlinear, axis}};
 }
 
-template <int Rank, class Pass>
-void run(const arguments& given, Pass& pass) {
-  real_types.dispatch(given.input("boxes1").type, [&]<class T>(T) {
-    pass.evaluate([](const auto& first, const auto& second) { return box_iou(first, second); },
+tensor_specs describe_overlaps(const arguments& given) {
+  const array& first = given.input("boxes1");
+  return {{first.type, detail::box_iou_shape<lengths>(first.shape, given.shape("boxes2"))}};
+}
+
+tensor_specs describe_paired_overlaps(const arguments& given) {
+  const array& first = given.input("boxes1");
+  return {{first.type, detail::paired_box_iou_shape<lengths>(first.shape)}};
+}
+
+template <int Rank>
+pass_pair upright_overlaps() {
+  return over<real_types>([]<class T>(T, const arguments&, auto& pass) {
+    pass.evaluate([](const auto&... boxes) { return box_iou(boxes...); },
                   variable<T, Rank>{"boxes1"}, variable<T, Rank>{"boxes2"});
   });
 }
 
-const registration upright({
+}  // namespace
+
+const registration box_iou_record({
     .name = "box_iou",
-    .inputs = {{"boxes1", real_types, {2}, dependence::nonlinear},
-               {"boxes2", real_types, {2}, dependence::nonlinear}},
-    .describe = describe_pairs,
-    .forward = run<2, forward_pass>,
-    .backward = run<2, backward_pass>,
+    .inputs = two_box_lists(2),
+    .describe = describe_overlaps,
+    .passes = upright_overlaps<2>(),
 });
 
 /// Both batches are as long. Those with more axes, or that broadcast, are flattened to this form.
-std::vector<tensor_spec> describe_batches(const arguments& given) {
-  const array& first = given.input("boxes1");
-  const lengths& second = given.input("boxes2").shape;
-  if (surely_less(first.shape[0], second[0]) || surely_less(second[0], first.shape[0]))
-    given.fail("boxes2", "as many lists as in " + to_string(first.shape), to_string(second));
-  return {{first.type, {first.shape[0], first.shape[1], second[1]}}};
-}
-
-const registration batched({
+const registration batched_box_iou_record({
     .name = "batched_box_iou",
-    .title = [](const arguments&) { return "box_iou"; },
-    .inputs = {{"boxes1", real_types, {3}, dependence::nonlinear, 0},
-               {"boxes2", real_types, {3}, dependence::nonlinear, 0}},
+    .title = "box_iou",
+    .inputs = two_box_lists(3, 0),
     .stacks_along = 0,
-    .describe = describe_batches,
-    .forward = run<3, forward_pass>,
-    .backward = run<3, backward_pass>,
+    .describe = [](const arguments& given) -> tensor_specs {
+      const lengths& first = given.shape("boxes1");
+      const lengths& second = given.shape("boxes2");
+      if (surely_less(first[0], second[0]) || surely_less(second[0], first[0]))
+        given.fail("boxes2", "as many lists as in " + to_string(first), to_string(second));
+      return describe_overlaps(given);
+    },
+    .passes = upright_overlaps<3>(),
 });
 
-std::vector<tensor_spec> describe_rotated(const arguments& given) {
-  const array& first = given.input("boxes1");
-  if (given.flag("paired")) return {{first.type, {first.shape[0]}}};
-  return describe_pairs(given);
-}
-
-void run_rotated(const arguments& given, forward_pass& pass) {
-  const box_iou_rotated_options options{given.choice<overlap_mode>("mode"),
-                                        given.flag("clockwise")};
-  real_types.dispatch(given.input("boxes1").type, [&]<class T>(T) {
-    const auto first = read<T, 2>(given, "boxes1");
-    const auto second = read<T, 2>(given, "boxes2");
-    if (given.flag("paired")) return pass.store(0, paired_box_iou_rotated(first, second, options));
-    pass.store(0, box_iou_rotated(first, second, options));
-  });
-}
-
-const registration rotated({
+const registration box_iou_rotated_record({
     .name = "box_iou_rotated",
-    .inputs = {{"boxes1", real_types, {2}, dependence::nonlinear},
-               {"boxes2", real_types, {2}, dependence::nonlinear}},
-    .options = {{"mode", option::form::choice, {"iou", "iof"}},
-                {"paired", option::form::flag},
-                {"clockwise", option::form::flag}},
-    .describe = describe_rotated,
-    .forward = run_rotated,
+    .inputs = two_box_lists(2),
+    .options = {choice_option("mode", {"iou", "iof"}), flag_option("paired"),
+                flag_option("clockwise")},
+    .describe = [](const arguments& given) -> tensor_specs {
+      return given.flag("paired") ? describe_paired_overlaps(given) : describe_overlaps(given);
+    },
+    .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
+      const box_iou_rotated_options options{given.choice<overlap_mode>("mode"),
+                                            given.flag("clockwise")};
+      const auto first = read<T, 2>(given, "boxes1");
+      const auto second = read<T, 2>(given, "boxes2");
+      given.flag("paired") ? pass.store(0, paired_box_iou_rotated(first, second, options))
+                           : pass.store(0, box_iou_rotated(first, second, options));
+    }),
+    .refuses_gradients = true,
 });
 
-}  // namespace
-}  // namespace strida::runtime::box_iou_record
+const registration box_iou3d_record({
+    .name = "box_iou3d",
+    .inputs = two_box_lists(2, 0),
+    .options = {flag_option("footprints")},
+    .describe = describe_overlaps,
+    .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
+      const auto first = read<T, 2>(given, "boxes1");
+      const auto second = read<T, 2>(given, "boxes2");
+      given.flag("footprints") ? pass.store(0, bev_iou(first, second))
+                               : pass.store(0, box_iou3d(first, second));
+    }),
+    .refuses_gradients = true,
+});
+
+const registration paired_box_iou_record({
+    .name = "paired_box_iou",
+    .inputs = two_box_lists(2, 0),
+    .options = {flag_option("solid")},
+    .stacks_along = 0,
+    .describe = describe_paired_overlaps,
+    .passes = over<real_types>([]<class T>(T, const arguments& given, auto& pass) {
+      const auto flat = [](const auto&... boxes) { return paired_box_iou_rotated(boxes...); };
+      const auto solid = [](const auto&... boxes) { return paired_box_iou3d(boxes...); };
+      const variable<T, 2> first{"boxes1"};
+      const variable<T, 2> second{"boxes2"};
+      if (given.flag("solid")) return pass.evaluate(solid, first, second);
+      pass.evaluate(flat, first, second);
+    }),
+});
+
+}  // namespace strida::runtime

@@ -2,11 +2,15 @@
 
 #include "runtime/passes.hpp"
 
-namespace strida::runtime::nms_record {
+namespace strida::runtime {
 namespace {
 
+tensor_specs describe_survivors(const arguments& given) {
+  return {{type_of<std::int64_t>, {given.unknown_length()}}};
+}
+
 template <class T>
-tensor<std::int64_t, 1, space> survivors(const arguments& given, executor& ex) {
+tensor<std::int64_t, 1, space> nms_survivors(const arguments& given, executor& ex) {
   const auto boxes = read<T, 2>(given, "boxes");
   const auto scores = read<T, 1>(given, "scores");
   const nms_options options{given.real("threshold")};
@@ -18,29 +22,47 @@ tensor<std::int64_t, 1, space> survivors(const arguments& given, executor& ex) {
                  : batched_nms(ex, boxes, scores, labels, options);
 }
 
-void run(const arguments& given, forward_pass& pass) {
-  real_types.dispatch(given.input("boxes").type, [&]<class T>(T) {
-    const auto rows = survivors<T>(given, pass.start());
-    pass.store(0, rows.view());
-  });
+template <class T>
+tensor<std::int64_t, 1, space> nms3d_survivors(const arguments& given, executor& ex) {
+  enum class suppression { rotated, normal, circle };
+  const auto boxes = read<T, 2>(given, "boxes");
+  const auto scores = read<T, 1>(given, "scores");
+  const double threshold = given.real("threshold");
+  const auto kind = given.choice<suppression>("kind");
+  if (kind == suppression::rotated) return nms3d(ex, boxes, scores, {threshold});
+  if (kind == suppression::normal) return nms3d_normal(ex, boxes, scores, {threshold});
+  return circle_nms(ex, boxes, scores, {threshold});
 }
-
-std::vector<tensor_spec> describe(const arguments& given) {
-  return {{type_of<std::int64_t>, {given.unknown_length()}}};
-}
-
-const registration registered({
-    .name = "nms",
-    .title = [](const arguments& given) { return given.flag("rotated") ? "nms_rotated" : "nms"; },
-    .inputs =
-        {{"boxes", real_types, {2}},
-         {"scores", real_types, {1}},
-         {.name = "labels", .types = {type_of<std::int64_t>}, .ranks = {1}, .optional = true}},
-    .options = {computed({"threshold", option::form::real}), {"rotated", option::form::flag}},
-    .results = {"rows"},
-    .describe = describe,
-    .forward = run,
-});
 
 }  // namespace
-}  // namespace strida::runtime::nms_record
+
+const registration nms_record({
+    .name = "nms",
+    .title = [](const arguments& given) { return given.flag("rotated") ? "nms_rotated" : "nms"; },
+    .inputs = {{"boxes", data_types, {2}},
+               {"scores", data_types, {1}},
+               optional_input("labels", type_of<std::int64_t>, 1)},
+    .options = {computed(real_option("threshold")), flag_option("rotated")},
+    .results = {"rows"},
+    .describe = describe_survivors,
+    .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
+      const auto rows = nms_survivors<T>(given, pass.start());
+      pass.store(0, rows.view());
+    }),
+});
+
+const registration nms3d_record({
+    .name = "nms3d",
+    .title = [](const arguments& given) { return given.name_of_choice("kind"); },
+    .inputs = {{"boxes", data_types, {2}}, {"scores", data_types, {1}}},
+    .options = {computed(real_option("threshold")),
+                choice_option("kind", {"nms3d", "nms3d_normal", "circle_nms"})},
+    .results = {"rows"},
+    .describe = describe_survivors,
+    .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
+      const auto rows = nms3d_survivors<T>(given, pass.start());
+      pass.store(0, rows.view());
+    }),
+});
+
+}  // namespace strida::runtime

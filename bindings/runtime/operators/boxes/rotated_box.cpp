@@ -1,47 +1,29 @@
 #include "runtime/passes.hpp"
 
-namespace strida::runtime::rotated_box_record {
-namespace {
+namespace strida::runtime {
 
-template <class Options>
-Options weighted(const arguments& given) {
-  Options options;
-  given.copy_reals("weight", options.weight);
-  return options;
-}
-
-template <class Pass>
-void run(const arguments& given, Pass& pass) {
-  const auto encode = [&](const auto& anchors, const auto& boxes) {
-    return rotated_box_encode(anchors, boxes, weighted<rotated_box_encode_options>(given));
-  };
-  const auto decode = [&](const auto& anchors, const auto& deltas) {
-    return rotated_box_decode(anchors, deltas, weighted<rotated_box_decode_options>(given));
-  };
-  floating_types.dispatch(given.input("anchors").type, [&]<class T>(T) {
-    const variable<T, 3> anchors{"anchors"};
-    const variable<T, 3> other{"other"};
-    if (given.flag("decodes")) return pass.evaluate(decode, anchors, other);
-    pass.evaluate(encode, anchors, other);
-  });
-}
-
-const char* title(const arguments& given) {
-  return given.flag("decodes") ? "rotated_box_decode" : "rotated_box_encode";
-}
-
-const registration registered({
+const registration code_boxes_record({
     .name = "code_boxes",
-    .title = title,
-    .inputs = {{"anchors", floating_types, {3}, dependence::nonlinear, 0},
-               {"other", floating_types, {3}, dependence::nonlinear, 0}},
-    .options = {{.name = "weight", .kind = option::form::reals, .count = 5, .computed = true},
-                {"decodes", option::form::flag}},
+    .title = [](const arguments& given) -> const char* {
+      return given.flag("decodes") ? "rotated_box_decode" : "rotated_box_encode";
+    },
+    .inputs = {{"anchors", data_types, {3}, dependence::nonlinear, 0},
+               {"other", data_types, {3}, dependence::nonlinear, 0}},
+    .options = {computed(reals_option("weight", 5)), flag_option("decodes")},
     .stacks_along = 0,
-    .describe = [](const arguments& given) { return std::vector{like(given.input("anchors"))}; },
-    .forward = run<forward_pass>,
-    .backward = run<backward_pass>,
+    .describe = [](const arguments& given) { return tensor_specs{like(given.input("anchors"))}; },
+    .passes = over<floating_types>([]<class T>(T, const arguments& given, auto& pass) {
+      rotated_box_encode_options encoding;
+      rotated_box_decode_options decoding;
+      given.copy_reals("weight", encoding.weight);
+      given.copy_reals("weight", decoding.weight);
+      const auto encode = [&](const auto&... all) { return rotated_box_encode(all..., encoding); };
+      const auto decode = [&](const auto&... all) { return rotated_box_decode(all..., decoding); };
+      const variable<T, 3> anchors{"anchors"};
+      const variable<T, 3> other{"other"};
+      if (given.flag("decodes")) return pass.evaluate(decode, anchors, other);
+      pass.evaluate(encode, anchors, other);
+    }),
 });
 
-}  // namespace
-}  // namespace strida::runtime::rotated_box_record
+}  // namespace strida::runtime

@@ -1,44 +1,27 @@
-#include <type_traits>
-
 #include "runtime/passes.hpp"
 
-namespace strida::runtime::deform_conv_record {
-namespace {
+namespace strida::runtime {
 
-/// The operator refuses offsets of any other height and width than its result's.
-std::vector<tensor_spec> describe(const arguments& given) {
-  const array& images = given.input("input");
-  const lengths& offset = given.input("offset").shape;
-  return {{images.type, {images.shape[0], given.input("weight").shape[0], offset[2], offset[3]}}};
-}
-
-template <class Pass>
-void run(const arguments& given, Pass& pass) {
-  const deform_conv2d_options options{given.sizes<2>("stride"), given.sizes<2>("padding"),
-                                      given.sizes<2>("dilation")};
-  floating_types.dispatch(given.input("input").type, [&]<class T>(T) {
-    using real = std::conditional_t<std::is_same_v<T, double>, double, float>;
-    pass.evaluate(
-        [&](const auto& images, const auto& offset, const auto& mask, const auto& weight) {
-          return deform_conv2d(images, offset, mask, weight, options);
-        },
-        variable<T, 4>{"input"}, variable<real, 4>{"offset"}, variable<real, 4>{"mask"},
-        variable<T, 4>{"weight"});
-  });
-}
-
-const registration registered({
+const registration deform_conv2d_record({
     .name = "deform_conv2d",
-    .inputs = {{"input", floating_types, {4}, dependence::linear},
+    .inputs = {{"input", data_types, {4}, dependence::linear},
                {"offset", real_types, {4}, dependence::nonlinear},
                {"mask", real_types, {4}, dependence::linear},
-               {"weight", floating_types, {4}, dependence::linear}},
+               {"weight", data_types, {4}, dependence::linear}},
     .options = {computed(pair_option("stride", 1)), computed(pair_option("padding", 0)),
                 computed(pair_option("dilation", 1))},
-    .describe = describe,
-    .forward = run<forward_pass>,
-    .backward = run<backward_pass>,
+    .describe = [](const arguments& given) -> tensor_specs {
+      const array& images = given.input("input");
+      return {{images.type, detail::deform_conv2d_shape<lengths>(
+                                images.shape, given.shape("offset"), given.shape("weight"))}};
+    },
+    .passes = over<floating_types>([]<class T>(T, const arguments& given, auto& pass) {
+      const deform_conv2d_options options{given.sizes<2>("stride"), given.sizes<2>("padding"),
+                                          given.sizes<2>("dilation")};
+      pass.evaluate([&](const auto&... arrays) { return deform_conv2d(arrays..., options); },
+                    variable<T, 4>{"input"}, variable<real_of<T>, 4>{"offset"},
+                    variable<real_of<T>, 4>{"mask"}, variable<T, 4>{"weight"});
+    }),
 });
 
-}  // namespace
-}  // namespace strida::runtime::deform_conv_record
+}  // namespace strida::runtime

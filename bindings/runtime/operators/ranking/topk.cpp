@@ -1,33 +1,26 @@
-// For C. Python and ONNX have this operator of their own.
-
 #include <cstdint>
 
 #include "runtime/passes.hpp"
 
-namespace strida::runtime::topk_records {
-namespace {
+namespace strida::runtime {
 
-void rank_lines(const arguments& given, forward_pass& pass) {
-  real_types.dispatch(given.input("input").type, [&]<class T>(T) {
-    const auto best = topk(pass.start(), read<T, 2>(given, "input"), given.integer("k").number(),
-                           {.largest = !given.flag("smallest")});
-    pass.store(0, best.values.view());
-    pass.store(1, best.indices.view());
-  });
-}
-
-const registration ranked({
+/// For C. Python and ONNX have this operator of their own.
+const registration topk_record({
     .name = "topk",
-    .inputs = {{"input", real_types, {2}}},
-    .options = {{.name = "k", .kind = option::form::integer, .least = 0},
-                {"smallest", option::form::flag}},
+    .inputs = {{"input", data_types, {2}}},
+    .options = {count_option("k"), flag_option("smallest")},
     .results = {"values", "indices"},
-    .describe = [](const arguments& given) -> std::vector<tensor_spec> {
-      const lengths shape{given.input("input").shape[0], given.integer("k")};
-      return {{given.input("input").type, shape}, {type_of<std::int64_t>, shape}};
+    .describe = [](const arguments& given) -> tensor_specs {
+      const array& lines = given.input("input");
+      const auto shape = detail::topk_shape<lengths>(lines.shape, 1, given.integer("k"));
+      return {{lines.type, shape}, {type_of<std::int64_t>, shape}};
     },
-    .forward = rank_lines,
+    .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
+      const auto best = topk(pass.start(), read<T, 2>(given, "input"), given.number("k"),
+                             {.largest = !given.flag("smallest")});
+      pass.store(0, best.values.view());
+      pass.store(1, best.indices.view());
+    }),
 });
 
-}  // namespace
-}  // namespace strida::runtime::topk_records
+}  // namespace strida::runtime

@@ -3,81 +3,67 @@
 
 #include "runtime/passes.hpp"
 
-namespace strida::runtime::interpolate_record {
+namespace strida::runtime {
 namespace {
 
 constexpr type_list<half, bfloat16, float, double, std::uint8_t> pixel_types;
 
 /// With no size, the scales give it, so that a traced graph serves images of any size.
-lengths resized_shape(const arguments& given) {
-  const array& images = given.input("input");
+lengths size_to_resize_to(const arguments& given) {
+  const lengths& images = given.shape("input");
   const std::vector<length>& size = given.integers("size");
   const std::vector<double>& scales = given.reals("scales");
-  const int axes = images.rank() - 2;
+  const int axes = images.size() - 2;
   const auto check_count = [&](const char* name, std::int64_t count) {
     if (count != axes) given.fail(name, std::to_string(axes) + " numbers", std::to_string(count));
   };
   check_count("scales", std::ssize(scales));
   if (!size.empty()) check_count("size", std::ssize(size));
-  lengths shape{images.shape[0], images.shape[1]};
-  for (int axis = 0; axis < axes; ++axis) {
-    const length extent =
-        size.empty() ? floor_scale(images.shape[2 + axis], scales[axis]) : size[axis];
+  return detail::make_shape<lengths>(axes, [&](int axis) {
+    const length extent = size.empty() ? floor_scale(images[2 + axis], scales[axis]) : size[axis];
     if (extent.known() && extent.number() < 1)
       given.fail("scales", "factors that leave a pixel", std::to_string(scales[axis]));
-    shape.push_back(extent);
-  }
-  return shape;
-}
-
-std::vector<tensor_spec> describe(const arguments& given) {
-  const array& images = given.input("input");
-  return {{images.type, resized_shape(given), image_order(images)}};
-}
-
-template <int Axes>
-resize_options<Axes> options_of(const arguments& given) {
-  const lengths shape = resized_shape(given);
-  resize_options<Axes> options;
-  options.mode = given.choice<resize_mode>("mode");
-  options.align_corners = given.flag("align");
-  options.antialias = given.flag("antialias");
-  for (int axis = 0; axis < Axes; ++axis) {
-    options.size[axis] = shape[2 + axis].number();
-    options.scales[axis] = given.flag("recompute") ? 0 : given.reals("scales")[axis];
-  }
-  return options;
-}
-
-template <class Pass>
-void run(const arguments& given, Pass& pass) {
-  dispatch_rank<3, 4, 5>(given.input("input"), [&]<int Rank>(rank<Rank>) {
-    const auto options = options_of<Rank - 2>(given);
-    const auto resize = [&](const auto& images) { return interpolate(images, options); };
-    pixel_types.dispatch(given.input("input").type,
-                         [&]<class T>(T) { pass.evaluate(resize, variable<T, Rank>{"input"}); });
+    return extent;
   });
 }
 
-const registration registered({
-    .name = "resize",
-    .title = [](const arguments&) { return "interpolate"; },
-    .inputs = {{"input", pixel_types, {3, 4, 5}, dependence::linear, 0}},
-    .options = {{.name = "size", .kind = option::form::integers, .least = 1, .computed = true},
-                {"mode",
-                 option::form::choice,
-                 {"nearest", "nearest-exact", "bilinear", "bicubic", "area", "lanczos"}},
-                {"align", option::form::flag},
-                // A graph that computes them also gives the size, since no shape rule reads them.
-                {.name = "scales", .kind = option::form::reals, .computed = true},
-                {"antialias", option::form::flag},
-                // The scales give only the size, and the sizes then give the coordinates.
-                {.name = "recompute", .kind = option::form::flag, .optional = true}},
-    .stacks_along = 0,
-    .describe = describe,
-    .forward = run<forward_pass>,
-    .backward = run<backward_pass>,
-});
+template <int Axes>
+resize_options<Axes> resize_options_in(const arguments& given) {
+  resize_options<Axes> options{.size = numbers_of<Axes>(size_to_resize_to(given)),
+                               .mode = given.choice<resize_mode>("mode"),
+                               .align_corners = given.flag("align"),
+                               .antialias = given.flag("antialias")};
+  if (!given.flag("recompute")) given.copy_reals("scales", options.scales);
+  return options;
+}
 
 }  // namespace
-}  // namespace strida::runtime::interpolate_record
+
+const registration resize_record({
+    .name = "resize",
+    .title = "interpolate",
+    .inputs = {{"input", data_types, {3, 4, 5}, dependence::linear, 0}},
+    .options = {computed(list_option("size", 0, 1)),
+                choice_option("mode", {"nearest", "nearest-exact", "bilinear", "bicubic", "area",
+                                       "lanczos"}),
+                flag_option("align"),
+                // A graph that computes them also gives the size, since no shape rule reads them.
+                computed(reals_option("scales", 0)), flag_option("antialias"),
+                // The scales give only the size, and the sizes then give the coordinates.
+                optional(flag_option("recompute"))},
+    .stacks_along = 0,
+    .describe = [](const arguments& given) -> tensor_specs {
+      const array& images = given.input("input");
+      const auto shape = detail::interpolate_shape<lengths>(images.shape, size_to_resize_to(given));
+      return {{images.type, shape, image_order(images)}};
+    },
+    .passes = over<pixel_types>([]<class T>(T, const arguments& given, auto& pass) {
+      dispatch_rank<3, 4, 5>(given.input("input"), [&]<int Rank>(rank<Rank>) {
+        const auto options = resize_options_in<Rank - 2>(given);
+        pass.evaluate([&](const auto& images) { return interpolate(images, options); },
+                      variable<T, Rank>{"input"});
+      });
+    }),
+});
+
+}  // namespace strida::runtime

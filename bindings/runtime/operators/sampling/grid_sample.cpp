@@ -1,71 +1,60 @@
 #include "runtime/passes.hpp"
 
-namespace strida::runtime::grid_sample_record {
+namespace strida::runtime {
 namespace {
 
-std::vector<tensor_spec> describe(const arguments& given) {
-  const array& images = given.input("input");
-  const array& grid = given.input("grid");
-  check_form(given, "grid", grid, grid.type, images.rank());
-  lengths shape{images.shape[0], images.shape[1]};
-  for (int axis = 1; axis < grid.rank() - 1; ++axis) shape.push_back(grid.shape[axis]);
-  return {{images.type, shape}};
-}
-
-grid_sample_options options_of(const arguments& given) {
-  return {given.choice<interpolation>("mode"), given.choice<padding>("padding"),
-          given.flag("align")};
-}
-
-template <class Pass>
-void run(const arguments& given, Pass& pass) {
-  const auto sample = [&](const auto&... arrays) {
-    return grid_sample(arrays..., options_of(given));
+/// `grid_sample`, or with the names of directions its tangent.
+template <class T, class Coordinate = T, class Pass, class... Names>
+void sample_at_grid(const arguments& given, Pass& pass, Names... directions) {
+  const grid_sample_options options{given.choice<interpolation>("mode"),
+                                    given.choice<padding>("padding"), given.flag("align")};
+  const auto formula = [&](const auto&... arrays) {
+    if constexpr (sizeof...(arrays) == 2) {
+      return grid_sample(arrays..., options);
+    } else {
+      return grid_sample_tangent(arrays..., options);
+    }
   };
-  dispatch_with_coordinates(given.input("input"), given.input("grid"), [&]<class T, class G>(T, G) {
-    dispatch_rank<4, 5>(given.input("input"), [&]<int Rank>(rank<Rank>) {
-      pass.evaluate(sample, variable<T, Rank>{"input"}, variable<G, Rank>{"grid"});
-    });
+  dispatch_rank<4, 5>(given.input("input"), [&]<int Rank>(rank<Rank>) {
+    using points = variable<Coordinate, Rank>;
+    pass.evaluate(formula, variable<T, Rank>{"input"}, points{"grid"}, points{directions}...);
   });
 }
 
-template <class Pass, class... Names>
-void run_tangent(const arguments& given, Pass& pass, Names... directions) {
-  const auto move = [&](const auto&... arrays) {
-    return grid_sample_tangent(arrays..., options_of(given));
-  };
-  real_types.dispatch(given.input("input").type, [&]<class T>(T) {
-    dispatch_rank<4, 5>(given.input("input"), [&]<int Rank>(rank<Rank>) {
-      using named = variable<T, Rank>;
-      pass.evaluate(move, named{"input"}, named{"grid"}, named{directions}...);
-    });
-  });
-}
+}  // namespace
 
 const record sampling{
     .name = "grid_sample",
-    .inputs = {{"input", floating_types, {4, 5}, dependence::linear, 0},
-               {"grid", floating_types, {4, 5}, dependence::nonlinear, 0, "grid_sample_tangent"}},
-    .options = {{"mode", option::form::choice, {"bilinear", "nearest", "bicubic"}},
-                {"padding", option::form::choice, {"zeros", "border", "reflection"}},
-                {"align", option::form::flag}},
+    .inputs = {{"input", data_types, {4, 5}, dependence::linear, 0},
+               {"grid", data_types, {4, 5}, dependence::nonlinear, 0, "grid_sample_tangent"}},
+    .options = {choice_option("mode", {"bilinear", "nearest", "bicubic"}),
+                choice_option("padding", {"zeros", "border", "reflection"}), flag_option("align")},
     .stacks_along = 0,
-    .describe = describe,
-    .forward = run<forward_pass>,
-    .backward = run<backward_pass>,
+    .describe = [](const arguments& given) -> tensor_specs {
+      const array& images = given.input("input");
+      const array& grid = given.input("grid");
+      check_form(given, "grid", grid, grid.type, images.rank());
+      return {{images.type, detail::grid_sample_shape<lengths>(images.shape, grid.shape)}};
+    },
+    .passes = over<floating_types>([]<class T>(T, const arguments& given, auto& pass) {
+      dispatch_coordinates<T>(given.input("grid"), [&]<class Coordinate>(Coordinate) {
+        sample_at_grid<T, Coordinate>(given, pass);
+      });
+    }),
 };
 
-const record tangent = tangent_of(
-    sampling, "direction", "grid_sample_second_tangent",
-    [](const arguments& given, forward_pass& pass) { run_tangent(given, pass, "direction"); },
-    [](const arguments& given, backward_pass& pass) { run_tangent(given, pass, "direction"); });
+const record sampling_tangent =
+    tangent_of(sampling, "direction", "grid_sample_second_tangent",
+               over<real_types>([]<class T>(T, const arguments& given, auto& pass) {
+                 sample_at_grid<T>(given, pass, "direction");
+               }));
 
-const record second_tangent =
-    tangent_of(tangent, "second", nullptr, [](const arguments& given, forward_pass& pass) {
-      run_tangent(given, pass, "direction", "second");
-    });
+const record sampling_second_tangent =
+    tangent_of(sampling_tangent, "second", nullptr,
+               over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
+                 sample_at_grid<T>(given, pass, "direction", "second");
+               }));
 
-const registration registered[] = {sampling, tangent, second_tangent};
+const registration grid_sample_records[] = {sampling, sampling_tangent, sampling_second_tangent};
 
-}  // namespace
-}  // namespace strida::runtime::grid_sample_record
+}  // namespace strida::runtime

@@ -1,0 +1,106 @@
+#include <cstdint>
+
+#include "runtime/passes.hpp"
+
+namespace strida::runtime {
+namespace {
+
+/// With their counts, clouds are stacked as (N, 3).
+input cloud_counts(const char* name) { return optional_input(name, type_of<std::int32_t>, 1); }
+
+std::vector<input> search_inputs(dependence role = dependence::constant) {
+  return {{"points", data_types, {2, 3}, role},
+          {"queries", data_types, {2, 3}, role},
+          cloud_counts("counts"),
+          cloud_counts("query_counts")};
+}
+
+tensor_spec for_each_query(const arguments& given, element_type type, length count) {
+  if (given.has("query_counts") && !given.has("counts"))
+    given.fail("counts", "an array, for stacked clouds", "none");
+  return {type, detail::neighbours_shape<lengths>(given.shape("queries"), count)};
+}
+
+tensor_specs describe_neighbours(const arguments& given) {
+  return {for_each_query(given, type_of<std::int32_t>, given.integer("count"))};
+}
+
+template <class T>
+auto read_stack(const arguments& given, const char* rows, const char* counts) {
+  if (!given.has(counts)) given.fail(counts, "an array, for stacked clouds", "none");
+  return stacked(read<T, 2>(given, rows), read<std::int32_t, 1>(given, counts));
+}
+
+/// Calls search(points, queries).
+template <class T, class Search>
+void with_clouds(const arguments& given, const Search& search) {
+  given.has("counts") ? search(read_stack<T>(given, "points", "counts"),
+                               read_stack<T>(given, "queries", "query_counts"))
+                      : search(read<T, 3>(given, "points"), read<T, 3>(given, "queries"));
+}
+
+}  // namespace
+
+const registration farthest_points_record({
+    .name = "farthest_points",
+    .inputs = {{"points", data_types, {2, 3}}, cloud_counts("counts")},
+    .options = {computed(count_option("count"))},
+    .describe = [](const arguments& given) -> tensor_specs {
+      const lengths& clouds = given.shape(given.has("counts") ? "counts" : "points");
+      return {{type_of<std::int32_t>,
+               detail::farthest_points_shape<lengths>(clouds, given.integer("count"))}};
+    },
+    .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
+      const std::int64_t count = given.number("count");
+      given.has("counts")
+          ? pass.store(0, farthest_points(read_stack<T>(given, "points", "counts"), count))
+          : pass.store(0, farthest_points(read<T, 3>(given, "points"), count));
+    }),
+});
+
+const registration knn_record({
+    .name = "knn",
+    .inputs = search_inputs(),
+    .options = {computed(count_option("count"))},
+    .describe = describe_neighbours,
+    .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
+      with_clouds<T>(given, [&](const auto& points, const auto& queries) {
+        pass.store(0, knn(points, queries, given.number("count")));
+      });
+    }),
+});
+
+const registration ball_query_record({
+    .name = "ball_query",
+    .inputs = search_inputs(),
+    .options = {computed(count_option("count")), computed(real_option("radius")),
+                computed(real_option("min_radius"))},
+    .describe = describe_neighbours,
+    .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
+      const ball_query_options options{given.real("radius"), given.number("count"),
+                                       given.real("min_radius")};
+      with_clouds<T>(given, [&](const auto& points, const auto& centres) {
+        pass.store(0, ball_query(points, centres, options));
+      });
+    }),
+});
+
+const registration three_nn_record({
+    .name = "three_nn",
+    .inputs = search_inputs(dependence::nonlinear),
+    .results = {"distances", "indices"},
+    .describe = [](const arguments& given) -> tensor_specs {
+      return {for_each_query(given, given.input("queries").type, 3),
+              for_each_query(given, type_of<std::int32_t>, 3)};
+    },
+    .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
+      with_clouds<T>(given, [&](const auto& points, const auto& queries) {
+        const auto found = three_nn(pass.start(), points, queries);
+        pass.store(0, found.values.view());
+        pass.store(1, found.indices.view());
+      });
+    }),
+    .refuses_gradients = true,
+});
+
+}  // namespace strida::runtime

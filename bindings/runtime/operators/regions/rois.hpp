@@ -1,0 +1,26 @@
+#pragma once
+
+// What the records on regions of interest share.
+
+#include <utility>
+#include <vector>
+
+#include "runtime/passes.hpp"
+
+namespace strida::runtime {
+
+inline std::vector<input> images_and_rois(dependence role, std::vector<element_type> roi_types,
+                                          int roi_rank) {
+  return {
+      {"input", data_types, {4}, role, 1},
+      {.name = "rois", .types = std::move(roi_types), .ranks = {roi_rank}, .names_images = true}};
+}
+
+inline tensor_specs describe_pooled_rois(const arguments& given, bool position_sensitive) {
+  const array& images = given.input("input");
+  return {{images.type,
+           detail::pooled_rois_shape<lengths>(images.shape, given.shape("rois"),
+                                              given.integers("size"), position_sensitive)}};
+}
+
+}  // namespace strida::runtime
