@@ -17,6 +17,7 @@ bool same_name(const char* a, const char* b) {
 template <class Named>
 std::vector<const char*> names_in(const std::vector<Named>& entries) {
   std::vector<const char*> all;
+  all.reserve(entries.size());
   for (const Named& each : entries) all.push_back(each.name);
   return all;
 }
