@@ -1,6 +1,6 @@
 """The operators' records, which bindings/runtime/record.hpp defines and the extension lists."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
@@ -45,6 +45,14 @@ class Record:
 
     def choices(self, option: str) -> tuple[str, ...]:
         return next(each.choices for each in self.options if each.name == option)
+
+    def undoing_order(self, values: Iterable[Any]) -> list[int] | None:
+        """A framework without strides gets the result with its axes in their order in memory. Given
+        the options' values, this is the transposition that puts them back, if one is needed."""
+        for option, value in zip(self.options, values, strict=True):
+            if option.result_order and value:
+                return [option.result_order.index(axis) for axis in sorted(option.result_order)]
+        return None
 
 
 def records_of(extension: ModuleType) -> dict[str, Record]:

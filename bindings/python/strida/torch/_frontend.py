@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import torch
 from torch import Tensor
-from torch.fx import Proxy, _symbolic_trace
-from torch.utils._pytree import tree_leaves
+from torch.fx import Proxy
+from torch.fx.node import map_aggregate
 
 from .. import _options
+from ._private import unless_fx_traces
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -18,13 +19,15 @@ Result = TypeVar("Result")
 def fx_leaf(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """Makes a call one node under `fx.symbolic_trace`, whose proxies have no shapes or types."""
 
-    def call(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
-        if _symbolic_trace._is_fx_tracing_flag:
-            for value in tree_leaves((args, kwargs)):
-                if isinstance(value, Proxy):
-                    return value.tracer.create_proxy("call_function", call, args, kwargs)
+    def traced(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
+        leaves: list[Any] = []
+        map_aggregate((args, kwargs), leaves.append)  # type: ignore[type-var]
+        for value in leaves:
+            if isinstance(value, Proxy):
+                return value.tracer.create_proxy("call_function", call, args, kwargs)
         return function(*args, **kwargs)
 
+    call = unless_fx_traces(function, traced)
     # torch.compile limits the graphs for each code object, so every function gets its own.
     call.__code__ = call.__code__.replace(co_name=function.__name__)
     return wraps(function)(call)

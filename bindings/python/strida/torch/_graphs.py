@@ -5,6 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ._private import count_dispatch_modes
+
 
 def size_from(size: Any) -> Any:
     """A tensor's integer, or what a graph has in its place: a symbol, or for `jit.trace` itself."""
@@ -37,6 +39,6 @@ def is_stretched(tensor: Tensor, axis: int) -> bool:
         return True
     if torch.jit.is_tracing() or torch.compiler.is_exporting():
         return False
-    if not torch.compiler.is_dynamo_compiling() and torch._C._len_torch_dispatch_stack():
+    if not torch.compiler.is_dynamo_compiling() and count_dispatch_modes():
         return False
     return always_holds(tensor.stride(axis) == 0) and always_holds(tensor.shape[axis] > 0)

@@ -15,11 +15,11 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd import forward_ad
 
 from .._options import flag
 from ._dispatcher._native import set_determinism
 from ._dispatcher._shortcut import is_plain
+from ._private import has_tracing_mode, is_transformed
 from ._stand_ins import STAND_INS, Declined
 
 _lock = threading.Lock()
@@ -61,15 +61,6 @@ def patch(cuda: bool = False) -> Patch:
     return made
 
 
-def _is_recorded() -> bool:
-    """Whether this call may become part of a graph, which must run without strida."""
-    modes = torch._C._TorchDispatchModeKey
-    return torch._C._is_tracing() or (
-        torch._C._len_torch_dispatch_stack() > 0
-        and any(torch._C._get_dispatch_mode(key) is not None for key in (modes.PROXY, modes.FAKE))
-    )
-
-
 def _has_saved_tensor_hooks() -> bool:
     """Checkpointing has them, both in its forward pass and when it computes that again."""
     try:
@@ -80,9 +71,9 @@ def _has_saved_tensor_hooks() -> bool:
 
 
 def _check_call(arguments: tuple[Any, ...]) -> None:
-    if _is_recorded():
+    if torch.jit.is_tracing() or has_tracing_mode():  # The graph must run without strida.
         raise Declined("it is being traced")
-    if torch._C._are_functorch_transforms_active() or forward_ad._current_level >= 0:
+    if is_transformed():
         raise Declined("it is under torch.func or forward mode")
     # Both passes must save the same tensors, and a patch may begin or end between them.
     if _has_saved_tensor_hooks():

@@ -27,9 +27,9 @@ def _unfold(tensor: Tensor, batch: int, axis: int) -> Tensor:
     return tensor.unflatten(axis, (batch, tensor.shape[axis] // batch)).movedim(axis, 0)
 
 
-def _fold_outline(outline: Sequence[int], batch: int, axis: int) -> list[int]:
+def _fold_spec(spec: Sequence[int], batch: int, axis: int) -> list[int]:
     """Strides of 0 ask for a row-major gradient."""
-    shape = list(outline[: len(outline) // 2])
+    shape = list(spec[: len(spec) // 2])
     shape[axis] *= batch
     return shape + [0] * len(shape)
 
@@ -55,8 +55,8 @@ def _folded(
     rois = next((i for i, each in enumerate(record.inputs) if each.names_images), None)
     if rois is not None and dims[rois] is not None:
         # The channels no longer share their rois, so the images are stacked instead.
-        is_outline = not isinstance(given[0], Tensor)
-        images = given[0][0] if is_outline else _batch_first(given[0], dims[0], batch).shape[1]
+        is_spec = not isinstance(given[0], Tensor)
+        images = given[0][0] if is_spec else _batch_first(given[0], dims[0], batch).shape[1]
         given[rois], dims[rois] = _renumbered(given[rois].movedim(dims[rois], 0), images), 0
         axes, result_axis = [0, 0], 0
     for index, name in enumerate(names):
@@ -67,7 +67,7 @@ def _folded(
         elif isinstance(given[index], Tensor):
             given[index] = _fold(given[index], dims[index], batch, axis)
         else:
-            given[index] = _fold_outline(given[index], batch, axis)
+            given[index] = _fold_spec(given[index], batch, axis)
     return given, axes, result_axis
 
 

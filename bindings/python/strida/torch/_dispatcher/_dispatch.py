@@ -6,29 +6,21 @@ and imports the compiler on its first call.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 from itertools import combinations
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch._C._dynamo import eval_frame
-from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd import forward_ad
 
 from ..._options import fail
+from .. import _private
+from .._private import hidden_from_dynamo
 from ._native import Arguments
 
 LIBRARY = torch.library.Library("strida", "DEF")
 
 _SAVED = object()
-
-
-def hidden_from_dynamo(function: Callable[..., Any]) -> Callable[..., Any]:
-    """After a graph break, dynamo would try to compile a kernel, as it does any Python frame."""
-    skip = eval_frame._FrameAction.SKIP
-    eval_frame.set_code_exec_strategy(function.__code__, eval_frame._FrameExecStrategy(skip, skip))
-    return function
 
 
 class Parameter(NamedTuple):
@@ -64,7 +56,7 @@ class Operator(ABC):
         }
         self.defaults = tuple(parameter.default for parameter in parameters)
         self.slots = [i for i, x in enumerate(parameters) if "Tensor" in x.type or x.computed]
-        self.apply = _function_for(self).apply
+        self.apply = _apply_for(self)
         self.is_differentiable = is_differentiable
         # Whether plain autograd records calls. A transform always does, or it would report zeros.
         self.joins_graph = is_differentiable
@@ -139,20 +131,20 @@ class Operator(ABC):
 
     def _record_call(self, overload: Any, keys: Any, arguments: Arguments) -> Any:
         """The autograd kernel. As a built-in one does, it runs once for each transform."""
-        transformed = torch._C._are_functorch_transforms_active()
-        modes = torch.is_grad_enabled(), torch._C._is_fwd_grad_enabled()
+        is_nested = _private.are_transforms_active()
+        modes = torch.is_grad_enabled(), _private.is_forward_grad_enabled()
 
         def below(arguments: Arguments) -> Any:
-            with torch._C._AutoDispatchBelowAutograd(), ExitStack() as restored:
-                if transformed:  # A Function turns both off, and the outer transforms need them.
-                    restored.enter_context(torch.set_grad_enabled(modes[0]))
-                    restored.enter_context(forward_ad._set_fwd_grad_enabled(modes[1]))
-                return overload.redispatch(keys & torch._C._after_autograd_keyset, *arguments)
+            if not is_nested:
+                return _private.call_below_autograd(overload, keys, arguments)
+            # A Function turns both off, and the outer transforms need them.
+            with torch.set_grad_enabled(modes[0]), _private.set_forward_grad_enabled(modes[1]):
+                return _private.call_below_autograd(overload, keys, arguments)
 
-        if self.is_differentiable and (transformed or forward_ad._current_level >= 0):
-            with enable_single_level_autograd_function():
+        if self.is_differentiable and _private.is_transformed():
+            with _private.allow_single_level_functions():
                 return self.apply(*arguments, below, True)
-        if self.joins_graph and modes[0] and torch._C._any_requires_grad(*arguments):
+        if self.joins_graph and modes[0] and _private.any_requires_grad(*arguments):
             return self.apply(*arguments, below, False)
         return below(arguments)
 
@@ -185,9 +177,9 @@ def _on_host(number: Any, dtype: torch.dtype) -> Tensor:
     return torch.scalar_tensor(number, dtype=dtype, device="cpu")
 
 
-def _function_for(operator: Operator) -> Any:
-    """Its `apply` takes the arguments, a function that runs them, and whether a transform or
-    forward mode is on."""
+def _apply_for(operator: Operator) -> Callable[..., Any]:
+    """It takes the arguments, a function that runs them, and whether a transform or forward mode
+    is on."""
 
     def forward(ctx: Any, *arguments: Any) -> Any:
         run, ctx.is_transformed = arguments[-2:]
@@ -214,17 +206,10 @@ def _function_for(operator: Operator) -> Any:
 
     def jvp(ctx: Any, *tangents: Tensor | None) -> Any:
         # PyTorch has turned forward mode off, and an outer jvp would take that for a zero.
-        with forward_ad._set_fwd_grad_enabled(True):
-            primals = [torch._unpack_dual(x, 0)[0] for x in ctx.saved_tensors]
+        with _private.set_forward_grad_enabled(True):
+            primals = [forward_ad.unpack_dual(x, level=0).primal for x in ctx.saved_tensors]
             return operator.push_forward(restored(ctx, primals), tangents[:-2])
 
-    return autograd_function(operator.name, forward=forward, backward=backward, jvp=jvp)
-
-
-def autograd_function(operator: str, **methods: Callable[..., Any]) -> Any:
-    """Its `apply` serves only the transform that is running, as a dispatcher's kernel must."""
-    name = "Strida" + operator.title().replace("_", "")
-    members = {role: staticmethod(method) for role, method in methods.items()}
-    function: Any = type(name, (torch.autograd.Function,), members)
-    function.apply = super(torch.autograd.Function, function).apply
-    return function
+    return _private.single_level_function(
+        operator.name, forward=forward, backward=backward, jvp=jvp
+    )

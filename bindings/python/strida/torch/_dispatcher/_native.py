@@ -11,6 +11,7 @@ from torch.utils.dlpack import to_dlpack
 
 from ... import _options
 from ..._records import RECORDS, Record, cpu, records_of
+from .._private import current_stream
 
 Arguments = tuple[Any, ...]
 
@@ -77,7 +78,7 @@ def call_on_gpu(name: str, direction: str, device: torch.device, arguments: Argu
 
     # PyTorch switches devices, because it can switch back without making a context there.
     with torch.cuda.device(device.index):
-        stream = torch._C._cuda_getCurrentRawStream(device.index)
+        stream = current_stream(device.index)
         place = device.index, stream, _uses_atomics(), take
         return function((expose, allocate, Tensor.new_empty), place, arguments)
 

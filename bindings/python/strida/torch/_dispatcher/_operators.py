@@ -65,7 +65,7 @@ class Forward(Operator):
     def kept(self, arguments: Arguments) -> list[Any]:
         kept = list(arguments)
         if self.record.is_linear:
-            kept[0] = _shapes.outline(kept[0])
+            kept[0] = _shapes.spec_of(kept[0])
         return kept
 
     def pull_back(self, ctx: Any, arguments: list[Any], upstream: Arguments) -> list[Tensor | None]:
@@ -163,7 +163,7 @@ class Backward(Operator):
         self.forward = forward
         parameters = [each._replace(default=None) for each in forward.parameters]
         if forward.record.is_linear:
-            parameters[0] = Parameter("SymInt[]", "outline")
+            parameters[0] = Parameter("SymInt[]", "outline")  # Stored programs name the spec so.
         native = kernel(forward.name, "backward", -2)
         super().__init__(
             f"{forward.name}_backward",

@@ -12,8 +12,8 @@ from ..._records import Option, Record, cpu
 from ._native import Arguments, allocate, check_device
 
 
-def outline(tensor: Tensor) -> list[int]:
-    """All that a linear operator's backward pass needs of its input."""
+def spec_of(tensor: Tensor) -> list[int]:
+    """Its shape and strides: all that a linear operator's backward pass needs of its input."""
     return [*tensor.shape, *tensor.stride()]
 
 
@@ -77,7 +77,7 @@ def traced_results(record: Record, arguments: Arguments) -> Tensor | list[Tensor
     inputs = [
         None
         if x is None
-        else _described(check_device(record.name, model.device, x).dtype, outline(x))
+        else _described(check_device(record.name, model.device, x).dtype, spec_of(x))
         for x in arguments[:count]
     ]
     options = [
@@ -97,7 +97,7 @@ def traced_gradients(arguments: Arguments, count: int) -> list[Tensor | None]:
     d_out, wanted = arguments[-2:]
 
     def gradient(x: Tensor | Sequence[int]) -> Tensor:
-        form = (x.dtype, outline(x)) if isinstance(x, Tensor) else (d_out.dtype, x)
+        form = (x.dtype, spec_of(x)) if isinstance(x, Tensor) else (d_out.dtype, x)
         return allocate(d_out, *cpu.describe_gradient(_new_symbol, surely, _described(*form)))
 
     return [gradient(arguments[i]) if wanted >> i & 1 else None for i in range(count)]

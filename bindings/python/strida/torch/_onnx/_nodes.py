@@ -47,11 +47,11 @@ def _own_node(record: Record, inputs: list[Any], options: dict[str, Any]) -> Any
     tracer.nodes.append(node)
     if len(node.outputs) > 1:
         return node.outputs
-    if not options.get("planes"):
+    if not (axes := record.undoing_order(options.values())):
         return node.outputs[0]
-    # The node gives the channels first, and a model's own transposition cancels this one.
+    # A model's own transposition cancels this one.
     node.outputs[0].dtype = inputs[0].dtype
-    return op.Transpose(node.outputs[0], perm=[0, 2, 3, 4, 1])
+    return op.Transpose(node.outputs[0], perm=axes)
 
 
 def _translation(operator: Forward) -> Callable[..., Any]:

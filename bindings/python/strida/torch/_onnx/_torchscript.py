@@ -41,14 +41,14 @@ def _own_node(graph: Any, record: Record, arguments: tuple[Any, ...]) -> Any:
 
     count = len(record.inputs)
     inputs, attributes = list(arguments[:count]), {}
-    for place, option in enumerate(record.options, count):
-        known = _known(option, arguments[place])
-        if known is None:
-            absent = graph.op("prim::Constant").setType(torch._C.OptionalType.ofTensor())
+    known = [_known(*pair) for pair in zip(record.options, arguments[count:], strict=True)]
+    for place, (option, given) in enumerate(zip(record.options, known, strict=True), count):
+        if given is None:
+            absent = graph.op("prim::Constant").setType(torch.OptionalType.ofTensor())
             inputs += [absent] * (place - len(inputs))
             inputs.append(_as_list(graph, option, arguments[place]))
-        elif known != []:
-            value = attribute(option, known)
+        elif given != []:
+            value = attribute(option, given)
             suffix = _SUFFIXES[type(value[0] if isinstance(value, list) else value)]
             attributes[f"{option.name}_{suffix}"] = value
     node = f"{DOMAIN}::{record.name}"
@@ -60,9 +60,8 @@ def _own_node(graph: Any, record: Record, arguments: tuple[Any, ...]) -> Any:
             _type_like(result, example)
         return graph.op("prim::ListConstruct", *results)
     _type_like(results, traced)
-    # The node gives the channels first.
-    is_planar = attributes.get("planes_i")
-    return graph.op("Transpose", results, perm_i=[0, 2, 3, 4, 1]) if is_planar else results
+    axes = record.undoing_order(known)
+    return graph.op("Transpose", results, perm_i=axes) if axes else results
 
 
 def _type_like(result: Any, example: Any) -> None:
