@@ -50,7 +50,7 @@ def as_type(dtype: torch.dtype, tensor: Tensor) -> Tensor:
 def autocast(tensor: Tensor) -> Tensor:
     """As autocast gives it to PyTorch's own products."""
     device = tensor.device.type
-    if tensor.dtype == torch.float64 or not torch.is_autocast_enabled(device):
+    if tensor.dtype == torch.float64 or tensor.is_meta or not torch.is_autocast_enabled(device):
         return tensor
     return as_type(torch.get_autocast_dtype(device), tensor)
 
