@@ -1,6 +1,13 @@
+import gc
+import os
+import re
+
 import pytest
 import strida.torch as ops
 import torch
+
+# The peers that this environment is meant to lack. If it is set, any other must be there.
+ABSENT_PEERS = os.environ.get("STRIDA_ABSENT_PEERS")
 
 
 @pytest.fixture(autouse=True)
@@ -22,8 +29,55 @@ def device(request):
     return request.param
 
 
+@pytest.fixture(params=["newest", "oldest"])
+def run(request):
+    """Gives an ONNX model's results for each list of inputs, in one version of ONNX Runtime."""
+    import oldest_runtime  # A GPU machine may have no ONNX Runtime.
+
+    is_oldest = request.param == "oldest"
+    if is_oldest and oldest_runtime.FOLDER is None:
+        pytest.skip("could not import 'onnxruntime' at its oldest: STRIDA_OLDEST_ONNXRUNTIME is not set")
+
+    def results(model, cases, library=None):
+        feeds = [{f"x{i}": x.numpy() for i, x in enumerate(inputs)} for inputs in cases]
+        runner = oldest_runtime.results_there if is_oldest else oldest_runtime.results_here
+        version, found = runner(model.SerializeToString(), library, feeds)
+        assert version.startswith(oldest_runtime.VERSION + ".") or not is_oldest
+        return found
+
+    return results
+
+
 def pytest_addoption(parser):
     parser.addoption("--device", choices=["cpu", "cuda"], help="run only the tests of this device")
+    parser.addoption("--full", action="store_true", help="also run the tests marked `full`")
+
+
+def pytest_collection_finish():
+    """The compilers make many objects, and each collection would visit all that is imported."""
+    gc.freeze()
+    gc.set_threshold(100_000)
+
+
+def failed_without_its_peer(report):
+    """A test asks for a peer with `pytest.importorskip`, whose reason names it."""
+    if ABSENT_PEERS is not None and report.skipped and isinstance(report.longrepr, tuple):
+        reason = report.longrepr[2]
+        peer = re.search(r"could not import '(\w+)", reason)
+        if peer and peer[1] not in ABSENT_PEERS.split():
+            report.outcome = "failed"
+            report.longrepr = f"{reason}\nSTRIDA_ABSENT_PEERS does not list {peer[1]}."
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return failed_without_its_peer((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return failed_without_its_peer((yield))
 
 
 class ModuleWithPeers(pytest.Module):
@@ -46,13 +100,22 @@ def pytest_pycollect_makemodule(module_path, parent):
 
 
 def pytest_collection_modifyitems(config, items):
-    """Graphs and streams come first, and the compiler's slow tests last."""
-    if chosen := config.getoption("device"):
+    """On one device, graphs and streams come first, and the compiler's slow tests last."""
+    device = config.getoption("device")
 
-        def uses_it(item):
-            given = item.callspec.params if hasattr(item, "callspec") else {}
-            return given.get("device") == chosen or item.path.name == "test_gpu.py"
+    def is_wanted(item):
+        if item.get_closest_marker("full") and not config.getoption("full"):
+            return False
+        given = item.callspec.params if hasattr(item, "callspec") else {}
+        return device in (None, given.get("device")) or item.path.name == "test_gpu.py"
 
-        config.hook.pytest_deselected(items=[item for item in items if not uses_it(item)])
-        places = {"test_gpu.py": -2, "test_families.py": -1, "test_tracing.py": 1}
-        items[:] = sorted(filter(uses_it, items), key=lambda item: places.get(item.path.name, 0))
+    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
+    items[:] = filter(is_wanted, items)
+    if device:
+        places = {
+            "test_gpu.py": -2,
+            "test_families.py": -1,
+            "test_tracing.py": 1,
+            "test_coverage.py": 2,
+        }
+        items.sort(key=lambda item: places.get(item.path.name, 0))

@@ -1,4 +1,4 @@
-"""A model with every node of the domain ai.strida that a call can export.
+"""The model of stored/version_1.onnx, with every node of ai.strida that a call could export then.
 
 Run as a program, it writes the model and its arrays beside those that earlier releases stored.
 """

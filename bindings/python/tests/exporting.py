@@ -54,17 +54,16 @@ def session_of(model, with_library=True):
     return onnxruntime.InferenceSession(model.SerializeToString(), options)
 
 
-def check_runs_like(session, function, inputs, tolerance=1e-5):
+def results_in(session, inputs):
     feeds = {x.name: inputs[int(x.name[1:])].numpy() for x in session.get_inputs()}
-    pairs = zip(session.run(None, feeds), tree_leaves(function(*inputs)), strict=True)
-    for number, (got, expected) in enumerate(pairs):
-        torch.testing.assert_close(
-            torch.from_numpy(got),
-            expected,
-            atol=tolerance,
-            rtol=tolerance,
-            msg=f"{number}: {{}}".format,
-        )
+    return [torch.from_numpy(y) for y in session.run(None, feeds)]
+
+
+def check_runs_like(session, function, inputs, tolerance=1e-5):
+    expected = tree_leaves(function(*inputs))
+    torch.testing.assert_close(
+        results_in(session, inputs), expected, atol=tolerance, rtol=tolerance
+    )
 
 
 def node_types(model, domain):

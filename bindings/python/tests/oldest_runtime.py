@@ -6,12 +6,16 @@ one of each, so this file also runs as a program.
 
 import os
 import pickle
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import onnxruntime
 
 FOLDER = os.environ.get("STRIDA_OLDEST_ONNXRUNTIME")
+PROJECT = Path(__file__).parents[3] / "pyproject.toml"
+VERSION = re.search(r"onnxruntime>=([\d.]+)", PROJECT.read_text())[1]
 
 
 def results_here(model, library, feeds):

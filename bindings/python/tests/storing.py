@@ -1,7 +1,8 @@
 """What users store with a release, beside the ONNX model that every_node.py writes.
 
 Run as a program, it writes under the name that it is given: a `torch.export` program that holds
-every operator, a pickle of every module, their checkpoint, and the results of them all.
+every operator, with the cases' arguments, a pickle of every module, their checkpoint, and the
+results of them all.
 """
 
 import sys
@@ -11,61 +12,11 @@ import every_node
 import strida.torch as ops
 import strida.torch.spconv as spconv
 import torch
-from strida.torch._dispatcher._operators import OPERATORS
 from torch import nn
-from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
+from watching import PASSES, as_taken_by, call_of_every_pass
 
 STORED = Path(__file__).parent / "stored"
-
-
-def overloads():
-    passes = [each for forward in OPERATORS.values() for each in (forward, forward.backward)]
-    return {overload: each for each in passes if each for overload in each.overloads}
-
-
-class FirstCalls(TorchDispatchMode):
-    """Keeps the arguments of each of our operators' first call."""
-
-    def __init__(self):
-        super().__init__()
-        self.calls = {}
-
-    def __torch_dispatch__(self, operator, _, arguments=(), options=None):
-        if operator.namespace == "strida":
-            copies = tree_map_only(torch.Tensor, lambda x: x.detach().clone(), arguments)
-            self.calls.setdefault(operator, copies)
-        return operator(*arguments, **(options or {}))
-
-
-def call_of_every_overload():
-    """With the backward passes and the tangents, which a program that differentiates holds."""
-    inputs = [x.requires_grad_() for x in every_node.inputs_of(5, 3)]
-    images, shares = inputs[0], torch.rand(2, 1, 2, 1, 1)
-    values, places = images.flatten(2).mT.unflatten(2, (2, 2)), torch.rand(2, 1, 2, 1, 1, 2)
-    with FirstCalls() as seen:
-        torch.ops.strida.topk(inputs[1].detach(), 2, False)
-        pooled = torch.ops.strida.max_pool2d(images, [2, 2], [1, 1], [0, 0])
-        results = tree_leaves([pooled, every_node.EveryNode()(*inputs)])
-        sum(y.sum() for y in results if y.requires_grad).backward()
-        for sample, at in [
-            (lambda at: ops.grid_sample(images, at), torch.rand(2, 1, 1, 2)),
-            (lambda at: ops.multi_scale_deformable_attn(values, [(3, 4)], at, shares), places),
-        ]:
-
-            def moved(at, sample=sample):
-                return torch.func.jvp(sample, (at,), (torch.ones_like(at),))[1].sum()
-
-            torch.func.grad(moved)(at)
-            torch.func.jvp(moved, (at,), (at,))
-    for overload, operator in overloads().items():
-        given = list(operator.complete(seen.calls.get(operator.overloads[0], ())))
-        if given and overload not in seen.calls:
-            for at, parameter in enumerate(overload._schema.arguments):
-                if str(parameter.type) == "Tensor":
-                    given[at] = torch.as_tensor(given[at])
-            seen.calls[overload] = given
-    return seen.calls
 
 
 class EveryOperator(every_node.EveryNode):
@@ -145,8 +96,11 @@ def results_of(modules, images, points, _):
 
 
 def store(name):
-    calls = call_of_every_overload()
-    assert set(calls) == set(overloads())
+    calls = {
+        overload: as_taken_by(overload, arguments)
+        for each, arguments in call_of_every_pass().items()
+        for overload in PASSES[each].overloads
+    }
     del calls[torch.ops.strida.bev_segments_computed.default]  # Version 1 cannot export it.
     function, arguments = EveryOperator(list(calls)).requires_grad_(False), list(calls.values())
     inputs, sizes = every_node.inputs_of(), torch.export.ShapesCollection()
@@ -159,6 +113,9 @@ def store(name):
     torch.export.save(program, STORED / f"{name}.pt2")
 
     modules, inputs = every_module(), every_node.inputs_of(9, 6)
+    public = [getattr(package, each) for package in (ops, spconv) for each in package.__all__]
+    classes = [x for x in public if isinstance(x, type) and issubclass(x, nn.Module)]
+    assert all(any(isinstance(module, each) for module in modules.modules()) for each in classes)
     for parameter in modules.parameters():
         parameter.uniform_(-1, 1)
     results = {"inputs": inputs, "arguments": arguments, "program": function(inputs, arguments)}

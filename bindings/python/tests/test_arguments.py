@@ -5,7 +5,10 @@ import pytest
 import strida.torch as ops
 import torch
 import torch.nn.functional as F
-from cases import CUBES, INDICES, ROIS
+from cases.groups import CUBES
+from comparing import ROIS
+
+INDICES = torch.tensor([[0, 0, 0, 1], [0, 1, 2, 0], [2, 1, 1, 0], [1, 1, 0, 3]])
 
 
 def test_strides_and_empty_inputs(device):
@@ -62,6 +65,14 @@ def test_sizes_may_be_numpys(size, device):
     assert ops.roi_align(image, rois, size).shape == (2, 4, 2, 2)
     assert ops.ps_roi_pool(image, rois, size).shape == (2, 1, 2, 2)
     assert ops.interpolate(image, size).shape == (2, 4, 2, 2)
+
+
+def test_a_scale_in_a_tensor_acts_as_its_number():
+    images = torch.rand(1, 2, 7, 10, requires_grad=True)
+    scales = torch.tensor([0.7, 1.9], dtype=torch.float64), (0.7, 1.9)
+    results = [ops.interpolate(images, scale_factor=x, mode="bicubic") for x in scales]
+    assert torch.equal(*results)
+    assert torch.equal(*(torch.autograd.grad(y.square().sum(), images)[0] for y in results))
 
 
 def test_no_boxes_may_be_a_flat_tensor():

@@ -1,12 +1,16 @@
 """Reverse and forward mode, second derivatives, and torch.func."""
 
 import itertools
+import warnings
 
 import formulas
 import pytest
 import strida.torch as ops
 import torch
-from cases import EVERY, EVERY_ORDER, FIRST_ORDER, ROIS, VOXELS, WEIGHT, case
+from cases import DIFFERENTIABLE, case, those
+from cases.boxes import WEIGHT
+from comparing import ROIS
+from strida._records import RECORDS
 from torch import func
 from torch.autograd import forward_ad, gradcheck, gradgradcheck
 from torch.autograd.functional import hessian, jacobian
@@ -15,6 +19,9 @@ from watching import Operators
 
 # PyTorch warns when it loops over a batch, for want of a rule.
 pytestmark = pytest.mark.filterwarnings("error:There is a performance drop")
+
+FIRST_ORDER = those(lambda each: each.derivatives == 1, DIFFERENTIABLE)
+EVERY_ORDER = those(lambda each: each.derivatives == 2, DIFFERENTIABLE)
 
 
 def cubed(function):
@@ -36,6 +43,10 @@ def test_both_modes_and_second_derivatives(name, device):
 def test_jacobians_and_hessians(name, device):
     function, inputs = case(name, device, requires_grad=False)
     every = tuple(range(len(inputs)))
+    with Operators() as seen:
+        function(*inputs)
+    if any(RECORDS[x].backward and RECORDS[x].stacks_along is None for x in seen.names):
+        warnings.filterwarnings("ignore", "There is a performance drop")
     expected = jacobian(function, inputs)
     for transform in func.jacrev, func.jacfwd:
         assert_close(transform(function, every)(*inputs), expected)
@@ -93,6 +104,31 @@ def test_a_missing_derivative_raises(name):
         func.jvp(function, inputs, inputs)
 
 
+@pytest.mark.parametrize("name", those(lambda each: each.variables and each.derivatives == 0))
+def test_a_missing_derivative_is_never_zero(name):
+    function, inputs = case(name, requires_grad=False)
+    for index, x in enumerate(inputs):
+
+        def of_one(x, index=index):
+            return function(*inputs[:index], x, *inputs[index + 1 :])
+
+        assert_refused(of_one, x)
+
+
+def test_the_weights_of_three_neighbours_have_no_derivative():
+    features, indices = torch.rand(1, 3, 5), torch.tensor([[[0, 1, 2]]])
+    assert_refused(lambda x: ops.three_interpolate(features, indices, x), torch.ones(1, 1, 3))
+
+
+def assert_refused(function, x):
+    with pytest.raises(NotImplementedError, match="no autograd formula"):
+        func.grad(lambda x: function(x).sum())(x)
+    with pytest.raises(NotImplementedError, match="no autograd formula"):
+        func.jvp(function, (x,), (x,))
+    detached = func.grad(lambda x: function(x.detach()).sum() * x.sum())(x)
+    assert_close(detached, function(x).sum().expand_as(x))
+
+
 def constants():
     image, boxes = torch.rand(2, 4, 5, 6).double(), formulas.random_boxes(3).double()
     turned = formulas.rotated_boxes(3, 9)
@@ -119,10 +155,12 @@ def test_autograd_gives_rois_no_gradient_as_torchvision_does():
     assert rois.grad is None and image.grad.sum().item() == pytest.approx(8)
 
 
-@pytest.mark.parametrize("name", [name for name in EVERY if name not in VOXELS])
+@pytest.mark.parametrize("name", those(lambda each: each.vmaps, DIFFERENTIABLE))
 def test_vmap_makes_one_call_for_each_pass(name, device):
     function, inputs = case(name, device, requires_grad=False)
     both = func.grad_and_value(cubed(function), tuple(range(len(inputs))))
+    with Operators() as single:
+        both(*inputs)
     for index, x in enumerate(inputs):
         batch = [x, 0.9 * x, 0.7 * x]
         each = [both(*inputs[:index], one, *inputs[index + 1 :]) for one in batch]
@@ -131,7 +169,7 @@ def test_vmap_makes_one_call_for_each_pass(name, device):
             got = func.vmap(both, dims)(
                 *inputs[:index], torch.stack(batch, 1), *inputs[index + 1 :]
             )
-        assert len(seen.names) == len(set(seen.names)) >= 2
+        assert len(seen.names) == len(single.names) >= 2
         assert_close(got, torch.utils._pytree.tree_map(lambda *xs: torch.stack(xs), *each))
 
 

@@ -3,7 +3,8 @@
 import pytest
 import strida.torch as ops
 import torch
-from cases import EVERY, ROIS, case
+from cases import DIFFERENTIABLE, case
+from comparing import ROIS
 from processes import printed_by
 from torch.testing import assert_close
 from torch.testing._internal.two_tensor import TwoTensor
@@ -25,13 +26,16 @@ def test_a_first_call_does_not_import_the_compiler():
     )
 
 
-@pytest.mark.parametrize("name", EVERY)
+@pytest.mark.parametrize("name", DIFFERENTIABLE)
 def test_a_dispatch_mode_sees_both_passes(name):
     function, inputs = case(name)
     expected = torch.autograd.grad(function(*inputs).square().sum(), inputs)
     with Operators() as seen:
         got = torch.autograd.grad(function(*inputs).square().sum(), inputs)
-    assert seen.names[-1] == seen.names[-2] + "_backward"
+    with Operators() as forward:
+        function(*inputs)
+    backward = seen.names[len(forward.names) :]
+    assert backward and set(backward) <= {name + "_backward" for name in forward.names}
     assert_close(got, expected, rtol=0, atol=0)
 
 

@@ -1,11 +1,12 @@
-"""On any device, each family gives what the CPU gives in double."""
+"""On any device and in any type, each family gives what the CPU gives in double."""
 
 import formulas
 import pytest
 import strida.torch.spconv as spconv
 import torch
 from backbone import SHAPE, backbone, by_site, voxels_of
-from families import FAMILIES, both_passes, inputs_of
+from cases import CASES, FAMILIES, LARGE, MEDIUM, Model, those
+from comparing import assert_near
 
 LAYERS = {
     "submanifold": lambda: spconv.SubMConv3d(20, 35, 3),
@@ -20,20 +21,39 @@ LAYERS = {
 }
 
 
-def assert_near(results, expected, share):
-    """Each is within that share of its largest value, and integers are equal."""
-    for got, exact in zip(results, expected, strict=True):
-        allowed = share * exact.abs().max().item() if exact.is_floating_point() else 0
-        torch.testing.assert_close(got.to(exact), exact, atol=allowed, rtol=0)
+def in_double(name, inputs, **options):
+    model = Model([name], dtype=torch.float64)
+    return model.both_passes(model.take(inputs), **options)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-def test_both_passes(device, family):
-    inputs = inputs_of(family)
-    got = both_passes(family, [x.to(device) for x in inputs])
+@pytest.mark.parametrize(
+    "name", [pytest.param(x, id=f"{family}-{x}") for family in FAMILIES for x in FAMILIES[family]]
+)
+def test_both_passes(device, name):
+    model = Model([name], device=device)
+    inputs = model.draw(LARGE, exact=True)
+    got = model.both_passes(inputs)
     assert {x.device.type for x in got} == {device}
-    wide = [x.double() if x.is_floating_point() else x for x in inputs]
-    assert_near(got, both_passes(family, wide), 2e-5)
+    assert_near(got, in_double(name, inputs), 2e-5)
+
+
+def small_integers(like):
+    return (torch.arange(like.numel()) % 5 - 1).view(like.shape).to(like)
+
+
+@pytest.mark.parametrize("name", those(lambda each: each.halves))
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16], ids=str)
+def test_16_bit_types(name, dtype):
+    model = Model([name], dtype=dtype)
+    inputs = model.draw(MEDIUM, exact=True)
+    if CASES[name].halves == "refused":
+        with pytest.raises(ValueError, match="float16"):
+            model(*inputs)
+        return
+    got = model.both_passes(inputs, small_integers)
+    assert_near(got, in_double(name, inputs, upstream=small_integers), 2 * torch.finfo(dtype).eps)
+    if got[0].is_floating_point():
+        assert got[0].dtype == (torch.float32 if CASES[name].halves == "widened" else dtype)
 
 
 def sparse_passes(model, device, dtype, features, indices, *grid):

@@ -12,13 +12,28 @@ import formulas
 import pytest
 import strida.torch as ops
 import torch
-from families import CUBES, FAMILIES, QUEUED, both_passes, inputs_of
+from cases import FAMILIES, LARGE, NEVER_WAITING, Model
+from cases.groups import CUBES
 from strida.torch._dispatcher import _native
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
-every_family = pytest.mark.parametrize("family", FAMILIES)
-every_queued_family = pytest.mark.parametrize("family", QUEUED)
+QUEUED = {family: [x for x in names if x in NEVER_WAITING] for family, names in FAMILIES.items()}
+
+
+def for_each(families):
+    return pytest.mark.parametrize(
+        "names", [pytest.param(names, id=family) for family, names in families.items() if names]
+    )
+
+
+every_family, every_queued_family = for_each(FAMILIES), for_each(QUEUED)
+
+
+def on_gpu(names):
+    """Both passes of those cases, and what draws their inputs."""
+    model = Model(names, device="cuda")
+    return model.both_passes, partial(model.draw, LARGE, exact=True)
 
 
 def rois_and_image():
@@ -47,10 +62,12 @@ def test_workspace_is_pytorchs_and_goes_back():
 
 
 @every_family
-def test_both_passes_keep_no_memory(family):
-    arguments = inputs_of(family, "cuda")
+def test_both_passes_keep_no_memory(names):
+    both_passes, draw = on_gpu(names)
+    arguments = draw()
+    both_passes(arguments)  # PyTorch's own convolutions and products keep a workspace.
     before = memory_in_use()
-    both_passes(family, arguments)
+    both_passes(arguments)
     assert torch.cuda.memory_allocated() <= before
 
 
@@ -75,46 +92,49 @@ def test_running_out_of_memory_is_pytorchs_error(monkeypatch):
 
 
 @every_queued_family
-def test_calls_do_not_wait(family):
-    arguments = inputs_of(family, "cuda")
-    both_passes(family, arguments)
+def test_calls_do_not_wait(names):
+    both_passes, draw = on_gpu(names)
+    arguments = draw()
+    both_passes(arguments)
     torch.cuda._sleep(2 * 10**9)
-    both_passes(family, arguments)
+    both_passes(arguments)
     assert not torch.cuda.current_stream().query()
     torch.cuda.synchronize()
 
 
 @every_family
-def test_streams_do_not_share_workspace(family):
-    problems = [inputs_of(family, "cuda") for _ in range(4)]
-    expected = [both_passes(family, arguments) for arguments in problems]
+def test_streams_do_not_share_workspace(names):
+    both_passes, draw = on_gpu(names)
+    problems = [draw() for _ in range(4)]
+    expected = [both_passes(arguments) for arguments in problems]
     torch.cuda.synchronize()
     got = []
     for arguments in problems:
         with torch.cuda.stream(torch.cuda.Stream()):
             torch.cuda._sleep(10**8)
             # A kernel on any other stream would run before these copies are made.
-            got.append(both_passes(family, [x.clone() for x in arguments]))
+            got.append(both_passes([x.clone() for x in arguments]))
     torch.cuda.synchronize()
     torch.testing.assert_close(got, expected, rtol=0, atol=0)
 
 
 @every_queued_family
 @pytest.mark.parametrize("level", ["exact", "atomics"])
-def test_a_graph_replays_with_other_data(family, level):
+def test_a_graph_replays_with_other_data(names, level):
+    both_passes, draw = on_gpu(names)
     ops.set_determinism(level)
-    arguments = inputs_of(family, "cuda")
+    arguments = draw()
     torch.cuda.synchronize()
     with torch.cuda.stream(torch.cuda.Stream()):
-        both_passes(family, arguments)
+        both_passes(arguments)
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph, stream=torch.cuda.Stream()):
-        got = both_passes(family, arguments)
+        got = both_passes(arguments)
     for _ in range(2):
-        for argument, other in zip(arguments, inputs_of(family), strict=True):
+        for argument, other in zip(arguments, draw(), strict=True):
             argument.copy_(other)
         graph.replay()
-        torch.testing.assert_close(got, both_passes(family, arguments), rtol=1e-4, atol=1e-3)
+        torch.testing.assert_close(got, both_passes(arguments), rtol=1e-4, atol=1e-3)
 
 
 def test_a_later_call_raises_a_bad_roi_once():
@@ -151,10 +171,10 @@ def test_a_repeated_site_is_raised_at_once():
 
 
 def test_atomics_reach_autograds_thread(monkeypatch):
-    family = "regions"
-    arguments = inputs_of(family, "cuda")
-    exact = both_passes(family, arguments)
-    torch.testing.assert_close(both_passes(family, arguments), exact, rtol=0, atol=0)
+    both_passes, draw = on_gpu(QUEUED["regions"])
+    arguments = draw()
+    exact = both_passes(arguments)
+    torch.testing.assert_close(both_passes(arguments), exact, rtol=0, atol=0)
 
     records, seen = _native.records_for("cuda"), set()
     record = records["roi_align"]
@@ -165,7 +185,7 @@ def test_atomics_reach_autograds_thread(monkeypatch):
 
     monkeypatch.setitem(records, "roi_align", replace(record, backward=watched))
     ops.set_determinism("atomics")
-    torch.testing.assert_close(both_passes(family, arguments), exact, rtol=1e-4, atol=1e-3)
+    torch.testing.assert_close(both_passes(arguments), exact, rtol=1e-4, atol=1e-3)
     assert seen == {(False, True)}
 
 

@@ -152,16 +152,6 @@ def test_bev_pool_v2(device):
     )
 
 
-def test_they_compile():
-    index, coords = torch.randint(4, (9,)), torch.randint(2, (4, 4))
-
-    def model(x):
-        return ops.bev_pool(ops.scatter(x, index, 0, dim_size=4, reduce="max"), coords, 2, 2, 2, 2)
-
-    compiled = torch.compile(model, fullgraph=True, backend="aot_eager")
-    assert_same(compiled, model, [torch.randn(9, 3)], "cpu", atol=0)
-
-
 def test_mistakes_are_named():
     x, index = torch.ones(3, 2), torch.tensor([0, 5, 1])
     volume, zero = torch.ones(1, 1, 1, 1, 2), torch.zeros(3, dtype=torch.int32)

@@ -8,61 +8,54 @@ import pytest
 import strida.numpy
 import strida.torch as ops
 import torch
+from torch.utils._pytree import tree_map_only
+from watching import call_of_every_function
 
 IMAGES, POINTS, SOLIDS = torch.ones(1, 4, 3, 3), torch.rand(1, 5, 3), formulas.solid_boxes(2, 1)
-ROIS, TURNED = torch.zeros(1, 5), torch.ones(2, 5)
-GRID = [1, 1, 1], [0, 0, 0, 1, 1, 1]
-SITES = torch.zeros(4, 1, dtype=torch.int64)
+ROIS, GRID = torch.zeros(1, 5), ([1, 1, 1], [0, 0, 0, 1, 1, 1])
 
-# What each name with a flag needs besides.
-REQUIRED = {
-    "DeformConv2d": (2, 2, 1),
-    "DeformConv2dPack": (2, 2, 1),
-    "DynamicScatter": GRID,
-    "MaxPool3D": (2,),
-    "ModulatedDeformConv2d": (2, 2, 1),
-    "ModulatedDeformConv2dPack": (2, 2, 1),
-    "QueryAndGroup": (1.0, 2),
-    "affine_grid": (torch.ones(1, 2, 3), (1, 1, 2, 2)),
-    "box_iou_rotated": (TURNED, TURNED),
-    "grid_sample": (IMAGES, torch.ones(1, 1, 1, 2)),
-    "interpolate": (IMAGES, None, 2.0, "bilinear"),
-    "knn": (1, POINTS[:, :3]),
-    "nms_rotated": (TURNED, TURNED[:, 0], 0.5),
-    "patch": (),
-    "roi_align": (IMAGES, ROIS, 2),
-    "roi_align_rotated": (IMAGES, torch.zeros(1, 6), 2, 1.0),
-    "sparse_max_pool3d": (torch.ones(1, 2, 2, 2, 1).to_sparse(4), 2),
-    "sparse_max_pool3d_coo": (SITES, torch.ones(1, 1), (1, 2, 2, 2), 2),
-    "upsample_bicubic2d": (IMAGES, 2),
-    "voxel_mean": (POINTS[0], *GRID),
-    "voxelization": (POINTS[0], *GRID),
-}
 FLAGS = [
     (library, name, parameter.name)
     for library in (ops, strida.numpy)
     for name in library.__all__
+    if name != "patch"
     for parameter in inspect.signature(getattr(library, name)).parameters.values()
     if parameter.annotation in (bool, bool | None)
 ]
+assert (strida.numpy, "grid_sample", "align_corners") in FLAGS
+NOT_FLAGS = "max", "", 2, 0.5, [True]
 
 
 @pytest.mark.parametrize(
     ("library", "name", "flag"), FLAGS, ids=lambda x: getattr(x, "__name__", x)
 )
 def test_a_flag_is_a_bool_0_or_1(library, name, flag):
-    def call(value):
-        is_array = library is not ops
-        given = [x.numpy() if is_array and torch.is_tensor(x) else x for x in REQUIRED[name]]
-        result = getattr(library, name)(*given, **{flag: value})
-        if name == "patch":
-            result.undo()
+    function, (arguments, options) = getattr(library, name), call_of_every_function()[name]
+    given = inspect.signature(function).bind(*arguments, **options).arguments
+    if library is not ops:
+        given = tree_map_only(torch.Tensor, torch.Tensor.numpy, dict(given))
 
+    def outcome(value):
+        try:
+            return repr(function(**given | {flag: value}))
+        except ValueError as error:  # The other arguments may suit only one of the two values.
+            return f"refused: {error}"
+
+    meanings = outcome(False), outcome(True)
+    assert not all(each.startswith("refused") for each in meanings)
+    assert not any("expected a bool" in each for each in meanings)
+    for value in 0, 1, np.True_, np.int64(0):
+        assert outcome(value) == meanings[int(value)]
+    for value in NOT_FLAGS:
+        assert f"{flag}: expected a bool, 0 or 1" in outcome(value)
+
+
+def test_the_flag_of_patch():
     for value in False, 1, np.True_, np.int64(0):
-        call(value)
-    for value in "max", "", 2, 0.5, [True]:
-        with pytest.raises(ValueError, match=f"{flag}: expected a bool, 0 or 1"):
-            call(value)
+        ops.patch(value).undo()
+    for value in NOT_FLAGS:
+        with pytest.raises(ValueError, match="cuda: expected a bool, 0 or 1"):
+            ops.patch(value)
 
 
 def test_numbers_of_the_wrong_kind():
@@ -122,27 +115,6 @@ def test_stacked_grouping():
 def test_empty_clouds_of_a_batch_have_empty_balls():
     grouped = ops.QueryAndGroup(1.0, 2)(POINTS[:, :0], POINTS, torch.ones(1, 4, 0))
     assert torch.equal(grouped[:, 3:], torch.zeros(1, 4, 5, 2))
-
-
-INDICES = torch.tensor([[[0, 1, 2]]])
-WITH_NO_DERIVATIVE = {
-    "weights": (lambda w: ops.three_interpolate(POINTS.mT, INDICES, w), torch.ones(1, 1, 3)),
-    "boxes_iou3d": (lambda x: ops.boxes_iou3d(x, SOLIDS + 0.1), SOLIDS),
-    "bev_iou": (lambda x: ops.bev_iou(SOLIDS + 0.1, x), SOLIDS),
-    "box_iou_rotated": (lambda x: ops.box_iou_rotated(x, TURNED + 0.1), TURNED),
-    "three_nn": (lambda x: ops.three_nn(x, POINTS + 0.1)[0], POINTS),
-}
-
-
-@pytest.mark.parametrize("name", WITH_NO_DERIVATIVE)
-def test_a_missing_derivative_is_never_zero(name):
-    function, x = WITH_NO_DERIVATIVE[name]
-    with pytest.raises(NotImplementedError, match="no autograd formula"):
-        torch.func.grad(lambda x: function(x).sum())(x)
-    with pytest.raises(NotImplementedError, match="no autograd formula"):
-        torch.func.jvp(function, (x,), (x,))
-    detached = torch.func.grad(lambda x: function(x.detach()).sum() * x.sum())(x)
-    torch.testing.assert_close(detached, function(x).sum().expand_as(x))
 
 
 def test_indices_need_no_derivative():

@@ -54,6 +54,7 @@ def test_mask_rcnn_inference(mask_rcnn):
         )
 
 
+@pytest.mark.full
 def test_mask_rcnn_training_step(mask_rcnn):
     # In float, rounding alone switches a few of the network's ReLUs, and with them its gradients.
     model, image = mask_rcnn.double().train(), torch.rand(3, 100, 120).double()
@@ -70,6 +71,7 @@ def test_mask_rcnn_training_step(mask_rcnn):
     compare(step, {"interpolate", "roi_align", "batched_nms", "box_iou"}, 1e-10)
 
 
+@pytest.mark.full
 def test_deformable_detr():
     transformers = pytest.importorskip("transformers")
     backbone = transformers.ResNetConfig(

@@ -8,7 +8,8 @@ import pytest
 import strida.numpy
 import strida.torch
 import torch
-from cases import CUBES, EVERY, ROIS, cases
+from cases import CASES, MEDIUM, Model, those
+from comparing import ROIS
 from processes import printed_by
 from torch.utils._pytree import tree_leaves, tree_map_only
 
@@ -36,53 +37,31 @@ def test_every_function_is_there_with_the_same_arguments():
         assert ours == theirs
 
 
-@pytest.mark.parametrize("name", EVERY)
-def test_differentiable_operators(name):
-    function, inputs = cases()[name]
-    on_arrays, arrays = cases(strida.numpy, read_only)[name]
-    assert_same(on_arrays(*arrays), function(*inputs))
+@pytest.mark.parametrize("name", those(lambda each: each.in_numpy and not each.layer))
+def test_every_case(name):
+    takes_halves = CASES[name].halves in ("kept", "widened")
+    for dtype in torch.float64, torch.float32, *[torch.float16] * takes_halves:
+        on_tensors, on_arrays = Model([name], dtype=dtype), Model([name], strida.numpy)
+        inputs = on_tensors.draw(MEDIUM)
+        assert_same(on_arrays(*map(read_only, inputs)), on_tensors(*inputs))
 
 
 def other_calls():
-    upright, turned = formulas.scattered_boxes(40, 60), formulas.rotated_boxes(40, 40)
-    scores, labels, points = torch.rand(40), torch.arange(40).int() % 3, torch.rand(30, 4).half()
-    image, cells = torch.rand(2, 4, 5, 6).half(), torch.randint(3, (30, 4))
-    solids, cloud, counts = formulas.solid_boxes(40, 5), points[:, :3], torch.tensor([10, 20])
+    """Those with nothing in them, or with mixed types."""
+    upright, image = formulas.scattered_boxes(40, 60), torch.rand(2, 4, 5, 6).half()
+    cells = torch.randint(3, (30, 4))
     return [
-        ("furthest_point_sample", cloud[None], 5),
-        ("knn", 4, cloud[None]),
-        ("ball_query", 0, 0.2, 4, cloud, cloud + 0.1, counts, counts),
-        ("three_nn", cloud, cloud, counts, counts),
-        ("grouping_operation", points, cells - 1, counts, counts),
-        ("gather_points", image[0], cells[:4]),
-        ("boxes_iou3d", solids, solids[:5]),
-        ("nms3d_normal", solids, scores, 0.2),
-        ("circle_nms", cloud, 0.1),
-        ("points_in_boxes_all", cloud[None], solids[None]),
-        ("nms", upright.half(), scores, 0.2),
-        ("matmul", image[0], image[0, 0].t()),
+        ("batched_nms", *[torch.empty(0)] * 3, 0.2),
+        ("ps_roi_pool", image, [], 2),
+        ("roi_align", image, list(ROIS[:, None, 1:]), 2),
+        ("nms", upright.half(), torch.rand(40), 0.2),
+        ("box_iou", upright.int(), upright, "cxcywh"),
+        ("box_iou_rotated", *formulas.rotated_boxes(80, 40).chunk(2), "iof", True),
+        ("affine_grid", torch.rand(1, 3, 4).half(), (1, 1, 2, 2, 3)),
         ("deform_conv2d", image, torch.randn(2, 4, 5, 6), image[..., :1, :1], image[:, 0, 0, 0]),
-        ("bev_pool", points, cells, 3, 3, 3, 3),
-        ("bev_pool_v2", image[None], image[None], *cells.t()[:3], (1, 1, 2, 2, 6)),
-        ("dynamic_scatter", points, cells - 1, "mean"),
-        ("scatter_max", points, cells, 0),
         ("scatter_mean", cells - 1, cells[:, 0], 0),
         ("scatter_mul", cells + 1, cells[0]),
         ("segment_csr", image, torch.tensor([[1, 1, 3]]), None, "min"),
-        ("batched_nms", upright, scores, labels, 0.2),
-        ("batched_nms", *[torch.empty(0)] * 3, 0.2),
-        ("nms_rotated", turned, scores, 0.2, labels, False),
-        ("box_iou", upright.int(), upright, "cxcywh"),
-        ("box_iou_rotated", turned, turned + 1, "iof", True),
-        ("corners_to_centres", formulas.random_boxes(3)),
-        ("centres_to_corners", turned, -1),
-        ("voxelization", points, *CUBES, -1),
-        ("voxelization", points, *CUBES, 2, 3),
-        ("voxel_mean", points, *CUBES),
-        ("roi_align", image, list(ROIS[:, None, 1:].half()), 2),
-        ("ps_roi_pool", image, [], 2),
-        ("affine_grid", torch.rand(1, 3, 4).half(), (1, 1, 2, 2, 3)),
-        ("interpolate", (255 * image).byte(), 9, None, "bicubic"),
     ]
 
 

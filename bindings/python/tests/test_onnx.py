@@ -18,15 +18,11 @@ from processes import printed_by
 from strida._records import RECORDS
 
 
-def test_every_node_with_other_sizes(caplog):
+@pytest.mark.full
+def test_the_stored_model_exports_again():
     function = every_node.EveryNode().requires_grad_(False)
     with strida.onnx.own_operators():
         model = exported(function, every_node.inputs_of(), every_node.DYNAMIC)
-    assert [x for x in caplog.records if x.name == "onnxscript" and x.levelname == "WARNING"] == []
-    onnx.checker.check_model(model)
-    assert {x.domain: x.version for x in model.opset_import}["ai.strida"] == 1
-    only_in_c = {"topk", "max_pool2d", *(name for name in RECORDS if "tangent" in name)}
-    assert node_types(model, "ai.strida") == set(RECORDS) - only_in_c
     session = session_of(model)
     for sizes in (9, 5), (300, 40):
         check_runs_like(session, function, every_node.inputs_of(*sizes), 0)
@@ -82,6 +78,7 @@ def with_standard_operators(images, grid, boxes, scores):
     ]
 
 
+@pytest.mark.full  # test_onnx_standard.py tries each of these operators.
 def test_standard_operators_need_no_library():
     def inputs(height, width, count):
         torch.manual_seed(count)

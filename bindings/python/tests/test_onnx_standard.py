@@ -1,6 +1,6 @@
 """Default exports give the eager answers for other sizes and odd values, in two ONNX Runtimes.
 
-All but the last two tests run without strida's library.
+All but the last test run without strida's library.
 """
 
 from functools import cache
@@ -10,33 +10,14 @@ from math import inf, nan
 import every_node
 import formulas
 import numpy as np
-import oldest_runtime
 import onnx
 import pytest
 import strida.onnx
 import strida.torch as ops
 import torch
 from exporting import exported
-from torch.utils._pytree import tree_leaves
 
 ODD = [nan, inf, -inf, 3e38, -3e38, 1e20, 1e5 + 0.3, -1e5 - 0.7, 1234.56, -0.0]
-
-
-@pytest.fixture(params=["newest", "oldest"])
-def run(request):
-    """Gives a model's results for each list of inputs."""
-    is_oldest = request.param == "oldest"
-    if is_oldest and oldest_runtime.FOLDER is None:
-        pytest.skip("STRIDA_OLDEST_ONNXRUNTIME is not set")
-
-    def results(model, cases, library=None):
-        feeds = [{f"x{i}": x.numpy() for i, x in enumerate(inputs)} for inputs in cases]
-        runner = oldest_runtime.results_there if is_oldest else oldest_runtime.results_here
-        version, found = runner(model.SerializeToString(), library, feeds)
-        assert version.startswith("1.18.") or not is_oldest
-        return found
-
-    return results
 
 
 def check(results, function, cases, tolerance):
@@ -306,20 +287,6 @@ def test_products(run):
     cases += [[with_odd_pixels(x) for x in product_example(3, 9, 9, 9)]]
     model = model_of(multiplied, product_example, ((0, 1, 2), (0, 1, 2), (0, 1)))
     check(run(model, cases), multiplied, cases, 0)
-
-
-@cache
-def every_record():
-    """One module, so that it is exported once."""
-    return every_node.EveryNode().requires_grad_(False)
-
-
-def test_a_default_export_of_every_record(run):
-    function = every_record()
-    cases = [every_node.inputs_of(), every_node.inputs_of(30, 8)]
-    model = model_of(function, every_node.inputs_of, tuple(every_node.DYNAMIC))
-    results = run(model, cases, strida.onnx.library_path())
-    check(results, lambda *inputs: dict(enumerate(tree_leaves(function(*inputs)))), cases, 2e-5)
 
 
 def test_the_stored_model_of_our_own_nodes(run):

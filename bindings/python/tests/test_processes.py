@@ -90,6 +90,7 @@ def test_a_forked_child_runs_under_gnu_openmp():
     )
 
 
+@pytest.mark.full  # test_spconv.py also trains in two processes.
 def test_distributed_example():
     example = ROOT / "examples" / "train_distributed.py"
     output = subprocess.check_output([sys.executable, example], text=True, timeout=300)

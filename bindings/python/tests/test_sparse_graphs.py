@@ -2,12 +2,13 @@
 
 import copy
 import io
+from functools import partial
 
 import pytest
 import strida.torch as ops
 import strida.torch.spconv as spconv
 import torch
-from exporting import Wrapped, exported, exported_by_tracing, session_of
+from exporting import Wrapped, exported, exported_by_tracing, results_in, session_of
 from torch import nn
 from torch.testing import assert_close
 from torch.utils._pytree import tree_leaves
@@ -44,19 +45,17 @@ def export(model):
     return torch.export.export(Wrapped(model), (EXAMPLE,), dynamic_shapes=shapes).module()
 
 
-def compile_whole(model):
+def compile_whole(model, backend="eager"):
     torch.compiler.reset()
-    return torch.compile(Wrapped(model), fullgraph=True, dynamic=True, backend="aot_eager")
+    return torch.compile(Wrapped(model), fullgraph=True, dynamic=True, backend=backend)
+
+
+def compile_ahead(model):
+    return compile_whole(model, "aot_eager")
 
 
 def in_onnx_runtime(proto):
-    session = session_of(proto)
-
-    def run(inputs):
-        feeds = {x.name: inputs[int(x.name[1:])].numpy() for x in session.get_inputs()}
-        return [torch.from_numpy(y) for y in session.run(None, feeds)]
-
-    return run
+    return partial(results_in, session_of(proto))
 
 
 def onnx_by_export(model):
@@ -67,9 +66,7 @@ def onnx_by_trace(model):
     return in_onnx_runtime(exported_by_tracing(model, EXAMPLE, DYNAMIC))
 
 
-in_every_graph = pytest.mark.parametrize(
-    "graph_of", [jit_trace, export, compile_whole, onnx_by_export, onnx_by_trace]
-)
+GRAPHS = jit_trace, export, onnx_by_export, onnx_by_trace
 
 
 class Block(spconv.SparseModule):
@@ -123,7 +120,9 @@ class Everything(nn.Module):
         ]
 
 
-@in_every_graph
+@pytest.mark.parametrize(
+    "graph_of", [*GRAPHS, compile_whole, pytest.param(compile_ahead, marks=pytest.mark.full)]
+)
 def test_other_scans(graph_of):
     model = Everything().eval()
     graph = graph_of(model)
@@ -136,14 +135,8 @@ def test_every_public_name_has_a_case():
     modules = list(Everything().modules())
     classes = {kind.__name__ for module in modules for kind in type(module).__mro__}
     called = set(Everything.forward.__code__.co_names)
-    public = {*spconv.__all__, *(name for name in ops.__all__ if is_sparse(getattr(ops, name)))}
     take_no_tensors = {"ConvAlgo", "conv", "convert_state_dict", "modules", "pool"}
-    take_coo_tensors = {"MaxPool3D", "sparse_max_pool3d"}
-    assert public - classes - called == take_no_tensors | take_coo_tensors
-
-
-def is_sparse(function):
-    return function.__module__ == ops.MaxPool3D.__module__
+    assert set(spconv.__all__) - classes - called == take_no_tensors
 
 
 def test_a_pool_of_coo_tensors():
@@ -179,7 +172,7 @@ class Moving(nn.Module):
         return self.layer(x).features
 
 
-@in_every_graph
+@pytest.mark.parametrize("graph_of", [*GRAPHS, compile_ahead])
 @pytest.mark.parametrize("use", ["+", "edit", "shape"])
 def test_a_graph_checks_its_sites(graph_of, use):
     model = Moving(use).requires_grad_(False)

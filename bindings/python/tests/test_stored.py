@@ -4,8 +4,6 @@ from functools import partial
 
 import pytest
 import storing
-import strida.torch as ops
-import strida.torch.spconv as spconv
 import torch
 from storing import STORED
 
@@ -30,6 +28,3 @@ def test_a_checkpoint(name):
     stored, modules = torch.load(STORED / f"{name}.results.pt"), storing.every_module()
     modules.load_state_dict(torch.load(STORED / f"{name}.checkpoint.pt"))
     assert_close(storing.results_of(modules, *stored["inputs"]), stored["modules"])
-    public = [getattr(package, each) for package in (ops, spconv) for each in package.__all__]
-    classes = [x for x in public if isinstance(x, type) and issubclass(x, torch.nn.Module)]
-    assert all(any(isinstance(module, each) for module in modules.modules()) for each in classes)

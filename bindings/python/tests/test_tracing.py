@@ -8,7 +8,9 @@ import strida.torch as ops
 import torch
 import torch._inductor.config
 import torch.nn.functional as F
-from cases import CUBES, EVERY, INDICES, LEVELS, ROIS, VOXELS, WEIGHT, case
+from cases import DIFFERENTIABLE, NEVER_WAITING, SMALL, Model, case
+from cases.boxes import WEIGHT
+from cases.sampling import LEVELS
 from torch.testing import assert_close
 
 
@@ -24,7 +26,7 @@ def assert_same_passes(got, expected, inputs):
     assert_close(*(torch.autograd.grad(y.square().sum(), inputs) for y in (got, expected)))
 
 
-@pytest.mark.parametrize("name", EVERY)
+@pytest.mark.parametrize("name", DIFFERENTIABLE)
 def test_compile(name, device):
     function, inputs = case(name, device)
     compiled = torch.compile(function, fullgraph=True, backend="aot_eager")
@@ -60,8 +62,8 @@ def test_transforms_compile():
     function, (image, grid) = case("grid_sample", requires_grad=False)
 
     def transformed(image, grids):
-        slopes = torch.func.vmap(torch.func.grad(lambda at: function(image, at).sum()))(grids)
-        return slopes, torch.func.jvp(function, (image, grids[0]), (2 * image, grids[1]))
+        gradients = torch.func.vmap(torch.func.grad(lambda at: function(image, at).sum()))(grids)
+        return gradients, torch.func.jvp(function, (image, grids[0]), (2 * image, grids[1]))
 
     inputs = image, torch.stack([grid, grid / 2])
     compiled = torch.compile(transformed, fullgraph=True, backend="aot_eager")
@@ -129,77 +131,12 @@ def test_an_exported_program_is_stored_and_differentiated():
     assert_close((got, tangent), (expected, 2 * expected))
 
 
-def test_the_operators_of_release_0_1_keep_their_arguments(device):
-    def rand(*shape):
-        return torch.rand(shape, dtype=torch.float64, device=device, requires_grad=True)
-
-    native, points = torch.ops.strida, rand(9, 3).detach()
-    window = INDICES.t().to(device), [2, 4, 4, 4], [3] * 3, [2] * 3, [1] * 3, [1] * 3
-    for operator, names, arguments in [
-        (
-            native.grid_sample,
-            "input grid mode padding align",
-            (rand(2, 2, 3, 4), rand(2, 2, 3, 2), 0, 1, False),
-        ),
-        (
-            native.resize,
-            "input size mode align scales antialias",
-            (rand(1, 2, 3, 4), [5, 3], 3, False, [0.0, 0.0], False),
-        ),
-        (native.affine_grid, "theta size align", (rand(1, 2, 3), [2, 3], False)),
-        (
-            native.roi_align,
-            "input rois size kind scale ratio aligned clockwise",
-            (rand(2, 4, 5, 6), ROIS.to(device), [2, 2], 1, 1.0, 2, True, False),
-        ),
-        (native.box_iou, "boxes1 boxes2", (rand(2, 4), rand(3, 4))),
-        (
-            native.box_iou_rotated,
-            "boxes1 boxes2 mode paired clockwise",
-            (rand(2, 5).detach(), rand(3, 5).detach(), 0, False, True),
-        ),
-        (
-            native.nms,
-            "boxes scores labels threshold rotated",
-            (rand(3, 4).detach(), rand(3).detach(), None, 0.5, False),
-        ),
-        (native.voxel_coordinates, "points size bounds", (points, *CUBES)),
-        (native.voxel_map, "points size bounds most", (points, *CUBES, 3)),
-        (
-            native.voxel_features,
-            "points begin listed most mean",
-            (rand(9, 3), *native.voxel_map(points, *CUBES, 9)[1:], 2, True),
-        ),
-        (
-            native.deformable_attention,
-            "value locations weights sizes",
-            (rand(1, 4, 1, 2), rand(1, 2, 1, 1, 3, 2), rand(1, 2, 1, 1, 3), [2, 2]),
-        ),
-        (
-            native.ps_roi_pool,
-            "input rois size scale convention",
-            (rand(2, 4, 5, 6), ROIS.unsqueeze(2).to(device), [2, 2], 1.0, 0),
-        ),
-        (
-            native.code_boxes,
-            "anchors other weight decodes",
-            (rand(1, 5, 3), rand(1, 5, 3), WEIGHT, True),
-        ),
-        (native.pool_map, "sites grid kernel stride padding dilation", window),
-        (native.sparse_max_pool3d, "values links", (rand(4, 3), native.pool_map(*window)[1:5])),
-    ]:
-        by_name = dict(zip(names.split(), arguments, strict=True))
-        assert_close(operator(**by_name), operator(*arguments))
-        assert set(torch.library.opcheck(operator, arguments).values()) == {"SUCCESS"}
-
-
-@pytest.mark.parametrize("name", [name for name in EVERY if name not in [*VOXELS, "sparse"]])
+@pytest.mark.parametrize("name", NEVER_WAITING)
 def test_meta_tensors(name):
-    function, inputs = case(name)
-    on_meta, outlines = case(name, "meta")
-    out = on_meta(*outlines)
-    assert (out.shape, out.dtype) == (function(*inputs).shape, torch.float64) and out.is_meta
-    assert [x.shape for x in torch.autograd.grad(out.sum(), outlines)] == [x.shape for x in inputs]
+    real, meta = (Model([name], dtype=torch.float64, device=x) for x in ("cpu", "meta"))
+    got, expected = (model.both_passes(model.draw(SMALL)) for model in (meta, real))
+    assert [(x.shape, x.dtype) for x in got] == [(x.shape, x.dtype) for x in expected]
+    assert all(x.is_meta for x in got)
 
 
 @pytest.mark.parametrize("name", ["grid_sample", "attention", "box_iou", "encode"])

@@ -1,0 +1,17 @@
+import torch
+
+from ._case import Case, variable
+
+image = variable(lambda s: torch.rand(s.k, 2 * s.c, 2 * s.k + 1, 2 * s.k + 2))
+
+CASES = {
+    # Python has only its record.
+    "max_pool2d": Case(
+        lambda _, x: torch.ops.strida.max_pool2d(x, [3, 3], [1, 2], [1, 0]),
+        image,
+        peer=lambda x: torch.nn.functional.max_pool2d(x, 3, (1, 2), (1, 0)),
+        derivatives=1,
+        halves="refused",
+        in_numpy=False,
+    ),
+}

@@ -1,0 +1,57 @@
+"""Nothing public lacks a case or a docstring, and every record passes `torch.library.opcheck`."""
+
+import inspect
+
+import pytest
+import strida.numpy
+import strida.onnx
+import strida.torch as ops
+import strida.torch.spconv as spconv
+import torch
+from strida._records import RECORDS
+from watching import PASSES, as_taken_by, call_of_every_function, call_of_every_pass
+
+
+def test_every_public_function_has_a_case():
+    take_no_tensors = {"patch", "release_workspace", "set_determinism"}
+    assert set(ops.__all__) - set(call_of_every_function()) == take_no_tensors
+
+
+@pytest.mark.parametrize(
+    "package", [ops, spconv, strida.numpy, strida.onnx], ids=lambda x: x.__name__
+)
+def test_every_public_function_has_a_docstring(package):
+    public = {name: getattr(package, name) for name in package.__all__}
+    assert [name for name, x in public.items() if not (inspect.ismodule(x) or x.__doc__)] == []
+
+
+def has_second_derivatives(record):
+    return all(
+        x.role != "nonlinear" or (x.tangent and RECORDS[x.tangent].backward) for x in record.inputs
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "overload"),
+    [
+        # The others differ only in taking some options as tensors, as test_graphs.py gives them.
+        pytest.param(name, x, id=x._opname, marks=[pytest.mark.full] * (x._opname != name))
+        for name, each in PASSES.items()
+        for x in each.overloads
+    ],
+)
+def test_opcheck(device, name, overload):
+    calls = call_of_every_pass(device)
+    assert name in calls, f"no case reaches {name}"
+    arguments = as_taken_by(overload, calls[name])
+    record = RECORDS[name.removesuffix("_backward")]
+    variables = [at for at, x in enumerate(record.inputs) if x.role != "constant"]
+    if name != record.name:
+        variables = [*variables, len(arguments) - 2] if has_second_derivatives(record) else []
+    given = tuple(
+        x.detach().requires_grad_()
+        if at in variables and record.backward and torch.is_tensor(x)
+        else x
+        for at, x in enumerate(arguments)
+    )
+    assert set(torch.library.opcheck(overload, given).values()) == {"SUCCESS"}
