@@ -28,6 +28,14 @@ class Option:
     optional: bool
     result_order: tuple[int, ...]
 
+    @property
+    def is_list(self) -> bool:
+        return self.kind in ("integers", "reals")
+
+    @property
+    def is_real(self) -> bool:
+        return self.kind in ("real", "reals")
+
 
 @dataclass(frozen=True)
 class Record:
@@ -42,6 +50,11 @@ class Record:
     forward: Callable[..., Any]
     backward: Callable[..., Any] | None
     describe: Callable[..., Any]
+
+    @property
+    def variables(self) -> list[int]:
+        """The places of the inputs that the result depends on smoothly."""
+        return [index for index, each in enumerate(self.inputs) if each.role != "constant"]
 
     def choices(self, option: str) -> tuple[str, ...]:
         return next(each.choices for each in self.options if each.name == option)
@@ -70,5 +83,8 @@ RECORDS = records_of(cpu)
 
 
 def release_workspace() -> None:
-    """Frees the scratch memory that CPU calls, from any thread, have kept for later ones."""
+    """Frees the scratch memory that CPU calls, from any thread, have kept for later ones.
+
+    It takes no arguments and returns nothing. Later calls allocate their memory again.
+    """
     cpu.release_workspace()

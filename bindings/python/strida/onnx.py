@@ -13,7 +13,10 @@ _prefers_own = ContextVar("prefers_own", default=False)
 
 
 def library_path() -> str:
-    """The library of the domain `ai.strida`, for `SessionOptions.register_custom_ops_library`."""
+    """Returns the path of the library of the domain `ai.strida`.
+
+    Give it to `SessionOptions.register_custom_ops_library`.
+    """
     path = Path(str(cpu.__file__)).with_name("libstrida_onnx.so")
     if not path.exists():
         raise FileNotFoundError(

@@ -36,7 +36,9 @@ def run(request):
 
     is_oldest = request.param == "oldest"
     if is_oldest and oldest_runtime.FOLDER is None:
-        pytest.skip("could not import 'onnxruntime' at its oldest: STRIDA_OLDEST_ONNXRUNTIME is not set")
+        pytest.skip(
+            "could not import 'onnxruntime' at its oldest: STRIDA_OLDEST_ONNXRUNTIME is not set"
+        )
 
     def results(model, cases, library=None):
         feeds = [{f"x{i}": x.numpy() for i, x in enumerate(inputs)} for inputs in cases]

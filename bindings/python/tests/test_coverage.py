@@ -45,7 +45,7 @@ def test_opcheck(device, name, overload):
     assert name in calls, f"no case reaches {name}"
     arguments = as_taken_by(overload, calls[name])
     record = RECORDS[name.removesuffix("_backward")]
-    variables = [at for at, x in enumerate(record.inputs) if x.role != "constant"]
+    variables = record.variables
     if name != record.name:
         variables = [*variables, len(arguments) - 2] if has_second_derivatives(record) else []
     given = tuple(

@@ -36,10 +36,11 @@ class Patch:
         self.left: Counter[tuple[str, str]] = Counter()  # by function and reason
 
     def undo(self) -> None:
+        """Ends this patch. The originals come back once no other patch is on."""
         _set_patch(self, is_on=False)
 
     def report(self) -> str:
-        """A line for each function that strida ran, and for each reason that it did not."""
+        """Returns a line for each function that strida ran, and each reason that it did not."""
         lines = [f"{name}: took {count}" for name, count in self.taken.items()]
         lines += [f"{name}: left {count}: {reason}" for (name, reason), count in self.left.items()]
         return "\n".join(sorted(lines))
@@ -55,6 +56,7 @@ def patch(cuda: bool = False) -> Patch:
     """From now on, and in every thread, strida runs the calls that it answers alike and sooner.
 
     With `cuda`, those include calls on GPU tensors, and determinism follows PyTorch's setting.
+    Returns a `Patch`, which ends with its `undo` or with a `with` block.
     """
     made = Patch(flag("patch", "cuda", cuda))
     _set_patch(made, is_on=True)

@@ -12,6 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .._options import per_axis
 from . import _boxes, _products, _regions, _resizing, _sampling
 from ._frontend import computed_type
 
@@ -87,10 +88,6 @@ def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None =
     return _sampling.affine_grid(theta, size, align_corners)
 
 
-def _each(value: Any, axes: int) -> Sequence[Any]:
-    return value if isinstance(value, (list, tuple)) else [value] * axes
-
-
 def _check_resizing_gains(input: Tensor, pixels: int, mode: str, antialias: bool) -> None:
     is_nearest, growth = mode.startswith("nearest"), pixels - math.prod(input.shape[2:])
     # A plain shrinking reads only the pixels that it keeps, which PyTorch does well.
@@ -127,13 +124,13 @@ def interpolate(
         raise Declined("the original widens its result under autocast")
     lengths = input.shape[2:]
     if size is None:
-        factors = _each(scale_factor, len(lengths))
+        factors = per_axis(scale_factor, len(lengths))
         resized = [math.floor(n * factor) for n, factor in zip(lengths, factors, strict=True)]
         for n, factor, m in zip(lengths, factors, resized, strict=True):
             if not recompute_scale_factor and m in (n, 2 * n) and m != n * factor:
                 raise Declined("the original may ignore a scale that keeps or doubles an axis")
     else:
-        resized = list(_each(size, len(lengths)))
+        resized = per_axis(size, len(lengths))
     if size is not None or recompute_scale_factor:
         factors = [m / max(n, 1) for m, n in zip(resized, lengths, strict=True)]
     # With such a factor, an output's centre lies between the first two pixels.
@@ -159,7 +156,7 @@ def _checked_rois(
     # Under autocast, torchvision computes in float32 and rounds once, as strida always does.
     _check_types(input, *given, autocast_widens=torch.is_autocast_enabled(input.device.type))
     rois = _regions.numbered_rois(input, boxes)
-    rows, cols = _each(size, 2)
+    rows, cols = per_axis(size, 2)
     if rois.dim() != 2 or min(rows, cols) < 1:
         raise ValueError("torchvision refuses these arguments")
     channels = math.prod(input.shape[1:2])

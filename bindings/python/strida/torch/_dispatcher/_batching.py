@@ -58,7 +58,7 @@ def _folded(
         is_spec = not isinstance(given[0], Tensor)
         images = given[0][0] if is_spec else _batch_first(given[0], dims[0], batch).shape[1]
         given[rois], dims[rois] = _renumbered(given[rois].movedim(dims[rois], 0), images), 0
-        axes, result_axis = [0, 0], 0
+        axes, result_axis = [0] * len(axes), 0
     for index, name in enumerate(names):
         axis = axes[index] if index < len(axes) else None
         if axis is None:
@@ -82,7 +82,7 @@ def _batched_backward(record: Record, backward: Operator, info: Any, dims: Any, 
     batch, (d_out, wanted) = info.batch_size, given[-2:]
     folded, axes, axis = _folded(record, batch, dims[:-2], given[:-2])
     found = backward(*folded, _fold(d_out, dims[-2], batch, axis), wanted)
-    variables = [i for i, x in enumerate(record.inputs) if x.role != "constant"]
+    variables = record.variables
     results = [
         (_unfold(gradient, batch, axes[i]), 0) if wanted >> i & 1 else (gradient, None)
         for i, gradient in zip(variables, found if len(variables) > 1 else [found], strict=True)

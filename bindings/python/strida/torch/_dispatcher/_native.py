@@ -22,8 +22,8 @@ _level = "exact"  # Not for each thread: backward passes run on autograd's own.
 def set_determinism(level: str) -> str:
     """Chooses how a GPU sums gradients, for the whole process, and returns the previous choice.
 
-    "exact" gives the same bits on every run, and "atomics" need not. "torch" is exact while
-    `torch.use_deterministic_algorithms` is on.
+    A `level` of "exact" gives the same bits on every run, and "atomics" need not. "torch" is exact
+    while `torch.use_deterministic_algorithms` is on.
     """
     global _level
     _options.choice("set_determinism", "level", level, _LEVELS)

@@ -34,6 +34,13 @@ def _option_parameter(option: Option) -> Parameter:
     return Parameter(spelling, option.name, zero if option.optional else None, option.computed)
 
 
+def as_bits(indices: Iterable[int]) -> int:
+    bits = 0
+    for index in indices:
+        bits |= 1 << index
+    return bits
+
+
 def _plus(total: Tensor | None, term: Tensor | None) -> Tensor | None:
     return term if total is None else total if term is None else total + term
 
@@ -44,7 +51,7 @@ class Forward(Operator):
     def __init__(self, record: Record) -> None:
         self.record = record
         self.count = len(record.inputs)
-        self.variables = [i for i, x in enumerate(record.inputs) if x.role != "constant"]
+        self.variables = record.variables
         self.parameters = [
             *(Parameter("Tensor?" if x.optional else "Tensor", x.name) for x in record.inputs),
             *map(_option_parameter, record.options),
@@ -107,9 +114,7 @@ class Forward(Operator):
             return gradients
         if self.backward is None:
             raise self.refusal(wanted[0], "the gradient")
-        bits = 0
-        for index in wanted:
-            bits |= 1 << index
+        bits = as_bits(wanted)
         found = self.backward(*arguments, d_out, bits)
         if len(self.variables) == 1:
             found = (found,)

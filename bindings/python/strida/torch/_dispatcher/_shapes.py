@@ -40,7 +40,7 @@ class _Unread:
         return False
 
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _another
-    __floordiv__ = __rfloordiv__ = __floor__ = _another
+    __floordiv__ = __rfloordiv__ = __floor__ = __abs__ = _another
     __lt__ = __gt__ = _not_surely
 
     @cached_property
@@ -63,13 +63,13 @@ def _numbers(name: str, device: torch.device, option: Option, value: Any) -> Any
         return value
     if value.device.type == "meta":
         check_device(name, device, value)
-    is_list, is_whole = option.kind in ("integers", "reals"), option.kind.startswith("integer")
-    if is_whole and value.is_floating_point():  # ONNX would round them.
+    if not option.is_real and value.is_floating_point():  # ONNX would round them.
         fail(name, option.name, "integers", value.dtype)
     if type(value) is Tensor and value.is_cpu:
-        return value.tolist() if is_list else value.item()
-    unread = [_Unread() if is_whole else None for _ in range(len(value) if is_list else 1)]
-    return unread if is_list else unread[0]
+        return value.tolist() if option.is_list else value.item()
+    count = len(value) if option.is_list else 1
+    unread = [None if option.is_real else _Unread() for _ in range(count)]
+    return unread if option.is_list else unread[0]
 
 
 def traced_results(record: Record, arguments: Arguments) -> Tensor | list[Tensor]:

@@ -14,7 +14,7 @@ from torch.compiler import is_dynamo_compiling
 from ..._records import cpu
 from .._private import engine_needs, is_any_autocast_enabled, is_watched, single_level_function
 from ._native import ON_CPU, Arguments, call_on_gpu
-from ._operators import OPERATORS, Forward
+from ._operators import OPERATORS, Forward, as_bits
 from ._shapes import spec_of
 
 _PLAIN_TYPES = Tensor, torch.nn.Parameter
@@ -48,7 +48,7 @@ def _steps_for(operator: Forward) -> tuple[Any, Any]:
         is_grad_enabled=torch.is_grad_enabled,
         is_watched=is_watched,
         outline=spec_of,
-        still_wanted=lambda ctx: sum(1 << index for index in wanted_by(ctx)),
+        still_wanted=lambda ctx: as_bits(wanted_by(ctx)),
         on_gpu=on_gpu,
         by_dispatcher=backward,
     )

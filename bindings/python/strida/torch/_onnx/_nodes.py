@@ -1,6 +1,6 @@
-"""Each record as a node of the domain `ai.strida`, which docs/records.md defines."""
+"""Each record as a node of the domain `ai.strida`, or as standard nodes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from onnxscript import evaluator, ir
@@ -8,38 +8,24 @@ from onnxscript import opset20 as op
 from onnxscript.function_libs.torch_lib.registration import default_registry
 from onnxscript.values import Opset, TracedOnnxFunction
 
-from ..._records import Option, Record
+from ..._records import Record
 from ...onnx import _prefers_own
 from .._dispatcher._operators import OPERATORS, Forward
+from ._attributes import DOMAIN, VERSION, inputs_and_attributes
 from ._standard import STANDARD
-from ._values import as_list, fits_float, is_computed
-
-DOMAIN, VERSION = "ai.strida", 1
+from ._values import as_list, is_computed
 
 
-def attribute(option: Option, value: Any) -> Any:
-    if option.kind == "choice":
-        return option.choices[value]
-    if option.kind in ("flag", "integer"):
-        return int(value)
-    if option.kind == "integers":
-        return [int(x) for x in value]
-    reals = [float(x) for x in (value if option.kind == "reals" else [value])]
-    if not fits_float(*reals):
-        return " ".join(map(repr, reals))
-    return reals if option.kind == "reals" else reals[0]
-
-
-def _own_node(record: Record, inputs: list[Any], options: dict[str, Any]) -> Any:
-    attributes = {}
-    for place, option in enumerate(record.options, len(inputs)):
-        value = options[option.name]
-        if not is_computed(value):
-            attributes[option.name] = attribute(option, value)
-        else:
-            inputs += [None] * (place - len(inputs))
-            inputs.append(as_list(value, option.kind in ("real", "reals")))
-    given = ir.convenience.convert_attributes({k: v for k, v in attributes.items() if v != []})
+def _own_node(record: Record, tensors: Sequence[Any], options: Sequence[Any]) -> Any:
+    known = [None if is_computed(value) else value for value in options]
+    inputs, attributes = inputs_and_attributes(
+        record,
+        tensors,
+        known,
+        as_input=lambda index: as_list(options[index], record.options[index].is_real),
+        absent=lambda: None,
+    )
+    given = ir.convenience.convert_attributes(attributes)
     node = ir.Node(
         DOMAIN, record.name, inputs, given, num_outputs=len(record.results), version=VERSION
     )
@@ -47,7 +33,7 @@ def _own_node(record: Record, inputs: list[Any], options: dict[str, Any]) -> Any
     tracer.nodes.append(node)
     if len(node.outputs) > 1:
         return node.outputs
-    if not (axes := record.undoing_order(options.values())):
+    if not (axes := record.undoing_order(known)):
         return node.outputs[0]
     # A model's own transposition cancels this one.
     node.outputs[0].dtype = inputs[0].dtype
@@ -59,13 +45,13 @@ def _translation(operator: Forward) -> Callable[..., Any]:
 
     def translate(*arguments: Any) -> Any:
         values = operator.complete(arguments)
-        inputs = list(values[: operator.count])
-        options = dict(zip((x.name for x in record.options), values[operator.count :], strict=True))
+        inputs, options = values[: operator.count], values[operator.count :]
         if record.name in STANDARD and not _prefers_own.get():
             named = {
-                x.name: x.choices[options[x.name]] for x in record.options if x.kind == "choice"
+                option.name: option.choices[value] if option.kind == "choice" else value
+                for option, value in zip(record.options, options, strict=True)
             }
-            if (result := STANDARD[record.name](*inputs, **{**options, **named})) is not None:
+            if (result := STANDARD[record.name](*inputs, **named)) is not None:
                 return result
         return _own_node(record, inputs, options)
 

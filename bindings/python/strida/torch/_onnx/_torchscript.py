@@ -7,6 +7,7 @@ from torch.onnx import TensorProtoDataType, register_custom_op_symbolic
 
 from ..._records import Option, Record
 from .._dispatcher._dispatch import Operator
+from ._attributes import DOMAIN, inputs_and_attributes
 
 _OLDEST_OPSET = 9  # The exporter uses a translation for every later opset too.
 
@@ -25,32 +26,31 @@ def _known(option: Option, value: Any) -> Any:
     if any(node.kind() != "onnx::Constant" for node in nodes):
         return None
     numbers = [number for node in nodes for number in node.t("value").flatten().tolist()]
-    return numbers if option.kind in ("integers", "reals") else numbers[0]
+    return numbers if option.is_list else numbers[0]
 
 
 def _as_list(graph: Any, option: Option, value: Any) -> Any:
-    is_real = option.kind in ("real", "reals")
-    to = TensorProtoDataType.DOUBLE if is_real else TensorProtoDataType.INT64
+    to = TensorProtoDataType.DOUBLE if option.is_real else TensorProtoDataType.INT64
     flat = graph.op("Constant", value_t=torch.tensor([-1]))
     parts = [graph.op("Reshape", graph.op("Cast", x, to_i=to), flat) for x in _items(value)]
     return graph.op("Concat", *parts, axis_i=0)
 
 
 def _own_node(graph: Any, record: Record, arguments: tuple[Any, ...]) -> Any:
-    from ._nodes import DOMAIN, attribute  # It imports onnxscript, which takes seconds.
-
     count = len(record.inputs)
-    inputs, attributes = list(arguments[:count]), {}
-    known = [_known(*pair) for pair in zip(record.options, arguments[count:], strict=True)]
-    for place, (option, given) in enumerate(zip(record.options, known, strict=True), count):
-        if given is None:
-            absent = graph.op("prim::Constant").setType(torch.OptionalType.ofTensor())
-            inputs += [absent] * (place - len(inputs))
-            inputs.append(_as_list(graph, option, arguments[place]))
-        elif given != []:
-            value = attribute(option, given)
-            suffix = _SUFFIXES[type(value[0] if isinstance(value, list) else value)]
-            attributes[f"{option.name}_{suffix}"] = value
+    options = list(zip(record.options, arguments[count:], strict=True))
+    known = [_known(*each) for each in options]
+    inputs, values = inputs_and_attributes(
+        record,
+        arguments[:count],
+        known,
+        as_input=lambda index: _as_list(graph, *options[index]),
+        absent=lambda: graph.op("prim::Constant").setType(torch.OptionalType.ofTensor()),
+    )
+    attributes = {
+        f"{name}_{_SUFFIXES[type(x[0] if isinstance(x, list) else x)]}": x
+        for name, x in values.items()
+    }
     node = f"{DOMAIN}::{record.name}"
     results = graph.op(node, *inputs, outputs=len(record.results), **attributes)
     traced = graph.original_node.output()

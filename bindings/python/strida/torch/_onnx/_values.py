@@ -36,11 +36,6 @@ def as_list(option: Any, real: bool = False) -> Any:
     )
 
 
-def fits_float(*numbers: float) -> bool:
-    """Whether an attribute holds them exactly."""
-    return all(float(np.float32(x)) == x for x in numbers)
-
-
 def all_float(*values: Value) -> bool:
     return all(x.dtype == DataType.FLOAT for x in values)
 
