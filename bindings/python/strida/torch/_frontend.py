@@ -9,7 +9,6 @@ from torch import Tensor
 from torch.fx import Proxy
 from torch.fx.node import map_aggregate
 
-from .. import _options
 from ._private import unless_fx_traces
 
 Parameters = ParamSpec("Parameters")
@@ -53,10 +52,3 @@ def autocast(tensor: Tensor) -> Tensor:
     if tensor.dtype == torch.float64 or tensor.is_meta or not torch.is_autocast_enabled(device):
         return tensor
     return as_type(torch.get_autocast_dtype(device), tensor)
-
-
-def widened(operator: str, argument: str, tensor: Tensor) -> Tensor:
-    """For data whose type the result takes."""
-    if not tensor.dtype.is_floating_point:
-        _options.fail(operator, argument, "a floating type", tensor.dtype)
-    return as_type(computed_type(tensor), tensor)

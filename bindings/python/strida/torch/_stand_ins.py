@@ -12,8 +12,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .. import _ops
+from .._ops.regions import numbered_rois
 from .._options import per_axis
-from . import _boxes, _products, _regions, _resizing, _sampling
+from ._framework import TORCH
 from ._frontend import computed_type
 
 _AS_FAST = "the original is as fast"
@@ -71,7 +73,7 @@ def grid_sample(
     if reflects and grid.is_cpu and grid.detach().abs().max() > 8:
         raise Declined("the original rounds far reflections otherwise")
     align = False if align_corners is None else align_corners
-    return _sampling.grid_sample(input, grid, mode, padding_mode, align)
+    return _ops.grid_sample(input, grid, mode, padding_mode, align)
 
 
 def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None = None) -> Tensor:
@@ -85,7 +87,7 @@ def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None =
     # last bit then decides what is sampled, or its gradient. A GPU's matrices cannot be seen.
     if not theta.is_cpu or any(abs(x) < 1e-4 for a in theta.tolist() for *row, _ in a for x in row):
         raise Declined("the original rounds the points of an upright map otherwise")
-    return _sampling.affine_grid(theta, size, align_corners)
+    return _ops.affine_grid(theta, size, align_corners)
 
 
 def _check_resizing_gains(input: Tensor, pixels: int, mode: str, antialias: bool) -> None:
@@ -144,7 +146,7 @@ def interpolate(
     # At an edge, and along an axis that keeps its size, the original also reads taps of no weight.
     if not is_nearest and mode != "area" and any(map(operator.ge, resized, lengths)):
         _check_finite("input", input)
-    return _resizing.interpolate(
+    return _ops.interpolate(
         input, size, scale_factor, mode, align_corners, recompute_scale_factor, antialias
     )
 
@@ -155,7 +157,7 @@ def _checked_rois(
     given = [boxes] if isinstance(boxes, Tensor) else boxes
     # Under autocast, torchvision computes in float32 and rounds once, as strida always does.
     _check_types(input, *given, autocast_widens=torch.is_autocast_enabled(input.device.type))
-    rois = _regions.numbered_rois(input, boxes)
+    rois = numbered_rois(TORCH, input, boxes)
     rows, cols = per_axis(size, 2)
     if rois.dim() != 2 or min(rows, cols) < 1:
         raise ValueError("torchvision refuses these arguments")
@@ -200,7 +202,7 @@ def roi_align(
 ) -> Tensor:
     rois = _checked_rois(input, boxes, output_size, spatial_scale, shares_channels=False)
     _check_outside_samples(input, rois, spatial_scale)
-    return _regions.roi_align(input, rois, output_size, spatial_scale, sampling_ratio, aligned)
+    return _ops.roi_align(input, rois, output_size, spatial_scale, sampling_ratio, aligned)
 
 
 def ps_roi_align(
@@ -214,7 +216,7 @@ def ps_roi_align(
     if sampling_ratio <= 0 and not (rois[:, 3:] > rois[:, 1:3]).all():
         raise Declined("the original gives NaN for a roi with no size")
     _check_outside_samples(input, rois, spatial_scale)
-    return _regions.ps_roi_align(input, rois, output_size, spatial_scale, sampling_ratio)
+    return _ops.ps_roi_align(input, rois, output_size, spatial_scale, sampling_ratio)
 
 
 def ps_roi_pool(
@@ -223,7 +225,7 @@ def ps_roi_pool(
     if _needs_gradient(input):
         raise Declined("the original's gradient differs at the border")
     rois = _checked_rois(input, boxes, output_size, spatial_scale, shares_channels=True)
-    return _regions.ps_roi_pool(input, rois, output_size, spatial_scale)
+    return _ops.ps_roi_pool(input, rois, output_size, spatial_scale)
 
 
 def deform_conv2d(
@@ -239,7 +241,7 @@ def deform_conv2d(
     _check_types(*(x for x in (input, offset, weight, bias, mask) if x is not None))
     _check_size(math.prod(input.shape[1:2]) * offset.numel(), 1 << 13)
     _check_finite("offsets", offset)
-    return _products.deform_conv2d(input, offset, weight, bias, stride, padding, dilation, mask)
+    return _ops.deform_conv2d(input, offset, weight, bias, stride, padding, dilation, mask)
 
 
 def box_iou(boxes1: Tensor, boxes2: Tensor, fmt: str = "xyxy") -> Tensor:
@@ -251,12 +253,12 @@ def box_iou(boxes1: Tensor, boxes2: Tensor, fmt: str = "xyxy") -> Tensor:
     if boxes1.stride(1) != 1 or boxes2.stride(1) != 1:
         raise Declined("the original's result may be transposed")
     _check_finite("boxes", boxes1, boxes2)
-    return _boxes.box_iou(boxes1, boxes2, fmt)
+    return _ops.box_iou(boxes1, boxes2, fmt)
 
 
 def nms(boxes: Tensor, scores: Tensor, iou_threshold: float) -> Tensor:
     _check_types(boxes, scores)
-    return _boxes.nms(boxes, scores, iou_threshold)
+    return _ops.nms(boxes, scores, iou_threshold)
 
 
 def batched_nms(boxes: Tensor, scores: Tensor, idxs: Tensor, iou_threshold: float) -> Tensor:
@@ -264,7 +266,7 @@ def batched_nms(boxes: Tensor, scores: Tensor, idxs: Tensor, iou_threshold: floa
     if boxes.numel() <= (4000 if boxes.is_cpu else 100_000) or idxs.is_floating_point():
         raise Declined("the original moves few boxes apart, which rounds them, and calls nms")
     # The original ends with this sort, which is not stable.
-    rows = _boxes.batched_nms(boxes, scores, idxs, iou_threshold).sort()[0]
+    rows = _ops.batched_nms(boxes, scores, idxs, iou_threshold).sort()[0]
     return rows[scores.detach()[rows].sort(descending=True)[1]]
 
 
