@@ -23,9 +23,11 @@ def default_determinism():
 
 
 @pytest.fixture(params=["cpu", "cuda"])
-def device(request):
+def device(request, monkeypatch):
     if request.param == "cuda" and not torch.cuda.is_available():
         pytest.skip("there is no GPU")
+    if request.param == "cuda":  # cuDNN would round to TF32, and sum in any order.
+        monkeypatch.setattr(torch.backends.cudnn, "enabled", False)
     return request.param
 
 

@@ -1,12 +1,10 @@
 """Nothing public lacks a case or a docstring, and every record passes `torch.library.opcheck`."""
 
 import inspect
+from importlib import import_module
 
 import pytest
-import strida.numpy
-import strida.onnx
 import strida.torch as ops
-import strida.torch.spconv as spconv
 import torch
 from strida._records import RECORDS
 from watching import PASSES, as_taken_by, call_of_every_function, call_of_every_pass
@@ -17,10 +15,9 @@ def test_every_public_function_has_a_case():
     assert set(ops.__all__) - set(call_of_every_function()) == take_no_tensors
 
 
-@pytest.mark.parametrize(
-    "package", [ops, spconv, strida.numpy, strida.onnx], ids=lambda x: x.__name__
-)
-def test_every_public_function_has_a_docstring(package):
+@pytest.mark.parametrize("path", ["torch", "torch.spconv", "numpy", "onnx"])
+def test_every_public_function_has_a_docstring(path):
+    package = import_module(f"strida.{path}")
     public = {name: getattr(package, name) for name in package.__all__}
     assert [name for name, x in public.items() if not (inspect.ismodule(x) or x.__doc__)] == []
 

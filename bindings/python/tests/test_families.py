@@ -41,7 +41,7 @@ def small_integers(like):
     return (torch.arange(like.numel()) % 5 - 1).view(like.shape).to(like)
 
 
-@pytest.mark.parametrize("name", those(lambda each: each.halves))
+@pytest.mark.parametrize("name", those(lambda each: not each.composite))
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16], ids=str)
 def test_16_bit_types(name, dtype):
     model = Model([name], dtype=dtype)

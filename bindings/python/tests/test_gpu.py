@@ -12,13 +12,15 @@ import formulas
 import pytest
 import strida.torch as ops
 import torch
-from cases import FAMILIES, LARGE, NEVER_WAITING, Model
+from cases import FAMILIES, LARGE, NEVER_WAITING, Model, those
 from cases.groups import CUBES
 from strida.torch._dispatcher import _native
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
-QUEUED = {family: [x for x in names if x in NEVER_WAITING] for family, names in FAMILIES.items()}
+# Kernels of PyTorch's keep workspaces, and sum in any order.
+OURS = {family: those(lambda x: not x.composite, names) for family, names in FAMILIES.items()}
+QUEUED = {family: [x for x in names if x in NEVER_WAITING] for family, names in OURS.items()}
 
 
 def for_each(families):
@@ -27,7 +29,7 @@ def for_each(families):
     )
 
 
-every_family, every_queued_family = for_each(FAMILIES), for_each(QUEUED)
+every_family, every_queued_family = for_each(OURS), for_each(QUEUED)
 
 
 def on_gpu(names):
@@ -65,7 +67,6 @@ def test_workspace_is_pytorchs_and_goes_back():
 def test_both_passes_keep_no_memory(names):
     both_passes, draw = on_gpu(names)
     arguments = draw()
-    both_passes(arguments)  # PyTorch's own convolutions and products keep a workspace.
     before = memory_in_use()
     both_passes(arguments)
     assert torch.cuda.memory_allocated() <= before

@@ -13,7 +13,7 @@ import strida.onnx
 import strida.torch as ops
 import torch
 import torch.fx.experimental._config
-from cases import FAMILIES, Model, those
+from cases import CASES, FAMILIES, Model, those
 from cases._case import Sizes
 from exporting import Wrapped, exported, exported_by_tracing, node_types, results_in, session_of
 from strida._records import RECORDS
@@ -49,12 +49,12 @@ class Family(Model):
 
 
 def check(results, model, inputs, tolerance=0):
-    """A failure names its case. A layer may hold PyTorch's operators, which graphs round anew."""
+    """A failure names its case."""
     expected = {name: tree_leaves(each) for name, each in model(*inputs).items()}
     assert len(results) == len(tree_leaves(expected)), results
     left = map(torch.as_tensor, results)
     for name, each in expected.items():
-        close = 1e-5 if name in model.layers else tolerance
+        close = 1e-5 if CASES[name].composite else tolerance
         assert_close({name: [next(left) for _ in each]}, {name: each}, rtol=close, atol=close)
 
 

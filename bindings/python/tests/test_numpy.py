@@ -39,7 +39,7 @@ def test_every_function_is_there_with_the_same_arguments():
 
 @pytest.mark.parametrize("name", those(lambda each: each.in_numpy and not each.layer))
 def test_every_case(name):
-    takes_halves = CASES[name].halves in ("kept", "widened")
+    takes_halves = CASES[name].halves != "refused" and not CASES[name].composite
     for dtype in torch.float64, torch.float32, *[torch.float16] * takes_halves:
         on_tensors, on_arrays = Model([name], dtype=dtype), Model([name], strida.numpy)
         inputs = on_tensors.draw(MEDIUM)

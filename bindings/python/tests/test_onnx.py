@@ -206,7 +206,10 @@ def signature(record):
 
 
 def test_the_manual_lists_every_record():
-    page = (Path(__file__).parents[3] / "docs/records.md").read_text()
-    rows = [line.split("|")[1:6] for line in re.findall(r"^\| `.*", page, re.MULTILINE)]
+    """In tables with this heading, on any of its pages."""
+    heading = re.escape("| name | inputs | options | results | gradients |")
+    pages = "\n".join(x.read_text() for x in Path(__file__).parents[3].glob("docs/**/*.md"))
+    tables = re.findall(rf"^{heading}.*\n.*\n((?:\|.*\n)+)", pages, re.MULTILINE)
+    rows = [line.split("|")[1:6] for table in tables for line in table.splitlines()]
     listed = {name.strip(" `"): [cell.strip() for cell in cells] for name, *cells in rows}
     assert listed == {name: signature(record) for name, record in RECORDS.items()}

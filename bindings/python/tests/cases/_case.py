@@ -44,8 +44,8 @@ class Case:
     layer: Callable | None = None
     # 2 is both modes and second derivatives, and 1 the gradient alone. Others must be refused.
     derivatives: int = 2
-    # 16-bit types are "kept", "widened" to float32, or "refused". None if each step rounds to them.
-    halves: str | None = "kept"
+    halves: str = "kept"  # or "widened" to float32, or "refused": what becomes of 16-bit types
+    composite: bool = False  # whether it rounds between steps, or in kernels of PyTorch's
     vmaps: bool = True  # whether `vmap` over each variable makes one call for each pass
     waits: bool = False  # whether it may read data on the host, as for the length of a result
     in_graphs: bool = True

@@ -89,7 +89,7 @@ CASES = {
             ops.corners_to_centres(x.swapaxes(0, 1)[None]),
         ],
         turned_found,
-        halves=None,
+        composite=True,
     ),
     "points_in_boxes": Case(
         lambda ops, points, boxes: [

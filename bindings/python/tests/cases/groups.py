@@ -97,7 +97,7 @@ CASES = {
         rows,
         full_index,
         count,
-        halves=None,
+        composite=True,
     ),
     "scatter": Waiting(
         lambda ops, x, index: ops.scatter(x.swapaxes(0, 1), index, 1, reduce="max"),

@@ -52,11 +52,15 @@ CASES = {
         layer=lambda ops: ops.ModulatedDeformConv2d(4, 2, 2),
     ),
     "DeformConv2dPack": Deformable(
-        lambda layer, x: layer(x), image, layer=lambda ops: ops.DeformConv2dPack(4, 2, 3, padding=1)
+        lambda layer, x: layer(x),
+        image,
+        layer=lambda ops: ops.DeformConv2dPack(4, 2, 3, padding=1),
+        composite=True,
     ),
     "ModulatedDeformConv2dPack": Deformable(
         lambda layer, x: layer(x),
         image,
         layer=lambda ops: ops.ModulatedDeformConv2dPack(4, 2, 3, 2, 1),
+        composite=True,
     ),
 }

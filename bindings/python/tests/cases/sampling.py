@@ -56,9 +56,9 @@ CASES = {
         image,
         theta,
         size,
-        halves=None,
+        composite=True,
     ),
-    "warp": Case(warp, image, constant(theta.draw), peer="torch.nn.functional", halves=None),
+    "warp": Case(warp, image, constant(theta.draw), peer="torch.nn.functional", composite=True),
     "attention": Case(
         lambda ops, value, *points: ops.multi_scale_deformable_attn(value, LEVELS, *points),
         value,
