@@ -1,112 +1,14 @@
 """The operators' forward passes on NumPy arrays. The arguments are those of `strida.torch`."""
 
-from .._records import release_workspace
-from ._boxes import (
-    batched_nms,
-    box_iou,
-    box_iou_rotated,
-    centres_to_corners,
-    corners_to_centres,
-    nms,
-    nms_rotated,
-    rotated_box_decode,
-    rotated_box_encode,
-)
-from ._clouds import (
-    ball_query,
-    bev_iou,
-    boxes_iou3d,
-    circle_nms,
-    diff_iou_rotated_2d,
-    diff_iou_rotated_3d,
-    furthest_point_sample,
-    gather_points,
-    grouping_operation,
-    knn,
-    nms3d,
-    nms3d_normal,
-    points_in_boxes_all,
-    points_in_boxes_part,
-    three_interpolate,
-    three_nn,
-)
-from ._images import (
-    affine_grid,
-    grid_sample,
-    interpolate,
-    multi_scale_deformable_attn,
-    ps_roi_align,
-    ps_roi_pool,
-    roi_align,
-    roi_align_rotated,
-    upsample_bicubic2d,
-)
-from ._products import deform_conv2d, matmul
-from ._scatter import (
-    bev_pool,
-    bev_pool_v2,
-    dynamic_scatter,
-    scatter,
-    scatter_add,
-    scatter_max,
-    scatter_mean,
-    scatter_min,
-    scatter_mul,
-    scatter_sum,
-    segment_csr,
-)
-from ._voxels import sparse_max_pool3d_coo, voxel_mean, voxelization
+import typing as _typing
 
-__all__ = [
-    "affine_grid",
-    "ball_query",
-    "batched_nms",
-    "bev_iou",
-    "bev_pool",
-    "bev_pool_v2",
-    "box_iou",
-    "box_iou_rotated",
-    "boxes_iou3d",
-    "centres_to_corners",
-    "circle_nms",
-    "corners_to_centres",
-    "deform_conv2d",
-    "diff_iou_rotated_2d",
-    "diff_iou_rotated_3d",
-    "dynamic_scatter",
-    "furthest_point_sample",
-    "gather_points",
-    "grid_sample",
-    "grouping_operation",
-    "interpolate",
-    "knn",
-    "matmul",
-    "multi_scale_deformable_attn",
-    "nms",
-    "nms3d",
-    "nms3d_normal",
-    "nms_rotated",
-    "points_in_boxes_all",
-    "points_in_boxes_part",
-    "ps_roi_align",
-    "ps_roi_pool",
-    "release_workspace",
-    "roi_align",
-    "roi_align_rotated",
-    "rotated_box_decode",
-    "rotated_box_encode",
-    "scatter",
-    "scatter_add",
-    "scatter_max",
-    "scatter_mean",
-    "scatter_min",
-    "scatter_mul",
-    "scatter_sum",
-    "segment_csr",
-    "sparse_max_pool3d_coo",
-    "three_interpolate",
-    "three_nn",
-    "upsample_bicubic2d",
-    "voxel_mean",
-    "voxelization",
-]
+from .. import _ops
+from .._framework import bind as _bind
+from .._records import release_workspace as release_workspace
+from . import _calls
+
+if _typing.TYPE_CHECKING:
+    from .._ops import *  # noqa: F403
+else:
+    globals().update(_bind(_ops, __name__, _calls.Array))
+    __all__ = sorted(name for name in globals() if not name.startswith("_"))

@@ -1,13 +1,14 @@
 """Calls the extension on the arrays' own memory."""
 
 from collections.abc import Sequence
+from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _options
-from .._framework import Framework
+from .._framework import FRAMEWORKS, Framework
 from .._records import RECORDS
 
 Array = NDArray[Any]
@@ -31,51 +32,62 @@ def _allocate(_: Array, dtype: str, shape: Sequence[int], order: Sequence[int]) 
 _FRAMEWORK = _expose, _allocate, lambda model, *shape: np.empty(shape, model.dtype)
 
 
+def _aligned(array: Any) -> Any:
+    """A field of packed records lies at addresses that its type cannot be read from."""
+    if array is None or (type(array) is np.ndarray and array.flags.aligned):
+        return array
+    return np.require(array, requirements="A")
+
+
 def call(name: str, *arguments: Any) -> Any:
+    """Runs a record's forward pass on its inputs and options."""
     record = RECORDS[name]
     count = len(record.inputs)
-    # A field of packed records lies at addresses that its type cannot be read from.
-    inputs = [None if x is None else np.require(x, requirements="A") for x in arguments[:count]]
+    inputs = map(_aligned, arguments[:count])
     return record.forward(_FRAMEWORK, _ALL_THREADS, (*inputs, *arguments[count:]))
 
 
-def computed_type(data: Array) -> type[np.floating]:
-    return np.float64 if data.dtype.type is np.float64 else np.float32
+class _NumPy(Framework):
+    module = np
+    array_type = np.ndarray
+    records = {name: partial(call, name) for name in RECORDS}
+
+    def kind(self, array: Array) -> str:
+        return array.dtype.kind
+
+    def cast(self, array: Array, dtype: Any) -> Array:
+        if _expose(array).dtype.kind == "c" and array.dtype != dtype:
+            raise ValueError(f"strida: expected real numbers, got {array.dtype}")
+        return array.astype(dtype, copy=False)
+
+    def contiguous(self, array: Array) -> Array:
+        return np.ascontiguousarray(array)
+
+    def ones(self, like: Array, shape: Sequence[int], dtype: Any) -> Array:
+        return np.ones(shape, dtype)
+
+    def unsqueeze(self, array: Array, axis: int) -> Array:
+        return array[(slice(None),) * axis + (None,)]  # `np.expand_dims` is many times slower.
+
+    def broadcast(self, *arrays: Array) -> Sequence[Array]:
+        return np.broadcast_arrays(*arrays)
+
+    def split(self, array: Array, lengths: list[int], axis: int) -> Sequence[Array]:
+        return np.split(array, list(accumulate(lengths[:-1])), axis)
+
+    def prepend_column(self, matrix: Array, value: int) -> Array:
+        return np.insert(matrix, 0, value, axis=1)
+
+    def greatest(self, integers: Array) -> int:
+        return int(integers.max(initial=-1))
+
+    def multiply_groups(self, ones: Array, groups: Array, rows: Array) -> Array:
+        products = ones.repeat(rows.shape[2], 2)
+        np.multiply.at(products, (groups[..., 0], np.arange(rows.shape[1])), rows)
+        return products
+
+    def is_stretched(self, array: Array, axis: int) -> bool:
+        return array.shape[axis] == 1 or (array.shape[axis] > 0 and array.strides[axis] == 0)
 
 
-def as_type(dtype: type[np.floating], array: Array) -> Array:
-    return _expose(array).astype(dtype, casting="same_kind", copy=False)
-
-
-def widened(operator: str, argument: str, array: Array) -> Array:
-    """For data whose type the result takes."""
-    if array.dtype.kind != "f":
-        _options.fail(operator, argument, "a floating type", array.dtype)
-    return as_type(computed_type(array), array)
-
-
-def _multiply_groups(ones: Array, groups: Array, rows: Array) -> Array:
-    products = ones.repeat(rows.shape[2], 2)
-    np.multiply.at(products, (groups[..., 0], np.arange(rows.shape[1])), rows)
-    return products
-
-
-def _cast(array: Array, dtype: Any) -> Array:
-    if _expose(array).dtype.kind == "c" and array.dtype != dtype:
-        raise ValueError(f"strida: expected real numbers, got {array.dtype}")
-    return array.astype(dtype, copy=False)
-
-
-NUMPY = Framework(
-    module=np,
-    call=call,
-    cast=_cast,
-    contiguous=np.ascontiguousarray,
-    kind=lambda array: array.dtype.kind,
-    size=int,
-    less_one=lambda size: max(size - 1, 0),
-    surely=bool,
-    is_stretched=lambda x, axis: x.shape[axis] == 1 or (x.shape[axis] > 0 and x.strides[axis] == 0),
-    greatest=lambda integers: int(integers.max(initial=-1)),
-    multiply_groups=_multiply_groups,
-)
+FRAMEWORKS.append(((np.ndarray,), _NumPy()))

@@ -1,62 +1,106 @@
-"""PyTorch, for the code that is shared with NumPy."""
+"""PyTorch, for the functions of `_ops`."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.fx import Proxy
 
-from .._framework import Framework
+from .. import _ops  # noqa: F401  Its families fill the sets below.
+from .._framework import AUTOCAST_TO_FLOAT, DETACHED, FRAMEWORKS, Framework
+from .._records import RECORDS
+from . import _frontend, _graphs
 from ._dispatcher._shortcut import shortcut
-from ._frontend import as_type
-from ._graphs import always_holds, is_stretched, less_one, size_from
-
-_RECORDS = {
-    name: shortcut(name)
-    for name in (
-        *("segments", "csr_segments", "voxel_segments", "bev_segments"),
-        *("segment_sum", "segment_extreme", "segment_position", "bev_pool", "bev_pool_v2"),
-        *("voxel_coordinates", "voxel_map", "voxel_features"),
-        *("farthest_points", "knn", "ball_query", "stack_indices"),
-        *("group_points", "three_interpolate"),
-        *("nms", "nms3d", "paired_box_iou", "points_in_boxes"),
-    )
-}
-# mmcv's users take these for targets and constants.
-_RECORDS |= {
-    name: shortcut(name, detaches=True) for name in ("box_iou_rotated", "box_iou3d", "three_nn")
-}
+from ._private import are_transforms_active, assert_async
 
 
-def _call(name: str, *arguments: Any) -> Any:
-    return _RECORDS[name](*arguments)
+def _as_double(number: Any) -> Tensor:
+    if isinstance(number, Tensor):
+        return number.detach().to("cpu", torch.float64)
+    return torch.full((), number, dtype=torch.float64, device="cpu")
 
 
-def _kind(tensor: Tensor) -> str:
-    dtype = tensor.dtype
-    if dtype.is_floating_point or dtype.is_complex:
-        return "f" if dtype.is_floating_point else "c"
-    return "b" if dtype == torch.bool else "i" if dtype.is_signed else "u"
+class _PyTorch(Framework):
+    module = torch
+    array_type = Tensor
+    records = {
+        name: shortcut(name, autocasts=name in AUTOCAST_TO_FLOAT, detaches=name in DETACHED)
+        for name in RECORDS
+    }
+
+    autocast = staticmethod(_frontend.autocast)
+    computed_type = staticmethod(_frontend.computed_type)
+    is_stretched = staticmethod(_graphs.is_stretched)
+    less_one = staticmethod(_graphs.less_one)
+    size = staticmethod(_graphs.size_from)
+    surely = staticmethod(_graphs.always_holds)
+
+    def kind(self, array: Tensor) -> str:
+        dtype = array.dtype
+        if dtype.is_floating_point or dtype.is_complex:
+            return "f" if dtype.is_floating_point else "c"
+        return "b" if dtype == torch.bool else "i" if dtype.is_signed else "u"
+
+    def cast(self, array: Tensor, dtype: torch.dtype) -> Tensor:
+        return array if array.dtype == dtype else _frontend.as_type(dtype, array)
+
+    def contiguous(self, array: Tensor) -> Tensor:
+        return array.contiguous()
+
+    def ones(self, like: Tensor, shape: Sequence[int], dtype: torch.dtype) -> Tensor:
+        return like.new_ones(shape, dtype=dtype)
+
+    def unsqueeze(self, array: Tensor, axis: int) -> Tensor:
+        return array.unsqueeze(axis)
+
+    def broadcast(self, *arrays: Tensor) -> Sequence[Tensor]:
+        return torch.broadcast_tensors(*arrays)
+
+    def split(self, array: Tensor, lengths: list[int], axis: int) -> Sequence[Tensor]:
+        return array.split(lengths, axis)
+
+    def prepend_column(self, matrix: Tensor, value: int) -> Tensor:
+        return torch.nn.functional.pad(matrix, (1, 0), value=value)
+
+    def greatest(self, integers: Tensor) -> Tensor:
+        return torch.cat([integers.flatten(), integers.new_full((1,), -1)]).max()
+
+    def multiply_groups(self, ones: Tensor, groups: Tensor, rows: Tensor) -> Tensor:
+        start = ones.expand(-1, -1, rows.shape[2])
+        return start.scatter_reduce(0, groups.long().expand_as(rows), rows, "prod")
+
+    def scaled(self, size: Any, scale: Any) -> Any:
+        if isinstance(size, Tensor) or isinstance(scale, Tensor):
+            return (_as_double(scale) * size).long()
+        return math.floor(size * scale)
+
+    def is_computed(self, scales: Any) -> bool:
+        if isinstance(scales, (list, tuple)):
+            return any(self.is_computed(scale) for scale in scales)
+        # Dynamo's symbols are floats.
+        if isinstance(scales, float) and torch.compiler.is_exporting():
+            from torch.fx.experimental import symbolic_shapes  # It takes a second to import.
+
+            return not symbolic_shapes.has_static_value(scales)
+        return isinstance(scales, (Tensor, torch.SymFloat, torch.SymInt))
+
+    def as_option(self, scales: Sequence[Any]) -> Tensor:
+        return torch.stack([_as_double(scale) for scale in scales])
+
+    def holds(self, condition: Any, message: str) -> bool:
+        if isinstance(condition, Tensor) and torch.compiler.is_compiling():
+            assert_async(condition, message)
+            return True
+        return condition
+
+    def is_transformed(self) -> bool:
+        return are_transforms_active()
+
+    def is_autocasting(self, array: Tensor) -> bool:
+        return torch.is_autocast_enabled(array.device.type)
 
 
-def _greatest(integers: Tensor) -> Tensor:
-    return torch.cat([integers.flatten(), integers.new_full((1,), -1)]).max()
-
-
-def _multiply_groups(ones: Tensor, groups: Tensor, rows: Tensor) -> Tensor:
-    start = ones.expand(-1, -1, rows.shape[2])
-    return start.scatter_reduce(0, groups.long().expand_as(rows), rows, "prod")
-
-
-TORCH = Framework(
-    module=torch,
-    call=_call,
-    cast=lambda tensor, dtype: as_type(dtype, tensor),
-    contiguous=lambda tensor: tensor.contiguous(),
-    kind=_kind,
-    size=size_from,
-    less_one=less_one,
-    surely=always_holds,
-    is_stretched=is_stretched,
-    greatest=_greatest,
-    multiply_groups=_multiply_groups,
-)
+TORCH = _PyTorch()
+FRAMEWORKS.append(((Tensor, Proxy), TORCH))

@@ -1,3 +1,5 @@
+"""Modules of the products family."""
+
 import math
 from typing import Any
 
@@ -6,48 +8,15 @@ from torch import Tensor, nn
 
 from .. import _options
 from .._options import Sizes
-from ._dispatcher._shortcut import shortcut
-from ._frontend import as_type, autocast, computed_type, fx_leaf
-
-_matmul = shortcut("matmul")
-_deform_conv = shortcut("deform_conv2d")
-
-
-@fx_leaf
-def matmul(input: Tensor, other: Tensor) -> Tensor:
-    """`torch.matmul` of matrices, or of batches of them along one axis."""
-    _options.check_rank("matmul", "input", input.shape, 2, 3)
-    _options.check_rank("matmul", "other", other.shape, 2, 3)
-    product = _matmul(*(autocast(x if x.dim() == 3 else x.unsqueeze(0)) for x in (input, other)))
-    return product.squeeze(0) if input.dim() == other.dim() == 2 else product
-
-
-@fx_leaf
-def deform_conv2d(
-    input: Tensor,
-    offset: Tensor,
-    weight: Tensor,
-    bias: Tensor | None = None,
-    stride: Sizes = 1,
-    padding: Sizes = 0,
-    dilation: Sizes = 1,
-    mask: Tensor | None = None,
-) -> Tensor:
-    """`torchvision.ops.deform_conv2d`. Under autocast it keeps its input's type."""
-    window = _options.deform_window(
-        offset.shape, weight.shape, None if bias is None else bias.shape, stride, padding, dilation
-    )
-    if torch.is_autocast_enabled(input.device.type):
-        weight = as_type(input.dtype, weight)
-    real = computed_type(input)
-    offset = as_type(real, offset)
-    mask = offset.new_ones(()).expand_as(offset[:, ::2]) if mask is None else as_type(real, mask)
-    sums = _deform_conv(input, offset, mask, weight, *window)
-    return sums if bias is None else sums.add_(bias[:, None, None])
+from ._functions import deform_conv2d
 
 
 class DeformConv2d(nn.Module):
-    """torchvision's. With `bias=False` it also loads mmcv's."""
+    """Is `deform_conv2d` as torchvision's module. With `bias=False` it also loads mmcv's.
+
+    Its arguments are those of `nn.Conv2d`, and `kernel_size`, `stride`, `padding` and `dilation`
+    are each one number or two. Its weight is (out_channels, in_channels / groups, kH, kW).
+    """
 
     def __init__(
         self,
@@ -61,7 +30,7 @@ class DeformConv2d(nn.Module):
         bias: bool = True,
     ) -> None:
         super().__init__()
-        name = self._get_name()
+        name = type(self).__name__
         if (
             _options.integer(name, "groups", groups) < 1
             or in_channels % groups
@@ -81,17 +50,27 @@ class DeformConv2d(nn.Module):
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
+        """Draws the weight and the bias anew, as `nn.Conv2d` does."""
         bound = 1 / math.sqrt(math.prod(self.weight.shape[1:]))
         for parameter in self.parameters(recurse=False):
             nn.init.uniform_(parameter, -bound, bound)
 
     def forward(self, input: Tensor, offset: Tensor, mask: Tensor | None = None) -> Tensor:
+        """Convolves `input` (N, Cin, H, W), and gives (N, Cout, Ho, Wo).
+
+        `offset` is (N, G * 2 * kH * kW, Ho, Wo) and `mask` is (N, G * kH * kW, Ho, Wo), as in
+        `deform_conv2d`.
+        """
         window = self.stride, self.padding, self.dilation
         return deform_conv2d(input, offset, self.weight, self.bias, *window, mask)
 
 
 class ModulatedDeformConv2d(DeformConv2d):
-    """mmcv's."""
+    """Is mmcv's module of this name, which is called with an offset and a mask.
+
+    Its arguments are those of `DeformConv2d`, and `deform_groups`, the number G of blocks of
+    channels that have offsets of their own.
+    """
 
     def __init__(
         self,
@@ -109,9 +88,10 @@ class ModulatedDeformConv2d(DeformConv2d):
         super().__init__(
             in_channels, out_channels, kernel_size, stride, padding, dilation, groups, bias
         )
-        self.deform_groups = _options.integer(self._get_name(), "deform_groups", deform_groups)
+        self.deform_groups = _options.integer(type(self).__name__, "deform_groups", deform_groups)
 
     def reset_parameters(self) -> None:
+        """Draws the weight anew and zeroes the bias, as mmcv does."""
         bound = 1 / math.sqrt(self.in_channels * math.prod(self.kernel_size))
         nn.init.uniform_(self.weight, -bound, bound)
         if self.bias is not None:
@@ -130,7 +110,10 @@ class _Pack(ModulatedDeformConv2d):
 
 
 class DeformConv2dPack(_Pack):
-    """mmcv's. `im2col_step` has no effect."""
+    """Is mmcv's module of this name, which predicts its offsets with its child `conv_offset`.
+
+    Its arguments are those of `ModulatedDeformConv2d`, and `im2col_step`, which has no effect.
+    """
 
     def __init__(
         self,
@@ -160,11 +143,15 @@ class DeformConv2dPack(_Pack):
         self._add_predictor(2)
 
     def forward(self, x: Tensor) -> Tensor:  # type: ignore[override]
+        """Convolves `x` (N, Cin, H, W), and gives (N, Cout, Ho, Wo)."""
         return super().forward(x, self.conv_offset(x))
 
 
 class ModulatedDeformConv2dPack(_Pack):
-    """mmcv's."""
+    """Is mmcv's module of this name, which predicts offsets and a mask with its `conv_offset`.
+
+    Its arguments are those of `ModulatedDeformConv2d`.
+    """
 
     def __init__(
         self,
@@ -192,6 +179,7 @@ class ModulatedDeformConv2dPack(_Pack):
         self._add_predictor(3)
 
     def forward(self, x: Tensor) -> Tensor:  # type: ignore[override]
+        """Convolves `x` (N, Cin, H, W), and gives (N, Cout, Ho, Wo)."""
         predicted = self.conv_offset(x)
         offsets = 2 * predicted.shape[1] // 3
         return super().forward(x, predicted[:, :offsets], predicted[:, offsets:].sigmoid())

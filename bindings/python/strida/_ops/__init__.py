@@ -1,0 +1,15 @@
+"""Each public function, once. `strida.torch` and `strida.numpy` both offer all that are here.
+
+A family lists its own in `__all__`. Each asks `framework_of` its first array, checks its options,
+and calls records.
+"""
+
+from .boxes import *  # noqa: F403
+from .groups import *  # noqa: F403
+from .points import *  # noqa: F403
+from .pooling import *  # noqa: F403
+from .products import *  # noqa: F403
+from .regions import *  # noqa: F403
+from .resizing import *  # noqa: F403
+from .sampling import *  # noqa: F403
+from .sparse import *  # noqa: F403

@@ -1,0 +1,58 @@
+"""Matrix products, and the convolution that is one."""
+
+from .._framework import Array, Operand, framework_of
+from .._options import Sizes, check_rank, fail, sizes
+
+__all__ = ["deform_conv2d", "matmul"]
+
+
+def matmul(input: Array, other: Operand) -> Array:
+    """Multiplies matrices, as `torch.matmul` does.
+
+    `input` is (M, K) and `other` is (K, N), and the result is (M, N). Either may have a leading
+    batch axis, which the result then has too. One without, or with a batch of 1, is shared.
+    """
+    xp = framework_of(input)
+    check_rank("matmul", "input", input.shape, 2, 3)
+    check_rank("matmul", "other", other.shape, 2, 3)
+    batches = [xp.autocast(x if x.ndim == 3 else xp.unsqueeze(x, 0)) for x in (input, other)]
+    product = xp.records["matmul"](*batches)
+    return product.squeeze(0) if input.ndim == other.ndim == 2 else product
+
+
+def deform_conv2d(
+    input: Array,
+    offset: Operand,
+    weight: Operand,
+    bias: Operand | None = None,
+    stride: Sizes = 1,
+    padding: Sizes = 0,
+    dilation: Sizes = 1,
+    mask: Operand | None = None,
+) -> Array:
+    """Convolves with taps that offsets move, as `torchvision.ops.deform_conv2d` does.
+
+    `input` is (N, Cin, H, W), `weight` is (Cout, Cin / groups, kH, kW), and `bias` is (Cout).
+    `offset` (N, G * 2 * kH * kW, Ho, Wo) moves each tap by (y, x) pixels, for each of G blocks of
+    channels, and `mask` (N, G * kH * kW, Ho, Wo) multiplies its sample. `stride`, `padding` and
+    `dilation` are each one number or two. The result is (N, Cout, Ho, Wo), in the type of `input`,
+    under autocast too.
+    """
+    xp, name = framework_of(input), "deform_conv2d"
+    check_rank(name, "offset", offset.shape, 4)
+    if bias is not None and tuple(bias.shape) != tuple(weight.shape[:1]):
+        fail(name, "bias", f"shape {tuple(weight.shape[:1])}", tuple(bias.shape))
+    window = (
+        sizes(name, "stride", stride, 2),
+        sizes(name, "padding", padding, 2, least=0),
+        sizes(name, "dilation", dilation, 2),
+    )
+    if xp.is_autocasting(input):
+        weight = xp.cast(weight, input.dtype)
+    dtype = xp.computed_type(input)
+    if mask is None:
+        mask = xp.module.broadcast_to(xp.ones(offset, (), dtype), offset[:, ::2].shape)
+    sums = xp.records[name](input, xp.cast(offset, dtype), xp.cast(mask, dtype), weight, *window)
+    if bias is not None:
+        sums += bias[:, None, None]
+    return sums

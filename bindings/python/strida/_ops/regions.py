@@ -1,0 +1,128 @@
+"""Pooling of regions of interest."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from .._framework import Array, Framework, Operand, framework_of
+from .._options import Options, Sizes, check_rank, choice, flag, integer, real, sizes
+from .._records import RECORDS
+
+__all__ = ["ps_roi_align", "ps_roi_pool", "roi_align", "roi_align_rotated"]
+
+_ALIGNERS = RECORDS["roi_align"].choices("kind")
+_CONVENTIONS = RECORDS["ps_roi_pool"].choices("convention")
+
+
+def numbered_rois(xp: Framework, input: Any, boxes: Any) -> Any:
+    """A list with an (L, 4) array for each image becomes (K, 5).
+
+    It is widened first, since bfloat16 cannot hold an image's number past 256.
+    """
+    dtype = xp.computed_type(input)
+    if isinstance(boxes, xp.array_type):
+        return xp.cast(boxes, dtype)
+    numbered = [xp.prepend_column(xp.cast(of, dtype), image) for image, of in enumerate(boxes)]
+    return xp.module.concatenate(numbered) if numbered else xp.ones(input, (0, 5), dtype)
+
+
+def _aligning(
+    aligner: str, size: Sizes, scale: float, ratio: int, aligned: bool, clockwise: bool = False
+) -> Options:
+    return (
+        sizes(aligner, "output_size", size, 2),
+        _ALIGNERS.index(aligner),
+        real(aligner, "spatial_scale", scale),
+        integer(aligner, "sampling_ratio", ratio),
+        flag(aligner, "aligned", aligned),
+        flag(aligner, "clockwise", clockwise),
+    )
+
+
+def roi_align(
+    input: Array,
+    boxes: Operand | Sequence[Operand],
+    output_size: Sizes,
+    spatial_scale: float = 1.0,
+    sampling_ratio: int = -1,
+    aligned: bool = False,
+    pool_mode: str = "avg",
+) -> Array:
+    """Pools bilinear samples in each bin of each roi, as `torchvision.ops.roi_align` does.
+
+    `input` is (N, C, H, W). `boxes` is (K, 5) of (image, x1, y1, x2, y2), or a list with an (L, 4)
+    array for each image, and `spatial_scale` turns its coordinates into pixels. The result is
+    (K, C, Gh, Gw), where `output_size` is one number or (Gh, Gw).
+
+    `sampling_ratio` is the number of samples along each side of a bin; 0 or less takes the bin's
+    size. `aligned` moves each roi back by half a pixel. `pool_mode` is "avg", or mmcv's "max".
+    """
+    xp, name = framework_of(input), "roi_align"
+    options = _aligning(name, output_size, spatial_scale, sampling_ratio, aligned)
+    if choice(name, "pool_mode", pool_mode, ("avg", "max")) == 1:
+        name, options = "roi_align_max", options[:1] + options[2:-1]
+    return xp.records[name](input, numbered_rois(xp, input, boxes), *options)
+
+
+def ps_roi_align(
+    input: Array,
+    boxes: Operand | Sequence[Operand],
+    output_size: Sizes,
+    spatial_scale: float = 1.0,
+    sampling_ratio: int = -1,
+) -> Array:
+    """Is `roi_align` with channels of its own for each bin, as `torchvision.ops.ps_roi_align` is.
+
+    `input` is (N, O * Gh * Gw, H, W), where `output_size` is one number or (Gh, Gw), and the result
+    is (K, O, Gh, Gw). `boxes` (K, 5), `spatial_scale` and `sampling_ratio` are those of
+    `roi_align`, and the rois are always aligned.
+    """
+    xp = framework_of(input)
+    options = _aligning("ps_roi_align", output_size, spatial_scale, sampling_ratio, True)
+    return xp.records["roi_align"](input, numbered_rois(xp, input, boxes), *options)
+
+
+def roi_align_rotated(
+    input: Array,
+    rois: Operand,
+    output_size: Sizes,
+    spatial_scale: float,
+    sampling_ratio: int = 0,
+    aligned: bool = True,
+    clockwise: bool = False,
+) -> Array:
+    """Is `roi_align` for rotated rois, as `mmcv.ops.roi_align_rotated` is.
+
+    `input` is (N, C, H, W), and `rois` is (K, 6) of (image, cx, cy, w, h, radians). With
+    `clockwise`, the angle turns +x toward +y. `output_size`, `spatial_scale`, `sampling_ratio` and
+    `aligned` are those of `roi_align`, and the result is (K, C, Gh, Gw).
+    """
+    xp, name = framework_of(input), "roi_align_rotated"
+    options = _aligning(name, output_size, spatial_scale, sampling_ratio, aligned, clockwise)
+    return xp.records["roi_align"](input, numbered_rois(xp, input, rois), *options)
+
+
+def ps_roi_pool(
+    input: Array,
+    boxes: Operand | Sequence[Operand],
+    output_size: Sizes,
+    spatial_scale: float = 1.0,
+    convention: str = "torchvision",
+) -> Array:
+    """Averages the pixels in each bin of each roi, from channels of that bin's own.
+
+    `input` is (N, O * Gh * Gw, H, W), where `output_size` is one number or (Gh, Gw). `boxes` is
+    (K, 5) or (B, 5, R) of (image, x1, y1, x2, y2), or a list with an (L, 4) array for each image,
+    and `spatial_scale` turns its coordinates into pixels. The result is (K, O, Gh, Gw), or has
+    B * R rows. `convention` says how the bins' edges are rounded: it is "torchvision", "rfcn"
+    (torch_npu) or "caffe" (Paddle).
+    """
+    xp, name = framework_of(input), "ps_roi_pool"
+    rois = numbered_rois(xp, input, boxes)
+    check_rank(name, "boxes", rois.shape, 2, 3)
+    return xp.records[name](
+        input,
+        xp.unsqueeze(rois, 2) if rois.ndim == 2 else rois,
+        sizes(name, "output_size", output_size, 2),
+        real(name, "spatial_scale", spatial_scale),
+        choice(name, "convention", convention, _CONVENTIONS),
+    )
