@@ -58,12 +58,11 @@ def box_iou(boxes1: Array, boxes2: Operand, fmt: str = "xyxy") -> Array:
     # Only the batched form has an axis for vmap to fold its own into.
     if min(ranks) < 2 or (max(ranks) == 2 and not xp.is_transformed()):
         return xp.cast(xp.records["box_iou"](*lists), dtype)
-    if any(
-        xp.surely(n != m) and xp.surely(n != 1) and xp.surely(m != 1)
-        for n, m in zip(boxes1.shape[-3::-1], boxes2.shape[-3::-1], strict=False)
-    ):
-        got = f"{tuple(boxes1.shape)} and {tuple(boxes2.shape)}"
-        fail("box_iou", "boxes", "leading axes that broadcast", got)
+    for axis in range(-min(ranks), -2):
+        n, m = boxes1.shape[axis], boxes2.shape[axis]
+        if xp.surely(n != m) and xp.surely(n != 1) and xp.surely(m != 1):
+            got = f"{tuple(boxes1.shape)} and {tuple(boxes2.shape)}"
+            fail("box_iou", "boxes", "leading axes that broadcast", got)
     # A graph broadcasts arrays anew on each call, where it would freeze a choice between sizes.
     batch = xp.broadcast(lists[0][..., :0, :0], lists[1][..., :0, :0])[0].shape[:-2]
     count = math.prod(batch)
