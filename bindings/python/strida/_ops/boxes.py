@@ -147,7 +147,8 @@ def diff_iou_rotated_3d(box3d1: Array, box3d2: Operand) -> Array:
 
 def _ranks(xp: Framework, values: Any) -> Any:
     """Small int64 in the same order, which are equal only where the values are."""
-    return xp.module.unique(values, return_inverse=True)[1]
+    # PyTorch 2.8's compiler takes them to have the values' type.
+    return xp.cast(xp.module.unique(values, return_inverse=True)[1], xp.module.int64)
 
 
 def _scored(xp: Framework, boxes: Any, scores: Any) -> list[Any]:

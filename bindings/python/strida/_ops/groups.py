@@ -76,7 +76,7 @@ def _floored_mean(xp: Framework, rows: Any, lists: Lists, start: Any) -> Any:
 
 def _check_stretches(xp: Framework, operator: str, argument: str, given: Any, shape: Any) -> None:
     if len(given) > len(shape) or any(
-        xp.surely(n != 1) and xp.surely(n != m) for n, m in zip(given, shape, strict=False)
+        xp.surely(n != 1) and xp.surely(n != shape[axis]) for axis, n in enumerate(given)
     ):
         fail(operator, argument, f"a shape that stretches to {tuple(shape)}", tuple(given))
 
