@@ -4,9 +4,9 @@
 // <strida/cpu.hpp> includes them all.
 
 #include <cstddef>
-#include <strida/cpu/engine/generic.hpp>
 #include <strida/cpu/engine/reduce.hpp>
-#include <strida/cpu/engine/take.hpp>
+#include <strida/cpu/primitives/generic.hpp>
+#include <strida/cpu/take.hpp>
 #include <utility>
 
 #if defined(_OPENMP)

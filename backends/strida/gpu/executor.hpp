@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <strida/gpu/engine/generic.hpp>
 #include <strida/gpu/engine/reduce.hpp>
+#include <strida/gpu/primitives/generic.hpp>
 #include <utility>
 #include <vector>
 

@@ -41,13 +41,6 @@ struct context {
   static buffer allocate(std::size_t bytes) { return allocate_host(bytes); }
 };
 
-// Each set's kernels lie in its namespace. Other processors have only the first.
-namespace baseline {}
-#if !STRIDA_CPU_X86
-namespace avx2 = baseline;
-namespace avx512 = baseline;
-#endif
-
 /// Looks up the context's set in a kernel's table, which lists its forms from the baseline on. A
 /// set past the end of the table shares the last form.
 template <class Kernel, std::same_as<Kernel>... Wider>

@@ -3,14 +3,25 @@
 // A small vector layer over the GCC and Clang vector extensions. The libraries for this do not
 // compile under nvcc, and these headers must be able to share a `.cu` file.
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <strida/core/buffer.hpp>
+#include <strida/core/dims.hpp>
+#include <strida/core/element.hpp>
 #include <strida/core/scalar_math.hpp>
-#include <strida/cpu/engine/context.hpp>
+#include <strida/cpu/config.hpp>
 #include <type_traits>
 #include <utility>
 
 namespace strida::detail::STRIDA_CPU {
+
+// Each set's kernels lie in its namespace. Other processors have only the first.
+namespace baseline {}
+#if !STRIDA_CPU_X86
+namespace avx2 = baseline;
+namespace avx512 = baseline;
+#endif
 
 template <class T, int Lanes>
 struct vector_of {

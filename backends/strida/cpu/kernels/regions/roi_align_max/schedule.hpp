@@ -3,8 +3,8 @@
 // A sample's taps are found once for a block of channels. The input is read where it lies, by
 // scalar loads, so one kernel serves every instruction set.
 
-#include <strida/cpu/engine/generic.hpp>
 #include <strida/cpu/kernels/regions/roi_align_max/interface.hpp>
+#include <strida/cpu/primitives/generic.hpp>
 #include <strida/cpu/primitives/rois_by_image.hpp>
 
 namespace strida::detail::STRIDA_CPU {

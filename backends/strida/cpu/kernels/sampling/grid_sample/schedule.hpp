@@ -2,12 +2,12 @@
 
 // Arrays too large for the tuned kernels take the operator's own formulas.
 
-#include <strida/cpu/engine/generic.hpp>
 #include <strida/cpu/kernels/sampling/grid_sample/bands.hpp>
 #include <strida/cpu/kernels/sampling/grid_sample/gather.hpp>
 #include <strida/cpu/kernels/sampling/grid_sample/interface.hpp>
 #include <strida/cpu/kernels/sampling/planar/interface.hpp>
 #include <strida/cpu/primitives/bilinear.hpp>
+#include <strida/cpu/primitives/generic.hpp>
 
 #define STRIDA_CPU_KERNELS "strida/cpu/kernels/sampling/grid_sample/kernels.inl"
 #include <strida/cpu/simd/each_set.inl>

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <strida/cpu/engine/generic.hpp>
 #include <strida/cpu/kernels/sampling/planar/interface.hpp>
 #include <strida/cpu/kernels/sampling/volume/interface.hpp>
 #include <strida/cpu/primitives/bilinear.hpp>
+#include <strida/cpu/primitives/generic.hpp>
 
 #define STRIDA_CPU_KERNELS "strida/cpu/kernels/sampling/volume/tasks.inl"
 #include <strida/cpu/simd/each_set.inl>

@@ -2,8 +2,8 @@
 
 // The passes that visit the samples: a thread takes one bin of one roi, and a run of channels.
 
-#include <strida/gpu/engine/generic.hpp>
 #include <strida/gpu/primitives/bad_rois.hpp>
+#include <strida/gpu/primitives/generic.hpp>
 #include <strida/gpu/primitives/sensitive_bins.hpp>
 #include <strida/gpu/primitives/stencil.hpp>
 #include <strida/gpu/primitives/teams.hpp>

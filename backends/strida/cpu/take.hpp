@@ -1,8 +1,8 @@
 #pragma once
 
-// take needs no header but the executor's, so its schedule is part of the engine.
+// The executor's header includes this one, since take needs no header of its own.
 
-#include <strida/cpu/engine/pointwise.hpp>
+#include <strida/cpu/primitives/generic.hpp>
 #include <strida/cpu/primitives/rows.hpp>
 #include <strida/ops/groups/take.hpp>
 
