@@ -1,4 +1,4 @@
 #pragma once
 
-#include <strida/gpu/resize.hpp>
+#include <strida/gpu/interpolate.hpp>
 #include <strida/ops/resizing/upsample_bicubic2d.hpp>

@@ -33,4 +33,19 @@ class roi_reporter {
   int64_t images_;
 };
 
+template <class Gpu, class Rois>
+struct check_rois_body {
+  roi_reporter<Gpu> reporter;
+  Rois rois;
+
+  STRIDA_KERNEL void operator()(int64_t roi) const { reporter.check(rois, roi); }
+};
+
+/// Returns `rois`, after a launch that reports any bad image index.
+template <class Gpu, class Rois>
+Rois checked_rois(context<Gpu>& ctx, const char* operation, const Rois& rois, int64_t images) {
+  ctx.for_each_index(rois.extent(0), check_rois_body<Gpu, Rois>{{ctx, operation, images}, rois});
+  return rois;
+}
+
 }  // namespace strida::detail::gpu

@@ -1,6 +1,6 @@
 #pragma once
 
-// Shares among threads the terms that would crowd on one element of a gradient (N, C, H, W). They
+// Shares among threads the terms that fall on one hot element of a gradient (N, C, H, W). They
 // are dealt into 2^bits slices. Each slice of each image is a layer with a gradient of its own in
 // the workspace, and the layers are then added up.
 

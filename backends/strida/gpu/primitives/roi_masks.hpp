@@ -3,7 +3,7 @@
 // Finds the rois that reach a place, in their order. A line is a band of rows or of columns, and
 // has a bit for each roi. A place visits the rois in the masks of both its lines.
 //
-// Many rois on a small input are dealt into layers, so that no thread visits a whole crowd.
+// Many rois on a small input are dealt into layers, so that no thread visits all of a hot spot's.
 
 #include <cstdint>
 #include <strida/gpu/primitives/layers.hpp>

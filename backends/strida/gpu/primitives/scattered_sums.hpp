@@ -82,7 +82,8 @@ struct scattered_sums {
       }
     }
 
-    /// Under border padding half of a crowd's terms are 0. Only the exact passes gain by asking.
+    /// Under border padding half of a hot pixel's terms are 0. Only the exact passes gain by
+    /// asking.
     template <class Term>
     STRIDA_KERNEL static bool counts(const Term& term) {
       return term.wanted & (Pass == scatter_pass::atomics || term.value != 0);

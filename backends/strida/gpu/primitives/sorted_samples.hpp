@@ -125,13 +125,13 @@ struct sorted_samples {
   const sample_record<Real>* records;
   const sample_range* ranges;
   channel_rows<T> upstream;
-  int corners;            // that a sample reaches: all of its cell's, or only the first
-  sum_tree<Real> crowds;  // whose rows hold the channels of each corner in turn
+  int corners;                  // that a sample reaches: all of its cell's, or only the first
+  sum_tree<Real> hot_segments;  // whose rows hold the channels of each corner in turn
 };
 
 /// Sums one leaf of the tree, for a run of channels.
 template <class Real, class T, int Axes>
-struct sum_crowd_body {
+struct sum_leaf_body {
   using shape = run_shape<int64_t, 4, 1>;
   using tree = sum_tree<Real>;
   sorted_samples<Real, T, Axes> samples;
@@ -141,10 +141,10 @@ struct sum_crowd_body {
   STRIDA_KERNEL void operator()(const registers<int64_t, 2>& at, int) const {
     const auto leaf = static_cast<int32_t>(at[0]);
     const int32_t first = leaf * tree::fan;
-    const bool crowded = keys[first] == keys[first + tree::fan - 1] && keys[first] != no_cell;
+    const bool hot = keys[first] == keys[first + tree::fan - 1] && keys[first] != no_cell;
     if (at[1] == 0)
-      samples.crowds.owner(leaf) = crowded ? static_cast<int32_t>(keys[first]) : tree::mixed;
-    if (!crowded) return;
+      samples.hot_segments.owner(leaf) = hot ? static_cast<int32_t>(keys[first]) : tree::mixed;
+    if (!hot) return;
     registers<Real, shape::width> sums[1 << Axes] = {};
     for (int i = 0; i < tree::fan; ++i) {
       const sample_record<Real> sample = samples.records[first + i];
@@ -156,7 +156,7 @@ struct sum_crowd_body {
     STRIDA_UNROLL
     for (int corner = 0; corner < 1 << Axes; ++corner) {
       if (corner >= samples.corners) continue;
-      Real* const to = samples.crowds.row(leaf) + corner * samples.upstream.pitch + at[1];
+      Real* const to = samples.hot_segments.row(leaf) + corner * samples.upstream.pitch + at[1];
       STRIDA_UNROLL
       for (int i = 0; i < shape::width; ++i) to[i] = sums[corner][i];
     }
@@ -168,6 +168,26 @@ struct pixel_cell {
   int32_t cell;
   int32_t row_step;
   int32_t plane_step;
+};
+
+/// The cells of images (N, C, ...), which have one more than pixels along each axis.
+template <int Axes>
+struct image_cells {
+  int32_t steps[Axes + 1];  // x first, and the image's last
+
+  explicit image_cells(const dims<Axes + 2>& shape) : steps{1} {
+    for (int axis = 0; axis < Axes; ++axis)
+      steps[axis + 1] = static_cast<int32_t>(steps[axis] * (shape[Axes + 1 - axis] + 1));
+  }
+
+  template <class Index>
+  STRIDA_KERNEL pixel_cell operator()(const registers<Index, Axes + 2>& at) const {
+    int32_t cell = static_cast<int32_t>(at[0]) * steps[Axes];
+    STRIDA_UNROLL
+    for (int axis = 0; axis < Axes; ++axis)
+      cell += static_cast<int32_t>(at[Axes + 1 - axis] + 1) * steps[axis];
+    return {cell, steps[1], steps[2]};
+  }
 };
 
 /// `Cells` maps a position in the target to its `pixel_cell`.
@@ -201,11 +221,11 @@ struct gather_samples_body {
     d_image(at, length, sum);
   }
 
-  /// Adds sample i, or a crowd that starts with it, and moves i on.
+  /// Adds sample i, or the part of a hot segment that starts with it, and moves i on.
   STRIDA_KERNEL void add_next(registers<Real, width>& sum, int32_t& i, int32_t end, int corner,
                               int64_t channel) const {
     if (sum_tree<Real>::starts_node(i, end)) {
-      const channel_rows<Real> node{samples.crowds.take_node(i, end), samples.upstream.pitch};
+      const channel_rows<Real> node{samples.hot_segments.take_node(i, end), samples.upstream.pitch};
       add_scaled(sum, Real{1}, node.template run<Real, width>(corner, channel));
     } else {
       const sample_record<Real> sample = samples.records[i++];
@@ -227,11 +247,11 @@ void gather_samples(context<Gpu>& ctx, const sample_list<Real>& list, int64_t mo
 
   const sorted_samples<Real, T, Axes> samples{
       records, ranges, upstream, corners, {ctx, list.count, most, corners * upstream.pitch}};
-  using sum_crowd = sum_crowd_body<Real, T, Axes>;
-  const dims<2> leaves{samples.crowds.leaves(), upstream.pitch};
-  for_each_run<typename sum_crowd::shape>(ctx, leaves, row_major(leaves),
-                                          sum_crowd{samples, by_cell.keys, list.cells});
-  samples.crowds.sum_upper_levels(ctx);
+  using sum_leaf = sum_leaf_body<Real, T, Axes>;
+  const dims<2> leaves{samples.hot_segments.leaves(), upstream.pitch};
+  for_each_run<typename sum_leaf::shape>(ctx, leaves, row_major(leaves),
+                                         sum_leaf{samples, by_cell.keys, list.cells});
+  samples.hot_segments.sum_upper_levels(ctx);
 
   with_run_shape<gathered_channels, ChannelAxis>(fits_narrow(target), [&]<class Shape>(Shape) {
     for_each_run<Shape>(

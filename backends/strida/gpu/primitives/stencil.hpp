@@ -14,7 +14,7 @@ template <class Real, class Index>
 struct tap_pair {
   Index pixel[2];
   Real weight[2];
-  Real slope[2];
+  Real derivative[2];
   bool inside[2];
 };
 
@@ -27,7 +27,7 @@ STRIDA_KERNEL tap_pair<Real, Index> pair_of(const formula::axis_taps<Real, 2>& t
   for (int k = 0; k < 2; ++k) {
     pair.pixel[k] = static_cast<Index>(taps.index[k]);
     pair.weight[k] = taps.weight[k];
-    pair.slope[k] = taps.slope[k];
+    pair.derivative[k] = taps.slope[k];
     pair.inside[k] = static_cast<modular>(pair.pixel[k]) < static_cast<modular>(axis.length);
   }
   return pair;
@@ -76,7 +76,7 @@ struct stencil {
     STRIDA_UNROLL
     for (int axis = 0; axis < Axes; ++axis) {
       const int tap = corner >> axis & 1;
-      product *= axis == by ? along[axis].slope[tap] : along[axis].weight[tap];
+      product *= axis == by ? along[axis].derivative[tap] : along[axis].weight[tap];
     }
     return product;
   }
@@ -138,7 +138,7 @@ struct stencil {
 
   /// Gives each corner's share of `value` to an adder of `scattered_sums`.
   template <class Add>
-  STRIDA_KERNEL void spread(Real value, Index origin, const steps& by, const Add& add) const {
+  STRIDA_KERNEL void scatter(Real value, Index origin, const steps& by, const Add& add) const {
     if (value == 0) return;
     scattered_term<Real, Index> terms[corners];
     STRIDA_UNROLL

@@ -77,4 +77,25 @@ struct deform_product_kernel {
   }
 };
 
+/// `pixels` and `filters` have their channels last.
+template <class Gpu, class T, class Offset, class Mask, class Target>
+void convolve_samples(context<Gpu>& ctx, const deform_conv_op& op, const T* pixels,
+                      const Offset& moves, const Mask& factors, const T* filters,
+                      const Target& target) {
+  const int64_t piece = std::gcd(op.weight[1], op.channels_in_offset_group());
+  const dims<3> blocks{ceil_div(product(op.positions()), tile_side), op.groups,
+                       ceil_div(op.filters_in_group(), tile_side)};
+  ctx.launch(product(blocks),
+             deform_product_kernel<Gpu, T, Mask, Target>{
+                 {op, pixels, piece, moves, factors},
+                 dense_view<typename Gpu::space>(
+                     filters, dims<4>{op.weight[0], op.taps(), op.weight[1] / piece, piece}),
+                 blocks,
+                 op.filters_in_group(),
+                 static_cast<int>(op.weight[1] / piece),
+                 static_cast<int>(op.channels_in_offset_group() / piece),
+                 static_cast<int>(round_up(piece, 16 / sizeof(T))),
+                 target});
+}
+
 }  // namespace strida::detail::gpu

@@ -3,7 +3,6 @@
 // The passes that visit the samples: a thread takes one bin of one roi, and a run of channels.
 
 #include <strida/gpu/primitives/bad_rois.hpp>
-#include <strida/gpu/primitives/generic.hpp>
 #include <strida/gpu/primitives/sensitive_bins.hpp>
 #include <strida/gpu/primitives/stencil.hpp>
 #include <strida/gpu/primitives/teams.hpp>
@@ -135,8 +134,8 @@ struct scatter_samples_kernel {
     sums.with_adder([&](const auto& add) {
       samples.for_each(own.at, [&](index image, const stencil<Real, index, 2>& taps) {
         teams.for_each_channel(own, [&](const auto& at) {
-          taps.spread(upstream.element(at), image * stride(0) + (at[1] * groups + bin) * stride(1),
-                      {stride(3), stride(2)}, add);
+          taps.scatter(upstream.element(at), image * stride(0) + (at[1] * groups + bin) * stride(1),
+                       {stride(3), stride(2)}, add);
         });
       });
     });

@@ -25,17 +25,17 @@ struct attention_gradients_kernel {
   writer<run_shape<index, 2, 5>, LocationTarget> d_locations;
   writer<single<Shape>, WeightTarget> d_weights;
   index channels;
-  bool finds_slopes;
+  bool for_points;
 
   STRIDA_KERNEL void operator()(int64_t block, int thread) const {
     const place own = teams.template place_of<attention_gradients_kernel>(block, thread);
     points.for_each(own.at, [&](const point& next) {
-      if (cooperative && finds_slopes) write_slopes(own, next);
+      if (cooperative && for_points) write_gradients(own, next);
       scatter(own, next);
     });
   }
 
-  STRIDA_KERNEL void write_slopes(const place& own, const point& of) const {
+  STRIDA_KERNEL void write_gradients(const place& own, const point& of) const {
     registers<real, 4> dots{};
     teams.for_each_run(own, [&](const auto& at, int) {
       of.taps.add_dots(dots, values.fetch(of, of.taps.drawn_in(), at),
@@ -44,7 +44,7 @@ struct attention_gradients_kernel {
     registers<real, 3> sums{of.taps.weigh(dots, 0), of.taps.weigh(dots, 1), of.taps.weigh(dots)};
     teams.template add_up<Gpu>(sums);
     if (own.member != 0 || own.end == 0) return;
-    // The slopes are by half of the location.
+    // The derivatives are by half of the location.
     const real factor = of.taps.touches_image() ? 2 * of.attention : 0;
     d_locations(registers<index, 6>{of.at[0], of.at[1], of.at[2], of.at[3], of.at[4], 0}, 2,
                 registers<real, 2>{factor * sums[0], factor * sums[1]});
@@ -56,8 +56,8 @@ struct attention_gradients_kernel {
     const index origin = own.at[0] * stride(0) + from.first * stride(1) + own.at[2] * stride(2);
     d_values.with_adder([&](const auto& add) {
       teams.for_each_channel(own, [&](const auto& at) {
-        from.taps.spread(from.attention * upstream.element(join_heads(at, channels)),
-                         origin + at[3] * stride(3), values.row_steps(stride(1), from.cols), add);
+        from.taps.scatter(from.attention * upstream.element(join_heads(at, channels)),
+                          origin + at[3] * stride(3), values.row_steps(stride(1), from.cols), add);
       });
     });
   }
@@ -81,7 +81,7 @@ void attention_gradients(context<Gpu>& ctx, const deformable_attention_op<Real>&
   with_head_runs<T>(fits, heads[3], [&]<class Shape>(Shape) {
     using index = typename Shape::index;
     using sums = sums_for<Gpu, Real, Shape, 4>;
-    const auto visit_points = [&](const sums& d_values, bool finds_slopes) {
+    const auto visit_points = [&](const sums& d_values, bool for_points) {
       launch_teams(
           ctx,
           attention_gradients_kernel<Gpu, Shape, attention_points<Real, index, Locations, Weights>,
@@ -94,7 +94,7 @@ void attention_gradients(context<Gpu>& ctx, const deformable_attention_op<Real>&
               d_locations,
               d_weights,
               static_cast<index>(heads[3]),
-              finds_slopes});
+              for_points});
     };
     const double terms = static_cast<double>(points[1]) * static_cast<double>(points[4]);
     const bool together = !share_memory(d_value, d_locations) && !share_memory(d_value, d_weights);
@@ -102,8 +102,8 @@ void attention_gradients(context<Gpu>& ctx, const deformable_attention_op<Real>&
       scatter_into<sums>(ctx, d_value, 3, terms,
                          [&](const sums& to) { visit_points(to, together && to.is_first_pass()); });
     }
-    const bool has_slopes = wanted<LocationTarget> || wanted<WeightTarget>;
-    if (has_slopes && (gathered || !together)) visit_points(sums{}, true);
+    const bool points_wanted = wanted<LocationTarget> || wanted<WeightTarget>;
+    if (points_wanted && (gathered || !together)) visit_points(sums{}, true);
   });
 }
 

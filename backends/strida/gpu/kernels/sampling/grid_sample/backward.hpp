@@ -26,20 +26,21 @@ struct point_gradients {
 
   /// Calls add_dots(place, stencil, dots) for each of a point's stencils.
   template <class AddDots>
-  STRIDA_KERNEL void visit(int64_t block, int thread, bool finds_slopes,
+  STRIDA_KERNEL void visit(int64_t block, int thread, bool for_grid,
                            const AddDots& add_dots) const {
     const place own = teams.template place_of<point_gradients>(block, thread);
-    registers<real, coordinates::width> slopes{};
+    registers<real, coordinates::width> gradient{};
     sampler.for_each_part(sampler.point_at(own.at), [&](const part& taps) {
       dots sums{};
       add_dots(own, taps, sums);
-      if (!finds_slopes) return;
+      if (!for_grid) return;
       STRIDA_UNROLL
-      for (int axis = 0; axis < Sampler::axes; ++axis) slopes[axis] += taps.weigh(sums, axis);
+      for (int axis = 0; axis < Sampler::axes; ++axis) gradient[axis] += taps.weigh(sums, axis);
     });
-    if (!finds_slopes) return;
-    teams.template add_up<Gpu>(slopes);
-    if (own.member == 0 && own.end > 0) d_grid(Sampler::in_grid(own.at, 0), Sampler::axes, slopes);
+    if (!for_grid) return;
+    teams.template add_up<Gpu>(gradient);
+    if (own.member == 0 && own.end > 0)
+      d_grid(Sampler::in_grid(own.at, 0), Sampler::axes, gradient);
   }
 };
 
@@ -60,19 +61,19 @@ template <class Points, class Sums>
 struct scatter_points_kernel : Points {
   using index = typename Points::shape::index;
   Sums d_input;
-  bool finds_slopes;
+  bool for_grid;
 
   STRIDA_KERNEL void operator()(int64_t block, int thread) const {
-    const bool with_slopes = Points::cooperative && finds_slopes;
+    const bool with_grid = Points::cooperative && for_grid;
     const auto stride = [&](int axis) { return static_cast<index>(d_input.strides[axis]); };
     const auto steps = pixel_steps<index, Sums::rank - 2, Sums::rank>(stride);
-    this->visit(block, thread, with_slopes, [&](const auto& own, const auto& taps, auto& dots) {
+    this->visit(block, thread, with_grid, [&](const auto& own, const auto& taps, auto& dots) {
       d_input.with_adder([&](const auto& add) {
         this->teams.for_each_run(own, [&](const auto& at, int) {
           const auto upstream = this->upstream(at);
-          if (with_slopes)
+          if (with_grid)
             taps.add_dots(dots, this->input.fetch(taps.drawn_in(), at, 1), upstream, 1);
-          taps.spread(upstream[0], at[0] * stride(0) + at[1] * stride(1), steps, add);
+          taps.scatter(upstream[0], at[0] * stride(0) + at[1] * stride(1), steps, add);
         });
       });
     });
@@ -102,14 +103,14 @@ void sample_gradients(context<Gpu>& ctx, const sampling<Real, Axes>& how,
     return point_gradients<Gpu, Sampler, T, Upstream, GridTarget>{
         {shape, row_major(shape), team_bits, shape[1]}, sampler, input, upstream, d_grid};
   };
-  bool slopes_left = how.mode != interpolation::nearest;
+  bool grid_left = how.mode != interpolation::nearest;
   if constexpr (wanted<InputTarget>) {
     if (pays_to_gather(ctx, how, shape, d_input.out)) {
       gather_input_gradient(ctx, how, shape, grid, upstream, d_input);
     } else {
       const bool across_channels = shape[1] > 4 && d_input.out.stride(1) == 1;
-      const bool with_slopes = slopes_left && !share_memory(d_input, d_grid);
-      slopes_left = slopes_left && !with_slopes;
+      const bool with_grid = grid_left && !share_memory(d_input, d_grid);
+      grid_left = grid_left && !with_grid;
       with_sampler<1>(how, grid, fits, [&]<class Sampler>(const Sampler& sampler) {
         using sums = sums_for<Gpu, Real, typename Sampler::shape, rank>;
         scatter_into<sums>(
@@ -118,14 +119,14 @@ void sample_gradients(context<Gpu>& ctx, const sampling<Real, Axes>& how,
               launch_teams(
                   ctx, scatter_points_kernel<point_gradients<Gpu, Sampler, T, Upstream, GridTarget>,
                                              sums>{points(sampler, across_channels), to,
-                                                   with_slopes && to.is_first_pass()});
+                                                   with_grid && to.is_first_pass()});
             });
       });
     }
   }
   if constexpr (wanted<GridTarget>) {
     if (how.mode == interpolation::nearest) start_at_zero(ctx, d_grid);
-    if (!slopes_left) return;
+    if (!grid_left) return;
     with_sampler<packet_width<T>>(how, grid, fits, [&]<class Sampler>(const Sampler& sampler) {
       launch_teams(ctx,
                    grid_gradient_kernel<point_gradients<Gpu, Sampler, T, Upstream, GridTarget>>{

@@ -19,27 +19,6 @@ int64_t samples_in_image(const sampling<Real, Axes>& how, const dims<Axes + 2>& 
   return product(shape) / (shape[0] * shape[1]) * samples_in_point(how);
 }
 
-/// The cells of images (N, C, ...), which have one more than pixels along each axis.
-template <int Axes>
-struct image_cells {
-  int32_t steps[Axes + 1];  // x first, and the image's last
-
-  template <class Real>
-  explicit image_cells(const sampling<Real, Axes>& how) : steps{1} {
-    for (int axis = 0; axis < Axes; ++axis)
-      steps[axis + 1] = static_cast<int32_t>(steps[axis] * (how.axes[axis].length + 1));
-  }
-
-  template <class Index>
-  STRIDA_KERNEL pixel_cell operator()(const registers<Index, Axes + 2>& at) const {
-    int32_t cell = static_cast<int32_t>(at[0]) * steps[Axes];
-    STRIDA_UNROLL
-    for (int axis = 0; axis < Axes; ++axis)
-      cell += static_cast<int32_t>(at[Axes + 1 - axis] + 1) * steps[axis];
-    return {cell, steps[1], steps[2]};
-  }
-};
-
 template <class Sampler>
 struct list_points_body {
   using real = typename Sampler::real;
@@ -97,7 +76,7 @@ void gather_input_gradient(context<Gpu>& ctx, const sampling<Real, Axes>& how,
                            const dims<Axes + 2>& shape, const Grid& grid, const Upstream& upstream,
                            const Target& target) {
   using sampler = general_sampler<Real, Axes, Grid>;
-  const image_cells<Axes> cells(how);
+  const image_cells<Axes> cells(target.out.shape());
   const int64_t in_image = samples_in_image(how, shape);
   const sample_list<Real> list(ctx, shape[0] * in_image, shape[0] * cells.steps[Axes]);
   dims<Axes + 2> points = shape;

@@ -3,7 +3,7 @@
 // For channels-last data, small planes, and shrinkings that skip rows. A thread takes a run of
 // channels of a few results, one below the other, so it filters each row that they share once.
 
-#include <strida/gpu/kernels/resizing/resize/bands.hpp>
+#include <strida/gpu/kernels/resizing/interpolate/bands.hpp>
 
 namespace strida::detail::gpu {
 

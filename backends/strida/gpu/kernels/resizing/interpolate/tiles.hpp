@@ -3,7 +3,7 @@
 // For planes. A block takes a tile of one. It filters the rows that the tile reads into shared
 // memory, as many at a time as fit, and then filters down the columns.
 
-#include <strida/gpu/kernels/resizing/resize/bands.hpp>
+#include <strida/gpu/kernels/resizing/interpolate/bands.hpp>
 
 namespace strida::detail::gpu {
 

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <strida/gpu/executor.hpp>
-#include <strida/gpu/kernels/resizing/resize/strips.hpp>
-#include <strida/gpu/kernels/resizing/resize/tiles.hpp>
+#include <strida/gpu/kernels/resizing/interpolate/strips.hpp>
+#include <strida/gpu/kernels/resizing/interpolate/tiles.hpp>
 #include <strida/gpu/primitives/layers.hpp>
-#include <strida/ops/resizing/resize.hpp>
 
 namespace strida::detail::gpu {
 
@@ -24,22 +22,9 @@ void apply_matrices(context<Gpu>& ctx, const resize_op<Real>& op, const resize_m
   resize_strips(ctx, by, fits, input, target);
 }
 
-template <class Gpu, class Real, class Out, class Epilogue, class Input>
-void forward(context<Gpu>& ctx, const resize_op<Real>& op,
-             const destination<Real, Out, Epilogue>& target, Input& input) {
-  const auto image = flatten(ctx, input);
-  if constexpr (std::is_same_v<Epilogue, fused_result<Real, 4>>) {
-    if (op.rows.copies() && op.cols.copies()) return evaluate(ctx, target.out, image);
-  }
-  apply_matrices(ctx, op, forward_matrices(ctx, op),
-                 op.rows.ratio <= static_cast<Real>(op.rows.max_taps), image, target);
-}
-
-template <class Gpu, class Real, class Upstream, class Targets, class Input>
-void adjoint(context<Gpu>& ctx, const resize_op<Real>& op, const dims<4>&, const Upstream& d_out,
-             const Targets& targets, Input&) {
-  if (op.rows.copies() && op.cols.copies()) return deposit(ctx, item<0>(targets), d_out);
-  const auto& target = item<0>(targets);
+template <class Gpu, class Real, class Upstream, class Target>
+void apply_transposes(context<Gpu>& ctx, const resize_op<Real>& op, const Upstream& d_out,
+                      const Target& target) {
   const resize_matrices<Real> by = transposed_matrices(ctx, op);
   // After a strong enlargement, a few pixels each gather from many rows.
   constexpr int64_t strong = 8;
