@@ -9,17 +9,18 @@ template <class R, class Out, class Epilogue, class Value, class Locations, clas
 void forward(context& ctx, const deformable_attention_op<R>& op,
              const destination<R, Out, Epilogue>& target, Value& value, Locations& locations,
              Weights& weights) {
-  attention_kernels<R>::attend(ctx, op,
-                               {make_source<R>(ctx, materialize(ctx, value), value.shape()),
-                                make_source<R>(ctx, locations), make_source<R>(ctx, weights)},
-                               make_sink(ctx, target));
+  deformable_attention_kernels<R>::forward(
+      ctx, op,
+      {make_source<R>(ctx, materialize(ctx, value), value.shape()), make_source<R>(ctx, locations),
+       make_source<R>(ctx, weights)},
+      make_sink(ctx, target));
 }
 
 template <class R, class Upstream, class Targets, class Value, class Locations, class Weights>
 void adjoint(context& ctx, const deformable_attention_op<R>& op, const dims<3>& shape,
              const Upstream& d_out, const Targets& targets, Value& value, Locations& locations,
              Weights& weights) {
-  attention_kernels<R>::differentiate(
+  deformable_attention_kernels<R>::backward(
       ctx, op,
       {make_source<R>(ctx, materialize(ctx, value), value.shape()), make_source<R>(ctx, locations),
        make_source<R>(ctx, weights)},

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <strida/cpu/executor.hpp>
-#include <strida/cpu/kernels/resizing/nearest/interface.hpp>
-#include <strida/cpu/kernels/resizing/resize/interface.hpp>
+#include <strida/cpu/kernels/resizing/interpolate/interface.hpp>
+#include <strida/cpu/kernels/resizing/interpolate/nearest/interface.hpp>
 #include <strida/ops/resizing/interpolate.hpp>
 
 namespace strida::detail::STRIDA_CPU {
@@ -36,15 +36,15 @@ void forward(context& ctx, const resize_op<R>& op, const destination<R, Out, Epi
                                  ctx, op, bits_of(flat), bits_of(target.out)))
       return;
   }
-  resize_kernels<R>::resize(ctx, op, false, make_source<R>(ctx, flat, input.shape()),
-                            shrinker_for<R>(ctx, flat), make_sink(ctx, target));
+  interpolate_kernels<R>::resize(ctx, op, false, make_source<R>(ctx, flat, input.shape()),
+                                 shrinker_for<R>(ctx, flat), make_sink(ctx, target));
 }
 
 template <class R, class Upstream, class Targets, class Input>
 void adjoint(context& ctx, const resize_op<R>& op, const dims<4>& shape, const Upstream& d_out,
              const Targets& targets, Input&) {
-  resize_kernels<R>::resize(ctx, op, true, make_source<R>(ctx, d_out, shape),
-                            shrinker_for<R>(ctx, d_out), make_sink<R>(ctx, item<0>(targets)));
+  interpolate_kernels<R>::resize(ctx, op, true, make_source<R>(ctx, d_out, shape),
+                                 shrinker_for<R>(ctx, d_out), make_sink<R>(ctx, item<0>(targets)));
 }
 
 }  // namespace strida::detail::STRIDA_CPU

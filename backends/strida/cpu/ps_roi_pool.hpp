@@ -29,8 +29,8 @@ template <class R, class Out, class Epilogue, class Input, class Rois>
 void forward(context& ctx, const ps_roi_pool_op& op, const destination<R, Out, Epilogue>& target,
              Input& input, Rois& rois) {
   const auto image = materialize_for<R>(ctx, input, input.shape());
-  ps_roi_pool_kernels<typename decltype(image)::value_type>::pool(ctx, table_of(ctx, op, rois),
-                                                                  image, make_sink(ctx, target));
+  ps_roi_pool_kernels<typename decltype(image)::value_type>::forward(ctx, table_of(ctx, op, rois),
+                                                                     image, make_sink(ctx, target));
 }
 
 template <class Upstream, class Targets, class Input, class Rois>
@@ -38,7 +38,7 @@ void adjoint(context& ctx, const ps_roi_pool_op& op, const dims<4>& shape, const
              const Targets& targets, Input&, Rois& rois) {
   using R = real_t<Input&>;
   const auto upstream = materialize_for<R>(ctx, d_out, shape);
-  ps_roi_pool_kernels<typename decltype(upstream)::value_type>::spread(
+  ps_roi_pool_kernels<typename decltype(upstream)::value_type>::backward(
       ctx, table_of(ctx, op, rois), upstream, make_sink<R>(ctx, item<0>(targets)));
 }
 

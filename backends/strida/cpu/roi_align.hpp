@@ -25,15 +25,15 @@ void forward(context& ctx, const roi_align_op<R>& op, const destination<R, Out, 
              Input& input, Rois& rois) {
   const auto boxes = materialize_as<R>(ctx, rois, rois.shape());
   const auto image = grouped(materialize(ctx, input), op.groups());
-  roi_align_kernels<R>::pool(ctx, op, boxes, make_source<R>(ctx, image, image.shape()),
-                             make_sink(ctx, target));
+  roi_align_kernels<R>::forward(ctx, op, boxes, make_source<R>(ctx, image, image.shape()),
+                                make_sink(ctx, target));
 }
 
 template <class R, class Upstream, class Targets, class Input, class Rois>
 void adjoint(context& ctx, const roi_align_op<R>& op, const dims<4>& shape, const Upstream& d_out,
              const Targets& targets, Input&, Rois& rois) {
   const auto& target = item<0>(targets);
-  roi_align_kernels<R>::spread(
+  roi_align_kernels<R>::backward(
       ctx, op, materialize_as<R>(ctx, rois, rois.shape()), make_source<R>(ctx, d_out, shape),
       make_sink<R>(ctx, make_target(grouped(target.out, op.groups()), target.accumulate)));
 }

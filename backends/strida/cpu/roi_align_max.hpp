@@ -14,18 +14,18 @@ void validate(context& ctx, const roi_align_max_op<R>& op, Input& input, Rois& r
 template <class R, class Out, class Epilogue, class Input, class Rois>
 void forward(context& ctx, const roi_align_max_op<R>& op,
              const destination<R, Out, Epilogue>& target, Input& input, Rois& rois) {
-  roi_align_max_kernels<R>::pool(ctx, op, materialize_as<R>(ctx, rois, rois.shape()),
-                                 materialize_as<R>(ctx, input, input.shape()),
-                                 make_sink(ctx, target));
+  roi_align_max_kernels<R>::forward(ctx, op, materialize_as<R>(ctx, rois, rois.shape()),
+                                    materialize_as<R>(ctx, input, input.shape()),
+                                    make_sink(ctx, target));
 }
 
 template <class R, class Upstream, class Targets, class Input, class Rois>
 void adjoint(context& ctx, const roi_align_max_op<R>& op, const dims<4>& shape,
              const Upstream& d_out, const Targets& targets, Input& input, Rois& rois) {
-  roi_align_max_kernels<R>::spread(ctx, op, materialize_as<R>(ctx, rois, rois.shape()),
-                                   materialize_as<R>(ctx, input, input.shape()),
-                                   make_source<R>(ctx, d_out, shape),
-                                   make_sink<R>(ctx, item<0>(targets)));
+  roi_align_max_kernels<R>::backward(ctx, op, materialize_as<R>(ctx, rois, rois.shape()),
+                                     materialize_as<R>(ctx, input, input.shape()),
+                                     make_source<R>(ctx, d_out, shape),
+                                     make_sink<R>(ctx, item<0>(targets)));
 }
 
 }  // namespace strida::detail::STRIDA_CPU

@@ -10,8 +10,8 @@ template <std::derived_from<box_coder> Operator, class R, class Out, class Epilo
           class Other>
 void forward(context& ctx, const Operator& op, const destination<R, Out, Epilogue>& target,
              Anchors& anchors, Other& others) {
-  rotated_box_kernels<Operator, R>::code(ctx, op, make_source<R>(ctx, anchors),
-                                         make_source<R>(ctx, others), make_sink(ctx, target));
+  rotated_box_kernels<Operator, R>::forward(ctx, op, make_source<R>(ctx, anchors),
+                                            make_source<R>(ctx, others), make_sink(ctx, target));
 }
 
 template <template <class> class Operator, class R, class Upstream, class Targets, class Anchors,
@@ -19,7 +19,7 @@ template <template <class> class Operator, class R, class Upstream, class Target
   requires std::derived_from<Operator<R>, box_coder>
 void adjoint(context& ctx, const Operator<R>& op, const dims<3>& shape, const Upstream& d_out,
              const Targets& targets, Anchors& anchors, Other& others) {
-  rotated_box_kernels<Operator<R>, R>::differentiate(
+  rotated_box_kernels<Operator<R>, R>::backward(
       ctx, op, make_source<R>(ctx, anchors), make_source<R>(ctx, others),
       make_source<R>(ctx, d_out, shape), if_wanted(make_sink<R>(ctx, item<0>(targets))),
       if_wanted(make_sink<R>(ctx, item<1>(targets))));

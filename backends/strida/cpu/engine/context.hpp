@@ -49,7 +49,7 @@ Kernel kernel_for(const context& ctx, Kernel narrowest, Wider... wider) {
   return table[std::min(static_cast<std::size_t>(ctx.instructions) - 1, sizeof...(Wider))];
 }
 
-/// The context whose kernels suit cells of `channels`: the widest vectors gain nothing where half
+/// The context whose kernels suit pixels of `channels`: the widest vectors gain nothing where half
 /// of one would be padding.
 template <class R>
 context fitted_to(const context& ctx, int64_t channels) {

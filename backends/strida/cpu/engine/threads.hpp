@@ -7,16 +7,13 @@
 #include <numeric>
 #include <strida/core/tensor.hpp>
 #include <strida/cpu/engine/context.hpp>
+#include <strida/cpu/engine/tiling.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 
 /// One scratch array for each worker, on cache lines of its own.
 template <class T>
-struct per_worker {
-  T* data;
-  int64_t pitch;
-  T* operator[](int worker) const { return data + worker * pitch; }
-};
+using per_worker = pitched<T>;
 
 /// The workers for one parallel loop, and the scratch memory that lives as long as they do.
 class team {

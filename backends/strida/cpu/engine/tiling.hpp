@@ -3,6 +3,7 @@
 // Boxes within an array, and the dense scratch tiles that hold them.
 
 #include <algorithm>
+#include <strida/core/buffer.hpp>
 #include <strida/core/view.hpp>
 #include <strida/cpu/config.hpp>
 
@@ -13,6 +14,24 @@ inline constexpr int64_t l1_tile_bytes = 16 << 10;
 inline constexpr int64_t l2_tile_bytes = 384 << 10;
 /// An output this large would not stay in the last-level cache, so it is stored past it.
 inline constexpr int64_t streaming_bytes = 20 << 20;
+
+/// Rows with contiguous elements, `pitch` apart.
+template <class T>
+struct pitched {
+  T* data;
+  int64_t pitch;
+
+  STRIDA_INLINE T* operator[](int64_t row) const { return data + row * pitch; }
+  pitched from(int64_t column) const { return {data + column, pitch}; }
+  operator pitched<const T>() const { return {data, pitch}; }
+};
+
+/// A pitch of an odd number of cache lines, with which a column uses all of the cache's sets.
+template <class T>
+int64_t odd_pitch(int64_t length) {
+  constexpr int64_t line = cache_line / sizeof(T);
+  return (ceil_div(length, line) | 1) * line;
+}
 
 template <int Rank>
 struct box {
@@ -101,6 +120,18 @@ void for_each_box(const dims<Rank>& shape, int64_t first, int64_t count, const V
   }
 }
 
+/// A view that is row-major but for `axis`: its stride is `step`, and the others count in `unit`.
+template <class T, int Rank>
+view<T, Rank> view_with_step(T* data, const dims<Rank>& shape, int axis, int64_t step,
+                             int64_t unit) {
+  dims<Rank> others = shape;
+  others[axis] = 1;
+  dims<Rank> strides = row_major(others);
+  for (int other = 0; other < Rank; ++other) strides[other] *= unit;
+  strides[axis] = step;
+  return {{}, data, shape, strides};
+}
+
 /// Sees an array (N, C, ...) as a matrix with a row for each position and a column for each
 /// channel. Calls visit(origin, view) for the boxes of the array that make up `part` of that
 /// matrix, which `tile` holds with `strides`.
@@ -109,12 +140,10 @@ void for_each_box_of_rows(dims<Rank> shape, const box<2>& part, T* tile, const d
                           const Visit& visit) {
   shape[1] = 1;
   for_each_box(shape, part.origin[0], part.shape[0], [&](box<Rank> piece, int64_t done) {
-    dims<Rank> steps = row_major(piece.shape);
-    for (int axis = 0; axis < Rank; ++axis) steps[axis] *= strides[0];
-    steps[1] = strides[1];
     piece.origin[1] = part.origin[1];
     piece.shape[1] = part.shape[1];
-    visit(piece.origin, view<T, Rank>({}, tile + done * strides[0], piece.shape, steps));
+    visit(piece.origin,
+          view_with_step(tile + done * strides[0], piece.shape, 1, strides[1], strides[0]));
   });
 }
 
@@ -126,10 +155,17 @@ int64_t plane_size(const dims<Rank>& shape) {
   return size;
 }
 
-/// An (N, C, H, W) view of dense memory in which a pixel's channels lie together, `pitch` apart.
-template <class T>
-view<T, 4> interleaved_view(T* data, const dims<4>& shape, int64_t pitch) {
-  return {{}, data, shape, {shape[2] * shape[3] * pitch, 1, shape[3] * pitch, pitch}};
+/// An (N, C, ...) view of packed pixels: each has its channels together, and they lie `pitch`
+/// apart.
+template <class T, int Rank = 4>
+view<T, Rank> interleaved_view(T* data, const dims<Rank>& shape, int64_t pitch) {
+  return view_with_step(data, shape, 1, 1, pitch);
+}
+
+/// A view with a dense plane for each index along `axis`. The planes lie `pitch` apart.
+template <class T, int Rank>
+view<T, Rank> planar_view(T* data, const dims<Rank>& shape, int axis, int64_t pitch) {
+  return view_with_step(data, shape, axis, pitch, 1);
 }
 
 /// Whether (N, C, H, W) strides put a pixel's channels closer together than a row's pixels.

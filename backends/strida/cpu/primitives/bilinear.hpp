@@ -1,6 +1,6 @@
 #pragma once
 
-#include <strida/cpu/simd/simd.hpp>
+#include <strida/cpu/primitives/weighted_gather.hpp>
 #include <strida/ops/sampling/axis.hpp>
 
 #define STRIDA_CPU_KERNELS "strida/cpu/primitives/bilinear.inl"

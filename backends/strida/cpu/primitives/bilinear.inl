@@ -3,20 +3,13 @@
 #include <strida/ops/cubic.inl>
 #include <strida/ops/sampling/axis.inl>
 
+/// `value` holds the taps row by row.
 template <class V, int Taps>
-STRIDA_INLINE V weighted_sum(const V (&weight)[Taps], const V (&value)[Taps]) {
-  V sum = weight[0] * value[0];
-  STRIDA_UNROLL
-  for (int k = 1; k < Taps; ++k) sum = multiply_add(weight[k], value[k], sum);
-  return sum;
-}
-
-template <class V, int Taps>
-STRIDA_INLINE V blend(const V (&x)[Taps], const V (&y)[Taps], const V (&value)[Taps][Taps]) {
+STRIDA_INLINE V blend(const V (&x)[Taps], const V (&y)[Taps], const V* value) {
   V rows[Taps];
   STRIDA_UNROLL
-  for (int j = 0; j < Taps; ++j) rows[j] = weighted_sum(x, value[j]);
-  return Taps == 1 ? value[0][0] : weighted_sum(y, rows);
+  for (int j = 0; j < Taps; ++j) rows[j] = weighted_sum(x, value + j * Taps);
+  return Taps == 1 ? value[0] : weighted_sum(y, rows);
 }
 
 /// Two neighbouring elements for each lane, with one load a pair.

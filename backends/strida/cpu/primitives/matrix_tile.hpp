@@ -12,13 +12,6 @@ struct row_pair {
   int64_t second;
 };
 
-/// Rows with contiguous elements, `pitch` apart.
-template <class T>
-struct pitched {
-  T* data;
-  int64_t pitch;
-};
-
 /// The products take whole vectors, so the rows that they load as vectors are padded to this.
 template <class R>
 inline constexpr int64_t column_unit = cache_line / sizeof(R);

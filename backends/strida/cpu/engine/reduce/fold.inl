@@ -94,14 +94,14 @@ struct row_folder {
       constexpr int64_t most = 16;
       const int64_t group =
           pitch == cols && cols < 2 * most && rows >= 2 * streams * most ? most : 1;
-      A spread[2 * most * most];
-      if (group > 1) std::fill_n(spread, group * cols, Reducer::identity());
+      A partial[2 * most * most];
+      if (group > 1) std::fill_n(partial, group * cols, Reducer::identity());
       for (const int64_t share = rows / (streams * group) * group; row < share; row += group)
         down<streams>(values + row * pitch, share * pitch, group * cols,
-                      group > 1 ? spread : results);
+                      group > 1 ? partial : results);
       for (int64_t i = 0; group > 1 && i < group; ++i) {
         for (int64_t col = 0; col < cols; ++col)
-          results[col] = Reducer::combine(results[col], spread[i * cols + col]);
+          results[col] = Reducer::combine(results[col], partial[i * cols + col]);
       }
     }
     for (row *= streams; row < rows; ++row)

@@ -44,9 +44,9 @@ class box_tiles {
 inline constexpr unsigned any_field_stride = 1U << 1U;
 
 template <class Operator, class R>
-void rotated_box_kernels<Operator, R>::code(context& ctx, const Operator& op,
-                                            const source<R, 3>& anchors, const source<R, 3>& others,
-                                            const sink<R, 3>& out) {
+void rotated_box_kernels<Operator, R>::forward(context& ctx, const Operator& op,
+                                               const source<R, 3>& anchors,
+                                               const source<R, 3>& others, const sink<R, 3>& out) {
   const auto kernel = kernel_for(ctx, baseline::code_tile<Operator, R>,
                                  avx2::code_tile<Operator, R>, avx512::code_tile<Operator, R>);
   box_tiles<R>(ctx, out.shape, 3).run([&](const dims<3>& origin, const auto& tile) {
@@ -57,7 +57,7 @@ void rotated_box_kernels<Operator, R>::code(context& ctx, const Operator& op,
 }
 
 template <class Operator, class R>
-void rotated_box_kernels<Operator, R>::differentiate(
+void rotated_box_kernels<Operator, R>::backward(
     context& ctx, const Operator& op, const source<R, 3>& anchors, const source<R, 3>& others,
     const source<R, 3>& upstream, const sink<R, 3>* d_anchors, const sink<R, 3>* d_others) {
   const auto kernel =

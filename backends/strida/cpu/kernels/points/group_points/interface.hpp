@@ -14,10 +14,10 @@ struct picked_points {
 /// The features are (B, C, N), and the results (B, C, M) or (B, C, M, K).
 template <class R, int Rank>
 struct group_points_kernels {
-  static void collect(context& ctx, const picked_points<R>& picks, const source<R, 3>& features,
+  static void forward(context& ctx, const picked_points<R>& picks, const source<R, 3>& features,
                       const sink<R, Rank>& out);
-  static void spread(context& ctx, const picked_points<R>& picks, const source<R, Rank>& upstream,
-                     const sink<R, 3>& gradient);
+  static void backward(context& ctx, const picked_points<R>& picks, const source<R, Rank>& upstream,
+                       const sink<R, 3>& gradient);
 };
 
 }  // namespace strida::detail::STRIDA_CPU

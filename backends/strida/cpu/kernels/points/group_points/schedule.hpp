@@ -1,124 +1,103 @@
 #pragma once
 
-// A task interleaves a block of one cloud's channels, so that each index moves a whole cell.
+// A task packs a block of one cloud's channels, so that each index moves all of them at once.
 
 #include <algorithm>
 #include <strida/cpu/kernels/points/group_points/interface.hpp>
+#include <strida/cpu/primitives/weighted_gather.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 
-template <class R, int Rank>
-class channel_blocks {
- public:
-  static constexpr int width = 8;
+inline constexpr int64_t packed_channels = 8;
 
-  channel_blocks(context& ctx, const dims<3>& features, const dims<Rank>& results)
-      : points_(features[2]),
-        results_(results),
-        per_row_(Rank == 4 ? results[Rank - 1] : 1),
-        rows_(std::max<int64_t>(512 / std::max<int64_t>(per_row_, 1), 1)),
-        blocks_(features, {1, width, points_}),
-        crew_(ctx, blocks_.count(), product(results) + product(features)),
-        cells_(crew_.template scratch<R>(points_ * width)),
-        tiles_(crew_.template scratch<R>(rows_ * per_row_ * width)) {}
+/// The picks of the outputs from `first` on, as a table of taps. Point -1 stands for a bad index.
+template <class R, int Taps>
+struct picked_taps {
+  static constexpr int taps = Taps;
+  picked_points<R> picks;
+  int64_t first;
+  int64_t points;
 
-  /// Calls visit(origin, cells of the block, a tile's memory), with zeros in all of the cells.
-  template <class Visit>
-  void run(const Visit& visit) const {
-    crew_.run([&](int worker, int64_t task) {
-      const auto [origin, shape] = blocks_[task];
-      std::fill_n(cells_[worker], points_ * width, R{});
-      std::fill_n(tiles_[worker], rows_ * per_row_ * width, R{});
-      visit(origin, view<R, 3>{{}, cells_[worker], shape, {0, 1, width}}, tiles_[worker]);
-    });
+  STRIDA_INLINE weighted_tap<R> operator()(int64_t output, int tap) const {
+    const int64_t at = Taps * (first + output) + tap;
+    const auto point = static_cast<std::uint32_t>(picks.indices[at]);
+    if (point >= points) [[unlikely]]
+      return {-1, 0};
+    return {point, Taps == 1 ? 1 : picks.weights[at]};
   }
-
-  /// Calls visit(origin, tile, its first output's number in the batch, its number of outputs).
-  template <class Visit>
-  void for_each_tile(const dims<3>& block, int64_t channels, R* memory, const Visit& visit) const {
-    for (int64_t row = 0; row < results_[2]; row += rows_) {
-      const int64_t rows = std::min(rows_, results_[2] - row);
-      const dims<4> all[] = {{block[0], block[1], row, 0},
-                             {1, channels, rows, per_row_},
-                             {0, 1, per_row_ * width, width}};
-      dims<Rank> own[3];
-      for (int i = 0; i < 3; ++i) std::copy_n(all[i].data(), Rank, &own[i][0]);
-      visit(own[0], view<R, Rank>{{}, memory, own[1], own[2]},
-            (block[0] * results_[2] + row) * per_row_, rows * per_row_);
-    }
-  }
-
-  /// Calls visit(cell's offset, weight) for each point that an output reads.
-  template <class Visit>
-  STRIDA_INLINE void for_each_term(picked_points<R> picks, int64_t output,
-                                   const Visit& visit) const {
-    const auto term = [&](int64_t point, R weight) STRIDA_INLINE_LAMBDA {
-      if (point >= 0 && point < points_) visit(point * width, weight);
-    };
-    if (picks.weights == nullptr) return term(picks.indices[output], 1);
-    STRIDA_UNROLL
-    for (int j = 0; j < 3; ++j) term(picks.indices[3 * output + j], picks.weights[3 * output + j]);
-  }
-
- private:
-  int64_t points_;
-  dims<Rank> results_;
-  int64_t per_row_;
-  int64_t rows_;
-  tiling<3> blocks_;
-  team crew_;
-  decltype(crew_.template scratch<R>(0)) cells_;
-  decltype(cells_) tiles_;
 };
 
-template <class R, int Rank>
-void group_points_kernels<R, Rank>::collect(context& ctx, const picked_points<R>& picks,
-                                            const source<R, 3>& features,
-                                            const sink<R, Rank>& out) {
-  using blocks_type = channel_blocks<R, Rank>;
-  constexpr int width = blocks_type::width;
-  const blocks_type blocks(ctx, features.shape, out.shape);
-  blocks.run([&](const dims<3>& block, const view<R, 3>& cells, R* memory) {
-    features.fill(block, cells);
-    const auto fill = [&](const auto& origin, const auto& tile, int64_t first, int64_t count) {
-      const R* const table = cells.data();
-      for (int64_t i = 0; i < count; ++i) {
-        R sum[width] = {};
-        blocks.for_each_term(picks, first + i, [&](int64_t cell, R weight) STRIDA_INLINE_LAMBDA {
-          STRIDA_UNROLL
-          for (int c = 0; c < width; ++c) sum[c] += weight * table[cell + c];
-        });
-        std::copy_n(sum, width, memory + i * width);
-      }
-      out.write(origin, tile);
-    };
-    blocks.for_each_tile(block, cells.extent(1), memory, fill);
+/// The outputs in a tile: whole groups, if they fit.
+template <int Rank>
+int64_t tile_outputs_of(const dims<Rank>& results) {
+  constexpr int64_t most = 512;
+  const int64_t group = plane_size(results) / results[2];
+  return group <= most ? most / group * group : most;
+}
+
+/// Calls visit(origin, block, tile) for blocks of the features. The block and the tile are packed,
+/// and hold zeros.
+template <class R, int Rank, class Visit>
+void for_each_packed_block(context& ctx, const dims<3>& features, const dims<Rank>& results,
+                           const Visit& visit) {
+  const int64_t tile_outputs = tile_outputs_of(results);
+  const tiling<3> blocks(features, {1, packed_channels, features[2]});
+  const team crew(ctx, blocks.count(), product(results) + product(features));
+  const int64_t size = (tile_outputs + 1 + features[2]) * packed_channels;
+  const auto scratch = crew.scratch<R>(size);
+  crew.run([&](int worker, int64_t task) {
+    const auto [origin, shape] = blocks[task];
+    const pitched<R> tile{scratch[worker], packed_channels};
+    std::fill_n(tile.data, size, R{});
+    visit(origin, interleaved_view(tile[tile_outputs + 1], shape, packed_channels), tile);
   });
 }
 
+/// Calls visit(box of rows, table) for the tiles of the results that read a block.
+template <class R, int Rank, class Visit>
+void for_each_picked_tile(const picked_points<R>& picks, const dims<Rank>& results,
+                          const dims<3>& origin, const dims<3>& block, const Visit& visit) {
+  const int64_t step = tile_outputs_of(results);
+  const int64_t end = (origin[0] + 1) * plane_size(results);
+  for (int64_t first = origin[0] * plane_size(results); first < end; first += step) {
+    const box<2> part{{first, origin[1]}, {std::min(step, end - first), block[1]}};
+    picks.weights == nullptr ? visit(part, picked_taps<R, 1>{picks, first, block[2]})
+                             : visit(part, picked_taps<R, 3>{picks, first, block[2]});
+  }
+}
+
 template <class R, int Rank>
-void group_points_kernels<R, Rank>::spread(context& ctx, const picked_points<R>& picks,
-                                           const source<R, Rank>& upstream,
-                                           const sink<R, 3>& gradient) {
-  using blocks_type = channel_blocks<R, Rank>;
-  constexpr int width = blocks_type::width;
-  const blocks_type blocks(ctx, gradient.shape, upstream.shape);
-  blocks.run([&](const dims<3>& block, const view<R, 3>& cells, R* memory) {
-    const auto add = [&](const auto& origin, const auto& tile, int64_t first, int64_t count) {
-      upstream.fill(origin, tile);
-      R* const table = cells.data();
-      for (int64_t i = 0; i < count; ++i) {
-        R share[width];
-        std::copy_n(memory + i * width, width, share);
-        blocks.for_each_term(picks, first + i, [&](int64_t cell, R weight) STRIDA_INLINE_LAMBDA {
-          STRIDA_UNROLL
-          for (int c = 0; c < width; ++c) table[cell + c] += weight * share[c];
+void group_points_kernels<R, Rank>::forward(context& ctx, const picked_points<R>& picks,
+                                            const source<R, 3>& features,
+                                            const sink<R, Rank>& out) {
+  const auto gather_block = [&](const dims<3>& origin, const view<R, 3>& block, pitched<R> tile) {
+    features.fill(origin, block);
+    for_each_picked_tile(
+        picks, out.shape, origin, block.shape(),
+        [&]<class Table>(const box<2>& part, const Table& table) {
+          kernel_for(ctx, baseline::weighted_gather<R, Table>, avx2::weighted_gather<R, Table>)(
+              table, part.shape[0], {block.data(), packed_channels}, packed_channels, tile);
+          out.write_rows(part, tile.data, {packed_channels, 1});
         });
-      }
-    };
-    blocks.for_each_tile(block, cells.extent(1), memory, add);
-    gradient.write(block, cells);
-  });
+  };
+  for_each_packed_block<R>(ctx, features.shape, out.shape, gather_block);
+}
+
+template <class R, int Rank>
+void group_points_kernels<R, Rank>::backward(context& ctx, const picked_points<R>& picks,
+                                             const source<R, Rank>& upstream,
+                                             const sink<R, 3>& gradient) {
+  const auto scatter_block = [&](const dims<3>& origin, const view<R, 3>& block, pitched<R> tile) {
+    for_each_picked_tile(
+        picks, upstream.shape, origin, block.shape(),
+        [&]<class Table>(const box<2>& part, const Table& table) {
+          upstream.fill_rows(part, tile.data, {packed_channels, 1});
+          kernel_for(ctx, baseline::weighted_scatter<R, Table>, avx2::weighted_scatter<R, Table>)(
+              table, part.shape[0], {block.data(), packed_channels}, packed_channels, tile);
+        });
+    gradient.write(origin, block);
+  };
+  for_each_packed_block<R>(ctx, gradient.shape, upstream.shape, scatter_block);
 }
 
 }  // namespace strida::detail::STRIDA_CPU

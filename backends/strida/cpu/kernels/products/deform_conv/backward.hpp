@@ -6,10 +6,6 @@
 
 #include <strida/cpu/kernels/products/deform_conv/tiles.hpp>
 #include <strida/cpu/primitives/rows.hpp>
-#include <strida/cpu/simd/simd.hpp>
-
-#define STRIDA_CPU_KERNELS "strida/cpu/kernels/products/deform_conv/samples.inl"
-#include <strida/cpu/simd/each_set.inl>
 
 namespace strida::detail::STRIDA_CPU {
 
@@ -31,28 +27,26 @@ class deform_backward {
         wanted_(wanted),
         layout_{op_},
         kernels_(matrix_kernels<R>::of(ctx)),
-        blend_(kernel_for(ctx, baseline::blend_samples<R>, avx2::blend_samples<R>)),
-        spread_(kernel_for(ctx, baseline::spread_samples<R>, avx2::spread_samples<R>)),
-        slopes_of_(kernel_for(ctx, baseline::slopes_of_samples<R>, avx2::slopes_of_samples<R>)),
+        sampling_{ctx},
         positions_(product(op_.positions())),
         blocks_(choose_blocks(op_)),
         sets_(std::min(blocks_.count(0), ceil_div(16, blocks_.count(1)))),
         span_(blocks_.tile()[1]),
-        cells_pitch_(round_up(span_, column_unit<R> / 2)),
-        columns_pitch_(spread_pitch<R>(span_ + column_unit<R>)),
-        upstream_pitch_(spread_pitch<R>(
-            std::min(op_.groups, ceil_div(span_ - 1, op_.weight[1]) + 1) * layout_.group_pitch)),
-        filters_pitch_(spread_pitch<R>(op_.input[1] + column_unit<R>)),
+        pixel_pitch_(round_up(span_, column_unit<R> / 2)),
+        columns_pitch_(odd_pitch<R>(span_ + column_unit<R>)),
+        upstream_pitch_(odd_pitch<R>(std::min(op_.groups, ceil_div(span_ - 1, op_.weight[1]) + 1) *
+                                     layout_.group_pitch)),
+        filters_pitch_(odd_pitch<R>(op_.input[1] + column_unit<R>)),
         from_upstream_(pairs_in_step(ctx, {upstream_pitch_, columns_pitch_})),
         from_columns_(pairs_in_step(ctx, {columns_pitch_, upstream_pitch_})),
-        zeros_(take_zeros<R>(ctx, columns_pitch_)),
         filters_(take_zeros<R>(ctx, needs_columns_gradient()
                                         ? op_.taps() * op_.filters_in_group() * filters_pitch_
                                         : 0)),
         weight_sums_(take_zeros<R>(ctx, wanted.weight != nullptr ? sets_ * layout_.size : 0)),
-        slopes_(ctx.memory.take<R>(needs_slopes() ? (blocks_.count(1) + op_.offset_groups - 1) *
-                                                        op_.taps() * 3 * positions_
-                                                  : 0)) {
+        sample_gradients_(ctx.memory.take<R>(needs_offset_or_mask()
+                                                 ? (blocks_.count(1) + op_.offset_groups - 1) *
+                                                       op_.taps() * 3 * positions_
+                                                 : 0)) {
     const int64_t tap_pitch = op_.filters_in_group() * filters_pitch_;
     for (int64_t group = 0; group < op_.groups && needs_columns_gradient(); ++group) {
       fill_group(ctx, given, group,
@@ -65,24 +59,25 @@ class deform_backward {
 
   void run(context& ctx) const {
     const team crew(ctx, sets_ * blocks_.count(1), 2 * work_of(op_));
-    const int64_t cells_size =
-        blocks_.tile()[0] * op_.input[2] * op_.input[3] * cells_pitch_ + column_unit<R>;
-    const auto cells = crew.scratch<R>(needs_input() ? cells_size : 0);
-    const auto sums = crew.scratch<R>(wanted_.input != nullptr ? cells_size + columns_pitch_ : 0);
+    // Pixel -1 comes first, and vectors may be read past the last pixel's last channel.
+    const int64_t before = round_up(pixel_pitch_, column_unit<R>);
+    const int64_t size =
+        before + blocks_.tile()[0] * plane_size(op_.input) * pixel_pitch_ + column_unit<R>;
+    const auto pixels = crew.scratch<R>(needs_input() ? size : before);
+    const auto sums = crew.scratch<R>(wanted_.input != nullptr ? size : before);
     const auto upstream = crew.scratch<R>(tile_positions * upstream_pitch_);
     const auto columns =
         crew.scratch<R>(2 * tile_positions * columns_pitch_);  // and their gradient
-    const auto samples = crew.scratch<deformed_sample<R>>(tile_positions);
+    const auto samples = crew.scratch<deformed_samples<R>>(1);
     crew.run([&](int worker, int64_t task) {
       const int64_t set = task / blocks_.count(1);
-      const tile_memory memory{
-          {cells[worker], cells_pitch_, zeros_},
-          {sums[worker], cells_pitch_, sums[worker] + (wanted_.input != nullptr ? cells_size : 0)},
-          upstream[worker],
-          columns[worker],
-          samples[worker],
-          weight_sums_ + (wanted_.weight != nullptr ? set * layout_.size : 0)};
-      std::fill_n(cells[worker], needs_input() ? cells_size : 0, R{});
+      const tile_memory memory{{pixels[worker] + before, pixel_pitch_},
+                               {sums[worker] + before, pixel_pitch_},
+                               upstream[worker],
+                               columns[worker],
+                               *samples[worker],
+                               weight_sums_ + (wanted_.weight != nullptr ? set * layout_.size : 0)};
+      std::fill_n(pixels[worker], needs_input() ? size : 0, R{});
       std::fill_n(memory.upstream, tile_positions * upstream_pitch_, R{});
       std::fill_n(memory.columns, 2 * tile_positions * columns_pitch_, R{});
       for (int64_t row = set; row < blocks_.count(0); row += sets_) {
@@ -90,28 +85,28 @@ class deform_backward {
         const dims<4> origin{block.origin[0], block.origin[1], 0, 0};
         const dims<4> shape{block.shape[0], block.shape[1], op_.input[2], op_.input[3]};
         if (needs_input())
-          given_.input.fill(origin, interleaved_view(cells[worker], shape, cells_pitch_));
-        if (wanted_.input != nullptr) std::fill_n(sums[worker], cells_size + columns_pitch_, R{});
+          given_.input.fill(origin, interleaved_view(memory.pixels.data, shape, pixel_pitch_));
+        if (wanted_.input != nullptr) std::fill_n(sums[worker], size, R{});
         const int64_t each = op_.output[2] * op_.output[3];
         for (int64_t first = origin[0] * each, end = first + shape[0] * each; first < end;
              first += tile_positions)
           run_tile(block, first, std::min(tile_positions, end - first), memory);
         if (wanted_.input != nullptr)
-          wanted_.input->write(origin, interleaved_view(sums[worker], shape, cells_pitch_));
+          wanted_.input->write(origin, interleaved_view(memory.sums.data, shape, pixel_pitch_));
       }
     });
-    deliver_slopes(ctx, wanted_.offset, 0, 2);
-    deliver_slopes(ctx, wanted_.mask, 2, 1);
+    deliver_rows(ctx, wanted_.offset, 0, 2);
+    deliver_rows(ctx, wanted_.mask, 2, 1);
     deliver_weights(ctx);
   }
 
  private:
   struct tile_memory {
-    pixel_cells<const R> cells;
-    pixel_cells<R> sums;
+    pitched<R> pixels;
+    pitched<R> sums;
     R* upstream;
     R* columns;
-    deformed_sample<R>* samples;
+    deformed_samples<R>& samples;
     R* weight_sums;
   };
 
@@ -126,13 +121,22 @@ class deform_backward {
     return blocks_of(span);
   }
 
-  bool needs_slopes() const { return wanted_.offset != nullptr || wanted_.mask != nullptr; }
-  bool needs_input() const { return needs_slopes() || wanted_.weight != nullptr; }
-  bool needs_columns_gradient() const { return needs_slopes() || wanted_.input != nullptr; }
+  bool needs_offset_or_mask() const { return wanted_.offset != nullptr || wanted_.mask != nullptr; }
+  bool needs_input() const { return needs_offset_or_mask() || wanted_.weight != nullptr; }
+  bool needs_columns_gradient() const { return needs_offset_or_mask() || wanted_.input != nullptr; }
 
   /// Spans and offset groups both rise with the channels, so their sum names each pair that meets.
-  R* slopes_at(int64_t span, int64_t group, int64_t tap) const {
-    return slopes_ + ((span + group) * op_.taps() + tap) * 3 * positions_;
+  R* sample_gradients_at(int64_t span, int64_t group, int64_t tap) const {
+    return sample_gradients_ + ((span + group) * op_.taps() + tap) * 3 * positions_;
+  }
+
+  static void write_sample_gradients(const deformed_samples<R>& samples, int64_t count,
+                                     const R (*dots)[4], pitched<R> rows) {
+    for (int64_t i = 0; i < count; ++i) {
+      rows[0][i] = samples.mask[i] * samples.point[i].by_y(dots[i]);
+      rows[1][i] = samples.mask[i] * samples.point[i].by_x(dots[i]);
+      rows[2][i] = samples.point[i].blend(dots[i]);
+    }
   }
 
   void run_tile(const box<2>& block, int64_t position, int64_t count,
@@ -165,15 +169,20 @@ class deform_backward {
           [&](int64_t group, int64_t channel, int64_t size) {
             list_samples(given_, group, tap, position, count, block.origin[0], memory.samples);
             const pitched<const R> d_columns{columns_of(channel), columns_pitch_};
-            if (needs_slopes()) {
-              slopes_of_(memory.samples, count, memory.cells.from(channel - first), size, d_columns,
-                         {slopes_at(first / span_, group, tap) + position, positions_});
+            const pitched<const R> pixels = memory.pixels.from(channel - first);
+            if (needs_offset_or_mask()) {
+              R dots[tile_positions][4];
+              sampling_.dots(memory.samples, count, pixels, size, d_columns, dots);
+              write_sample_gradients(
+                  memory.samples, count, dots,
+                  {sample_gradients_at(first / span_, group, tap) + position, positions_});
             }
             if (wanted_.input != nullptr)
-              spread_(memory.samples, count, memory.sums.from(channel - first), size, d_columns);
+              sampling_.scatter(memory.samples, count, memory.sums.from(channel - first), size,
+                                d_columns);
             if (wanted_.weight != nullptr)
-              blend_(memory.samples, count, memory.cells.from(channel - first), size,
-                     {blended + (channel - first), columns_pitch_});
+              sampling_.gather(memory.samples, count, pixels, size,
+                               {blended + (channel - first), columns_pitch_});
           });
       for_each_piece(first, wanted_.weight != nullptr ? end : first, op_.weight[1],
                      [&](int64_t group, int64_t channel, int64_t size) {
@@ -184,16 +193,15 @@ class deform_backward {
     }
   }
 
-  /// Each tap's rows [first, first + count) of the slopes.
-  void deliver_slopes(context& ctx, const sink<R, 4>* gradient, int64_t first,
-                      int64_t count) const {
+  /// Each tap's rows [first, first + count) of the samples' gradients.
+  void deliver_rows(context& ctx, const sink<R, 4>* gradient, int64_t first, int64_t count) const {
     if (gradient == nullptr) return;
     const int64_t size = op_.channels_in_offset_group();
     for_each_range(
         ctx, op_.offset_groups * op_.taps(), 1, 2 * positions_, [&](int64_t channel, int64_t) {
           const int64_t group = channel / op_.taps();
           const auto rows_of = [&](int64_t span) {
-            return slopes_at(span, group, channel % op_.taps()) + first * positions_;
+            return sample_gradients_at(span, group, channel % op_.taps()) + first * positions_;
           };
           R* const total = rows_of(group * size / span_);
           for (int64_t span = group * size / span_ + 1; span * span_ < (group + 1) * size; ++span)
@@ -226,23 +234,20 @@ class deform_backward {
   deform_gradients<R> wanted_;
   filters_by_channel<R> layout_;
   matrix_kernels<R> kernels_;
-  decltype(&baseline::blend_samples<R>) blend_;
-  decltype(&baseline::spread_samples<R>) spread_;
-  decltype(&baseline::slopes_of_samples<R>) slopes_of_;
+  sample_kernels<R> sampling_;
   int64_t positions_;
   tiling<2> blocks_;
   int64_t sets_;
   int64_t span_;
-  int64_t cells_pitch_;
+  int64_t pixel_pitch_;
   int64_t columns_pitch_;
   int64_t upstream_pitch_;
   int64_t filters_pitch_;
   const row_pair* from_upstream_;
   const row_pair* from_columns_;
-  const R* zeros_;
-  R* filters_;      // (tap, filter within its group, channel)
-  R* weight_sums_;  // for each set of images
-  R* slopes_;
+  R* filters_;           // (tap, filter within its group, channel)
+  R* weight_sums_;       // for each set of images
+  R* sample_gradients_;  // by y, x and the mask
 };
 
 }  // namespace strida::detail::STRIDA_CPU

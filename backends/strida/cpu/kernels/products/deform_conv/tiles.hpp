@@ -5,30 +5,32 @@
 #include <algorithm>
 #include <strida/cpu/kernels/products/deform_conv/interface.hpp>
 #include <strida/cpu/primitives/matrix_tile.hpp>
+#include <strida/cpu/primitives/weighted_gather.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 
 /// A multiple of the matrix tile's heights.
 inline constexpr int64_t tile_positions = 96;
 
+/// A tile's samples. Pixel -1 stands for those outside, and the weights include the mask.
 template <class R>
-struct deformed_sample {
-  int64_t pixels[4];  ///< or -1
-  deformed_point<R> point;
-  R mask;
+struct deformed_samples : tap_table<R, 4, tile_positions, int64_t> {
+  deformed_point<R> point[tile_positions];
+  R mask[tile_positions];
 };
 
-/// The channels of a range of pixels. `outside` stands for any pixel that is not there.
-template <class T>
-struct pixel_cells {
-  T* data;
-  int64_t pitch;
-  T* outside;
-
-  STRIDA_INLINE T* operator[](int64_t pixel) const {
-    return pixel >= 0 ? data + pixel * pitch : outside;
-  }
-  pixel_cells from(int64_t channel) const { return {data + channel, pitch, outside}; }
+/// A piece of a pixel's channels is followed by the next piece, so its last vector spills.
+template <class R>
+struct sample_kernels {
+  using table = deformed_samples<R>;
+  static constexpr last_vector spills = last_vector::spills;
+  const context& ctx;
+  decltype(&baseline::weighted_gather<R, table>) gather =
+      kernel_for(ctx, baseline::weighted_gather<R, table>, avx2::weighted_gather<R, table>);
+  decltype(&baseline::weighted_scatter<R, table>) scatter = kernel_for(
+      ctx, baseline::weighted_scatter<R, table, spills>, avx2::weighted_scatter<R, table, spills>);
+  decltype(&baseline::tap_dots<R, table>) dots =
+      kernel_for(ctx, baseline::tap_dots<R, table, spills>, avx2::tap_dots<R, table, spills>);
 };
 
 /// One tap's samples for the channels of one offset group, at `count` positions from `first` on.
@@ -36,21 +38,22 @@ struct pixel_cells {
 template <class R>
 [[gnu::noinline]] void list_samples(const deform_inputs<R>& given, int64_t group, int64_t tap,
                                     int64_t first, int64_t count, int64_t first_image,
-                                    deformed_sample<R>* samples) {
+                                    deformed_samples<R>& samples) {
   const deform_conv_op op = given.op;
-  R values[3][tile_positions];
+  R moves[2][tile_positions];
   const int64_t channel = group * op.taps() + tap;
-  given.offset.fill_rows({{first, 2 * channel}, {count, 2}}, values[0], {1, tile_positions});
-  given.mask.fill_rows({{first, channel}, {count, 1}}, values[2], {1, tile_positions});
+  given.offset.fill_rows({{first, 2 * channel}, {count, 2}}, moves[0], {1, tile_positions});
+  given.mask.fill_rows({{first, channel}, {count, 1}}, samples.mask, {1, tile_positions});
   const dims<2> start = op.start_of(tap);
   dims<3> at = unravel(first, op.positions());
   for (int64_t i = 0; i < count; ++i) {
-    deformed_sample<R>& sample = samples[i];
-    sample.point = op.point(start, at[1], at[2], values[0][i], values[1][i]);
-    sample.mask = values[2][i];
+    const deformed_point<R> point = op.point(start, at[1], at[2], moves[0][i], moves[1][i]);
+    samples.point[i] = point;
     STRIDA_UNROLL
-    for (int corner = 0; corner < 4; ++corner)
-      sample.pixels[corner] = op.pixel(at[0] - first_image, sample.point, corner);
+    for (int corner = 0; corner < 4; ++corner) {
+      samples.pixel[corner][i] = op.pixel(at[0] - first_image, point, corner);
+      samples.weight[corner][i] = samples.mask[i] * point.weight(corner);
+    }
     for (int axis = 2; ++at[axis] == op.output[axis + 1] && axis > 0; --axis) at[axis] = 0;
   }
 }
@@ -64,12 +67,6 @@ void for_each_piece(int64_t first, int64_t end, int64_t size, const Visit& visit
     visit(first / size, first, count);
     first += count;
   }
-}
-
-/// A pitch of an odd number of cache lines, which spreads rows over the cache's sets.
-template <class R>
-int64_t spread_pitch(int64_t length) {
-  return (ceil_div(length, column_unit<R>) | 1) * column_unit<R>;
 }
 
 inline const row_pair* pairs_in_step(context& ctx, row_pair pitches) {
@@ -92,7 +89,7 @@ template <class R>
 struct filters_by_channel {
   const deform_conv_op& op;
   int64_t group_pitch = round_up(op.filters_in_group(), column_unit<R>);
-  int64_t pitch = spread_pitch<R>(op.groups * group_pitch);
+  int64_t pitch = odd_pitch<R>(op.groups * group_pitch);
   int64_t size = op.taps() * op.weight[1] * pitch;
 
   pitched<R> at(R* data, int64_t tap, int64_t channel) const {

@@ -79,7 +79,7 @@ class block_products {
 
   view<const R, 3> read_b(const box<3>& part, R* scratch) const {
     const view<R, 3> room({}, scratch, part.shape, {part.shape[1] * pitch, pitch, 1});
-    // Rows that lie far apart would crowd into a few sets of the cache.
+    // Rows that lie far apart would use only a few sets of the cache.
     if (part.shape[2] % column_unit<R> == 0 && std::abs(b_.strides[1]) <= pitch)
       return b_.read(part.origin, room, 3U);
     if (part.shape[2] % column_unit<R> != 0)

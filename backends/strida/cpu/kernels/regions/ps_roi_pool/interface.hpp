@@ -24,10 +24,10 @@ template <class T>
 struct ps_roi_pool_kernels {
   using R = compute_t<T>;
 
-  static void pool(context& ctx, const roi_table& table, const view<const T, 4>& input,
-                   const sink<R, 4>& out);
-  static void spread(context& ctx, const roi_table& table, const view<const T, 4>& upstream,
-                     const sink<R, 4>& d_input);
+  static void forward(context& ctx, const roi_table& table, const view<const T, 4>& input,
+                      const sink<R, 4>& out);
+  static void backward(context& ctx, const roi_table& table, const view<const T, 4>& upstream,
+                       const sink<R, 4>& d_input);
 };
 
 }  // namespace strida::detail::STRIDA_CPU

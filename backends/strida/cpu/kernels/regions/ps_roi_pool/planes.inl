@@ -90,20 +90,20 @@ void pool_rois(context& ctx, const roi_table& table, const view<const T, 4>& inp
 
 /// Adds `value` to a bin of a dense plane that has a vector of slack after it.
 template <class R>
-STRIDA_INLINE void spread(R* plane, int64_t width, bin_range rows, bin_range cols, R value) {
+STRIDA_INLINE void add_to_bin(R* plane, int64_t width, bin_range rows, bin_range cols, R value) {
   using V = wide<R>;
   for (int64_t col = cols.begin; col < cols.end; col += lanes<R>) {
     const V share = keep(first_lanes<V>(cols.end - col), splat<V>(value));
     for (int64_t row = rows.begin; row < rows.end; ++row) {
-      R* const cell = plane + row * width + col;
-      store(cell, load<V>(cell) + share);
+      R* const pixels = plane + row * width + col;
+      store(pixels, load<V>(pixels) + share);
     }
   }
 }
 
 template <class T, class R>
-void spread_rois(context& ctx, const roi_table& table, const view<const T, 4>& upstream,
-                 const sink<R, 4>& d_input) {
+void scatter_rois(context& ctx, const roi_table& table, const view<const T, 4>& upstream,
+                  const sink<R, 4>& d_input) {
   const dims<4> shape = d_input.shape;
   const int64_t pixels = shape[2] * shape[3];
   const int64_t bins = upstream.extent(2) * upstream.extent(3);
@@ -129,7 +129,7 @@ void spread_rois(context& ctx, const roi_table& table, const view<const T, 4>& u
         for (int64_t slot = table.begin[n]; slot < end; ++slot) {
           const R value = convert<R>(g[table.roi[slot] * upstream.stride(0)]) /
                           bin_area<R>(rows[slot], cols[slot]);
-          spread(planes.data() + c * pixels, shape[3], rows[slot], cols[slot], value);
+          add_to_bin(planes.data() + c * pixels, shape[3], rows[slot], cols[slot], value);
         }
       }
       d_input.write({n, job.origin[1] + done, 0, 0}, planes);

@@ -32,8 +32,8 @@ roi_table roi_table_kernels<R>::tabulate(context& ctx, const ps_roi_pool_op& op,
 /// For a channels-last gradient, where a plane would take a little of every cache line. A task owns
 /// a band of rows with all their channels.
 template <class T, class R>
-void spread_to_pixels(context& ctx, const roi_table& table, const view<const T, 4>& upstream,
-                      const sink<R, 4>& d_input) {
+void scatter_to_pixels(context& ctx, const roi_table& table, const view<const T, 4>& upstream,
+                       const sink<R, 4>& d_input) {
   const dims<4> shape = d_input.shape;
   const int64_t channels = shape[1];
   const int64_t bins = upstream.extent(2) * upstream.extent(3);
@@ -68,18 +68,18 @@ void spread_to_pixels(context& ctx, const roi_table& table, const view<const T, 
 }
 
 template <class T>
-void ps_roi_pool_kernels<T>::pool(context& ctx, const roi_table& table,
-                                  const view<const T, 4>& input, const sink<R, 4>& out) {
+void ps_roi_pool_kernels<T>::forward(context& ctx, const roi_table& table,
+                                     const view<const T, 4>& input, const sink<R, 4>& out) {
   kernel_for(ctx, baseline::pool_rois<T, R>, avx2::pool_rois<T, R>)(ctx, table, input, out);
 }
 
 template <class T>
-void ps_roi_pool_kernels<T>::spread(context& ctx, const roi_table& table,
-                                    const view<const T, 4>& upstream, const sink<R, 4>& d_input) {
+void ps_roi_pool_kernels<T>::backward(context& ctx, const roi_table& table,
+                                      const view<const T, 4>& upstream, const sink<R, 4>& d_input) {
   if (channels_last(d_input.shape, d_input.strides))
-    return spread_to_pixels(ctx, table, upstream, d_input);
-  kernel_for(ctx, baseline::spread_rois<T, R>, avx2::spread_rois<T, R>)(ctx, table, upstream,
-                                                                        d_input);
+    return scatter_to_pixels(ctx, table, upstream, d_input);
+  kernel_for(ctx, baseline::scatter_rois<T, R>, avx2::scatter_rois<T, R>)(ctx, table, upstream,
+                                                                          d_input);
 }
 
 }  // namespace strida::detail::STRIDA_CPU

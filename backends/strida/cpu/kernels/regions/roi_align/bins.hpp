@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <strida/cpu/primitives/cells.hpp>
+#include <strida/cpu/primitives/weighted_gather.hpp>
 #include <strida/ops/regions/roi_align.hpp>
 
 namespace strida::detail::STRIDA_CPU {
@@ -30,13 +30,13 @@ sample_range samples_near_image(const roi_frame<R>& f, int axis, int64_t number,
                        32 * std::numeric_limits<R>::epsilon() * magnitude;
   const double step = static_cast<double>(f.bin[axis]) / all.end;
   const double middle = (centre - start) / step;
-  const double spread = reach / std::abs(step) + 1;
-  if (!is_finite(middle) || !is_finite(spread)) return all;
+  const double radius = reach / std::abs(step) + 1;
+  if (!is_finite(middle) || !is_finite(radius)) return all;
   const auto sample_at = [&](double place) {
     // Clamped again as an integer, so that memory stays safe under -ffast-math.
     return std::clamp(static_cast<int32_t>(std::clamp<double>(place, 0, all.end)), 0, all.end);
   };
-  return {sample_at(middle - spread), sample_at(middle + spread)};
+  return {sample_at(middle - radius), sample_at(middle + radius)};
 }
 
 /// Where pixel (y, x) lies: (y & row_mask) * down + x * across.
@@ -59,33 +59,34 @@ class bin_lister {
                     std::min(2 * samples, op.input[2]) + cols * std::min(2 * samples, op.input[3]));
   }
 
-  bin_lister(const roi_align_op<R>& op, pixel_steps steps, cell_tap<R>* room)
+  bin_lister(const roi_align_op<R>& op, pixel_steps steps, weighted_tap<R>* room)
       : op_(op), steps_(steps), room_(room) {}
 
-  /// Calls use(sums to take, the first one's cell) until a tile of bins at `origin` is covered.
+  /// Calls use(sums to take, the first one's channels) until a tile of bins at `origin` is covered.
   template <class Use>
   void for_each_row(const roi_frame<R>* frames, const dims<4>& origin, const view<R, 4>& tile,
                     const Use& use) const {
     const int64_t pitch = tile.stride(3);
     const int64_t count = tile.extent(3);
-    R* cell = tile.data();
+    R* bin = tile.data();
     for (int64_t k = 0; k < tile.extent(0); ++k) {
       const roi_frame<R>& frame = frames[origin[0] + k];
       tap_list<R> cols[most_bins];
-      cell_tap<R>* next = room_;
+      weighted_tap<R>* next = room_;
       for (int64_t j = 0; op_.kind != roi_kind::rotated && j < count; ++j) {
         cols[j] = list_axis(frame, 1, origin[3] + j, next);
         next += cols[j].last - cols[j].first;
       }
-      for (int64_t i = origin[2]; i < origin[2] + tile.extent(2); ++i, cell += count * pitch) {
+      for (int64_t i = origin[2]; i < origin[2] + tile.extent(2); ++i, bin += count * pitch) {
         if (op_.kind != roi_kind::rotated) {
-          use(cell_sums<R>{list_axis(frame, 0, i, next), cols, count, pitch, tile.extent(1)}, cell);
+          use(separable_taps<R>{list_axis(frame, 0, i, next), cols, count, pitch, tile.extent(1)},
+              bin);
           continue;
         }
         for (int64_t j = 0; j < count; ++j) {
           for_each_batch(frame, i, origin[3] + j, [&](tap_list<R> taps) {
-            use(cell_sums<R>{{&whole, &whole + 1}, &taps, 1, pitch, tile.extent(1)},
-                cell + j * pitch);
+            use(separable_taps<R>{{&whole, &whole + 1}, &taps, 1, pitch, tile.extent(1)},
+                bin + j * pitch);
           });
         }
       }
@@ -94,11 +95,12 @@ class bin_lister {
 
  private:
   static constexpr int64_t batch = 64;
-  static constexpr cell_tap<R> whole{0, 1};
+  static constexpr weighted_tap<R> whole{0, 1};
 
   /// An upright bin's weights are products of a row's and a column's. Samples that share a pixel
   /// share its tap.
-  tap_list<R> list_axis(const roi_frame<R>& f, int axis, int64_t number, cell_tap<R>* taps) const {
+  tap_list<R> list_axis(const roi_frame<R>& f, int axis, int64_t number,
+                        weighted_tap<R>* taps) const {
     if (f.samples[0] == 0 || f.samples[1] == 0) return {taps, taps};
     const int64_t length = op_.input[2 + axis];
     const R share = 1 / static_cast<R>(f.samples[axis]);
@@ -106,9 +108,9 @@ class bin_lister {
     int64_t count = 0;
     const auto add = [&](int64_t pixel, R weight) {
       // The pixels ascend or descend, so one that is listed is among the last two.
-      const int64_t slot = count > 0 && taps[count - 1].offset == pixel   ? count - 1
-                           : count > 1 && taps[count - 2].offset == pixel ? count - 2
-                                                                          : count;
+      const int64_t slot = count > 0 && taps[count - 1].pixel == pixel   ? count - 1
+                           : count > 1 && taps[count - 2].pixel == pixel ? count - 2
+                                                                         : count;
       if (slot < count) {
         taps[slot].weight += weight;
       } else if (count < length) {
@@ -124,15 +126,15 @@ class bin_lister {
                : (add(u.low, share - high), add(u.high, high));
     }
     for (int64_t i = 0; i < count; ++i)
-      taps[i].offset = axis == 0 ? (taps[i].offset & steps_.row_mask) * steps_.down
-                                 : taps[i].offset * steps_.across;
+      taps[i].pixel = axis == 0 ? (taps[i].pixel & steps_.row_mask) * steps_.down
+                                : taps[i].pixel * steps_.across;
     return {taps, taps + count};
   }
 
   template <class Use>
   void for_each_batch(const roi_frame<R>& f, int64_t i, int64_t j, const Use& use) const {
     const pixel_steps steps = steps_;
-    cell_tap<R>* const taps = room_;
+    weighted_tap<R>* const taps = room_;
     int64_t count = 0;
     op_.for_each_tap(
         f, i, j, samples_near_image(f, 0, i, op_.input), samples_near_image(f, 1, j, op_.input),
@@ -145,7 +147,7 @@ class bin_lister {
 
   const roi_align_op<R>& op_;
   pixel_steps steps_;
-  cell_tap<R>* room_;
+  weighted_tap<R>* room_;
 };
 
 }  // namespace strida::detail::STRIDA_CPU

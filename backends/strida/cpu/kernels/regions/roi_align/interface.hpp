@@ -9,11 +9,11 @@ namespace strida::detail::STRIDA_CPU {
 /// position-sensitive.
 template <class R>
 struct roi_align_kernels {
-  static void pool(context& ctx, const roi_align_op<R>& op, const view<const R, 2>& rois,
-                   const source<R, 5>& in, const sink<R, 4>& out);
+  static void forward(context& ctx, const roi_align_op<R>& op, const view<const R, 2>& rois,
+                      const source<R, 5>& in, const sink<R, 4>& out);
 
-  static void spread(context& ctx, const roi_align_op<R>& op, const view<const R, 2>& rois,
-                     const source<R, 4>& upstream, const sink<R, 5>& d_input);
+  static void backward(context& ctx, const roi_align_op<R>& op, const view<const R, 2>& rois,
+                       const source<R, 4>& upstream, const sink<R, 5>& d_input);
 };
 
 }  // namespace strida::detail::STRIDA_CPU

@@ -6,19 +6,19 @@
 namespace strida::detail::STRIDA_CPU {
 
 template <class R>
-void roi_align_kernels<R>::pool(context& ctx, const roi_align_op<R>& op,
-                                const view<const R, 2>& rois, const source<R, 5>& in,
-                                const sink<R, 4>& out) {
+void roi_align_kernels<R>::forward(context& ctx, const roi_align_op<R>& op,
+                                   const view<const R, 2>& rois, const source<R, 5>& in,
+                                   const sink<R, 4>& out) {
   const workspace::scope scope(ctx.memory);
-  roi_tasks<R>(ctx, op, rois).pool(ctx, in, out);
+  roi_tasks<R>(ctx, op, rois).forward(ctx, in, out);
 }
 
 template <class R>
-void roi_align_kernels<R>::spread(context& ctx, const roi_align_op<R>& op,
-                                  const view<const R, 2>& rois, const source<R, 4>& upstream,
-                                  const sink<R, 5>& d_input) {
+void roi_align_kernels<R>::backward(context& ctx, const roi_align_op<R>& op,
+                                    const view<const R, 2>& rois, const source<R, 4>& upstream,
+                                    const sink<R, 5>& d_input) {
   const workspace::scope scope(ctx.memory);
-  roi_tasks<R>(ctx, op, rois).spread(ctx, upstream, d_input);
+  roi_tasks<R>(ctx, op, rois).backward(ctx, upstream, d_input);
 }
 
 }  // namespace strida::detail::STRIDA_CPU

@@ -1,8 +1,8 @@
 #pragma once
 
 // A task owns a block of channels of one group of one image, and sweeps down that image's rois with
-// a ring of its rows held as cells. Where cells would be mostly padding, or would be read too
-// seldom to repay making them, it works on the planes instead.
+// a ring of its rows held as packed pixels. Where those would be mostly padding, or would be read
+// too seldom to repay making them, it works on the planes instead.
 
 #include <algorithm>
 #include <strida/cpu/kernels/regions/roi_align/bins.hpp>
@@ -28,38 +28,38 @@ class roi_tasks {
     }
   }
 
-  void pool(context& ctx, const source<R, 5>& in, const sink<R, 4>& out) {
-    const bool has_cells = in.memory != nullptr && in.strides[1] == 1 && shape_[1] % lanes_ == 0;
-    const bool packs = !has_cells && (in.memory == nullptr || (pads_well() && repays_cells(2)));
-    const bool reads_cells = has_cells || (packs && pads_well());
-    pitch_ = pads_well() || has_cells ? choose_pitch(ctx.threads) : packs ? 1 : shape_[1];
-    const auto gather = kernel_for(fitted(ctx), baseline::gather_cells<R>, avx2::gather_cells<R>,
-                                   avx512::gather_cells<R>);
+  void forward(context& ctx, const source<R, 5>& in, const sink<R, 4>& out) {
+    const bool has_pixels = in.memory != nullptr && in.strides[1] == 1 && shape_[1] % lanes_ == 0;
+    const bool packs = !has_pixels && (in.memory == nullptr || (pads_well() && repays_packing(2)));
+    const bool by_vectors = has_pixels || (packs && pads_well());
+    pitch_ = pads_well() || has_pixels ? choose_pitch(ctx.threads) : packs ? 1 : shape_[1];
+    const auto gather = kernel_for(fitted(ctx), baseline::separable_gather<R>,
+                                   avx2::separable_gather<R>, avx512::separable_gather<R>);
     const tiling<5> tasks(shape_, {1, pitch_, 1, shape_[3], shape_[4]});
     // With no ring to fill, threads can share an image's rois.
     const int64_t parts =
         packs ? 1 : ceil_div(ctx.threads > 1 ? 4 * ctx.threads : 1, tasks.count());
     const team crew(ctx, tasks.count() * parts, work());
-    const auto cells = crew.scratch<R>(packs ? block_size() : 0);
+    const auto rings = crew.scratch<R>(packs ? block_size() : 0);
     const auto tiles = crew.scratch<R>(bin_lister<R>::most_bins * pitch_);
-    const auto lists = crew.scratch<cell_tap<R>>(bin_lister<R>::room_for(op_, most_samples_));
+    const auto lists = crew.scratch<weighted_tap<R>>(bin_lister<R>::room_for(op_, most_samples_));
     crew.run([&](int worker, int64_t task) {
       const box<5> job = tasks[task / parts];
       const int64_t begin = order_.begin[job.origin[0]];
       const int64_t rois = order_.begin[job.origin[0] + 1] - begin;
       if (rois == 0) return;
-      if (packs && reads_cells && job.shape[1] % lanes_ != 0)
-        std::fill_n(cells[worker], block_size(), R{});
-      // Cells are read in whole vectors, so the input cannot stand in for padded ones.
-      const view<R, 5> ring = as_cells(cells[worker], job);
+      if (packs && by_vectors && job.shape[1] % lanes_ != 0)
+        std::fill_n(rings[worker], block_size(), R{});
+      // Pixels are read in whole vectors, so the input cannot stand in for padded ones.
+      const view<R, 5> ring = as_pixels(rings[worker], job);
       const view<const R, 5> block = packs ? ring : in.read(job.origin, ring, ~0U);
       const bin_lister<R> bins(
           op_, {block.stride(3), block.stride(4), packs ? sweep_.ring_mask() : -1}, lists[worker]);
       const auto pool_tile = [&](const dims<4>& origin, const view<R, 4>& tile) {
         std::fill_n(tile.data(), tile.extent(0) * tile.stride(0), R{});
-        bins.for_each_row(frames_, origin, tile, [&](const cell_sums<R>& sums, R* first) {
-          reads_cells ? gather(block.data(), sums, first)
-                      : gather_planes(block.data(), block.stride(1), sums, first);
+        bins.for_each_row(frames_, origin, tile, [&](const separable_taps<R>& sums, R* first) {
+          by_vectors ? gather(block.data(), sums, first)
+                     : gather_planes(block.data(), block.stride(1), sums, first);
         });
         out.write(origin, tile);
       };
@@ -75,14 +75,15 @@ class roi_tasks {
     });
   }
 
-  void spread(context& ctx, const source<R, 4>& upstream, const sink<R, 5>& d_input) {
+  void backward(context& ctx, const source<R, 4>& upstream, const sink<R, 5>& d_input) {
     // Each plane then lists the taps for itself.
-    const bool in_place = sums_in_place(d_input) && !(pads_well() && repays_cells(12));
-    const bool adds_cells = pads_well() && !in_place;
-    pitch_ = adds_cells ? choose_pitch(ctx.threads) : 1;
-    const auto scatter = adds_cells ? kernel_for(fitted(ctx), baseline::scatter_cells<R>,
-                                                 avx2::scatter_cells<R>, avx512::scatter_cells<R>)
-                                    : scatter_to_plane<R>;
+    const bool in_place = sums_in_place(d_input) && !(pads_well() && repays_packing(12));
+    const bool by_vectors = pads_well() && !in_place;
+    pitch_ = by_vectors ? choose_pitch(ctx.threads) : 1;
+    const auto scatter = by_vectors
+                             ? kernel_for(fitted(ctx), baseline::separable_scatter<R>,
+                                          avx2::separable_scatter<R>, avx512::separable_scatter<R>)
+                             : scatter_to_plane<R>;
     const tiling<5> tasks(shape_, {1, pitch_, 1, shape_[3], shape_[4]});
     const int64_t plane = shape_[3] * shape_[4];
     const bool zeroed = in_place && tasks.count() < ctx.threads;
@@ -92,21 +93,22 @@ class roi_tasks {
                      [&](int64_t begin, int64_t end) { std::fill(sums + begin, sums + end, R{}); });
     }
     const team crew(ctx, tasks.count(), work() + product(shape_));
-    const auto cells = crew.scratch<R>(in_place ? 0 : block_size());
+    const auto rings = crew.scratch<R>(in_place ? 0 : block_size());
     const auto tiles = crew.scratch<R>(bin_lister<R>::most_bins * pitch_);
-    const auto lists = crew.scratch<cell_tap<R>>(bin_lister<R>::room_for(op_, most_samples_));
+    const auto lists = crew.scratch<weighted_tap<R>>(bin_lister<R>::room_for(op_, most_samples_));
     crew.run([&](int worker, int64_t task) {
       const box<5> job = tasks[task];
-      const view<R, 5> ring = as_cells(in_place ? d_input.at(job.origin) : cells[worker], job);
+      const view<R, 5> ring = as_pixels(in_place ? d_input.at(job.origin) : rings[worker], job);
       if (!zeroed) std::fill_n(ring.data(), in_place ? plane : block_size(), R{});
       if (job.shape[1] < pitch_) std::fill_n(tiles[worker], bin_lister<R>::most_bins * pitch_, R{});
       const bin_lister<R> bins(
           op_, {ring.stride(3), ring.stride(4), in_place ? -1 : sweep_.ring_mask()}, lists[worker]);
-      const auto spread_tile = [&](const dims<4>& origin, const view<R, 4>& tile) {
+      const auto scatter_tile = [&](const dims<4>& origin, const view<R, 4>& tile) {
         upstream.fill(origin, tile);
-        bins.for_each_row(frames_, origin, tile, [&](const cell_sums<R>& sums, const R* first) {
-          scatter(ring.data(), sums, first);
-        });
+        bins.for_each_row(frames_, origin, tile,
+                          [&](const separable_taps<R>& sums, const R* first) {
+                            scatter(ring.data(), sums, first);
+                          });
       };
       const auto deliver = [&](const dims<5>& at, const view<R, 5>& piece) {
         d_input.write(at, piece);
@@ -117,7 +119,7 @@ class roi_tasks {
       sweep_.for_each_step(job.origin[0], [&](int64_t first, int64_t end, row_range rows) {
         if (!in_place)
           for_each_piece(job, ring, {std::exchange(delivered, rows.top), rows.top}, deliver);
-        for_each_tile(job, first, end, tiles[worker], spread_tile);
+        for_each_tile(job, first, end, tiles[worker], scatter_tile);
       });
       if (!in_place) for_each_piece(job, ring, {delivered, shape_[3]}, deliver);
     });
@@ -152,7 +154,7 @@ class roi_tasks {
   }
 
   /// If a tap in separate planes costs as much as packing `pixels` pixels.
-  bool repays_cells(double pixels) const {
+  bool repays_packing(double pixels) const {
     return pixels * taps_ > static_cast<double>(shape_[0] * shape_[2] * shape_[3] * shape_[4]);
   }
 
@@ -179,11 +181,11 @@ class roi_tasks {
     return static_cast<int64_t>(std::min(taps_ * static_cast<double>(shape_[1]), 1e15));
   }
 
-  view<R, 5> as_cells(R* data, const box<5>& job) const {
+  view<R, 5> as_pixels(R* data, const box<5>& job) const {
     return {{}, data, job.shape, {0, 1, 0, shape_[4] * pitch_, pitch_}};
   }
 
-  /// Calls visit(origin, cells) for the parts of the ring that hold `rows` of a task's box.
+  /// Calls visit(origin, pixels) for the parts of the ring that hold `rows` of a task's box.
   template <class Visit>
   void for_each_piece(const box<5>& job, const view<R, 5>& ring, row_range rows,
                       const Visit& visit) const {
@@ -215,7 +217,7 @@ class roi_tasks {
   roi_frame<R>* frames_;
   dims<5> shape_;
   roi_sweep sweep_;
-  int64_t lanes_;  // that cells are padded to
+  int64_t lanes_;  // that pixels are padded to
   int64_t pitch_ = 1;
   int64_t most_samples_ = 0;
   double taps_ = 0;

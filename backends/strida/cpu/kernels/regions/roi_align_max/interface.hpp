@@ -7,12 +7,12 @@ namespace strida::detail::STRIDA_CPU {
 
 template <class R>
 struct roi_align_max_kernels {
-  static void pool(context& ctx, const roi_align_max_op<R>& op, const view<const R, 2>& rois,
-                   const view<const R, 4>& image, const sink<R, 4>& out);
+  static void forward(context& ctx, const roi_align_max_op<R>& op, const view<const R, 2>& rois,
+                      const view<const R, 4>& image, const sink<R, 4>& out);
 
-  static void spread(context& ctx, const roi_align_max_op<R>& op, const view<const R, 2>& rois,
-                     const view<const R, 4>& image, const source<R, 4>& upstream,
-                     const sink<R, 4>& d_image);
+  static void backward(context& ctx, const roi_align_max_op<R>& op, const view<const R, 2>& rois,
+                       const view<const R, 4>& image, const source<R, 4>& upstream,
+                       const sink<R, 4>& d_image);
 };
 
 }  // namespace strida::detail::STRIDA_CPU

@@ -45,9 +45,9 @@ void for_each_winner(const roi_align_max_op<R>& op, const view<const R, 2>& rois
 }
 
 template <class R>
-void roi_align_max_kernels<R>::pool(context& ctx, const roi_align_max_op<R>& op,
-                                    const view<const R, 2>& rois, const view<const R, 4>& image,
-                                    const sink<R, 4>& out) {
+void roi_align_max_kernels<R>::forward(context& ctx, const roi_align_max_op<R>& op,
+                                       const view<const R, 2>& rois, const view<const R, 4>& image,
+                                       const sink<R, 4>& out) {
   check_roi_images(op.name, rois, image.extent(0));
   const bin_tiles parts(out.shape);
   const team crew(ctx, parts.tiles.count(), 16 * product(out.shape));
@@ -64,9 +64,9 @@ void roi_align_max_kernels<R>::pool(context& ctx, const roi_align_max_op<R>& op,
 
 /// A task owns a block of channels of the gradient, and takes the rois in order.
 template <class R>
-void roi_align_max_kernels<R>::spread(context& ctx, const roi_align_max_op<R>& op,
-                                      const view<const R, 2>& rois, const view<const R, 4>& image,
-                                      const source<R, 4>& upstream, const sink<R, 4>& d_image) {
+void roi_align_max_kernels<R>::backward(context& ctx, const roi_align_max_op<R>& op,
+                                        const view<const R, 2>& rois, const view<const R, 4>& image,
+                                        const source<R, 4>& upstream, const sink<R, 4>& d_image) {
   check_roi_images(op.name, rois, image.extent(0));
   const bin_tiles parts(upstream.shape);
   const int64_t per_block = parts.tiles.count() / parts.tiles.count(0);

@@ -21,13 +21,13 @@ struct attention_gradients {
 };
 
 template <class R>
-struct attention_kernels {
-  static void attend(context& ctx, const deformable_attention_op<R>& op,
-                     const attention_inputs<R>& in, const sink<R, 3>& out);
+struct deformable_attention_kernels {
+  static void forward(context& ctx, const deformable_attention_op<R>& op,
+                      const attention_inputs<R>& in, const sink<R, 3>& out);
 
-  static void differentiate(context& ctx, const deformable_attention_op<R>& op,
-                            const attention_inputs<R>& in, const source<R, 3>& upstream,
-                            const attention_gradients<R>& gradients);
+  static void backward(context& ctx, const deformable_attention_op<R>& op,
+                       const attention_inputs<R>& in, const source<R, 3>& upstream,
+                       const attention_gradients<R>& gradients);
 };
 
 }  // namespace strida::detail::STRIDA_CPU

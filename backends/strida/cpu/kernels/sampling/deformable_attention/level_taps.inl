@@ -1,15 +1,15 @@
-// The taps of some queries' points on one level, a vector of points at a time. One head's channels
-// at a pixel are a cell.
+// The taps of some queries' points on one level, a vector of points at a time.
 
-/// One head's cells, `stride` apart and padded to `pitch` channels.
+/// One head's pixels, `stride` apart and padded to `pitch` channels. They may be the caller's, so
+/// pixel -1 lies elsewhere.
 template <class R>
-struct head_cells {
+struct head_pixels {
   const R* data;
   int64_t stride;
   int64_t pitch;
-  const R* zeros;  // a cell for the taps outside
+  const R* zeros;
 
-  STRIDA_INLINE const R* at(int32_t pixel) const {
+  STRIDA_INLINE const R* operator[](int64_t pixel) const {
     return pixel < 0 ? zeros : data + pixel * stride;
   }
 };
@@ -21,13 +21,12 @@ struct level_points {
   int64_t count;
 };
 
+/// Pixel -1 stands for those outside, and the weights include the attention.
 template <class R>
-struct attention_taps {
+struct attention_taps : tap_table<R, 4, lanes<R>> {
   using V = wide<R>;
   using ints = rebind<int32_t, V>;
 
-  int32_t pixel[4][lanes<R>];  // or -1
-  R weight[4][lanes<R>];       // attention included
   axis_taps<V, 2> along[2];
   V attention;
 
@@ -50,42 +49,29 @@ struct attention_taps {
       const auto x = as<words>(to_int(along[0].index[tap % 2]));
       const auto y = as<words>(to_int(along[1].index[tap / 2]));
       const ints inside = (x < width) & (y < height);
-      store_bits(pixel[tap],
+      store_bits(this->pixel[tap],
                  as<ints>(static_cast<unsigned>(level.first) + y * width + x) | ~inside);
-      store(weight[tap],
+      store(this->weight[tap],
             masked(tap, attention * (along[1].weight[tap / 2] * along[0].weight[tap % 2])));
     }
   }
 
   /// Zero for a tap outside, which takes no part even in NaN.
   STRIDA_INLINE V masked(int tap, V value) const {
-    return keep(__builtin_convertvector(load_bits<ints>(pixel[tap]) >= 0, mask_t<V>), value);
+    return keep(__builtin_convertvector(load_bits<ints>(this->pixel[tap]) >= 0, mask_t<V>), value);
   }
 };
 
-/// Adds each point's sample to its query's cell in `rows`. `Cell` is the vector that a cell's
-/// channels are taken in.
-template <class Cell, class R>
+/// Adds each point's sample to its query's row, with the channels in vectors of type `Channels`.
+template <class Channels, class R>
 [[gnu::noinline]] void attend_to_level(const typename deformable_attention_op<R>::level& level,
                                        level_points points, const R* locations, const R* weights,
-                                       head_cells<R> cells, R* rows) {
+                                       head_pixels<R> values, R* rows) {
   for (int64_t first = 0; first < points.count; first += lanes<R>) {
     const attention_taps<R> taps(level, points.position + first, locations, weights);
     for (int64_t lane = 0; lane < std::min<int64_t>(lanes<R>, points.count - first); ++lane) {
-      R* const sums = rows + points.query[first + lane] * cells.pitch;
-      const R* cell[4];
-      Cell weight[4];
-      STRIDA_UNROLL
-      for (int tap = 0; tap < 4; ++tap) {
-        cell[tap] = cells.at(taps.pixel[tap][lane]);
-        weight[tap] = splat<Cell>(taps.weight[tap][lane]);
-      }
-      for (int64_t c = 0; c < cells.pitch; c += lanes_of<Cell>) {
-        Cell value[4];
-        STRIDA_UNROLL
-        for (int tap = 0; tap < 4; ++tap) value[tap] = load<Cell>(cell[tap] + c);
-        store(sums + c, load<Cell>(sums + c) + weighted_sum(weight, value));
-      }
+      point_taps<Channels, 4, const R>(values, taps, lane)
+          .template gather<true>(values.pitch, rows + points.query[first + lane] * values.pitch);
     }
   }
 }
@@ -101,19 +87,19 @@ class pixels_ahead {
     const auto& axes = level.sampler.axes;
     const int64_t pixels =
         static_cast<int64_t>(axes[0].length) * static_cast<int64_t>(axes[1].length);
-    const int64_t cell_bytes = pitch * int64_t{sizeof(R)};
+    const int64_t pixel_bytes = pitch * int64_t{sizeof(R)};
     first += 2 * lanes<R>;
-    if (first >= points.count || pixels * cell_bytes <= 2 * l2_tile_bytes) return;
+    if (first >= points.count || pixels * pixel_bytes <= 2 * l2_tile_bytes) return;
     const attention_taps<R> taps(level, points.position + first, locations, weights);
     std::memcpy(pixel_, taps.pixel, sizeof pixel_);
-    bytes_ = cell_bytes;
+    bytes_ = pixel_bytes;
   }
 
-  STRIDA_INLINE void fetch(int64_t lane, const R* cells, int64_t stride) const {
+  STRIDA_INLINE void fetch(int64_t lane, const R* values, int64_t stride) const {
     if (bytes_ == 0) return;
     STRIDA_UNROLL
     for (int tap = 0; tap < 4; ++tap)
-      prefetch_bytes(cells + std::max(pixel_[tap][lane], 0) * stride, bytes_);
+      prefetch_bytes(values + std::max(pixel_[tap][lane], 0) * stride, bytes_);
   }
 
  private:
@@ -121,49 +107,33 @@ class pixels_ahead {
   int32_t pixel_[4][lanes<R>] = {};
 };
 
-/// Spreads the gradients in `rows` into `sums`, whose cell -1 takes the taps outside. Each point's
-/// gradients take the place of its location and weight.
-template <class Cell, class R>
+/// Scatters the gradients in `rows` into `sums`, whose pixel -1 takes the taps outside. Each
+/// point's gradients take the place of its location and weight.
+template <class Channels, class R>
 [[gnu::noinline]] void differentiate_level(const typename deformable_attention_op<R>::level& level,
                                            level_points points, R* locations, R* weights,
-                                           head_cells<R> cells, const R* rows, R* sums) {
+                                           head_pixels<R> values, const R* rows, R* sums) {
   using V = wide<R>;
   for (int64_t first = 0; first < points.count; first += lanes<R>) {
     const attention_taps<R> taps(level, points.position + first, locations, weights);
-    const pixels_ahead<R> ahead(level, points, first, locations, weights, cells.pitch);
+    const pixels_ahead<R> ahead(level, points, first, locations, weights, values.pitch);
     const int64_t count = std::min<int64_t>(lanes<R>, points.count - first);
-    R dots[4][lanes<R>] = {};
+    R dots[lanes<R>][4] = {};
     for (int64_t lane = 0; lane < count; ++lane) {
-      ahead.fetch(lane, cells.data, cells.stride);
-      ahead.fetch(lane, sums, cells.pitch);
-      const R* const upstream = rows + points.query[first + lane] * cells.pitch;
-      const R* cell[4];
-      R* sum[4];
-      Cell weight[4];
-      Cell products[4] = {};
-      STRIDA_UNROLL
-      for (int tap = 0; tap < 4; ++tap) {
-        cell[tap] = cells.at(taps.pixel[tap][lane]);
-        sum[tap] = sums + taps.pixel[tap][lane] * cells.pitch;
-        weight[tap] = splat<Cell>(taps.weight[tap][lane]);
-      }
-      for (int64_t c = 0; c < cells.pitch; c += lanes_of<Cell>) {
-        const Cell g = load<Cell>(upstream + c);
-        STRIDA_UNROLL
-        for (int tap = 0; tap < 4; ++tap) {
-          products[tap] += g * load<Cell>(cell[tap] + c);
-          store(sum[tap] + c, load<Cell>(sum[tap] + c) + weight[tap] * g);
-        }
-      }
-      STRIDA_UNROLL
-      for (int tap = 0; tap < 4; ++tap) dots[tap][lane] = sum_lanes(products[tap]);
+      ahead.fetch(lane, values.data, values.stride);
+      ahead.fetch(lane, sums, values.pitch);
+      const R* const upstream = rows + points.query[first + lane] * values.pitch;
+      point_taps<Channels, 4, const R>(values, taps, lane).dot(values.pitch, upstream, dots[lane]);
+      point_taps<Channels, 4, R>(pitched<R>{sums, values.pitch}, taps, lane)
+          .scatter(values.pitch, upstream);
     }
-    V dot[2][2];
-    V weighted[2][2];
+    V dot[4];
+    V weighted[4];
+    transpose_dots(dots, dot);
     STRIDA_UNROLL
     for (int tap = 0; tap < 4; ++tap) {
-      dot[tap / 2][tap % 2] = taps.masked(tap, load<V>(dots[tap]));
-      weighted[tap / 2][tap % 2] = taps.masked(tap, 2 * taps.attention * load<V>(dots[tap]));
+      weighted[tap] = taps.masked(tap, 2 * taps.attention * dot[tap]);
+      dot[tap] = taps.masked(tap, dot[tap]);
     }
     const V by_x = blend(taps.along[0].slope, taps.along[1].weight, weighted);
     const V by_y = blend(taps.along[0].weight, taps.along[1].slope, weighted);

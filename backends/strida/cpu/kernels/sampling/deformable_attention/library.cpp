@@ -2,7 +2,7 @@
 
 namespace strida::detail::STRIDA_CPU {
 
-template struct attention_kernels<float>;
-template struct attention_kernels<double>;
+template struct deformable_attention_kernels<float>;
+template struct deformable_attention_kernels<double>;
 
 }  // namespace strida::detail::STRIDA_CPU

@@ -10,17 +10,18 @@
 namespace strida::detail::STRIDA_CPU {
 
 template <class R>
-void attention_kernels<R>::attend(context& ctx, const deformable_attention_op<R>& op,
-                                  const attention_inputs<R>& in, const sink<R, 3>& out) {
+void deformable_attention_kernels<R>::forward(context& ctx, const deformable_attention_op<R>& op,
+                                              const attention_inputs<R>& in,
+                                              const sink<R, 3>& out) {
   kernel_for(fitted_to<R>(ctx, in.value.shape[3]), baseline::attend<R>, avx2::attend<R>,
              avx512::attend<R>)(ctx, op, in, out);
 }
 
 template <class R>
-void attention_kernels<R>::differentiate(context& ctx, const deformable_attention_op<R>& op,
-                                         const attention_inputs<R>& in,
-                                         const source<R, 3>& upstream,
-                                         const attention_gradients<R>& gradients) {
+void deformable_attention_kernels<R>::backward(context& ctx, const deformable_attention_op<R>& op,
+                                               const attention_inputs<R>& in,
+                                               const source<R, 3>& upstream,
+                                               const attention_gradients<R>& gradients) {
   kernel_for(fitted_to<R>(ctx, in.value.shape[3]), baseline::differentiate_attention<R>,
              avx2::differentiate_attention<R>,
              avx512::differentiate_attention<R>)(ctx, op, in, upstream, gradients);

@@ -15,24 +15,24 @@ class attention_tasks {
         zeros_(ctx.memory.take<R>(pitch_)) {
     std::fill_n(zeros_, pitch_, R{});
     list_points(ctx);
-    // Among the other heads' cells, one head's would use only a few of the cache's sets.
+    // Among the other heads' pixels, one head's would use only a few of the cache's sets.
     const dims<4>& shape = in.value.shape;
     if (in.value.memory != nullptr && in.value.strides[3] == 1 && pitch_ == channels_ &&
         !read_often(in)) {
-      cells_ = in.value.whole(ctx);
+      values_ = in.value.whole(ctx);
       return;
     }
     const auto by_head = temporary<R>(ctx, dims<4>{shape[0], shape[2], shape[1], pitch_});
     if (pitch_ != channels_) std::fill_n(by_head.data(), by_head.size(), R{});
     const view<R, 4> padded = by_head.permute({0, 2, 1, 3});
     if (product(shape) > 0) in.value.fill(ctx, {}, padded.slice(3, 0, channels_));
-    cells_ = padded;
+    values_ = padded;
   }
 
   [[gnu::noinline]] void attend(context& ctx, const sink<R, 3>& out) const {
     const auto kernel =
         pitch_ % lanes<R> == 0 ? attend_to_level<wide<R>, R> : attend_to_level<one_channel, R>;
-    const tiling<3> tasks({cells_.extent(0), cells_.extent(2), out.shape[1]}, {1, 1, queries_});
+    const tiling<3> tasks({values_.extent(0), values_.extent(2), out.shape[1]}, {1, 1, queries_});
     const team crew(ctx, tasks.count(), 4 * points_ * product(out.shape));
     const auto scratch = crew.scratch<R>(queries_ * (3 * points_ + pitch_));
     crew.run([&](int worker, int64_t task) {
@@ -43,7 +43,7 @@ class attention_tasks {
       for (int64_t level = 0; level < weights_.shape[3]; ++level) {
         const int64_t first = level * weights_.shape[4];
         kernel(op_.levels[level], points_of(tile), tile.locations.data() + 2 * first,
-               tile.weights.data() + first, cells_of(at[0], at[1]), tile.rows.data());
+               tile.weights.data() + first, values_of(at[0], at[1]), tile.rows.data());
       }
       out.write({at[0], at[2], at[1] * channels_}, tile.rows);
     });
@@ -53,16 +53,16 @@ class attention_tasks {
                                        const attention_gradients<R>& d) const {
     const auto kernel = pitch_ % lanes<R> == 0 ? differentiate_level<wide<R>, R>
                                                : differentiate_level<one_channel, R>;
-    const int64_t pixels = cells_.extent(1);
-    const team crew(ctx, cells_.extent(0) * cells_.extent(2),
+    const int64_t pixels = values_.extent(1);
+    const team crew(ctx, values_.extent(0) * values_.extent(2),
                     8 * points_ * product(upstream.shape));
     const auto scratch = crew.scratch<R>(queries_ * (3 * points_ + pitch_));
-    const auto cells = crew.scratch<R>((1 + pixels) * pitch_);
+    const auto gradients = crew.scratch<R>((1 + pixels) * pitch_);
     crew.run([&](int worker, int64_t task) {
-      const int64_t image = task / cells_.extent(2);
-      const int64_t head = task % cells_.extent(2);
-      R* const sums = cells[worker] + pitch_;
-      std::fill_n(cells[worker], (1 + pixels) * pitch_, R{});
+      const int64_t image = task / values_.extent(2);
+      const int64_t head = task % values_.extent(2);
+      R* const sums = gradients[worker] + pitch_;
+      std::fill_n(gradients[worker], (1 + pixels) * pitch_, R{});
       std::fill_n(scratch[worker], queries_ * (3 * points_ + pitch_), R{});
       for (int64_t query = 0; query < upstream.shape[1]; query += queries_) {
         const query_tile tile = tile_at(scratch[worker], image, head, query,
@@ -71,7 +71,7 @@ class attention_tasks {
         for (int64_t level = 0; level < weights_.shape[3]; ++level) {
           const int64_t first = level * weights_.shape[4];
           kernel(op_.levels[level], points_of(tile), tile.locations.data() + 2 * first,
-                 tile.weights.data() + first, cells_of(image, head), tile.rows.data(), sums);
+                 tile.weights.data() + first, values_of(image, head), tile.rows.data(), sums);
         }
         if (d.locations != nullptr && points_ > 0)
           d.locations->write({image, query, head, 0, 0, 0}, tile.locations);
@@ -96,7 +96,7 @@ class attention_tasks {
     return in.value.shape[3] > 4 || (in.value.shape[3] > 2 && read_often(in));
   }
 
-  /// Some queries of one head: a cell for each, and its points.
+  /// Some queries of one head: a row for each, and its points.
   struct query_tile {
     view<R, 3> rows;
     view<R, 6> locations;
@@ -132,15 +132,15 @@ class attention_tasks {
     return {position_, query_, tile.rows.extent(1) * weights_.shape[4]};
   }
 
-  head_cells<R> cells_of(int64_t image, int64_t head) const {
-    return {cells_.data() + image * cells_.stride(0) + head * cells_.stride(2), cells_.stride(1),
-            pitch_, zeros_};
+  head_pixels<R> values_of(int64_t image, int64_t head) const {
+    return {values_.data() + image * values_.stride(0) + head * values_.stride(2),
+            values_.stride(1), pitch_, zeros_};
   }
 
   const deformable_attention_op<R>& op_;
   const source<R, 6>& locations_;
   const source<R, 5>& weights_;
-  view<const R, 4> cells_;
+  view<const R, 4> values_;
   int64_t channels_;
   int64_t pitch_;
   int64_t points_;   // of a query and a head

@@ -6,8 +6,7 @@ STRIDA_INLINE void for_each_plane(const image_planes<T>& image, const tap_group<
                                   const Visit& visit) {
   using V = wide<R>;
   using ints = typename tap_group<R, Taps>::ints;
-  using words = rebind<std::uint32_t, ints>;
-  V value[Taps][Taps];
+  V value[Taps * Taps];
   if (image.stride[0] == 1 && all_regular(group)) {
     int64_t corners[lanes<R>];
     STRIDA_UNROLL
@@ -22,8 +21,8 @@ STRIDA_INLINE void for_each_plane(const image_planes<T>& image, const tap_group<
       for (int tap = 0; tap < Taps * Taps; tap += 2) {
         V pair[2];
         gather_pairs<R>(plane + tap / Taps * image.stride[1] + tap % Taps, corners, pair);
-        value[tap / Taps][tap % Taps] = pair[0];
-        value[tap / Taps][tap % Taps + 1] = pair[1];
+        value[tap] = pair[0];
+        value[tap + 1] = pair[1];
       }
       visit(channel, value);
     }
@@ -33,19 +32,16 @@ STRIDA_INLINE void for_each_plane(const image_planes<T>& image, const tap_group<
   mask_t<V> inside[Taps * Taps];
   unsigned any_inside = 0;
   for (int tap = 0; tap < Taps * Taps; ++tap) {
-    const auto x = load_bits<words>(group.index[0][tap % Taps]);
-    const auto y = load_bits<words>(group.index[1][tap / Taps]);
-    const ints contained = (x < unsigned(image.length[0])) & (y < unsigned(image.length[1]));
-    store_bits(offsets[tap],
-               keep(contained, x * unsigned(image.stride[0]) + y * unsigned(image.stride[1])));
+    ints offset;
+    const ints contained = group.locate(tap, image.length, image.stride, 0, offset);
+    store_bits(offsets[tap], keep(contained, offset));
     inside[tap] = __builtin_convertvector(contained, mask_t<V>);
     any_inside |= sign_bits(contained);
   }
   for (int64_t channel = 0; channel < image.channels; ++channel) {
     const T* const plane = image.data + channel * image.channel_stride;
     for (int tap = 0; tap < Taps * Taps; ++tap) {
-      value[tap / Taps][tap % Taps] =
-          any_inside != 0 ? keep(inside[tap], gather<V>(plane, offsets[tap])) : V{};
+      value[tap] = any_inside != 0 ? keep(inside[tap], gather<V>(plane, offsets[tap])) : V{};
     }
     visit(channel, value);
   }
@@ -62,9 +58,9 @@ template <class T, class R, int Taps>
     next.step();
     destination.step();
     V weight[2][Taps];
-    load_factors(groups->weight, -1, weight);
+    load_factors(groups->weight, weight);
     for_each_plane(image, *groups,
-                   [&](int64_t channel, const V(&value)[Taps][Taps]) STRIDA_INLINE_LAMBDA {
+                   [&](int64_t channel, const V(&value)[Taps * Taps]) STRIDA_INLINE_LAMBDA {
                      store(out + channel * pitch + first, blend(weight[0], weight[1], value));
                    });
   }
@@ -72,21 +68,20 @@ template <class T, class R, int Taps>
 
 /// Adds each point's gradient by (x, y) to `sums`, given upstream[channel][point].
 template <class T, class R, int Taps>
-[[gnu::noinline]] void slopes_across_points(image_planes<T> image, const void* table, int64_t count,
-                                            const R* upstream, int64_t pitch, R* sums,
-                                            lookahead next) {
+[[gnu::noinline]] void grid_gradient_across_points(image_planes<T> image, const void* table,
+                                                   int64_t count, const R* upstream, int64_t pitch,
+                                                   R* sums, lookahead next) {
   const auto* groups = static_cast<const tap_group<R, Taps>*>(table);
   using V = wide<R>;
   for (int64_t first = 0; first < count; first += lanes<R>, ++groups) {
     next.step();
-    V total[Taps][Taps] = {};
+    V total[Taps * Taps] = {};
     for_each_plane(image, *groups,
-                   [&](int64_t channel, const V(&value)[Taps][Taps]) STRIDA_INLINE_LAMBDA {
+                   [&](int64_t channel, const V(&value)[Taps * Taps]) STRIDA_INLINE_LAMBDA {
                      const V g = load_up_to<V>(upstream + channel * pitch + first, count - first);
                      STRIDA_UNROLL
-                     for (int tap = 0; tap < Taps * Taps; ++tap)
-                       total[tap / Taps][tap % Taps] += g * value[tap / Taps][tap % Taps];
+                     for (int tap = 0; tap < Taps * Taps; ++tap) total[tap] += g * value[tap];
                    });
-    add_slopes(*groups, total, sums + 2 * first);
+    add_grid_gradient(*groups, total, sums + 2 * first);
   }
 }

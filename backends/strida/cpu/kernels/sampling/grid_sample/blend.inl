@@ -1,27 +1,25 @@
 // What the kernels that read the input at a chunk's taps share.
 
-/// A table's weights or slopes: one point's in every lane, or with `lane` -1, the whole group's.
+/// A group's weights, or their derivatives.
 template <class V, class R, int Taps, int Size>
-STRIDA_INLINE void load_factors(const R (&table)[2][Taps][Size], int lane, V (&factor)[2][Taps]) {
+STRIDA_INLINE void load_factors(const R (&table)[2][Taps][Size], V (&factor)[2][Taps]) {
   STRIDA_UNROLL
-  for (int i = 0; i < 2 * Taps; ++i) {
-    const R* const row = table[i / Taps][i % Taps];
-    factor[i / Taps][i % Taps] = Taps == 1 ? V{} : lane < 0 ? load<V>(row) : splat<V>(row[lane]);
-  }
+  for (int i = 0; i < 2 * Taps; ++i)
+    factor[i / Taps][i % Taps] = Taps == 1 ? V{} : load<V>(table[i / Taps][i % Taps]);
 }
 
 /// Adds the gradients by (x, y) of a group's points to `sums`, given the sum over channels of
 /// upstream times input at each tap.
 template <class R, int Taps>
-STRIDA_INLINE void add_slopes(const tap_group<R, Taps>& group, const wide<R> (&total)[Taps][Taps],
-                              R* sums) {
+STRIDA_INLINE void add_grid_gradient(const tap_group<R, Taps>& group,
+                                     const wide<R> (&total)[Taps * Taps], R* sums) {
   using V = wide<R>;
   V weight[2][Taps];
-  V slope[2][Taps];
-  load_factors(group.weight, -1, weight);
-  load_factors(group.slope, -1, slope);
-  const V by_x = blend(slope[0], weight[1], total);
-  const V by_y = blend(weight[0], slope[1], total);
+  V derivative[2][Taps];
+  load_factors(group.weight, weight);
+  load_factors(group.derivative, derivative);
+  const V by_x = blend(derivative[0], weight[1], total);
+  const V by_y = blend(weight[0], derivative[1], total);
   const V pairs[2] = {shuffle<zip<0>>(by_x, by_y), shuffle<zip<1>>(by_x, by_y)};
   STRIDA_UNROLL
   for (int part = 0; part < 2 * granules; ++part) {

@@ -7,7 +7,7 @@
 
 namespace strida::detail::STRIDA_CPU {
 
-/// The narrowest vectors that the kernels take a cell's channels in.
+/// The narrowest vectors that the kernels take a pixel's channels in.
 template <class R>
 inline constexpr int64_t least_lanes = 16 / sizeof(R);
 

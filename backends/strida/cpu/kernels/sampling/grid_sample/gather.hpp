@@ -7,22 +7,25 @@
 
 namespace strida::detail::STRIDA_CPU {
 
-/// The input, as each worker's kernels read it under a plan.
+/// The input and the grid, as each worker's kernels read them under a plan.
 template <class T, class R>
 class input_reader {
  public:
   input_reader(context& ctx, const team& crew, const gather_plan& plan,
-               const view<const T, 4>& input, const source<T, 4>& copier, int64_t lanes)
+               const tap_listing<R>& listing, const view<const T, 4>& input,
+               const source<T, 4>& copier)
       : method_(plan.method),
         resident_(plan.resident),
         input_(input),
         copier_(copier),
-        lanes_(lanes),
+        listing_(listing),
+        tables_(crew.scratch<std::byte>(listing.table_bytes)),
+        pairs_(crew.scratch<R>(2 * max_chunk_points)),
         packed_(crew.scratch<T>(method_ == gather_method::packed
                                     ? input.extent(2) * input.extent(3) * plan.channel_block
                                     : 0)),
-        zeros_(ctx.memory.take<T>(plan.channel_block + lanes)) {
-    std::fill_n(zeros_, plan.channel_block + lanes, T(0));
+        zeros_(ctx.memory.take<T>(plan.channel_block + listing.lanes)) {
+    std::fill_n(zeros_, plan.channel_block + listing.lanes, T(0));
   }
 
   /// Fetches the block of planes that follows the one at (n, channel), over `points` points.
@@ -35,7 +38,7 @@ class input_reader {
     if (!resident_ || !dense || n == input_.extent(0)) return {};
     return {&input_(n, channel, 0, 0), planar ? std::min(channels, input_.extent(1) - channel) : 1,
             run * int64_t{sizeof(T)}, input_.stride(1) * int64_t{sizeof(T)},
-            ceil_div(points, lanes_)};
+            ceil_div(points, listing_.lanes)};
   }
 
   image_planes<T> planes(int worker, int64_t n, int64_t channel, int64_t channels) const {
@@ -60,21 +63,25 @@ class input_reader {
             zeros_};
   }
 
+  /// The table of taps in `image` for a chunk of image n's points.
+  const void* list(int worker, const grid_sample_op<R>& op, const image_planes<T>& image,
+                   const source<R, 4>& grid, int64_t n, const box<2>& chunk) const {
+    listing_.fill(op, corners_in(image, listing_.taps), read_points(grid, n, chunk, pairs_[worker]),
+                  product(chunk.shape), tables_[worker]);
+    return tables_[worker];
+  }
+
  private:
   gather_method method_;
   bool resident_;
   const view<const T, 4>& input_;
   const source<T, 4>& copier_;
-  int64_t lanes_;
+  const tap_listing<R>& listing_;
+  per_worker<std::byte> tables_;
+  per_worker<R> pairs_;
   per_worker<T> packed_;
   T* zeros_;
 };
-
-/// A (1, C, rows, cols) view of dense planes that lie `pitch` apart.
-template <class R>
-view<R, 4> planar_view(R* data, const dims<4>& shape, int64_t pitch) {
-  return {{}, data, shape, {0, pitch, shape[3], 1}};
-}
 
 /// Fetches the planes that `part` will be stored to. Stores retire in order, so those that missed
 /// the cache would hold up the next chunk's tables.
@@ -99,15 +106,12 @@ void sample_in_chunks(context& ctx, const sample_passes<T, R>& passes, const gri
   const tiling<3> tasks({out.shape[0], out.shape[1], plan.chunks.count()},
                         {1, plan.channel_block, plan.chunks_per_task(jobs, ctx.threads)});
   const team crew(ctx, tasks.count(), product(out.shape) * passes.listing.taps * 2);
-  const input_reader<T, R> reader(ctx, crew, plan, input, copier, lanes);
+  const input_reader<T, R> reader(ctx, crew, plan, passes.listing, input, copier);
   const int64_t pitch = round_up(product(plan.chunks.tile()), lanes);
-  const auto tables = crew.scratch<std::byte>(passes.listing.table_bytes);
-  const auto pairs = crew.scratch<R>(2 * max_chunk_points);
   const auto tiles = crew.scratch<R>(pitch * plan.channel_block);
   crew.run([&](int worker, int64_t task) {
     const box<3> job = tasks[task];
     const image_planes<T> image = reader.planes(worker, job.origin[0], job.origin[1], job.shape[1]);
-    void* const table = tables[worker];
     R* const tile = tiles[worker];
     lookahead next =
         reader.next_planes(job.origin[0], job.origin[1], job.shape[1], out.shape[2] * out.shape[3]);
@@ -115,13 +119,12 @@ void sample_in_chunks(context& ctx, const sample_passes<T, R>& passes, const gri
       const box<2> chunk = plan.chunks[index];
       const box<4> part = chunk_box(job.origin[0], job.origin[1], image.channels, chunk);
       const int64_t count = product(chunk.shape);
-      passes.listing.fill(op, corners_in(image, passes.listing.taps),
-                          read_points(grid, job.origin[0], chunk, pairs[worker]), count, table);
+      const void* const table = reader.list(worker, op, image, grid, job.origin[0], chunk);
       if (plan.method == gather_method::across_points) {
         passes.across_points(image, table, count, tile, pitch,
                              next_points(grid, job.origin[0], chunk, lanes),
                              destination_of(out, part, lanes));
-        out.write(part.origin, planar_view(tile, part.shape, pitch));
+        out.write(part.origin, planar_view(tile, part.shape, 1, pitch));
         continue;
       }
       if (!plan.resident) next = next_points(grid, job.origin[0], chunk, lanes);
@@ -133,10 +136,10 @@ void sample_in_chunks(context& ctx, const sample_passes<T, R>& passes, const gri
 
 /// A task owns its points, and adds up the blocks of channels in order.
 template <class T, class R>
-void slopes_in_chunks(context& ctx, const slope_passes<T, R>& passes, const grid_sample_op<R>& op,
-                      const view<const T, 4>& input, const source<T, 4>& copier,
-                      const source<R, 4>& upstream, const source<R, 4>& grid,
-                      const sink<R, 4>& d_grid) {
+void grid_gradient_in_chunks(context& ctx, const grid_gradient_passes<T, R>& passes,
+                             const grid_sample_op<R>& op, const view<const T, 4>& input,
+                             const source<T, 4>& copier, const source<R, 4>& upstream,
+                             const source<R, 4>& grid, const sink<R, 4>& d_grid) {
   const dims<4> shape = upstream.shape;
   const int64_t lanes = passes.listing.lanes;
   const gather_plan plan(input.shape(), input.strides(), shape, passes.listing.taps, sizeof(T),
@@ -146,16 +149,13 @@ void slopes_in_chunks(context& ctx, const slope_passes<T, R>& passes, const grid
       {shape[0], plan.chunks.count()},
       {1, std::min(plan.chunks_per_task(shape[0], ctx.threads), max_chunks_per_task)});
   const team crew(ctx, tasks.count(), product(shape) * passes.listing.taps * 2);
-  const input_reader<T, R> reader(ctx, crew, plan, input, copier, lanes);
+  const input_reader<T, R> reader(ctx, crew, plan, passes.listing, input, copier);
   const int64_t pitch = round_up(product(plan.chunks.tile()), lanes);
-  const auto tables = crew.scratch<std::byte>(passes.listing.table_bytes);
-  const auto pairs = crew.scratch<R>(2 * max_chunk_points);
   const auto tiles = crew.scratch<R>(pitch * plan.channel_block);
   const auto sums = crew.scratch<R>(2 * pitch * tasks.tile()[1]);
   crew.run([&](int worker, int64_t task) {
     const box<2> job = tasks[task];
     const int64_t n = job.origin[0];
-    void* const table = tables[worker];
     for (int64_t channel = 0; channel < shape[1]; channel += plan.channel_block) {
       const image_planes<T> image =
           reader.planes(worker, n, channel, std::min(plan.channel_block, shape[1] - channel));
@@ -166,11 +166,10 @@ void slopes_in_chunks(context& ctx, const slope_passes<T, R>& passes, const grid
         const int64_t count = product(chunk.shape);
         R* const sum = sums[worker] + 2 * pitch * index;
         if (channel == 0) std::fill_n(sum, 2 * pitch, R{});
-        passes.listing.fill(op, corners_in(image, passes.listing.taps),
-                            read_points(grid, n, chunk, pairs[worker]), count, table);
+        const void* const table = reader.list(worker, op, image, grid, n, chunk);
         if (plan.method == gather_method::across_points) {
-          const auto g =
-              upstream.read(part.origin, planar_view(tiles[worker], part.shape, pitch), 1U << 1U);
+          const auto g = upstream.read(part.origin,
+                                       planar_view(tiles[worker], part.shape, 1, pitch), 1U << 1U);
           passes.across_points(image, table, count, g.data(), g.stride(1), sum,
                                next_points(grid, n, chunk, lanes));
         } else {

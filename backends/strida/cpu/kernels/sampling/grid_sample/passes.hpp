@@ -22,7 +22,7 @@ struct image_planes {
   int64_t channel_stride;
   int64_t last_readable;  // the highest offset at which a whole granule of channels may be loaded
   bool far;               // too large for the cache
-  const T* zeros;         // a cell's worth, for the taps outside the image
+  const T* zeros;         // a pixel's worth, for the taps outside the image
 
   int64_t offset(int64_t x, int64_t y) const { return x * stride[0] + y * stride[1]; }
 };
@@ -41,14 +41,14 @@ corner_layout corners_in(const image_planes<T>& image, int taps) {
   return {{image.stride[0], image.stride[1]}, static_cast<int32_t>(last)};
 }
 
-/// Interleaved sums for rows [first_row, first_row + rows). One more cell takes the other taps.
+/// Interleaved sums for rows [first_row, first_row + rows). One more pixel takes the other taps.
 template <class R>
 struct gradient_band {
   R* sums;
   int32_t first_row;
   int32_t rows;
   int32_t width;
-  int32_t pitch;  // of a cell: the channels, rounded up to whole vectors
+  int32_t pitch;  // of a pixel: the channels, rounded up to whole vectors
   int64_t channels;
 
   int32_t size() const { return (rows * width + 1) * pitch; }
@@ -76,7 +76,7 @@ struct sample_passes {
 };
 
 template <class T, class R>
-struct slope_passes {
+struct grid_gradient_passes {
   tap_listing<R> listing;
   void (*across_channels)(const image_planes<T>& image, const void* table, int64_t count,
                           const R* upstream, R* sums, lookahead& next);

@@ -25,53 +25,36 @@ template <class R, int Taps>
 }
 
 /// Adds upstream[point][channel], weighted, at each point's taps. A whole vector may be loaded from
-/// the last point's last channel; what its spare lanes hold only reaches the cells' spare lanes.
+/// the last point's last channel; what its spare lanes hold only reaches the pixels' spare lanes.
 template <class V, bool Single, class R, int Taps>
 [[gnu::noinline]] void scatter_across_channels(gradient_band<R> band,
                                                const tap_group<R, Taps>* groups, int64_t count,
                                                const R* upstream, lookahead next,
                                                lookahead next_grid) {
   using ints = typename tap_group<R, Taps>::ints;
-  using words = rebind<std::uint32_t, ints>;
   constexpr int size = lanes<R>;
-  const auto elsewhere = splat<words>(band.size() - band.pitch);
+  const auto elsewhere = splat<ints>(band.size() - band.pitch);
+  const pitched<R> sums{band.sums, 1};  // The table holds offsets.
   for (int64_t first = 0; first < count; first += size, ++groups) {
     next.step();
     next_grid.step();
-    std::uint32_t offsets[Taps * Taps][size];
-    R weights[Taps * Taps][size];
+    tap_table<R, Taps * Taps, size> table;
+    groups->multiply_weights(table.weight);
     ints touches{};
     STRIDA_UNROLL
     for (int tap = 0; tap < Taps * Taps; ++tap) {
-      const auto x = load_bits<words>(groups->index[0][tap % Taps]);
-      const auto y = load_bits<words>(groups->index[1][tap / Taps]) - unsigned(band.first_row);
-      const ints inside = (x < unsigned(band.width)) & (y < unsigned(band.rows));
-      store_bits(
-          offsets[tap],
-          inside ? x * unsigned(band.pitch) + y * unsigned(band.width * band.pitch) : elsewhere);
-      store(weights[tap], Taps == 1 ? splat<wide<R>>(1)
-                                    : load<wide<R>>(groups->weight[0][tap % Taps]) *
-                                          load<wide<R>>(groups->weight[1][tap / Taps]));
+      ints offset;
+      const ints inside =
+          groups->locate(tap, {band.width, band.rows}, {band.pitch, band.width * band.pitch},
+                         band.first_row, offset);
+      store_bits(table.pixel[tap], inside ? offset : elsewhere);
       touches |= inside;
     }
     unsigned pending = sign_bits(touches) & ((1U << std::min<int64_t>(size, count - first)) - 1);
     for (; pending != 0; pending &= pending - 1) {
       const int lane = __builtin_ctz(pending);
-      const R* const g = upstream + (first + lane) * band.channels;
-      R* cells[Taps * Taps];
-      V weight[Taps * Taps];
-      STRIDA_UNROLL
-      for (int tap = 0; tap < Taps * Taps; ++tap) {
-        cells[tap] = band.sums + offsets[tap][lane];
-        weight[tap] = splat<V>(weights[tap][lane]);
-      }
-      for (int64_t channel = 0; channel < (Single ? 1 : band.channels); channel += lanes_of<V>) {
-        const V value = load<V>(g + channel);
-        STRIDA_UNROLL
-        for (int tap = 0; tap < Taps * Taps; ++tap) {
-          store(cells[tap] + channel, load<V>(cells[tap] + channel) + weight[tap] * value);
-        }
-      }
+      point_taps<V, Taps * Taps, R>(sums, table, lane)
+          .scatter(Single ? 1 : band.channels, upstream + (first + lane) * band.channels);
     }
   }
 }

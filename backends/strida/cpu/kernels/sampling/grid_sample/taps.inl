@@ -7,7 +7,27 @@ struct tap_group {
   alignas(vector_bytes) R weight[2][Taps][size];  // x, then y
   int32_t corner[size];                           // the offset of the first tap, or `irregular`
   int32_t index[2][Taps][size];
-  R slope[2][Taps][size];
+  R derivative[2][Taps][size];
+
+  /// Returns which points have that tap within `length`, and gives its offset from `first_row` on.
+  STRIDA_INLINE ints locate(int tap, const int32_t (&length)[2], const int32_t (&stride)[2],
+                            int32_t first_row, ints& offset) const {
+    using words = rebind<std::uint32_t, ints>;
+    const auto x = load_bits<words>(index[0][tap % Taps]);
+    const auto y = load_bits<words>(index[1][tap / Taps]) - unsigned(first_row);
+    offset = as<ints>(x * unsigned(stride[0]) + y * unsigned(stride[1]));
+    return (x < unsigned(length[0])) & (y < unsigned(length[1]));
+  }
+
+  /// Gives each tap's weight, row by row.
+  STRIDA_INLINE void multiply_weights(R (&products)[Taps * Taps][size]) const {
+    using V = wide<R>;
+    STRIDA_UNROLL
+    for (int tap = 0; tap < Taps * Taps; ++tap)
+      store(products[tap], Taps == 1
+                               ? splat<V>(1)
+                               : load<V>(weight[0][tap % Taps]) * load<V>(weight[1][tap / Taps]));
+  }
 };
 
 /// Calls visit(group, coordinates) for each vector of points. The last point fills the last vector.
@@ -30,7 +50,7 @@ STRIDA_INLINE void for_each_point_vector(const R* pairs, int64_t count, const Vi
   }
 }
 
-template <bool Slopes, class R, int Taps>
+template <bool Derivatives, class R, int Taps>
 [[gnu::noinline]] void fill_taps(const grid_sample_op<R>& op, const corner_layout& where,
                                  const R* pairs, int64_t count, void* table) {
   auto* const groups = static_cast<tap_group<R, Taps>*>(table);
@@ -53,7 +73,7 @@ template <bool Slopes, class R, int Taps>
             if constexpr (Taps == 4) outside |= index != first + unsigned(k);
             store_bits(group.index[axis][k], index);
             if constexpr (Taps > 1) store(group.weight[axis][k], taps.weight[k]);
-            if constexpr (Slopes) store(group.slope[axis][k], taps.slope[k]);
+            if constexpr (Derivatives) store(group.derivative[axis][k], taps.slope[k]);
           }
           outside |= as<ints>(first | (static_cast<unsigned>(axes[axis].length - Taps) - first));
           corner += first * static_cast<unsigned>(layout.stride[axis]);

@@ -8,10 +8,10 @@
 #include <strida/cpu/engine/pointwise/interface.hpp>
 #include <strida/cpu/engine/threads.hpp>
 #include <strida/cpu/engine/tiling.hpp>
-#include <strida/cpu/kernels/resizing/nearest/interface.hpp>
-#include <strida/cpu/kernels/resizing/nearest/line_table.hpp>
+#include <strida/cpu/kernels/resizing/interpolate/nearest/interface.hpp>
+#include <strida/cpu/kernels/resizing/interpolate/nearest/line_table.hpp>
 
-#define STRIDA_CPU_KERNELS "strida/cpu/kernels/resizing/nearest/gather.inl"
+#define STRIDA_CPU_KERNELS "strida/cpu/kernels/resizing/interpolate/nearest/gather.inl"
 #include <strida/cpu/simd/each_set.inl>
 
 namespace strida::detail::STRIDA_CPU {

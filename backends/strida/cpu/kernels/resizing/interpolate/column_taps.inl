@@ -50,7 +50,7 @@ class column_taps {
                                                    next);
   }
 
-  void filter(int64_t first, int64_t cols, lines<const R> from, int64_t rows, lines<R> to,
+  void filter(int64_t first, int64_t cols, pitched<const R> from, int64_t rows, pitched<R> to,
               lookahead& ahead) const {
     lookahead next = ahead;
     const output_vector* list = vectors_ + first / tile_ * per_tile_;
@@ -102,8 +102,8 @@ class column_taps {
   };
 
   template <int Taps>
-  STRIDA_INLINE void filter_down(const output_vector& list, lines<const R> from, int64_t rows,
-                                 lines<R> to, int64_t count) const {
+  STRIDA_INLINE void filter_down(const output_vector& list, pitched<const R> from, int64_t rows,
+                                 pitched<R> to, int64_t count) const {
     V weight[Taps];
     mask_t<V> own[Taps];
     int64_t offset[Taps];

@@ -1,4 +1,4 @@
-#include <strida/cpu/kernels/resizing/resize/schedule.hpp>
+#include <strida/cpu/kernels/resizing/interpolate/schedule.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 
@@ -8,7 +8,7 @@ template struct shrink_kernels<bfloat16>;
 template struct shrink_kernels<double>;
 template struct shrink_kernels<std::uint8_t>;
 template struct shrink_kernels<std::uint16_t>;
-template struct resize_kernels<float>;
-template struct resize_kernels<double>;
+template struct interpolate_kernels<float>;
+template struct interpolate_kernels<double>;
 
 }  // namespace strida::detail::STRIDA_CPU

@@ -3,8 +3,8 @@
 // Resizes tile by tile, so that the values between the two passes never leave the cache.
 
 #include <algorithm>
-#include <strida/cpu/kernels/resizing/resize/passes.hpp>
-#include <strida/cpu/kernels/resizing/resize/plan.hpp>
+#include <strida/cpu/kernels/resizing/interpolate/passes.hpp>
+#include <strida/cpu/kernels/resizing/interpolate/plan.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 
@@ -25,8 +25,8 @@ class tile_resizer {
         out_(out),
         input_(crew.scratch<R>(plan.rows_read * plan.cols_read * plan.channels)),
         between_(crew.scratch<R>(plan.vertical_first
-                                     ? plan.rows * padded(plan.cols_read * plan.channels)
-                                     : plan.rows_read * padded(plan.cols * plan.channels))),
+                                     ? plan.rows * odd_pitch<R>(plan.cols_read * plan.channels)
+                                     : plan.rows_read * odd_pitch<R>(plan.cols * plan.channels))),
         output_(crew.scratch<R>(
             std::max(std::min(strip, plan.rows) * plan.cols * plan.channels, tile_elements))),
         columns_in_(crew.scratch<R>(strip * plan.cols_read *
@@ -39,15 +39,15 @@ class tile_resizer {
     if (shrinks_in_place(read)) return shrink_in_place({worker, part, read, {}});
     const auto input = in_.read(
         read.origin, interleaved_view(input_[worker], read.shape, read.shape[1]), 1U << 2U);
-    const lines<const R> from{input.data(), input.stride(2)};
+    const pitched<const R> from{input.data(), input.stride(2)};
     const int64_t length = (plan_.vertical_first ? read.shape[3] : part.shape[3]) * part.shape[1];
-    const lines<R> between{between_[worker], padded(length)};
+    const pitched<R> between{between_[worker], odd_pitch<R>(length)};
     tile_state tile{worker, part, read,
                     fetch(input_box(next_part),
                           product(part.shape) +
                               length * (plan_.vertical_first ? part.shape[2] : read.shape[2]))};
     if (plan_.vertical_first) {
-      emit(tile, strip, false, [&](int64_t row, int64_t count, lines<R> to, bool) {
+      emit(tile, strip, false, [&](int64_t row, int64_t count, pitched<R> to, bool) {
         passes_.filter({vertical_, row, count, from, read.origin[2], between}, length, false,
                        tile.next);
         filter_columns(tile, {between.data, between.pitch}, count, to);
@@ -58,7 +58,7 @@ class tile_resizer {
     const int64_t step = part.shape[1] >= passes_.lanes ? 1 : strip;
     int64_t filtered = 0;
     emit(tile, std::max<int64_t>(tile_elements / length, 1), true,
-         [&](int64_t row, int64_t count, lines<R> to, bool stream) {
+         [&](int64_t row, int64_t count, pitched<R> to, bool stream) {
            const auto needed = vertical_.reads(row, count);
            filtered = std::max(filtered, (needed.first - read.origin[2]) / step * step);
            for (; filtered < needed.first + needed.count - read.origin[2]; filtered += step) {
@@ -76,12 +76,6 @@ class tile_resizer {
   static constexpr int64_t strip = resize_plan::strip_rows;
   static constexpr int64_t tile_elements = l1_tile_bytes / sizeof(R);
   static constexpr int64_t piece = 64;  // outputs of a strip that are turned back into rows at once
-
-  /// An odd number of cache lines, so that a column's elements spread over the cache's sets.
-  static int64_t padded(int64_t length) {
-    constexpr int64_t line = cache_line / sizeof(R);
-    return (ceil_div(length, line) | 1) * line;
-  }
 
   struct tile_state {
     int worker;
@@ -109,9 +103,9 @@ class tile_resizer {
   void shrink_in_place(tile_state tile) const {
     const box<4>& read = tile.read;
     const int64_t length = read.shape[3] * read.shape[1];
-    const lines<R> between{between_[tile.worker], padded(length)};
+    const pitched<R> between{between_[tile.worker], odd_pitch<R>(length)};
     const std::byte* const top = in_.address({read.origin[0], read.origin[1], 0, read.origin[3]});
-    emit(tile, strip, false, [&](int64_t row, int64_t count, lines<R> to, bool) {
+    emit(tile, strip, false, [&](int64_t row, int64_t count, pitched<R> to, bool) {
       const auto shrink = [&](int64_t col, int64_t cols) {
         const int64_t offset = (col - read.origin[3]) * read.shape[1];
         shrink_(vertical_, row, count, top + offset * in_.element_bytes(), in_.strides[2],
@@ -163,16 +157,16 @@ class tile_resizer {
       const dims<4> origin{part.origin[0], part.origin[1], part.origin[2] + done, part.origin[3]};
       const dims<4> shape{1, channels, std::min(step, part.shape[2] - done), part.shape[3]};
       if (direct) {
-        compute(origin[2], shape[2], lines<R>{out_.at(origin), out_.strides[2]}, out_.stream);
+        compute(origin[2], shape[2], pitched<R>{out_.at(origin), out_.strides[2]}, out_.stream);
       } else {
-        compute(origin[2], shape[2], lines<R>{output_[tile.worker], shape[3] * channels}, false);
+        compute(origin[2], shape[2], pitched<R>{output_[tile.worker], shape[3] * channels}, false);
         out_.write(origin, interleaved_view(output_[tile.worker], shape, channels));
       }
     }
   }
 
   /// The horizontal pass over at most a strip of rows.
-  void filter_columns(tile_state& tile, lines<const R> from, int64_t rows, lines<R> to) const {
+  void filter_columns(tile_state& tile, pitched<const R> from, int64_t rows, pitched<R> to) const {
     const int64_t channels = tile.part.shape[1];
     const int64_t first = tile.part.origin[3];
     const int64_t cols = tile.part.shape[3];
@@ -215,7 +209,8 @@ class tile_resizer {
     }
   }
 
-  void copy(lines<R> to, lines<const R> from, int64_t from_step, int64_t rows, int64_t cols) const {
+  void copy(pitched<R> to, pitched<const R> from, int64_t from_step, int64_t rows,
+            int64_t cols) const {
     in_.body.copiers[__builtin_ctz(sizeof(R))](
         {reinterpret_cast<std::byte*>(to.data), to.pitch, 1},
         {reinterpret_cast<std::byte*>(const_cast<R*>(from.data)), from.pitch, from_step}, rows,

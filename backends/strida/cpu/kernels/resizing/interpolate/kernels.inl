@@ -1,6 +1,6 @@
 // clang-format off
-#include <strida/cpu/kernels/resizing/resize/filter.inl>
-#include <strida/cpu/kernels/resizing/resize/column_taps.inl>
+#include <strida/cpu/kernels/resizing/interpolate/filter.inl>
+#include <strida/cpu/kernels/resizing/interpolate/column_taps.inl>
 // clang-format on
 
 template <class R>

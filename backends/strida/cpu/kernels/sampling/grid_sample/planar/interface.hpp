@@ -38,8 +38,8 @@ struct planar_kernels {
   using R = compute_t<T>;
   static constexpr int rank = D + 2;
 
-  static void sample(context& ctx, planar_rule<R, D> rule, const view<const T, rank>& input,
-                     const source<R, rank>& grid, const sink<R, rank>& out);
+  static void forward(context& ctx, planar_rule<R, D> rule, const view<const T, rank>& input,
+                      const source<R, rank>& grid, const sink<R, rank>& out);
 
   static void input_gradient(context& ctx, planar_rule<R, D> rule, const source<R, rank>& upstream,
                              const source<R, rank>& grid, const sink<R, rank>& d_input);
@@ -52,5 +52,5 @@ struct planar_kernels {
 }  // namespace strida::detail::STRIDA_CPU
 
 #if !defined(STRIDA_CPU_COMPILED)
-#include <strida/cpu/kernels/sampling/planar/schedule.hpp>
+#include <strida/cpu/kernels/sampling/grid_sample/planar/schedule.hpp>
 #endif

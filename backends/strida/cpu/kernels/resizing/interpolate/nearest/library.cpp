@@ -1,4 +1,4 @@
-#include <strida/cpu/kernels/resizing/nearest/schedule.hpp>
+#include <strida/cpu/kernels/resizing/interpolate/nearest/schedule.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 

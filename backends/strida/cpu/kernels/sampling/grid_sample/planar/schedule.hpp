@@ -1,13 +1,13 @@
 #pragma once
 
 #include <algorithm>
-#include <strida/cpu/kernels/sampling/planar/chunks.hpp>
+#include <strida/cpu/kernels/sampling/grid_sample/planar/chunks.hpp>
 #include <strida/cpu/primitives/bilinear.hpp>
 
-#define STRIDA_CPU_KERNELS "strida/cpu/kernels/sampling/planar/list.inl"
+#define STRIDA_CPU_KERNELS "strida/cpu/kernels/sampling/grid_sample/planar/list.inl"
 #define STRIDA_CPU_WITH_AVX512
 #include <strida/cpu/simd/each_set.inl>
-#define STRIDA_CPU_KERNELS "strida/cpu/kernels/sampling/planar/blocks.inl"
+#define STRIDA_CPU_KERNELS "strida/cpu/kernels/sampling/grid_sample/planar/blocks.inl"
 #define STRIDA_CPU_WITH_AVX512
 #include <strida/cpu/simd/each_set.inl>
 
@@ -46,9 +46,9 @@ bool is_sparse(const view<const T, Rank>& input, const dims<Rank>& out) {
 
 /// A chunk's upstream gradient, in whole vectors.
 template <class R, int D>
-channel_planes<const R> read_upstream(const source<R, D + 2>& upstream, const box<D + 2>& part,
-                                      int64_t count, R* scratch) {
-  const auto tile = point_chunks<R, D>::by_channel(scratch, part);
+pitched<const R> read_upstream(const source<R, D + 2>& upstream, const box<D + 2>& part,
+                               int64_t count, R* scratch) {
+  const auto tile = planar_view(scratch, part.shape, 1, chunk_pitch);
   dims<D + 2> last = part.origin;
   last[1] += part.shape[1] - 1;
   if (upstream.lends(tile, 1U << 1U) && may_read_whole_vectors(upstream, last, count, 16))
@@ -71,9 +71,9 @@ lookahead next_image(const view<const T, Rank>& input, int64_t n, int64_t index,
 }
 
 template <class T, int D>
-void planar_kernels<T, D>::sample(context& ctx, planar_rule<R, D> rule,
-                                  const view<const T, rank>& input, const source<R, rank>& grid,
-                                  const sink<R, rank>& out) {
+void planar_kernels<T, D>::forward(context& ctx, planar_rule<R, D> rule,
+                                   const view<const T, rank>& input, const source<R, rank>& grid,
+                                   const sink<R, rank>& out) {
   const workspace::scope scope(ctx.memory);
   const auto kernel = kernel_for(with_quick_gathers(ctx), baseline::sample_blocks<T, R, D>,
                                  avx2::sample_blocks<T, R, D>, avx512::sample_blocks<T, R, D>);
@@ -91,7 +91,7 @@ void planar_kernels<T, D>::sample(context& ctx, planar_rule<R, D> rule,
       const box<rank> chunk = chunks.at(at[0], index);
       const int64_t count = chunks.list(chunk, frame, false, false, *tables[worker]);
       const box<rank> part = chunks.values_of(chunk, at[1], size[1]);
-      const auto tile = chunks.by_channel(tiles[worker], part);
+      const auto tile = planar_view(tiles[worker], part.shape, 1, chunk_pitch);
       const bool in_place = !out.stream && out.holds(tile, 1U << 1U);
       const T* const image =
           input.data() + part.origin[0] * input.stride(0) + at[1] * input.stride(1);
@@ -116,8 +116,8 @@ void planar_kernels<T, D>::grid_gradient(context& ctx, planar_rule<R, D> rule,
                                          const source<R, rank>& grid, const sink<R, rank>& d_grid) {
   const workspace::scope scope(ctx.memory);
   const auto kernel =
-      kernel_for(with_quick_gathers(ctx), baseline::slopes_of_blocks<T, R, D>,
-                 avx2::slopes_of_blocks<T, R, D>, avx512::slopes_of_blocks<T, R, D>);
+      kernel_for(with_quick_gathers(ctx), baseline::grid_gradient_of_blocks<T, R, D>,
+                 avx2::grid_gradient_of_blocks<T, R, D>, avx512::grid_gradient_of_blocks<T, R, D>);
   const auto chunks = chunks_of(ctx, rule, grid, chunk_points, input.stride(0));
   const pixel_frame<D> frame(input.shape(), input.strides());
   const bool sparse = is_sparse(input, upstream.shape);
@@ -137,8 +137,7 @@ void planar_kernels<T, D>::grid_gradient(context& ctx, planar_rule<R, D> rule,
       const T* const image =
           input.data() + chunk.origin[0] * input.stride(0) + channel * input.stride(1);
       for (int64_t i = 0; i < channels; ++i)
-        kernel({*tables[worker], count, frame, sparse}, image + i * input.stride(1),
-               g.data + i * g.stride, sums);
+        kernel({*tables[worker], count, frame, sparse}, image + i * input.stride(1), g[i], sums);
     }
     d_grid.write(chunk.origin, chunks.by_axis(sums, chunk));
   });

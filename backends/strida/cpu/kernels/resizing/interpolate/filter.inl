@@ -126,7 +126,7 @@ template <class R>
 /// that have no weight. `top` is in row 0, and `pitch` counts elements.
 template <class T, class R>
 void shrink_rows(const band_matrix<R>& matrix, int64_t first, int64_t count, const std::byte* top,
-                 int64_t pitch, lines<R> out, int64_t length) {
+                 int64_t pitch, pitched<R> out, int64_t length) {
   using V = wide<R>;
   constexpr int vectors = 4;
   for (int64_t output = first; output < first + count; ++output) {

@@ -7,14 +7,14 @@ void gather_units(const line_table& table, const std::byte* from, std::byte* to)
   const int64_t count = table.count;
   if (const int64_t bytes = table.unit_bytes; bytes > int64_t{sizeof(U)}) {
     for (int64_t i = 0; i < count; ++i, to += bytes) {
-      const std::byte* const cell = from + offsets[i];
+      const std::byte* const pixel = from + offsets[i];
       if (bytes < vector_bytes) {
-        copy_short<vector_bytes>(to, cell, bytes);
+        copy_short<vector_bytes>(to, pixel, bytes);
         continue;
       }
       for (int64_t at = 0; at < bytes - vector_bytes; at += vector_bytes)
-        store_bits(to + at, load_bits<wide<float>>(cell + at));
-      store_bits(to + bytes - vector_bytes, load_bits<wide<float>>(cell + bytes - vector_bytes));
+        store_bits(to + at, load_bits<wide<float>>(pixel + at));
+      store_bits(to + bytes - vector_bytes, load_bits<wide<float>>(pixel + bytes - vector_bytes));
     }
   } else if (has_table_look_ups && table.windows > 0) {
     const int windows = table.windows;

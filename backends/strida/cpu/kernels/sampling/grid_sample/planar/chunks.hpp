@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <strida/cpu/engine/lookahead.hpp>
-#include <strida/cpu/kernels/sampling/planar/interface.hpp>
+#include <strida/cpu/kernels/sampling/grid_sample/planar/interface.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 
@@ -18,7 +18,7 @@ template <class R, int D>
 struct point_table {
   alignas(cache_line) int32_t corner[chunk_pitch];  ///< the block's offset
   R weight[D][2][chunk_pitch];                      ///< negative where the pixel is no tap
-  R slope[D][chunk_pitch];  ///< of the second weight; the first has its opposite
+  R derivative[D][chunk_pitch];  ///< of the second weight; the first has its opposite
   R coordinates[D][chunk_pitch];
 };
 
@@ -44,13 +44,6 @@ struct pixel_frame {
   }
 };
 
-/// Some channels, of the input or of a chunk's values.
-template <class T>
-struct channel_planes {
-  T* data;
-  int64_t stride;
-};
-
 template <class R, int D>
 struct chunk_listing {
   planar_rule<R, D> rule;
@@ -58,7 +51,7 @@ struct chunk_listing {
   const R* pairs;               ///< of (x, y), if the coordinates are not in the table
   const int32_t* image_offset;  ///< by point
   int64_t count;
-  bool with_slopes;
+  bool with_derivatives;
   bool skips_outside;  ///< of a vector of points that all miss the slab, only the last weights are
                        ///< set
 };
@@ -110,7 +103,7 @@ class point_chunks {
   box<rank> at(int64_t group, int64_t index) const { return chunks_[group * per_group() + index]; }
 
   /// Fills the table, and returns the number of points.
-  int64_t list(const box<rank>& chunk, const pixel_frame<D>& frame, bool with_slopes,
+  int64_t list(const box<rank>& chunk, const pixel_frame<D>& frame, bool with_derivatives,
                bool skips_outside, point_table<R, D>& table) const {
     const int64_t count = product(chunk.shape) / D;
     const bool dense = grid_.strides[D + 1] == 1 && grid_.strides[D] == D;
@@ -120,7 +113,7 @@ class point_chunks {
     const std::byte* const start = dense ? grid_.address(chunk.origin) : nullptr;
     const int64_t bytes = D * count * grid_.element_bytes();
     list_({rule_, frame, in_place ? grid_.memory + dot(chunk.origin, grid_.strides) : nullptr,
-           image_offset_, count, with_slopes, skips_outside},
+           image_offset_, count, with_derivatives, skips_outside},
           table,
           start != nullptr ? lookahead(start + bytes, 1, bytes, 0, ceil_div(count, 16))
                            : lookahead());
@@ -129,11 +122,7 @@ class point_chunks {
 
   /// A box of the grid, with each coordinate in a row of its own.
   static view<R, rank> by_axis(R* data, const box<rank>& chunk) {
-    dims<rank> points = chunk.shape;
-    points[D + 1] = 1;
-    dims<rank> strides = row_major(points);
-    strides[D + 1] = chunk_pitch;
-    return {{}, data, chunk.shape, strides};
+    return planar_view(data, chunk.shape, D + 1, chunk_pitch);
   }
 
   /// The box of the output that holds some channels of a chunk.
@@ -146,15 +135,6 @@ class point_chunks {
     part.origin[1] = channel;
     part.shape[1] = channels;
     return part;
-  }
-
-  /// Such a box, with each channel in a row of its own.
-  static view<R, rank> by_channel(R* data, const box<rank>& part) {
-    dims<rank> points = part.shape;
-    points[1] = 1;
-    dims<rank> strides = row_major(points);
-    strides[1] = chunk_pitch;
-    return {{}, data, part.shape, strides};
   }
 
  private:

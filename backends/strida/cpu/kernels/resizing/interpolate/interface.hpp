@@ -1,21 +1,15 @@
 #pragma once
 
 #include <strida/cpu/engine/tile_io.hpp>
-#include <strida/cpu/kernels/resizing/resize/band_matrix.hpp>
+#include <strida/cpu/kernels/resizing/interpolate/band_matrix.hpp>
 #include <strida/ops/resizing/resize.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 
-template <class R>
-struct lines {
-  R* data;
-  int64_t pitch;
-};
-
 /// The vertical pass of a shrinking, which reads rows of some stored type in place.
 template <class R>
 using row_shrinker = void (*)(const band_matrix<R>& matrix, int64_t first, int64_t count,
-                              const std::byte* top, int64_t pitch, lines<R> out, int64_t length);
+                              const std::byte* top, int64_t pitch, pitched<R> out, int64_t length);
 
 /// The type that a resize of T computes in.
 template <class T>
@@ -27,7 +21,7 @@ struct shrink_kernels {
 };
 
 template <class R>
-struct resize_kernels {
+struct interpolate_kernels {
   /// Applies the operator's matrices, or for `backward` their transposes. `shrink` may be null.
   static void resize(context& ctx, resize_op<R> op, bool backward, source<R, 4> in,
                      row_shrinker<R> shrink, sink<R, 4> out);
@@ -36,5 +30,5 @@ struct resize_kernels {
 }  // namespace strida::detail::STRIDA_CPU
 
 #if !defined(STRIDA_CPU_COMPILED)
-#include <strida/cpu/kernels/resizing/resize/schedule.hpp>
+#include <strida/cpu/kernels/resizing/interpolate/schedule.hpp>
 #endif

@@ -5,14 +5,14 @@
 
 #include <new>
 #include <strida/cpu/engine/restate.hpp>
-#include <strida/cpu/kernels/resizing/resize/interface.hpp>
-#include <strida/cpu/kernels/resizing/resize/long_lines.hpp>
-#include <strida/cpu/kernels/resizing/resize/tiles.hpp>
+#include <strida/cpu/kernels/resizing/interpolate/interface.hpp>
+#include <strida/cpu/kernels/resizing/interpolate/long_lines.hpp>
+#include <strida/cpu/kernels/resizing/interpolate/tiles.hpp>
 #include <strida/cpu/simd/simd.hpp>
 
-#define STRIDA_CPU_KERNELS "strida/cpu/kernels/resizing/resize/bands.inl"
+#define STRIDA_CPU_KERNELS "strida/cpu/kernels/resizing/interpolate/bands.inl"
 #include <strida/cpu/simd/each_set.inl>
-#define STRIDA_CPU_KERNELS "strida/cpu/kernels/resizing/resize/kernels.inl"
+#define STRIDA_CPU_KERNELS "strida/cpu/kernels/resizing/interpolate/kernels.inl"
 #define STRIDA_CPU_WITH_AVX512
 #include <strida/cpu/simd/each_set.inl>
 
@@ -46,8 +46,8 @@ row_shrinker<resize_real_t<T>> shrink_kernels<T>::shrinker(const context& ctx) {
 }
 
 template <class R>
-void resize_kernels<R>::resize(context& ctx, resize_op<R> op, bool backward, source<R, 4> in,
-                               row_shrinker<R> shrink, sink<R, 4> out) {
+void interpolate_kernels<R>::resize(context& ctx, resize_op<R> op, bool backward, source<R, 4> in,
+                                    row_shrinker<R> shrink, sink<R, 4> out) {
   if (op.rows.copies() && op.cols.copies()) return copy_tiles(ctx, in, out);
   const workspace::scope scope(ctx.memory);
   const auto swap_axes = [&](int a, int b) {

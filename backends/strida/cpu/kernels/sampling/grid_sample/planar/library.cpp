@@ -1,4 +1,4 @@
-#include <strida/cpu/kernels/sampling/planar/schedule.hpp>
+#include <strida/cpu/kernels/sampling/grid_sample/planar/schedule.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 

@@ -25,7 +25,8 @@ STRIDA_INLINE auto list_axis(const chunk_listing<R, D>& job, const sample_axis<R
                                        : in_order       ? taps.weight[1]
                                        : moved == -none ? taps.weight[0]
                                                         : none);
-  if (job.with_slopes) store(table.slope[axis] + first, in_order ? taps.slope[1] : taps.slope[0]);
+  if (job.with_derivatives)
+    store(table.derivative[axis] + first, in_order ? taps.slope[1] : taps.slope[0]);
   return pixel;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <strida/cpu/engine/lookahead.hpp>
-#include <strida/cpu/kernels/resizing/resize/interface.hpp>
+#include <strida/cpu/kernels/resizing/interpolate/interface.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 
@@ -12,9 +12,9 @@ struct filter_job {
   const band_matrix<R>& matrix;
   int64_t first;
   int64_t count;
-  lines<const R> in;
+  pitched<const R> in;
   int64_t first_read;
-  lines<R> out;
+  pitched<R> out;
 };
 
 /// The rows of a tile whose `cols` outputs start at `first`, for the horizontal pass.
@@ -22,9 +22,9 @@ template <class R>
 struct column_job {
   int64_t first;
   int64_t cols;
-  lines<const R> from;
+  pitched<const R> from;
   int64_t rows;
-  lines<R> to;
+  pitched<R> to;
 };
 
 /// The kernels of one instruction set.

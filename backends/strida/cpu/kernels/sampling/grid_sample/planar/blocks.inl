@@ -130,7 +130,8 @@ void sample_blocks(const chunk_reading<R, D>& job, bool nearest, const T* plane,
 
 /// Adds each point's gradient by its coordinates to `sums`, which has a row for each axis.
 template <class T, class R, int D>
-void slopes_of_blocks(const chunk_reading<R, D>& job, const T* plane, const R* upstream, R* sums) {
+void grid_gradient_of_blocks(const chunk_reading<R, D>& job, const T* plane, const R* upstream,
+                             R* sums) {
   using V = wide<R>;
   const block_reader<T, R, D> reader(job, plane);
   const point_table<R, D>& table = job.table;
@@ -144,13 +145,13 @@ void slopes_of_blocks(const chunk_reading<R, D>& job, const T* plane, const R* u
     for (V& each : value) each *= g;
     STRIDA_UNROLL
     for (int axis = 0; axis < D; ++axis) {
-      const V slope = load<V>(table.slope[axis] + first);
+      const V derivative = load<V>(table.derivative[axis] + first);
       V factor[D][2];
       STRIDA_UNROLL
       for (int i = 0; i < 2 * D; ++i)
         factor[i / 2][i % 2] = i / 2 != axis ? blocks.weight[i / 2][i % 2]
-                               : i % 2 == 0  ? -slope
-                                             : slope;
+                               : i % 2 == 0  ? -derivative
+                                             : derivative;
       R* const sum = sums + axis * chunk_pitch + first;
       store(sum, load<V>(sum) + blocks.blend(factor, value));
     }
@@ -161,8 +162,8 @@ void slopes_of_blocks(const chunk_reading<R, D>& job, const T* plane, const R* u
 /// the image is cut into slabs.
 template <class R, int D>
 void scatter_to_blocks(const point_table<R, D>& table, int64_t count, bool nearest,
-                       pixel_frame<D> frame, channel_planes<R> sums, int64_t channels,
-                       channel_planes<const R> upstream) {
+                       pixel_frame<D> frame, pitched<R> sums, int64_t channels,
+                       pitched<const R> upstream) {
   using V = wide<R>;
   constexpr int taps = 1 << D;
   int64_t offsets[taps];
@@ -175,15 +176,14 @@ void scatter_to_blocks(const point_table<R, D>& table, int64_t count, bool neare
            left &= left - 1) {
         const int lane = __builtin_ctz(left);
         for (int64_t channel = 0; channel < channels; ++channel)
-          sums.data[channel * sums.stride + corners[lane]] +=
-              upstream.data[channel * upstream.stride + first + lane];
+          sums[channel][corners[lane]] += upstream[channel][first + lane];
       }
       continue;
     }
     const point_blocks<R, D> blocks(table, first);
     const unsigned live = sign_bits(used & (blocks.is_tap[D - 1][0] | blocks.is_tap[D - 1][1]));
     for (int64_t channel = 0; live != 0 && channel < channels; ++channel) {
-      const R* const from = upstream.data + channel * upstream.stride + first;
+      const R* const from = upstream[channel] + first;
       __builtin_prefetch(from + chunk_points);
       V share[taps];
       share[0] = load<V>(from);
@@ -199,7 +199,7 @@ void scatter_to_blocks(const point_table<R, D>& table, int64_t count, bool neare
       R shares[taps][lanes<R>];
       STRIDA_UNROLL
       for (int tap = 0; tap < taps; ++tap) store(shares[tap], share[tap]);
-      R* const plane = sums.data + channel * sums.stride;
+      R* const plane = sums[channel];
       for (unsigned left = live; left != 0; left &= left - 1) {
         const int lane = __builtin_ctz(left);
         R* const corner = plane + corners[lane];

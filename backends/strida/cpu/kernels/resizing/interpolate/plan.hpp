@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <strida/cpu/engine/tile_io.hpp>
-#include <strida/cpu/kernels/resizing/resize/band_matrix.hpp>
+#include <strida/cpu/kernels/resizing/interpolate/band_matrix.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 

@@ -18,5 +18,5 @@ struct nearest_kernels {
 }  // namespace strida::detail::STRIDA_CPU
 
 #if !defined(STRIDA_CPU_COMPILED)
-#include <strida/cpu/kernels/resizing/nearest/schedule.hpp>
+#include <strida/cpu/kernels/resizing/interpolate/nearest/schedule.hpp>
 #endif
