@@ -3,6 +3,7 @@
 // Boxes within an array, and the dense scratch tiles that hold them.
 
 #include <algorithm>
+#include <concepts>
 #include <strida/core/buffer.hpp>
 #include <strida/core/view.hpp>
 #include <strida/cpu/config.hpp>
@@ -23,7 +24,11 @@ struct pitched {
 
   STRIDA_INLINE T* operator[](int64_t row) const { return data + row * pitch; }
   pitched from(int64_t column) const { return {data + column, pitch}; }
-  operator pitched<const T>() const { return {data, pitch}; }
+
+  template <std::same_as<const T> Constant>
+  operator pitched<Constant>() const {
+    return {data, pitch};
+  }
 };
 
 /// A pitch of an odd number of cache lines, with which a column uses all of the cache's sets.

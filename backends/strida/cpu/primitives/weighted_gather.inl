@@ -22,12 +22,14 @@ STRIDA_INLINE wide<R> load_granules(int lane, const Pointer& pointer) {
 template <class V, last_vector Last, class Visit>
 STRIDA_INLINE void for_each_vector(int64_t channels, const Visit& visit) {
   constexpr int64_t size = lanes_of<V>;
-  int64_t c = 0;
-  for (; c <= channels - (Last == last_vector::padded ? 1 : size); c += size)
-    visit(c, ~mask_t<V>{});
-  if (Last == last_vector::padded || c == channels) return;
-  const int64_t first = Last == last_vector::overlaps ? channels - size : c;
-  visit(first, lanes_between<V>(c - first, channels - first));
+  if constexpr (Last == last_vector::padded) {
+    for (int64_t c = 0; c < channels; c += size) visit(c, ~mask_t<V>{});
+  } else {
+    int64_t c = 0;
+    for (; c + size <= channels; c += size) visit(c, ~mask_t<V>{});
+    const int64_t first = Last == last_vector::overlaps ? channels - size : c;
+    if (c < channels) visit(first, lanes_between<V>(c - first, channels - first));
+  }
 }
 
 /// One point's taps in registers, which take its channels in vectors V.
