@@ -18,9 +18,14 @@ using per_worker = pitched<T>;
 /// The workers for one parallel loop, and the scratch memory that lives as long as they do.
 class team {
  public:
-  /// `work` is about the number of elements that all the tasks touch together.
-  [[gnu::noinline]] team(context& ctx, int64_t tasks, int64_t work)
-      : ctx_(ctx), scope_(ctx.memory), tasks_(tasks), size_(size_for(ctx, tasks, work)) {}
+  /// `work` is about the number of elements that all the tasks touch together. A worker takes at
+  /// least `batch` neighbouring tasks at a time.
+  [[gnu::noinline]] team(context& ctx, int64_t tasks, int64_t work, int64_t batch = 1)
+      : ctx_(ctx),
+        scope_(ctx.memory),
+        tasks_(tasks),
+        batch_(batch),
+        size_(size_for(ctx, ceil_div(tasks, batch), work)) {}
 
   static int size_for(const context& ctx, int64_t tasks, int64_t work) {
     constexpr int64_t work_worth_a_thread = 1 << 14;
@@ -71,7 +76,7 @@ class team {
     const per_worker<int64_t> next = scratch<int64_t>(1);
     for (int worker = 0; worker < size_; ++worker) *next[worker] = share_begin(worker);
     // Many tasks are small ones, for which an atomic step each would be dear.
-    const int64_t handful = ceil_div(tasks_, int64_t{256} * size_);
+    const int64_t handful = std::max(ceil_div(tasks_, int64_t{256} * size_), batch_);
     std::exception_ptr failure;
     bool failed = false;
     const auto work = [&](int worker) {
@@ -98,6 +103,7 @@ class team {
   context& ctx_;
   workspace::scope scope_;
   int64_t tasks_;
+  int64_t batch_;
   int size_;
 };
 

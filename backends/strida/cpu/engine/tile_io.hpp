@@ -122,16 +122,14 @@ bool sums_in_place(const sink<R, Rank>& gradient) {
 template <class R, int Rank, class Compute>
 void produce_tiles(context& ctx, const sink<R, Rank>& out, int64_t work, const Compute& compute) {
   if (product(out.shape) == 0) return;
-  constexpr int64_t per_task = 8;
+  constexpr int64_t batch = 8;
   const auto tiles = tiling<Rank>::of_size(out.shape, l1_tile_bytes / sizeof(R));
-  const team crew(ctx, ceil_div(tiles.count(), per_task), product(out.shape) * work);
+  const team crew(ctx, tiles.count(), product(out.shape) * work, batch);
   const auto scratch = crew.scratch<R>(product(tiles.tile()));
   crew.run([&](int worker, int64_t task) {
-    for (int64_t i = task * per_task; i < std::min((task + 1) * per_task, tiles.count()); ++i) {
-      const box<Rank> part = tiles[i];
-      compute(part, scratch[worker]);
-      out.write(part.origin, dense_view(scratch[worker], part.shape));
-    }
+    const box<Rank> part = tiles[task];
+    compute(part, scratch[worker]);
+    out.write(part.origin, dense_view(scratch[worker], part.shape));
   });
 }
 

@@ -60,6 +60,8 @@ struct separable_taps {
   int64_t channels;
 };
 
+// Separate planes take scalar loops, since GCC makes slow code of vectors with one lane.
+
 template <int Chains, class R>
 STRIDA_INLINE void gather_chains(const R* planes, int64_t stride, const separable_taps<R>& job,
                                  R* sums) {

@@ -15,27 +15,23 @@ class box_tiles {
  public:
   box_tiles(context& ctx, const dims<3>& shape, int arrays)
       : tiles_(shape, {std::max<int64_t>(tile_boxes / shape[2], 1), 5, tile_boxes}),
-        crew_(ctx, ceil_div(tiles_.count(), tiles_per_task), 8 * product(shape)),
+        crew_(ctx, tiles_.count(), 8 * product(shape), batch),
         scratch_(crew_.scratch<R>(arrays * 5 * tile_boxes)) {}
 
   /// Calls visit(origin, tile), where tile(i) is the scratch tile for array i.
   template <class Visit>
   void run(const Visit& visit) const {
     crew_.run([&](int worker, int64_t task) {
-      const int64_t end = std::min((task + 1) * tiles_per_task, tiles_.count());
-      for (int64_t index = task * tiles_per_task; index < end; ++index) {
-        const box<3> part = tiles_[index];
-        visit(part.origin, [&](int array) {
-          return view<R, 3>({}, scratch_[worker] + array * 5 * tile_boxes, part.shape,
-                            {part.shape[2], tile_boxes, 1});
-        });
-      }
+      const box<3> part = tiles_[task];
+      visit(part.origin, [&](int array) {
+        return planar_view(scratch_[worker] + array * 5 * tile_boxes, part.shape, 1, tile_boxes);
+      });
     });
   }
 
  private:
   static constexpr int64_t tile_boxes = 2048 / sizeof(R) - 16;
-  static constexpr int64_t tiles_per_task = 8;
+  static constexpr int64_t batch = 8;
   tiling<3> tiles_;
   team crew_;
   per_worker<R> scratch_;

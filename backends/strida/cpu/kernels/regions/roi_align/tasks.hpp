@@ -29,10 +29,10 @@ class roi_tasks {
   }
 
   void forward(context& ctx, const source<R, 5>& in, const sink<R, 4>& out) {
-    const bool has_pixels = in.memory != nullptr && in.strides[1] == 1 && shape_[1] % lanes_ == 0;
-    const bool packs = !has_pixels && (in.memory == nullptr || (pads_well() && repays_packing(2)));
-    const bool by_vectors = has_pixels || (packs && pads_well());
-    pitch_ = pads_well() || has_pixels ? choose_pitch(ctx.threads) : packs ? 1 : shape_[1];
+    const bool is_packed = in.memory != nullptr && in.strides[1] == 1 && shape_[1] % lanes_ == 0;
+    const bool packs = !is_packed && (in.memory == nullptr || (pads_well() && repays_packing(2)));
+    const bool by_vectors = is_packed || (packs && pads_well());
+    pitch_ = pads_well() || is_packed ? choose_pitch(ctx.threads) : packs ? 1 : shape_[1];
     const auto gather = kernel_for(fitted(ctx), baseline::separable_gather<R>,
                                    avx2::separable_gather<R>, avx512::separable_gather<R>);
     const tiling<5> tasks(shape_, {1, pitch_, 1, shape_[3], shape_[4]});

@@ -50,7 +50,7 @@ class tile_resizer {
       emit(tile, strip, false, [&](int64_t row, int64_t count, pitched<R> to, bool) {
         passes_.filter({vertical_, row, count, from, read.origin[2], between}, length, false,
                        tile.next);
-        filter_columns(tile, {between.data, between.pitch}, count, to);
+        filter_columns(tile, between, count, to);
       });
       return;
     }
@@ -62,13 +62,12 @@ class tile_resizer {
            const auto needed = vertical_.reads(row, count);
            filtered = std::max(filtered, (needed.first - read.origin[2]) / step * step);
            for (; filtered < needed.first + needed.count - read.origin[2]; filtered += step) {
-             filter_columns(tile, {from.data + filtered * from.pitch, from.pitch},
+             filter_columns(tile, {from[filtered], from.pitch},
                             std::min(step, read.shape[2] - filtered),
-                            {between.data + filtered * between.pitch, between.pitch});
+                            {between[filtered], between.pitch});
            }
-           passes_.filter(
-               {vertical_, row, count, {between.data, between.pitch}, read.origin[2], to}, length,
-               stream, tile.next);
+           passes_.filter({vertical_, row, count, between, read.origin[2], to}, length, stream,
+                          tile.next);
          });
   }
 
@@ -109,7 +108,7 @@ class tile_resizer {
       const auto shrink = [&](int64_t col, int64_t cols) {
         const int64_t offset = (col - read.origin[3]) * read.shape[1];
         shrink_(vertical_, row, count, top + offset * in_.element_bytes(), in_.strides[2],
-                {between.data + offset, between.pitch}, cols * read.shape[1]);
+                between.from(offset), cols * read.shape[1]);
       };
       const auto* const bands = horizontal_.rows + tile.part.origin[3];
       if (plan_.whole_pixels && 3 * bands[0].count * tile.part.shape[3] < 2 * read.shape[3]) {
@@ -120,7 +119,7 @@ class tile_resizer {
       } else {
         shrink(read.origin[3], read.shape[3]);
       }
-      filter_columns(tile, {between.data, between.pitch}, count, to);
+      filter_columns(tile, between, count, to);
     });
   }
 
@@ -171,18 +170,14 @@ class tile_resizer {
     const int64_t first = tile.part.origin[3];
     const int64_t cols = tile.part.shape[3];
     const int64_t first_read = tile.read.origin[3];
-    if (horizontal_.copies) return copy(to, {from.data, from.pitch}, 1, rows, cols * channels);
+    if (horizontal_.copies) return copy(to, from, 1, rows, cols * channels);
     if (columns_ != nullptr)
       return passes_.filter_listed(columns_, {first, cols, from, rows, to}, tile.next);
     if (channels >= passes_.lanes) {
       for (int64_t row = 0; row < rows; ++row) {
-        passes_.filter({horizontal_,
-                        first,
-                        cols,
-                        {from.data + row * from.pitch, channels},
-                        first_read,
-                        {to.data + row * to.pitch, channels}},
-                       channels, false, tile.next);
+        passes_.filter(
+            {horizontal_, first, cols, {from[row], channels}, first_read, {to[row], channels}},
+            channels, false, tile.next);
       }
       return;
     }
@@ -247,15 +242,12 @@ void apply_bands(context& ctx, const resize_passes<R>& passes, const band_matrix
                                   ? passes.list_columns(ctx, horizontal, plan.channels, plan.cols)
                                   : nullptr;
   const tiling<4> tiles(out.shape, {1, plan.channels, plan.rows, plan.cols});
-  const int64_t per_task =
+  const int64_t batch =
       ceil_div(l1_tile_bytes, (product(out.shape) + product(in.shape) / 4) / tiles.count() + 1);
-  const team crew(ctx, ceil_div(tiles.count(), per_task),
-                  2 * (product(out.shape) + product(in.shape)));
+  const team crew(ctx, tiles.count(), 2 * (product(out.shape) + product(in.shape)), batch);
   const tile_resizer<R> resizer(crew, plan, vertical, horizontal, passes, columns, in, shrink, out);
   crew.run([&](int worker, int64_t task) {
-    for (int64_t i = task * per_task; i < std::min((task + 1) * per_task, tiles.count()); ++i) {
-      resizer.run(worker, tiles[i], tiles[std::min(i + 1, tiles.count() - 1)]);
-    }
+    resizer.run(worker, tiles[task], tiles[std::min(task + 1, tiles.count() - 1)]);
   });
 }
 

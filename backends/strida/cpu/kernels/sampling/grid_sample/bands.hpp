@@ -37,17 +37,13 @@ void sum_in_bands(context& ctx, const scatter_passes<R>& passes, const grid_samp
   row_span* spans = nullptr;
   if (band_rows < height || height * row_bytes > l2_tile_bytes) {
     spans = ctx.memory.take<row_span>(images * chunks.count());
-    constexpr int64_t per_task = 16;
-    const team crew(ctx, ceil_div(images * chunks.count(), per_task), product(grid.shape));
+    constexpr int64_t batch = 16;
+    const team crew(ctx, images * chunks.count(), product(grid.shape), batch);
     const auto scratch = crew.scratch<R>(2 * max_chunk_points);
-    crew.run([&](int worker, int64_t task) {
-      for (int64_t i = task * per_task;
-           i < std::min((task + 1) * per_task, images * chunks.count()); ++i) {
-        const box<2> chunk = chunks[i % chunks.count()];
-        spans[i] =
-            passes.rows_touched(op, read_points(grid, i / chunks.count(), chunk, scratch[worker]),
-                                product(chunk.shape));
-      }
+    crew.run([&](int worker, int64_t i) {
+      const box<2> chunk = chunks[i % chunks.count()];
+      spans[i] = passes.rows_touched(
+          op, read_points(grid, i / chunks.count(), chunk, scratch[worker]), product(chunk.shape));
     });
     const int64_t max_visits = in_place ? std::max<int64_t>(block / 4, 2) : 2;
     band_rows = std::min(

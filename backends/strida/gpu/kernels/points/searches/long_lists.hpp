@@ -22,14 +22,7 @@ struct long_knn_kernel : query_teams<Gpu, Real, 128> {
   };
 
   /// The bits of distances are in the order of the distances, and NaN comes after infinity.
-  struct entry {
-    key distance;
-    int32_t index;
-
-    STRIDA_KERNEL bool operator<(const entry& other) const {
-      return distance < other.distance || (distance == other.distance && index < other.index);
-    }
-  };
+  using entry = ranked_point<key>;
 
   struct tally {
     int32_t earlier;  // in the threads before this one

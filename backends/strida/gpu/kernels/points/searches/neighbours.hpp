@@ -77,23 +77,28 @@ struct ball_query_kernel : query_teams<Gpu, Real> {
   }
 };
 
+/// Ties go to the lower index.
+template <class Distance>
+struct ranked_point {
+  Distance distance;
+  int32_t index;
+
+  STRIDA_KERNEL bool operator<(const ranked_point& other) const {
+    return distance < other.distance || (distance == other.distance && index < other.index);
+  }
+  template <class Gpu>
+  STRIDA_KERNEL ranked_point in_lane(int lane, int member) const {
+    return {Gpu::shuffle_xor(distance, lane ^ member), Gpu::shuffle_xor(index, lane ^ member)};
+  }
+};
+
 /// Each lane holds one entry of a sorted list of 32. A longer list takes several rounds, each of
 /// which looks only at what comes after the last.
 template <class Gpu, class Real>
 struct knn_kernel : query_teams<Gpu, Real> {
   static constexpr int team = query_teams<Gpu, Real>::team;
 
-  struct entry {
-    Real distance;
-    int32_t index;
-
-    STRIDA_KERNEL bool operator<(const entry& other) const {
-      return distance < other.distance || (distance == other.distance && index < other.index);
-    }
-    STRIDA_KERNEL entry in_lane(int lane, int member) const {
-      return {Gpu::shuffle_xor(distance, lane ^ member), Gpu::shuffle_xor(index, lane ^ member)};
-    }
-  };
+  using entry = ranked_point<Real>;
 
   STRIDA_KERNEL void operator()(int64_t block, int thread) const {
     const auto own = this->task_of(block, thread);
@@ -108,10 +113,12 @@ struct knn_kernel : query_teams<Gpu, Real> {
                         static_cast<int32_t>((first + own.member) & highest<int32_t>)};
         for (std::uint32_t left = own.votes(floor < met && met < worst);
              Gpu::ballot(left != 0) != 0; left &= left - 1) {
-          const entry next = met.in_lane(left != 0 ? lowest_bit(left) : 0, own.member);
-          const entry before = held.in_lane(formula::greater(own.member - 1, 0), own.member);
+          const entry next =
+              met.template in_lane<Gpu>(left != 0 ? lowest_bit(left) : 0, own.member);
+          const entry before =
+              held.template in_lane<Gpu>(formula::greater(own.member - 1, 0), own.member);
           if (left != 0 && next < held) held = own.member > 0 && next < before ? before : next;
-          worst = held.in_lane(last, own.member);
+          worst = held.template in_lane<Gpu>(last, own.member);
         }
       }
       if (done + own.member < own.slots)

@@ -109,7 +109,8 @@ class point_chunks {
     const bool dense = grid_.strides[D + 1] == 1 && grid_.strides[D] == D;
     const bool in_place = D == 2 && grid_.lends(dense_view(table.coordinates[0], chunk.shape)) &&
                           may_read_whole_vectors(grid_, chunk.origin, 2 * count, 32);
-    if (!in_place) grid_.fill(chunk.origin, by_axis(table.coordinates[0], chunk));
+    if (!in_place)
+      grid_.fill(chunk.origin, planar_view(table.coordinates[0], chunk.shape, D + 1, chunk_pitch));
     const std::byte* const start = dense ? grid_.address(chunk.origin) : nullptr;
     const int64_t bytes = D * count * grid_.element_bytes();
     list_({rule_, frame, in_place ? grid_.memory + dot(chunk.origin, grid_.strides) : nullptr,
@@ -118,23 +119,6 @@ class point_chunks {
           start != nullptr ? lookahead(start + bytes, 1, bytes, 0, ceil_div(count, 16))
                            : lookahead());
     return count;
-  }
-
-  /// A box of the grid, with each coordinate in a row of its own.
-  static view<R, rank> by_axis(R* data, const box<rank>& chunk) {
-    return planar_view(data, chunk.shape, D + 1, chunk_pitch);
-  }
-
-  /// The box of the output that holds some channels of a chunk.
-  static box<rank> values_of(const box<rank>& chunk, int64_t channel, int64_t channels) {
-    box<rank> part{{}, {}};
-    for (int axis = 0; axis <= D; ++axis) {
-      part.origin[axis > 0 ? axis + 1 : 0] = chunk.origin[axis];
-      part.shape[axis > 0 ? axis + 1 : 0] = chunk.shape[axis];
-    }
-    part.origin[1] = channel;
-    part.shape[1] = channels;
-    return part;
   }
 
  private:

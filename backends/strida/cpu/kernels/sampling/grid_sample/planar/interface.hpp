@@ -33,6 +33,19 @@ bool has_tiny_images(const dims<Rank>& out) {
   return out[0] > 1 && out[1] * plane_size(out) < 512;
 }
 
+/// The box of the output that holds some channels of a box of the grid.
+template <int Rank>
+box<Rank> values_of(const box<Rank>& chunk, int64_t channel, int64_t channels) {
+  box<Rank> part{{}, {}};
+  for (int axis = 0; axis < Rank - 1; ++axis) {
+    part.origin[axis > 0 ? axis + 1 : 0] = chunk.origin[axis];
+    part.shape[axis > 0 ? axis + 1 : 0] = chunk.shape[axis];
+  }
+  part.origin[1] = channel;
+  part.shape[1] = channels;
+  return part;
+}
+
 template <class T, int D>
 struct planar_kernels {
   using R = compute_t<T>;

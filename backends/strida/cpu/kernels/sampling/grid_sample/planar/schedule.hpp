@@ -90,7 +90,7 @@ void planar_kernels<T, D>::forward(context& ctx, planar_rule<R, D> rule,
     for (int64_t index = at[2]; index < at[2] + size[2]; ++index) {
       const box<rank> chunk = chunks.at(at[0], index);
       const int64_t count = chunks.list(chunk, frame, false, false, *tables[worker]);
-      const box<rank> part = chunks.values_of(chunk, at[1], size[1]);
+      const box<rank> part = values_of(chunk, at[1], size[1]);
       const auto tile = planar_view(tiles[worker], part.shape, 1, chunk_pitch);
       const bool in_place = !out.stream && out.holds(tile, 1U << 1U);
       const T* const image =
@@ -132,14 +132,14 @@ void planar_kernels<T, D>::grid_gradient(context& ctx, planar_rule<R, D> rule,
     std::fill_n(sums, D * chunk_pitch, R{});
     for (int64_t channel = 0; channel < input.extent(1); channel += planar_channel_block) {
       const int64_t channels = std::min(planar_channel_block, input.extent(1) - channel);
-      const auto g = read_upstream<R, D>(upstream, chunks.values_of(chunk, channel, channels),
-                                         count, tiles[worker]);
+      const auto g =
+          read_upstream<R, D>(upstream, values_of(chunk, channel, channels), count, tiles[worker]);
       const T* const image =
           input.data() + chunk.origin[0] * input.stride(0) + channel * input.stride(1);
       for (int64_t i = 0; i < channels; ++i)
         kernel({*tables[worker], count, frame, sparse}, image + i * input.stride(1), g[i], sums);
     }
-    d_grid.write(chunk.origin, chunks.by_axis(sums, chunk));
+    d_grid.write(chunk.origin, planar_view(sums, chunk.shape, D + 1, chunk_pitch));
   });
 }
 
@@ -187,8 +187,7 @@ void planar_kernels<T, D>::input_gradient(context& ctx, planar_rule<R, D> rule,
       const box<rank> chunk = chunks.at(at[0] / most[0], index);
       const int64_t count = chunks.list(chunk, frame, false, size[2] < shape[2], *tables[worker]);
       kernel(*tables[worker], count, rule.nearest, frame, {sums, strides[1]}, size[1],
-             read_upstream<R, D>(upstream, chunks.values_of(chunk, at[1], size[1]), count,
-                                 tiles[worker]));
+             read_upstream<R, D>(upstream, values_of(chunk, at[1], size[1]), count, tiles[worker]));
     }
     if (!in_place) d_input.write(at, view<R, rank>({}, sums, size, strides));
   });
