@@ -7,19 +7,23 @@
 
 namespace strida::detail::ascend {
 
-inline row_lists mirrored(host_mirror& host, row_lists lists) {
-  lists.begin = host.fetch(lists.begin, lists.count + 1);
-  lists.members = host.fetch(lists.members, lists.slots);
-  return lists;
+/// Without their order, which the CPU does not use.
+inline index_lists<host_space> mirrored(host_mirror& host, const index_lists<space>& lists) {
+  return {host.fetch(lists.begin), host.fetch(lists.members), host.fetch(lists.taps)};
 }
 
-inline segment_sum_op mirrored(host_mirror& host, const segment_sum_op& op) {
+inline capped_lists<host_space> mirrored(host_mirror& host, const capped_lists<space>& lists) {
+  return {mirrored(host, static_cast<const index_lists<space>&>(lists)), lists.most};
+}
+
+inline segment_sum_op<host_space> mirrored(host_mirror& host, const segment_sum_op<space>& op) {
   return {op.name, mirrored(host, op.lists), op.averages};
 }
 
 template <bool Position>
-segment_extreme_op<Position> mirrored(host_mirror& host, const segment_extreme_op<Position>& op) {
-  return {op.name, mirrored(host, op.lists), op.sign};
+segment_extreme_op<host_space, Position> mirrored(host_mirror& host,
+                                                  const segment_extreme_op<space, Position>& op) {
+  return {op.name, mirrored(host, op.lists), op.least};
 }
 
 template <class Index>

@@ -3,7 +3,7 @@
 // CANN has no sparse operators. Sites and maps live on the device, and are built and read through
 // the host.
 
-#include <strida/ascend/executor.hpp>
+#include <strida/ascend/segments.hpp>
 #include <strida/cpu/sparse_conv.hpp>
 
 namespace strida::detail::ascend {
@@ -24,23 +24,13 @@ inline to_dense_op mirrored(host_mirror& host, const to_dense_op& op) {
   return {mirrored(host, op.sites)};
 }
 
-inline sparse_max_pool3d_op mirrored(host_mirror& host, sparse_max_pool3d_op op) {
-  for (auto [list, count] : {std::pair{&op.inputs_of, op.outputs}, {&op.outputs_of, op.inputs}}) {
-    list->begin = host.fetch(list->begin, count + 1);
-    list->rows = host.fetch(list->rows, list->begin[count]);
-  }
-  return op;
+inline sparse_max_pool3d_op<host_space> mirrored(host_mirror& host,
+                                                 const sparse_max_pool3d_op<space>& op) {
+  return {op.options, mirrored(host, op.inputs_of), mirrored(host, op.outputs_of)};
 }
 
-inline sparse_conv_op mirrored(host_mirror& host, sparse_conv_op op) {
-  for (tapped_rows* lists : {&op.inputs_of, &op.outputs_of}) {
-    lists->begin = host.fetch(lists->begin, lists->count + 1);
-    lists->members = host.fetch(lists->members, lists->room);
-    lists->taps = host.fetch(lists->taps, lists->room);
-    lists->order = nullptr;
-  }
-  op.packed = false;
-  return op;
+inline sparse_conv_op<host_space> mirrored(host_mirror& host, const sparse_conv_op<space>& op) {
+  return {mirrored(host, op.inputs_of), mirrored(host, op.outputs_of), false};
 }
 
 template <class T, int Rank>
@@ -53,6 +43,12 @@ inline void send(context& ctx, const site_writer& to, const site_storage<host_sp
   send(ctx, to.keys, from.keys);
   send(ctx, to.rows, from.rows);
   send(ctx, to.status, from.status);
+}
+
+inline void send(context& ctx, list_storage<space>& to, const list_storage<host_space>& from) {
+  send(ctx, to.begin.data(), from.begin);
+  send(ctx, to.members.data(), from.members);
+  send(ctx, to.taps.data(), from.taps);
 }
 
 template <class Coordinates>
@@ -79,32 +75,22 @@ site_storage<space> nonzero_sites(context& ctx, const Dense& values) {
   return sites;
 }
 
-inline void link_window(context& ctx, const site_list& inputs, const site_window& window,
-                        link_storage<space>& map) {
+inline void build_kernel_map(context& ctx, const site_list& inputs, const site_window& window,
+                             kernel_map<space>& map) {
   host_mirror host(ctx, map.rule.name, nothing_sparse);
   host.run([&](auto& cpu) {
-    const auto size_like = [&](auto& context, auto& links, const auto& model) {
-      links.allocate_inputs(context, model.inputs_of.rows.size());
-      links.allocate_outputs(context, window.shape, model.output.size());
+    const auto size_like = [&](auto& context, auto& sized, const auto& model) {
+      sized.allocate_inputs(context, model.inputs_of.members.size());
+      sized.allocate_outputs(context, window.shape, model.output.size());
     };
-    link_storage<host_space> linked{map.input_count, map.input_shape, map.rule, map.has_taps,
-                                    map.reserved};
-    if (map.reserved) size_like(cpu, linked, map);
-    link_window(cpu, mirrored(host, inputs), window, linked);
-    if (!map.reserved) size_like(ctx, map, linked);
-    send(ctx, storage_access::storage(map.output), storage_access::storage(linked.output));
-    for (auto [to, from] :
-         {std::pair{&map.inputs_of, &linked.inputs_of}, {&map.outputs_of, &linked.outputs_of}}) {
-      send(ctx, to->begin.data(), from->begin);
-      send(ctx, to->rows.data(), from->rows);
-      send(ctx, to->taps.data(), from->taps);
-    }
+    kernel_map<host_space> built{map.input_count, map.input_shape, map.rule, map.reserved};
+    if (map.reserved) size_like(cpu, built, map);
+    build_kernel_map(cpu, mirrored(host, inputs), window, built);
+    if (!map.reserved) size_like(ctx, map, built);
+    send(ctx, storage_access::storage(map.output), storage_access::storage(built.output));
+    send(ctx, map.inputs_of, built.inputs_of);
+    send(ctx, map.outputs_of, built.outputs_of);
   });
-}
-
-inline void link_sites(context& ctx, const site_list& inputs, const site_window& window,
-                       link_storage<space>& map) {
-  link_window(ctx, inputs, window, map);
 }
 
 }  // namespace strida::detail::ascend

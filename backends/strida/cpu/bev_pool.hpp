@@ -20,7 +20,7 @@ void validate(context& ctx, const bev_pool_v2_op& op, Depth&, Features&, Ranks& 
 /// Sums each entry's row of `rows`, which `from` names, into the group that `to` names.
 template <class R>
 void sum_entries(context& ctx, const row_keys& to, const row_keys& from, const row_keys& of_depth,
-                 const R* depth, const R* rows, int64_t channels, const group_results<R>& deliver) {
+                 const R* depth, const R* rows, int64_t channels, const list_results<R>& deliver) {
   const workspace::scope scope(ctx.memory);
   auto* const begin = ctx.memory.take<int32_t>(to.groups + 1);
   auto* const members = ctx.memory.take<int32_t>(to.rows);
@@ -32,9 +32,9 @@ void sum_entries(context& ctx, const row_keys& to, const row_keys& from, const r
       members[slot] = static_cast<int32_t>(from[members[slot]]);
     }
   });
-  segment_kernels<R>::sums(
-      ctx, {{to.groups, to.rows, begin, members}, rows, channels, channels, weights}, false,
-      deliver);
+  segment_reduce(ctx, lists_at<host_space>(begin, to.groups, members, to.rows),
+                 dense_view(rows, dims<2>{from.groups, channels}), sum_fold<R>{false, weights},
+                 deliver);
 }
 
 template <class R, class Out, class Epilogue, class Depth, class Features, class Ranks>

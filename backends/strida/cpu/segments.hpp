@@ -3,29 +3,9 @@
 #include <strida/cpu/executor.hpp>
 #include <strida/cpu/kernels/groups/segments/interface.hpp>
 #include <strida/cpu/primitives/rows.hpp>
+#include <strida/cpu/primitives/segment_reduce.hpp>
 
 namespace strida::detail::STRIDA_CPU {
-
-template <class Values>
-auto list_rows(context& ctx, const row_lists& lists, Values& node) {
-  const auto values = channel_rows(ctx, materialize(ctx, node));
-  return listed_rows<typename decltype(values)::value_type>{lists, values.data(), values.stride(0),
-                                                            values.extent(1)};
-}
-
-template <class Out, int Rank>
-group_results<Out> results_to(const sink<Out, Rank>& out) {
-  return [&out](int64_t first, int64_t count, const Out* rows) {
-    out.write_rows({{first, 0}, {count, out.shape[1]}}, rows, {out.shape[1], 1});
-  };
-}
-
-template <class Out>
-group_results<Out> results_to(Out* rows, int64_t channels) {
-  return [rows, channels](int64_t first, int64_t count, const Out* found) {
-    std::copy_n(found, count * channels, rows + first * channels);
-  };
-}
 
 /// A gradient (N, C, ...) with a dense row for each position.
 template <class R, class Upstream, int Rank>
@@ -37,43 +17,63 @@ const R* rows_by_group(context& ctx, const Upstream& d_out, const dims<Rank>& sh
 }
 
 template <class R, class Out, class Epilogue, class Values>
-void forward(context& ctx, const segment_sum_op& op, const destination<R, Out, Epilogue>& target,
-             Values& node) {
-  const auto rows = list_rows(ctx, op.lists, node);
-  segment_kernels<std::remove_cvref_t<decltype(*rows.data)>>::sums(
-      ctx, rows, op.averages, results_to(make_sink(ctx, target)));
-}
-
-template <bool Position, class R, class Out, class Epilogue, class Values>
-void forward(context& ctx, const segment_extreme_op<Position>& op,
-             const destination<R, Out, Epilogue>& target, Values& node) {
-  const auto rows = list_rows(ctx, op.lists, node);
-  using kernels = segment_kernels<std::remove_cvref_t<decltype(*rows.data)>>;
-  if constexpr (Position) {
-    kernels::positions(ctx, rows, op.sign, results_to(make_sink(ctx, target)));
-  } else {
-    kernels::extremes(ctx, rows, op.sign, results_to(make_sink(ctx, target)));
-  }
+void forward(context& ctx, const segment_sum_op<host_space>& op,
+             const destination<R, Out, Epilogue>& target, Values& values) {
+  segment_reduce(ctx, op.lists, channel_rows(ctx, materialize(ctx, values)),
+                 sum_fold<R>{op.averages}, results_to(make_sink(ctx, target)));
 }
 
 template <int Rank, class Upstream, class Targets, class Values>
-void adjoint(context& ctx, const segment_sum_op& op, const dims<Rank>& shape, const Upstream& d_out,
-             const Targets& targets, Values&) {
+void adjoint(context& ctx, const segment_sum_op<host_space>& op, const dims<Rank>& shape,
+             const Upstream& d_out, const Targets& targets, Values&) {
   using R = real_t<Values&>;
-  segment_gradient_kernels<R>::spread(ctx, op.lists, rows_by_group<R>(ctx, d_out, shape),
-                                      op.averages, nullptr, make_sink<R>(ctx, item<0>(targets)));
+  segment_gradient_kernels<R>::backward(ctx, op.lists, rows_by_group<R>(ctx, d_out, shape),
+                                        op.averages, nullptr, make_sink<R>(ctx, item<0>(targets)));
+}
+
+template <bool Position, class R, class Out, class Epilogue, class Values>
+void forward(context& ctx, const segment_extreme_op<host_space, Position>& op,
+             const destination<R, Out, Epilogue>& target, Values& values) {
+  const auto rows = channel_rows(ctx, materialize(ctx, values));
+  const auto fold = op.template fold<folded_t<Values&>>();
+  if constexpr (Position) {
+    segment_reduce(ctx, op.lists, rows, fold, {}, results_to(make_sink(ctx, target)));
+  } else {
+    segment_reduce(ctx, op.lists, rows, fold, results_to(make_sink(ctx, target)));
+  }
 }
 
 template <class Upstream, class Targets, class Values>
-void adjoint(context& ctx, const segment_extreme_op<false>& op, const dims<2>& shape,
-             const Upstream& d_out, const Targets& targets, Values& node) {
+void adjoint(context& ctx, const segment_extreme_op<host_space, false>& op, const dims<2>& shape,
+             const Upstream& d_out, const Targets& targets, Values& values) {
   using R = real_t<Values&>;
-  const auto rows = list_rows(ctx, op.lists, node);
-  auto* const winners = ctx.memory.take<int32_t>(product(shape) + int64_t{cache_line});
-  segment_kernels<std::remove_cvref_t<decltype(*rows.data)>>::positions(
-      ctx, rows, op.sign, results_to(winners, shape[1]));
-  segment_gradient_kernels<R>::spread(ctx, op.lists, rows_by_group<R>(ctx, d_out, shape), false,
-                                      winners, make_sink<R>(ctx, item<0>(targets)));
+  auto* const winners = ctx.memory.take<int32_t>(product(shape));
+  segment_reduce(ctx, op.lists, channel_rows(ctx, materialize(ctx, values)),
+                 extreme_fold<R, nans::skip, ties::first>{op.least}, {},
+                 results_to(winners, shape[1]));
+  segment_gradient_kernels<R>::backward(ctx, op.lists, rows_by_group<R>(ctx, d_out, shape), false,
+                                        winners, make_sink<R>(ctx, item<0>(targets)));
+}
+
+template <class T, class Values, class Positions>
+void find_winners(context& ctx, const segment_extreme_op<host_space, true>& op,
+                  const view<const T, 2>& rows, const Values& values, const Positions& positions) {
+  segment_reduce(ctx, op.lists, channel_rows(ctx, rows), op.fold<compute_t<T>>(),
+                 results_to(make_sink(ctx, values)), results_to(make_sink(ctx, positions)));
+}
+
+template <class R, class Out, class Epilogue, class Values, class Positions>
+void forward(context& ctx, const segment_pick_op<host_space, R>& op,
+             const destination<R, Out, Epilogue>& target, Values& values, Positions& positions) {
+  forward_by_element(ctx, op, target, values, positions);
+}
+
+template <class R, class Upstream, class Targets, class Values, class Positions>
+void adjoint(context& ctx, const segment_pick_op<host_space, R>& op, const dims<2>& shape,
+             const Upstream& d_out, const Targets& targets, Values&, Positions& positions) {
+  segment_gradient_kernels<R>::backward(ctx, op.lists, rows_by_group<R>(ctx, d_out, shape), false,
+                                        dense_values<int32_t>(ctx, positions),
+                                        make_sink<R>(ctx, item<0>(targets)));
 }
 
 }  // namespace strida::detail::STRIDA_CPU

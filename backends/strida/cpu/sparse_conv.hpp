@@ -5,21 +5,16 @@
 
 namespace strida::detail::STRIDA_CPU {
 
-inline void link_window(context& ctx, const site_list& inputs, const site_window& window,
-                        link_storage<host_space>& map) {
-  (map.is_submanifold() ? link_submanifold : link_sites)(ctx, inputs, window, map);
-}
-
 template <class R, class Out, class Epilogue, class Features, class Weight>
-void forward(context& ctx, const sparse_conv_op& op, const destination<R, Out, Epilogue>& target,
-             Features& features, Weight& weight) {
+void forward(context& ctx, const sparse_conv_op<host_space>& op,
+             const destination<R, Out, Epilogue>& target, Features& features, Weight& weight) {
   sparse_conv_kernels<R>::convolve(ctx, op.inputs_of, make_source<R>(ctx, features),
                                    make_source<R>(ctx, weight), op.packed, make_sink(ctx, target));
 }
 
 template <class Upstream, class Targets, class Features, class Weight>
-void adjoint(context& ctx, const sparse_conv_op& op, const dims<2>& shape, const Upstream& d_out,
-             const Targets& targets, Features& features, Weight& weight) {
+void adjoint(context& ctx, const sparse_conv_op<host_space>& op, const dims<2>& shape,
+             const Upstream& d_out, const Targets& targets, Features& features, Weight& weight) {
   using R = real_t<Features&, Weight&>;
   const auto upstream = make_source<R>(ctx, d_out, shape);
   if constexpr (wanted<decltype(item<0>(targets))>) {

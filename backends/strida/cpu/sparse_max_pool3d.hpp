@@ -1,9 +1,12 @@
 #pragma once
 
 #include <strida/cpu/executor.hpp>
+#include <strida/cpu/kernels/sparse/kernel_map/interface.hpp>
+#include <strida/cpu/kernels/sparse/max_pool/interface.hpp>
 #include <strida/cpu/kernels/sparse/sites/interface.hpp>
 #include <strida/cpu/kernels/sparse/sites/sites.hpp>
 #include <strida/cpu/primitives/rows.hpp>
+#include <strida/cpu/primitives/segment_reduce.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 
@@ -48,26 +51,22 @@ void adjoint(context& ctx, const to_dense_op& op, const dims<5>& shape, const Up
 }
 
 template <class R, class Out, class Epilogue, class Values>
-void forward(context& ctx, const sparse_max_pool3d_op& op,
+void forward(context& ctx, const sparse_max_pool3d_op<host_space>& op,
              const destination<R, Out, Epilogue>& target, Values& node) {
   const auto values = channel_rows(ctx, materialize_for<R>(ctx, node, node.shape()));
-  sparse_kernels<typename decltype(values)::value_type>::pool(ctx, op, values, false,
-                                                              make_sink(ctx, target));
+  segment_reduce(ctx, {op.inputs_of}, values, op.fold<R, ties::all>(),
+                 results_to(make_sink(ctx, target)));
 }
 
 template <class Upstream, class Targets, class Values>
-void adjoint(context& ctx, const sparse_max_pool3d_op& op, const dims<2>& shape,
+void adjoint(context& ctx, const sparse_max_pool3d_op<host_space>& op, const dims<2>& shape,
              const Upstream& d_out, const Targets& targets, Values& node) {
   using R = real_t<Values&>;
   const auto values = channel_rows(ctx, materialize_for<R>(ctx, node, node.shape()));
   using T = typename decltype(values)::value_type;
   const auto upstream = channel_rows(ctx, materialize_as<R, T>(ctx, d_out, shape));
-  const workspace::scope scope(ctx.memory);
-  const auto maxima = temporary<R>(ctx, shape);
-  sparse_kernels<T>::pool(ctx, op, values, op.options.ties == ties::first,
-                          make_sink(ctx, plain_destination(maxima)));
-  sparse_gradient_kernels<T, typename decltype(upstream)::value_type>::route(
-      ctx, op, values, maxima, upstream, make_sink<R>(ctx, item<0>(targets)));
+  sparse_max_pool_kernels<T, typename decltype(upstream)::value_type>::backward(
+      ctx, op, values, upstream, make_sink<R>(ctx, item<0>(targets)));
 }
 
 }  // namespace strida::detail::STRIDA_CPU

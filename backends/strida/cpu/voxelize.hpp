@@ -10,8 +10,8 @@
 namespace strida::detail::STRIDA_CPU {
 
 template <class Points>
-void group_points(context& ctx, const Points& points, const scan_list& scans,
-                  const voxel_grid& grid, voxel_storage<host_space>& map) {
+void build_voxel_map(context& ctx, const Points& points, const scan_list& scans,
+                     const voxel_grid& grid, voxel_storage<host_space>& map) {
   auto* const keys = ctx.memory.take<int64_t>(points.extent(0));
   for_each_range(ctx, points.extent(0), output_slots::grain, 4, [=](int64_t begin, int64_t end) {
     for (int64_t point = begin; point < end; ++point) {
@@ -19,7 +19,7 @@ void group_points(context& ctx, const Points& points, const scan_list& scans,
       keys[point] = grid.locate(points, point, site) ? site_key(site, grid.shape) : -1;
     }
   });
-  group_keys(ctx, keys, scans, grid, map);
+  number_voxels(ctx, keys, scans, grid, map);
 }
 
 template <class Out, class Epilogue, class Points>

@@ -1,22 +1,22 @@
 #pragma once
 
-#include <strida/gpu/kernels/sparse/sparse_conv/maps.hpp>
 #include <strida/gpu/kernels/sparse/sparse_conv/products.hpp>
 #include <strida/gpu/kernels/sparse/sparse_conv/weight_gradient.hpp>
 #include <strida/gpu/sparse_max_pool3d.hpp>
 
 namespace strida::detail::gpu {
 
-template <class Gpu, class Real, class Out, class Epilogue, class Features, class Weight>
-void forward(context<Gpu>& ctx, const sparse_conv_op& op,
+template <class Gpu, class Space, class Real, class Out, class Epilogue, class Features,
+          class Weight>
+void forward(context<Gpu>& ctx, const sparse_conv_op<Space>& op,
              const destination<Real, Out, Epilogue>& target, Features& features, Weight& weight) {
   using T = operand_t<value_t<Features&>, value_t<Weight&>>;
   const auto values = stored_as<T>(ctx, features, features.shape());
   convolve(ctx, op.inputs_of, values, stored_as<T>(ctx, weight, weight.shape()), target);
 }
 
-template <class Gpu, class Upstream, class Targets, class Features, class Weight>
-void adjoint(context<Gpu>& ctx, const sparse_conv_op& op, const dims<2>& shape,
+template <class Gpu, class Space, class Upstream, class Targets, class Features, class Weight>
+void adjoint(context<Gpu>& ctx, const sparse_conv_op<Space>& op, const dims<2>& shape,
              const Upstream& d_out, const Targets& targets, Features& features, Weight& weight) {
   using T = gradient_operand_t<Upstream, value_t<Features&>, value_t<Weight&>>;
   const auto upstream = stored_as<T>(ctx, d_out, shape);

@@ -24,13 +24,28 @@ inline void check_has_pixels(const char* operation, const dims<5>& input) {
     fail(operation, "input", "shape (N, C, D, H, W) with D, H and W above 0", input);
 }
 
-/// One number for height and width, or two.
-struct height_and_width : dims<2> {
-  using dims<2>::dims;
-  constexpr height_and_width(const dims<2>& each) : dims<2>(each) {}
+/// An option that is one number for all the axes, or a number for each.
+template <int Axes>
+struct axis_sizes : dims<Axes> {
+  int given = Axes;  ///< how many numbers there were
+
+  constexpr axis_sizes() = default;
+  constexpr axis_sizes(const dims<Axes>& each) : dims<Axes>(each) {}
+
   template <std::integral Integer>
-  constexpr height_and_width(Integer both) : dims<2>(both, both) {}
+  constexpr axis_sizes(Integer all) : given(1) {
+    for (int axis = 0; axis < Axes; ++axis) (*this)[axis] = static_cast<int64_t>(all);
+  }
+
+  /// Fewer numbers than axes are those of the last axes.
+  template <std::integral... Integers>
+    requires(sizeof...(Integers) > 1 && sizeof...(Integers) <= Axes)
+  constexpr axis_sizes(Integers... each) : given(sizeof...(Integers)) {
+    int axis = Axes - given;
+    (((*this)[axis++] = static_cast<int64_t>(each)), ...);
+  }
 };
+using height_and_width = axis_sizes<2>;
 
 /// An option that must be given: leaving it out of a braced list does not compile.
 template <class T>

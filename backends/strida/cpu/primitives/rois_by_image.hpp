@@ -1,7 +1,6 @@
 #pragma once
 
-#include <algorithm>
-#include <strida/cpu/engine/threads.hpp>
+#include <strida/cpu/primitives/group_by.hpp>
 #include <strida/ops/regions/rois.hpp>
 
 namespace strida::detail::STRIDA_CPU {
@@ -21,12 +20,11 @@ struct rois_by_image {
   template <class Rois>
   rois_by_image(context& ctx, const char* operation, const Rois& rois, int64_t images)
       : count(roi_count(rois)),
-        begin(ctx.memory.take<int64_t>(images + 2)),
+        begin(ctx.memory.take<int64_t>(images + 1)),
         roi(ctx.memory.take<int64_t>(count)) {
-    std::fill_n(begin, images + 2, 0);
-    for (int64_t k = 0; k < count; ++k) ++begin[checked_roi_image(operation, rois, k, images) + 2];
-    for (int64_t n = 0; n < images; ++n) begin[n + 2] += begin[n + 1];
-    for (int64_t k = 0; k < count; ++k) roi[begin[roi_image(rois, k, images) + 1]++] = k;
+    group_by(
+        ctx, count, images, [&](int64_t k) { return roi_image(rois, k, images); },
+        [&] { check_roi_images(operation, rois, images); }, begin, roi);
   }
 
   /// Calls visit(first roi, count) for each run of consecutive rois in the slots [first, end).

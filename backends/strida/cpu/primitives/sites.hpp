@@ -31,7 +31,7 @@ class sorted_site_writer {
 struct keyed_row {
   int64_t key;
   int32_t row;
-  int32_t pair;  // in a neighbour map, the pair's place in `outputs_of`
+  int32_t pair;  // in a kernel map, the pair's place in `outputs_of`
 };
 
 }  // namespace strida::detail::STRIDA_CPU

@@ -1,8 +1,8 @@
 #pragma once
 
-// Keeps a crowd from falling to one thread. Items lie in a list, grouped by their owner, and each
-// has a row of numbers. A node holds the sum of 32, 32^2, ... aligned items of one owner, so the
-// sum over any owner takes a number of steps that is logarithmic, in an order that is fixed.
+// Keeps a hot segment from falling to one thread. Items lie in a list, sorted by their owner, and
+// each has a row of numbers. A node holds the sum of 32, 32^2, ... aligned items of one owner, so
+// the sum over any owner takes a number of steps that is logarithmic, in an order that is fixed.
 
 #include <strida/gpu/engine/runs.hpp>
 

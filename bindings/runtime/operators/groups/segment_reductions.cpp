@@ -1,33 +1,29 @@
-// Reductions over the lists that groups.cpp makes.
+// Reductions over the lists that segments.cpp makes.
 
 #include <cstdint>
 
-#include "runtime/passes.hpp"
+#include "runtime/operators/groups/lists.hpp"
 
 namespace strida::runtime::segment_records {
 namespace {
 
+using namespace list_records;
+
 constexpr type_list<half, bfloat16, float, double, std::int64_t> value_types;
-constexpr element_type index_type = type_of<std::int32_t>;
 
-const input begin_input{"begin", {index_type}, {1}};
-const input members_input{"members", {index_type}, {1}};
+const input begin_input = list_input("begin");
+const input members_input = list_input("members");
 const std::vector<listing> rows_by_group{{"begin", "members", rows_of_first_input}};
-const option grid_option = computed(list_option("grid", 4));
-
-index_lists<space> given_lists(const arguments& given) {
-  return {read<std::int32_t, 1>(given, "begin"), read<std::int32_t, 1>(given, "members")};
-}
 
 std::vector<tensor_spec> describe_rows(const arguments& given) {
   const array& values = given.input("values");
-  return {{values.type, {given.input("begin").shape[0] - 1, values.shape[1]}}};
+  return {{values.type, detail::reduced_shape<lengths>(values.shape, given.input("begin").shape)}};
 }
 
 /// Calls reduce(values, lists).
 template <class Pass, class Reduce, class Types = decltype(value_types)>
 void reduce_groups(const arguments& given, Pass& pass, const Reduce& reduce, Types types = {}) {
-  const index_lists<space> lists = given_lists(given);
+  const index_lists<space> lists = given_lists(given, "begin", "members");
   types.dispatch(given.input("values").type, [&]<class T>(T) {
     pass.evaluate([&](const auto& values) { return reduce(values, lists); },
                   variable<T, 2>{"values"});
@@ -88,10 +84,32 @@ const registration positions({
     .maps = rows_by_group,
 });
 
+template <class Pass>
+void pick(const arguments& given, Pass& pass) {
+  reduce_groups(given, pass, [&](const auto& values, const auto& lists) {
+    return detail::segment_pick(values, read<std::int64_t, 2>(given, "positions"), lists);
+  });
+}
+
+/// After `segment_position`, it gives the extremes and all their derivatives with no other
+/// reduction.
+const registration picking({
+    .name = "segment_pick",
+    .inputs = {{"values", value_types, {2}, dependence::linear, 1},
+               {"positions", {type_of<std::int64_t>}, {2}, dependence::constant, 1},
+               begin_input,
+               members_input},
+    .stacks_along = 1,
+    .describe = describe_rows,
+    .forward = pick<forward_pass>,
+    .backward = pick<backward_pass>,
+    .maps = rows_by_group,
+});
+
 std::vector<tensor_spec> describe_grid(const arguments& given) {
   const array& values = given.input("values");
-  const std::vector<length>& grid = given.integers("grid");
-  return {{values.type, {grid[0], values.shape[values.rank() - 1], grid[1], grid[2], grid[3]}}};
+  const length channels = values.shape[values.rank() - 1];
+  return {{values.type, detail::bev_pool_shape<lengths>(channels, given.integers("grid"))}};
 }
 
 template <class Pass>
@@ -107,7 +125,7 @@ void pool_rows(const arguments& given, Pass& pass) {
 const registration pooling({
     .name = "bev_pool",
     .inputs = {{"values", floating_types, {2}, dependence::linear, 1}, begin_input, members_input},
-    .options = {grid_option},
+    .options = {grid_option()},
     .stacks_along = 1,
     .describe = describe_grid,
     .forward = pool_rows<forward_pass>,
@@ -132,10 +150,10 @@ const registration lifting({
     .name = "bev_pool_v2",
     .inputs = {{"depth", real_types, {5}, dependence::linear},
                {"values", real_types, {5}, dependence::linear},
-               {"ranks_depth", {index_type}, {1}},
-               {"ranks_feat", {index_type}, {1}},
-               {"ranks_bev", {index_type}, {1}}},
-    .options = {grid_option},
+               list_input("ranks_depth"),
+               list_input("ranks_feat"),
+               list_input("ranks_bev")},
+    .options = {grid_option()},
     .describe = describe_grid,
     .forward = lift_and_pool<forward_pass>,
     .backward = lift_and_pool<backward_pass>,

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/passes.hpp"
+#include "runtime/operators/groups/lists.hpp"
 
 namespace strida::runtime::group_records {
 
@@ -30,18 +30,15 @@ struct cell_points_op : detail::generic_operator {
 
 namespace {
 
-constexpr type_list<int32_t, int64_t> key_types;
-constexpr element_type index_type = type_of<int32_t>;
-constexpr element_type wide_type = type_of<int64_t>;
+using namespace list_records;
 
-const option grid_option = computed(list_option("grid", 4));
+constexpr element_type wide_type = type_of<int64_t>;
 
 template <class Index>
 void store_segments(forward_pass& pass, const Index& index, int64_t count,
                     const segment_options& options = {}) {
   const auto groups = make_segments(pass.start(), index, count, options);
-  pass.store(0, groups.lists().begin);
-  pass.store(1, groups.lists().members);
+  store_lists(pass, 0, groups.lists());
 }
 
 /// Each column of the index has `count` groups of its own. Entries and groups are row-major.
@@ -81,10 +78,10 @@ const registration by_index({
         },
 });
 
-const registration bev_grouping({
+const registration by_bev_cell({
     .name = "bev_segments",
     .inputs = {{"coords", key_types, {2}}},
-    .options = {grid_option},
+    .options = {grid_option()},
     .results = {"begin", "members"},
     .describe = [](const arguments& given) -> std::vector<tensor_spec> {
       const std::vector<length>& grid = given.integers("grid");
@@ -129,8 +126,7 @@ void group_runs(const arguments& given, forward_pass& pass) {
   }
   const auto sent_begin = copy_to(pass.start(), make_view(begin, {std::ssize(begin)}));
   const auto sent_members = copy_to(pass.start(), make_view(members, {std::ssize(members)}));
-  pass.store(0, sent_begin.view());
-  pass.store(1, sent_members.view());
+  store_lists(pass, 0, {sent_begin.view(), sent_members.view()});
 }
 
 const registration by_offsets({
@@ -180,8 +176,7 @@ void group_cells(const arguments& given, forward_pass& pass) {
   const auto map = voxelize(pass.start(), points, grid);
   const index_lists lists = map.points_of();
   pass.store(0, take(cells, take(lists.members, lists.begin.slice(0, 0, map.sites().size()))));
-  pass.store(1, lists.begin);
-  pass.store(2, lists.members);
+  store_lists(pass, 1, lists);
 }
 
 const registration by_cell({

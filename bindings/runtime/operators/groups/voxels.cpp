@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "runtime/passes.hpp"
+#include "runtime/operators/groups/lists.hpp"
 
 namespace strida::runtime::voxel_records {
 namespace {
 
-constexpr element_type index_type = type_of<std::int32_t>;
+using namespace list_records;
 
 const option voxel_size = computed({.name = "size", .kind = option::form::reals, .count = 3});
 const option bounds = computed({.name = "bounds", .kind = option::form::reals, .count = 6});
@@ -21,7 +21,7 @@ voxel_options grid_of(const arguments& given) {
 }
 
 std::vector<tensor_spec> describe_coordinates(const arguments& given) {
-  return {{index_type, {given.input("points").shape[0], 3}}};
+  return {{index_type, detail::voxel_coordinates_shape<lengths>(given.input("points").shape)}};
 }
 
 void find_coordinates(const arguments& given, forward_pass& pass) {
@@ -53,10 +53,8 @@ void make_map(const arguments& given, forward_pass& pass) {
   options.sorted = !given.flag("by_first_point");
   real_types.dispatch(given.input("points").type, [&]<class T>(T) {
     const auto map = voxelize(pass.start(), read<T, 2>(given, "points"), options);
-    const index_lists points = map.points_of();
     pass.store(0, map.sites().coordinates());
-    pass.store(1, points.begin);
-    pass.store(2, points.members);
+    store_lists(pass, 1, map.points_of());
   });
 }
 
@@ -75,15 +73,16 @@ const registration map({
 
 std::vector<tensor_spec> describe_features(const arguments& given) {
   const array& points = given.input("points");
-  const length voxels = given.input("begin").shape[0] - 1;
-  if (given.flag("mean")) return {{points.type, {voxels, points.shape[1]}}};
-  return {{points.type, {voxels, given.integer("most"), points.shape[1]}}};
+  const lengths& begin = given.input("begin").shape;
+  if (given.flag("mean"))
+    return {{points.type, detail::reduced_shape<lengths>(points.shape, begin)}};
+  return {{points.type,
+           detail::voxel_points_shape<lengths>(points.shape, begin, given.integer("most"))}};
 }
 
 template <class Pass>
 void gather_features(const arguments& given, Pass& pass) {
-  const index_lists<space> lists{read<std::int32_t, 1>(given, "begin"),
-                                 read<std::int32_t, 1>(given, "listed")};
+  const index_lists<space> lists = given_lists(given, "begin", "listed");
   const std::int64_t most = given.integer("most").number();
   const auto average = [&](const auto& points) { return voxel_mean(points, lists, most); };
   const auto stack = [&](const auto& points) { return voxel_points(points, lists, most); };
@@ -97,8 +96,8 @@ const registration features({
     .name = "voxel_features",
     .title = title,
     .inputs = {{"points", real_types, {2}, dependence::linear, -1},
-               {"begin", {index_type}, {1}},
-               {"listed", {index_type}, {1}}},
+               list_input("begin"),
+               list_input("listed")},
     .options = {computed(count_option("most", 1)), {"mean", option::form::flag}},
     .stacks_along = -1,
     .describe = describe_features,

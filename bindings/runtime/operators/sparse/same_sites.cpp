@@ -24,8 +24,8 @@ std::string spelled(const std::vector<length>& shape) {
 
 bool coordinates_agree(const arguments& given, executor& ex) {
   bool agree = false;
-  coordinate_types.dispatch(given.input("sites").type, [&]<class T>(T) {
-    coordinate_types.dispatch(given.input("expected").type, [&]<class U>(U) {
+  key_types.dispatch(given.input("sites").type, [&]<class T>(T) {
+    key_types.dispatch(given.input("expected").type, [&]<class U>(U) {
       const auto sites = read<T, 2>(given, "sites");
       const auto expected = read<U, 2>(given, "expected");
       agree = sites.shape() == expected.shape();
@@ -56,7 +56,7 @@ void compare(const arguments& given, forward_pass& pass) {
 /// it cannot drop the check, and knows that both sets are equally long.
 const registration same({
     .name = "same_sites",
-    .inputs = {{"sites", coordinate_types, {2}}, {"expected", coordinate_types, {2}}},
+    .inputs = {{"sites", key_types, {2}}, {"expected", key_types, {2}}},
     .options = {shape_option("shape"), shape_option("expected_shape")},
     .results = {"rows"},
     .describe = [](const arguments& given) -> std::vector<tensor_spec> {

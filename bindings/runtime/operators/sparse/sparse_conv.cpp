@@ -11,16 +11,17 @@ using namespace sparse;
 
 const char* title(const arguments&) { return "sparse_conv"; }
 
-/// Adds the specs of one `tap_lists`.
+/// Adds the specs of one direction of a map.
 void describe_lists(const arguments& given, length count, length pairs,
                     std::vector<tensor_spec>& results) {
   for (const length size : {count + 1, pairs, pairs, given.unknown_length()})
     results.push_back({index_type, {size}});
 }
 
-void store_lists(forward_pass& pass, int first, const tap_lists<space>& lists) {
-  for (const auto& list : {lists.begin, lists.members, lists.taps, lists.order})
-    pass.store(first++, list);
+void store_with_taps(forward_pass& pass, int first, const index_lists<space>& lists) {
+  store_lists(pass, first, lists);
+  pass.store(first + 2, lists.taps);
+  pass.store(first + 3, lists.order);
 }
 
 window_map<space> map_of(const arguments& given, executor& ex, const window_options& window) {
@@ -28,6 +29,26 @@ window_map<space> map_of(const arguments& given, executor& ex, const window_opti
   auto map = make_window_map(ex, sites, window);
   ex.synchronize();
   return map;
+}
+
+/// A record's options: one for its grid, and then those that `window_of` reads.
+std::vector<option> with_window(const option& grid) {
+  return {grid,
+          per_spatial_axis("kernel", 1),
+          per_spatial_axis("stride", 1),
+          per_spatial_axis("padding", 0),
+          per_spatial_axis("dilation", 1),
+          {"transposed", option::form::flag},
+          per_spatial_axis("output_padding", 0)};
+}
+
+window_options window_of(const arguments& given) {
+  return {given.sizes<3>("kernel"),
+          given.sizes<3>("stride"),
+          given.sizes<3>("padding"),
+          given.sizes<3>("dilation"),
+          given.flag("transposed") ? window_kind::transposed : window_kind::regular,
+          given.sizes<3>("output_padding")};
 }
 
 std::vector<tensor_spec> describe_window_map(const arguments& given) {
@@ -39,37 +60,58 @@ std::vector<tensor_spec> describe_window_map(const arguments& given) {
   return results;
 }
 
-void link_windows(const arguments& given, forward_pass& pass) {
-  const auto map =
-      map_of(given, pass.start(),
-             {given.sizes<3>("kernel"), given.sizes<3>("stride"), given.sizes<3>("padding"),
-              given.sizes<3>("dilation"),
-              given.flag("transposed") ? window_kind::transposed : window_kind::regular,
-              given.sizes<3>("output_padding")});
+void make_windows(const arguments& given, forward_pass& pass) {
+  const auto map = map_of(given, pass.start(), window_of(given));
   const dims<4>& grid = map.output().shape();
   if (std::max({grid[0], grid[1], grid[2], grid[3]}) > std::numeric_limits<std::int32_t>::max())
     given.fail("grid", "an output whose coordinates fit in int32", to_string(grid));
   pass.store(0, cast<std::int32_t>(map.output().coordinates()));
   store_grid(pass, 1, grid);
-  store_lists(pass, 2, map.links().inputs_of);
-  store_lists(pass, 6, map.links().outputs_of);
+  store_with_taps(pass, 2, map.inputs_of());
+  store_with_taps(pass, 6, map.outputs_of());
 }
 
 const registration windows({
     .name = "window_map",
     .title = title,
-    .inputs = {{"sites", coordinate_types, {2}}},
-    .options = {grid_option(),
-                per_spatial_axis("kernel", 1),
-                per_spatial_axis("stride", 1),
-                per_spatial_axis("padding", 0),
-                per_spatial_axis("dilation", 1),
-                {"transposed", option::form::flag},
-                per_spatial_axis("output_padding", 0)},
+    .inputs = {{"sites", key_types, {2}}},
+    .options = with_window(grid_option()),
     .results = {"output_sites", "output_grid", "inputs_begin", "inputs", "input_taps",
                 "output_order", "outputs_begin", "outputs", "output_taps", "input_order"},
     .describe = describe_window_map,
-    .forward = link_windows,
+    .forward = make_windows,
+});
+
+std::vector<tensor_spec> describe_extents(const arguments& given) {
+  const detail::window_rule rule = detail::rule_of(window_of(given));
+  std::vector<tensor_spec> results;
+  for (int axis = 0; axis < 3; ++axis) {
+    const length extent = detail::window_extent(given.integers("extents")[axis],
+                                                length(rule.padding[axis]) * 2, rule, axis);
+    results.push_back({index_type, {extent, 0}});
+  }
+  return results;
+}
+
+void give_extents(const arguments& given, forward_pass& pass) {
+  const dims<3> extents = given.sizes<3>("extents");
+  const detail::site_window window({1, extents[0], extents[1], extents[2]},
+                                   detail::rule_of(window_of(given)));
+  for (int axis = 0; axis < 3; ++axis)
+    pass.store(axis, detail::dense_view<space, const std::int32_t>(
+                         nullptr, dims<2>{window.shape[axis + 1], 0}));
+}
+
+/// The extents of `window_map`'s output grid, as the lengths of three empty arrays. A graph can
+/// take sizes from those, and not from the data of `output_grid`. The sites only name the device.
+const registration output_extents({
+    .name = "window_extents",
+    .title = title,
+    .inputs = {{"sites", key_types, {2}}},
+    .options = with_window(computed(per_spatial_axis("extents", 0))),
+    .results = {"depth", "height", "width"},
+    .describe = describe_extents,
+    .forward = give_extents,
 });
 
 std::vector<tensor_spec> describe_submanifold_map(const arguments& given) {
@@ -80,24 +122,24 @@ std::vector<tensor_spec> describe_submanifold_map(const arguments& given) {
   return results;
 }
 
-void link_neighbours(const arguments& given, forward_pass& pass) {
+void make_neighbours(const arguments& given, forward_pass& pass) {
   const auto map = map_of(given, pass.start(),
                           {.kernel_size = given.sizes<3>("kernel"),
                            .dilation = given.sizes<3>("dilation"),
                            .kind = window_kind::submanifold});
-  store_lists(pass, 0, map.links().inputs_of);
-  pass.store(4, map.links().outputs_of.taps);
+  store_with_taps(pass, 0, map.inputs_of());
+  pass.store(4, map.outputs_of().taps);
 }
 
 /// Both directions share all but the taps.
 const registration neighbours({
     .name = "submanifold_map",
     .title = title,
-    .inputs = {{"sites", coordinate_types, {2}}},
+    .inputs = {{"sites", key_types, {2}}},
     .options = {grid_option(), per_spatial_axis("kernel", 1), per_spatial_axis("dilation", 1)},
     .results = {"inputs_begin", "inputs", "input_taps", "output_order", "output_taps"},
     .describe = describe_submanifold_map,
-    .forward = link_neighbours,
+    .forward = make_neighbours,
     .also_serves = {{"outputs_begin", "inputs_begin"},
                     {"outputs", "inputs"},
                     {"input_order", "output_order"}},
@@ -105,19 +147,20 @@ const registration neighbours({
 
 std::vector<tensor_spec> describe_convolution(const arguments& given) {
   return {{given.input("features").type,
-           {given.input("inputs_begin").shape[0] - 1, given.input("weight").shape[0]}}};
+           detail::sparse_conv_shape<lengths>(given.input("weight").shape,
+                                              given.input("inputs_begin").shape)}};
 }
 
 template <class Pass>
 void convolve(const arguments& given, Pass& pass) {
   const auto list = [&](const char* name) { return read<std::int32_t, 1>(given, name); };
-  const window_links<space> links{
+  const window_links<space> map{
       given.sizes<3>("kernel"),
       {list("inputs_begin"), list("inputs"), list("input_taps"), list("output_order")},
       {list("outputs_begin"), list("outputs"), list("output_taps"), list("input_order")}};
   floating_types.dispatch(given.input("features").type, [&]<class T>(T) {
     pass.evaluate([&](const auto& features,
-                      const auto& weight) { return sparse_conv(features, weight, links); },
+                      const auto& weight) { return sparse_conv(features, weight, map); },
                   variable<T, 2>{"features"}, variable<T, 5>{"weight"});
   });
 }
@@ -131,14 +174,14 @@ const registration convolution({
     .name = "sparse_conv",
     .inputs = {{"features", floating_types, {2}, dependence::linear},
                {"weight", floating_types, {5}, dependence::linear},
-               {"inputs_begin", {index_type}, {1}},
-               {"inputs", {index_type}, {1}},
-               {"input_taps", {index_type}, {1}},
-               {"output_order", {index_type}, {1}},
-               {"outputs_begin", {index_type}, {1}},
-               {"outputs", {index_type}, {1}},
-               {"output_taps", {index_type}, {1}},
-               {"input_order", {index_type}, {1}}},
+               list_input("inputs_begin"),
+               list_input("inputs"),
+               list_input("input_taps"),
+               list_input("output_order"),
+               list_input("outputs_begin"),
+               list_input("outputs"),
+               list_input("output_taps"),
+               list_input("input_order")},
     .options = {per_spatial_axis("kernel", 1)},
     .describe = describe_convolution,
     .forward = convolve<forward_pass>,
@@ -157,14 +200,12 @@ const option planes_option{
 
 std::vector<tensor_spec> describe_dense(const arguments& given) {
   const array& values = given.input("values");
-  const std::vector<length>& grid = given.integers("grid");
-  return {{values.type,
-           {grid[0], grid[1], grid[2], grid[3], values.shape[1]},
+  return {{values.type, detail::to_dense_shape<lengths>(values.shape, given.integers("grid")),
            given.flag("planes") ? channels_first : axis_order{}}};
 }
 
 template <class Pass>
-void spread(const arguments& given, Pass& pass) {
+void scatter_to_grid(const arguments& given, Pass& pass) {
   const auto sites = given_sites(given, pass.start());
   pass.start().synchronize();
   floating_types.dispatch(given.input("values").type, [&]<class T>(T) {
@@ -176,13 +217,12 @@ void spread(const arguments& given, Pass& pass) {
 /// The result is (N, D, H, W, C). With `planes`, its memory is that of (N, C, D, H, W).
 const registration dense({
     .name = "to_dense",
-    .inputs = {{"values", floating_types, {2}, dependence::linear, -1},
-               {"sites", coordinate_types, {2}}},
+    .inputs = {{"values", floating_types, {2}, dependence::linear, -1}, {"sites", key_types, {2}}},
     .options = {grid_option(), planes_option},
     .stacks_along = -1,
     .describe = describe_dense,
-    .forward = spread<forward_pass>,
-    .backward = spread<backward_pass>,
+    .forward = scatter_to_grid<forward_pass>,
+    .backward = scatter_to_grid<backward_pass>,
 });
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include <cstdint>
+#include <strida/ops/sparse/sparse_avg_pool3d.hpp>
 
 #include "runtime/operators/sparse/sparse.hpp"
 
@@ -29,17 +30,15 @@ void make_map(const arguments& given, forward_pass& pass) {
   const auto map = make_pool_map(ex, sites, window);
   ex.synchronize();
   pass.store(0, map.output().coordinates());
-  pass.store(1, map.inputs_of().begin);
-  pass.store(2, map.inputs_of().members);
-  pass.store(3, map.outputs_of().begin);
-  pass.store(4, map.outputs_of().members);
+  store_lists(pass, 1, map.inputs_of());
+  store_lists(pass, 3, map.outputs_of());
   store_grid(pass, 5, map.output().shape());
 }
 
 const registration map({
     .name = "pool_map",
     .title = title,
-    .inputs = {{"sites", coordinate_types, {2}}},
+    .inputs = {{"sites", key_types, {2}}},
     .options = {grid_option(),
                 per_spatial_axis("kernel", 1),
                 per_spatial_axis("stride", 1),
@@ -53,41 +52,67 @@ const registration map({
     .forward = make_map,
 });
 
-std::vector<tensor_spec> describe_maxima(const arguments& given) {
+std::vector<tensor_spec> describe_pooled(const arguments& given) {
   const array& values = given.input("values");
-  return {{values.type, {given.input("inputs_begin").shape[0] - 1, values.shape[1]}}};
+  return {{values.type,
+           detail::reduced_shape<lengths>(values.shape, given.input("inputs_begin").shape)}};
+}
+
+std::vector<input> pool_inputs(dependence role) {
+  return {{"values", floating_types, {2}, role, 1},
+          list_input("inputs_begin"),
+          list_input("inputs"),
+          list_input("outputs_begin"),
+          list_input("outputs")};
+}
+
+const std::vector<listing> both_directions{{"inputs_begin", "inputs", rows_of_first_input},
+                                           {"outputs_begin", "outputs", number_of_outputs}};
+
+/// Calls reduce(values, inputs_of, outputs_of).
+template <class Pass, class Reduce>
+void pool(const arguments& given, Pass& pass, const Reduce& reduce) {
+  const index_lists<space> inputs_of = given_lists(given, "inputs_begin", "inputs");
+  const index_lists<space> outputs_of = given_lists(given, "outputs_begin", "outputs");
+  floating_types.dispatch(given.input("values").type, [&]<class T>(T) {
+    pass.evaluate([&](const auto& values) { return reduce(values, inputs_of, outputs_of); },
+                  variable<T, 2>{"values"});
+  });
 }
 
 template <class Pass>
-void pool(const arguments& given, Pass& pass) {
-  const auto list = [&](const char* name) { return read<std::int32_t, 1>(given, name); };
-  const index_lists<space> inputs_of{list("inputs_begin"), list("inputs")};
-  const index_lists<space> outputs_of{list("outputs_begin"), list("outputs")};
-  const sparse_max_pool3d_options options{.floor_at_zero = given.flag("floor_at_zero")};
-  floating_types.dispatch(given.input("values").type, [&]<class T>(T) {
-    pass.evaluate(
-        [&](const auto& values) {
-          return sparse_max_pool3d(values, inputs_of, outputs_of, options);
-        },
-        variable<T, 2>{"values"});
+void take_maxima(const arguments& given, Pass& pass) {
+  pool(given, pass, [&](const auto&... operands) {
+    return sparse_max_pool3d(operands..., {.floor_at_zero = given.flag("floor_at_zero")});
   });
+}
+
+template <class Pass>
+void take_means(const arguments& given, Pass& pass) {
+  pool(given, pass, [](const auto&... operands) { return detail::sparse_avg_pool3d(operands...); });
 }
 
 const registration maxima({
     .name = "pool_maxima",
     .title = title,
-    .inputs = {{"values", floating_types, {2}, dependence::nonlinear, 1},
-               {"inputs_begin", {index_type}, {1}},
-               {"inputs", {index_type}, {1}},
-               {"outputs_begin", {index_type}, {1}},
-               {"outputs", {index_type}, {1}}},
+    .inputs = pool_inputs(dependence::nonlinear),
     .options = {{.name = "floor_at_zero", .kind = option::form::flag, .optional = true}},
     .stacks_along = 1,
-    .describe = describe_maxima,
-    .forward = pool<forward_pass>,
-    .backward = pool<backward_pass>,
-    .maps = {{"inputs_begin", "inputs", rows_of_first_input},
-             {"outputs_begin", "outputs", number_of_outputs}},
+    .describe = describe_pooled,
+    .forward = take_maxima<forward_pass>,
+    .backward = take_maxima<backward_pass>,
+    .maps = both_directions,
+});
+
+const registration means({
+    .name = "pool_means",
+    .title = [](const arguments&) { return detail::sparse_avg_pool3d_op<space>::name; },
+    .inputs = pool_inputs(dependence::linear),
+    .stacks_along = 1,
+    .describe = describe_pooled,
+    .forward = take_means<forward_pass>,
+    .backward = take_means<backward_pass>,
+    .maps = both_directions,
 });
 
 }  // namespace

@@ -57,10 +57,16 @@ struct bev_pool_v2_op {
   }
 };
 
+/// (B, C, D, H, W), on `grid` (B, D, H, W).
+template <class Shape>
+Shape bev_pool_shape(const auto& channels, const auto& grid) {
+  return {grid[0], channels, grid[1], grid[2], grid[3]};
+}
+
 }  // namespace detail
 
-/// An int32_t expression (N): the row-major number on `grid` (B, D, H, W) of each of `coordinates`
-/// (N, 4), which are (h, w, d, b), or -1 for one outside.
+/// Numbers the cells of `grid` (B, D, H, W) that `coordinates` (N, 4) name as (h, w, d, b). The
+/// result is (N) of int32_t, in row-major order, with -1 for a cell outside.
 template <detail::expression Coordinates>
 auto bev_cells(Coordinates&& coordinates, const dims<4>& grid) {
   static_assert(detail::rank_of<Coordinates> == 2 && detail::holds_indices<Coordinates>,
@@ -73,17 +79,26 @@ auto bev_cells(Coordinates&& coordinates, const dims<4>& grid) {
                                                                   node);
 }
 
-/// (B, C, D, H, W): the sums of `features` (N, C), grouped by their cells on `grid` (B, D, H, W).
+/// Adds up `features` (N, C) by their `cells`, which are `segments` or `index_lists` with a group
+/// for each cell of `grid` (B, D, H, W). The result is (B, C, D, H, W).
 template <detail::expression Features, class Groups>
 auto bev_pool(Features&& features, Groups&& cells, const dims<4>& grid) {
-  return detail::over_groups(detail::segment_sum_op{"bev_pool", {}, false}, grid,
-                             std::forward<Features>(features),
-                             detail::borrowed_lists(std::forward<Groups>(cells)), "features");
+  constexpr const char* name = "bev_pool";
+  const auto lists = detail::borrowed_lists(std::forward<Groups>(cells));
+  const auto node =
+      detail::listed_values(name, "features", std::forward<Features>(features), lists);
+  detail::check_shape(name, "shape", grid);
+  if (detail::product(grid) != lists.count())
+    detail::fail(name, "shape",
+                 detail::join("one of ", lists.count(), " cells, one for each group"), grid);
+  using op = detail::segment_sum_op<typename decltype(lists.begin)::space>;
+  return detail::make_typed_operation<detail::value_t<Features>, detail::folded_t<Features>>(
+      op{name, lists, false}, detail::bev_pool_shape<dims<5>>(node.shape()[1], grid), node);
 }
 
-/// (B, C, D, H, W), on `grid` (B, D, H, W). Entry p adds element ranks_depth(p) of `depth`, times
-/// row ranks_feat(p) of `features` (..., C), to cell ranks_bev(p). All three count in row-major
-/// order.
+/// Pools weighted features on `grid` (B, D, H, W), and gives (B, C, D, H, W). Entry p adds element
+/// ranks_depth(p) of `depth`, times row ranks_feat(p) of `features` (..., C), to cell ranks_bev(p).
+/// All three count in row-major order.
 template <detail::expression Depth, detail::expression Features, detail::array RanksDepth,
           detail::array RanksFeat, detail::array RanksBev>
 auto bev_pool_v2(Depth&& depth, Features&& features, RanksDepth&& ranks_depth,
@@ -116,8 +131,8 @@ auto bev_pool_v2(Depth&& depth, Features&& features, RanksDepth&& ranks_depth,
     detail::fail(name, "ranks_bev", "no entries if the depth, the features or the grid is empty",
                  of_depth.size());
   return detail::make_typed_operation<detail::value_t<Features>, detail::real_t<Depth, Features>>(
-      op, dims<5>{grid[0], op.channels, grid[1], grid[2], grid[3]}, weights, rows, of_depth,
-      of_pixel, of_cell);
+      op, detail::bev_pool_shape<dims<5>>(op.channels, grid), weights, rows, of_depth, of_pixel,
+      of_cell);
 }
 
 }  // namespace strida

@@ -1,44 +1,56 @@
 #pragma once
 
 // Reductions over groups of rows. In a result the channels are axis 1, and the other axes number
-// the groups in row-major order.
+// the groups in row-major order. For `segment_winners`, a backend provides
+// find_winners(context, op, rows, destination of the values, destination of the positions).
 
-#include <strida/ops/groups/integer_folds.hpp>
+#include <strida/expr/custom.hpp>
+#include <strida/ops/groups/folds.hpp>
 #include <strida/ops/groups/segments.hpp>
 #include <utility>
 
 namespace strida {
 namespace detail {
 
-/// What kernels see of `index_lists`. A slot is a place in `members`.
-struct row_lists {
-  int64_t count;
-  int64_t slots;
-  const int32_t* begin;
-  const int32_t* members;
-  int64_t most = highest<int32_t>;  // of a group's first rows that count
-
-  STRIDA_HOST_DEVICE int32_t size(int64_t group) const {
-    const int32_t all = begin[group + 1] - begin[group];
-    return all < most ? all : static_cast<int32_t>(most);
-  }
-};
-
 /// Floating sums are taken in double.
+template <class Space>
 struct segment_sum_op {
   static constexpr bool gradient_reads(std::size_t, std::size_t) { return false; }
   const char* name;
-  row_lists lists;
+  capped_lists<Space> lists;
   bool averages;
 };
 
-/// The first row whose value, times `sign`, is greatest. NaN and -infinity never are. Where no row
-/// is, the value is 0, and the position is the number of rows.
-template <bool Position>
+/// The greatest value of each group, or the least, or with `Position` the first row that has it.
+template <class Space, bool Position>
 struct segment_extreme_op {
   const char* name;
-  row_lists lists;
-  int sign;
+  capped_lists<Space> lists;
+  bool least;
+
+  template <class T>
+  extreme_fold<T, nans::skip, Position ? ties::first : ties::all> fold() const {
+    return {.least = least};
+  }
+};
+
+/// out(g, c) = values(positions(g, c), c), or 0 if there is no such row. A position lies in its own
+/// group, so backward is a gather too.
+template <class Space, class Real>
+struct segment_pick_op : tuned_operator {
+  using real = Real;
+  static constexpr const char* name = "segment_pick";
+  static constexpr bool gradient_reads(std::size_t by, std::size_t argument) {
+    return by != argument;
+  }
+  capped_lists<Space> lists;
+
+  template <class Values, class Positions>
+  STRIDA_HOST_DEVICE Real forward(const dims<2>& at, const Values& values,
+                                  const Positions& positions) const {
+    const int64_t row = positions[at];
+    return row >= 0 && row < values.extent(0) ? static_cast<Real>(values(row, at[1])) : 0;
+  }
 };
 
 /// The type in which a group's values are read.
@@ -46,12 +58,12 @@ template <class Values>
 using folded_t = std::conditional_t<floating<value_t<Values>>, real_t<Values>, int64_t>;
 
 template <class Space>
-const index_lists<Space>& lists_of(const index_lists<Space>& lists) {
-  return lists;
+capped_lists<Space> lists_of(const index_lists<Space>& lists) {
+  return {lists};
 }
 template <class Space>
-index_lists<Space> lists_of(const segments<Space>& groups) {
-  return groups.lists();
+capped_lists<Space> lists_of(const segments<Space>& groups) {
+  return {groups.lists()};
 }
 
 template <class Groups>
@@ -66,85 +78,133 @@ auto borrowed_lists(Groups&& groups) {
   return lists_of(std::as_const(groups));
 }
 
-/// `grid` holds the extents of the result's axes, but for the channels.
-template <class Operator, int Axes, class Values, class Space>
-auto over_groups(Operator op, const dims<Axes>& grid, Values&& values,
-                 const index_lists<Space>& lists, const char* argument = "values") {
+/// `values` as a node, once it is known to have a row for each slot of `lists`.
+template <class Values, class Space>
+auto listed_values(const char* operation, const char* argument, Values&& values,
+                   const index_lists<Space>& lists) {
   static_assert(
       rank_of<Values> == 2 && (floating<value_t<Values>> || std::same_as<value_t<Values>, int64_t>),
       "strida: the values to reduce by group must be floating or int64_t, and (rows, C)");
-  const auto node = to_node_of_rank<2>(std::forward<Values>(values));
+  auto node = to_node_of_rank<2>(std::forward<Values>(values));
   static_assert(one_of<typename decltype(node)::space, Space, any_space>,
                 "strida: the groups lie in another memory space");
-  op.lists.count = checked_count(op.name, lists);
-  op.lists.slots = lists.members.size();
-  op.lists.begin = lists.begin.data();
-  op.lists.members = lists.members.data();
-  if (node.shape()[0] != op.lists.slots)
-    fail(op.name, argument, join("shape (", op.lists.slots, ", C), a row for each point or index"),
+  check_lists(operation, lists);
+  if (node.shape()[0] != lists.slots()) {
+    fail(operation, argument, join("shape (", lists.slots(), ", C), a row for each point or index"),
          node.shape());
-  check_shape(op.name, "shape", grid);
-  if (product(grid) != op.lists.count)
-    fail(op.name, "shape", join("one of ", op.lists.count, " cells, one for each group"), grid);
-  dims<Axes + 1> shape;
-  shape[1] = node.shape()[1];
-  for (int axis = 0; axis < Axes; ++axis) shape[axis > 0 ? axis + 1 : 0] = grid[axis];
-  if constexpr (std::same_as<Operator, segment_extreme_op<true>>) {
-    return make_typed_operation<int64_t, int32_t>(op, shape, node);
-  } else {
-    return make_typed_operation<value_t<Values>, folded_t<Values>>(op, shape, node);
   }
+  return node;
 }
 
-template <class Operator, class Values, class Groups>
-auto by_group(const Operator& op, Values&& values, Groups&& groups) {
-  const auto lists = borrowed_lists(std::forward<Groups>(groups));
-  return over_groups(op, dims<1>{checked_count(op.name, lists)}, std::forward<Values>(values),
-                     lists);
+template <class Values, class Space>
+auto sum_by_group(const char* name, const char* argument, Values&& values,
+                  const capped_lists<Space>& lists, bool averages) {
+  const auto node = listed_values(name, argument, std::forward<Values>(values), lists);
+  return make_typed_operation<value_t<Values>, folded_t<Values>>(
+      segment_sum_op<Space>{name, lists, averages},
+      reduced_shape<dims<2>>(node.shape(), lists.begin.shape()), node);
+}
+
+template <bool Position, class Values, class Space>
+auto extreme_by_group(const char* name, const char* argument, Values&& values,
+                      const capped_lists<Space>& lists, bool least) {
+  const auto node = listed_values(name, argument, std::forward<Values>(values), lists);
+  return make_typed_operation<std::conditional_t<Position, int64_t, value_t<Values>>,
+                              std::conditional_t<Position, int32_t, folded_t<Values>>>(
+      segment_extreme_op<Space, Position>{name, lists, least},
+      reduced_shape<dims<2>>(node.shape(), lists.begin.shape()), node);
+}
+
+/// Where results of type Real go to be stored in `out`.
+template <class Real, class Out>
+auto destination_for(const Out& out) {
+  return make_destination<Real>(out, fused_result<Real, Out::rank>{{}, out.shape()});
+}
+
+/// Writes `segment_max` and `segment_argmax` of `rows`, or with `least` the minima's, from one
+/// reduction. Both outputs are (groups, C).
+template <class Executor, class T, class Space>
+void segment_winners(Executor& ex, const view<T, 2, Space>& values,
+                     const view<int64_t, 2, Space>& positions, const view<const T, 2, Space>& rows,
+                     const index_lists<Space>& lists, bool least) {
+  const auto found =
+      extreme_by_group<true>("segment_winners", "values", rows, lists_of(lists), least);
+  check_same_shape(found.op.name, "the values' result", values.shape(), found.shape());
+  check_same_shape(found.op.name, "positions", positions.shape(), found.shape());
+  if (values.size() == 0) return;
+  executor_access::run(ex, [&](auto& context) {
+    find_winners(context, found.op, rows, destination_for<compute_t<T>>(values),
+                 destination_for<int32_t>(positions));
+  });
+}
+
+/// The `values` (rows, C) at `positions` (groups, C), which `segment_winners` has found. It stands
+/// for that reduction in derivatives, and neither of its passes reduces anything.
+template <class Values, class Space>
+auto segment_pick(Values&& values, const view<const int64_t, 2, Space>& positions,
+                  const index_lists<Space>& lists) {
+  const segment_pick_op<Space, folded_t<Values>> op{{}, {lists}};
+  const auto node = listed_values(op.name, "values", std::forward<Values>(values), lists);
+  const auto shape = reduced_shape<dims<2>>(node.shape(), lists.begin.shape());
+  check_same_shape(op.name, "positions", positions.shape(), shape);
+  return make_typed_operation<value_t<Values>, folded_t<Values>>(op, shape, node, positions);
 }
 
 }  // namespace detail
 
-// Each takes `values` (rows, C), floating or int64_t, and `segments` or `index_lists`, and gives
-// (groups, C). An empty group gives 0.
-
+/// Adds up the rows of `values` (rows, C), floating or int64_t, in each of `groups`, which are
+/// `segments` or `index_lists`. The result is (groups, C), with 0 for an empty group. Floating sums
+/// are taken in double, and a sum of integers wraps around.
 template <detail::expression Values, class Groups>
 auto segment_sum(Values&& values, Groups&& groups) {
-  return detail::by_group(detail::segment_sum_op{"segment_sum", {}, false},
-                          std::forward<Values>(values), std::forward<Groups>(groups));
+  return detail::sum_by_group("segment_sum", "values", std::forward<Values>(values),
+                              detail::borrowed_lists(std::forward<Groups>(groups)), false);
 }
 
-/// A mean of integers is rounded towards zero, and is right even if their sum overflows.
+/// Averages the rows of `values` (rows, C) in each of `groups`, and gives (groups, C), with 0 for
+/// an empty group. A mean of integers is rounded towards zero, and is right even if their sum
+/// overflows.
 template <detail::expression Values, class Groups>
 auto segment_mean(Values&& values, Groups&& groups) {
-  return detail::by_group(detail::segment_sum_op{"segment_mean", {}, true},
-                          std::forward<Values>(values), std::forward<Groups>(groups));
+  return detail::sum_by_group("segment_mean", "values", std::forward<Values>(values),
+                              detail::borrowed_lists(std::forward<Groups>(groups)), true);
 }
 
-/// NaN and -infinity are skipped. The first of equal rows gets the gradient.
+/// Takes the maximum of `values` (rows, C) in each of `groups`, and gives (groups, C). NaN and
+/// -infinity are skipped, and 0 stands where nothing is left. The first of equal rows gets the
+/// gradient.
 template <detail::expression Values, class Groups>
 auto segment_max(Values&& values, Groups&& groups) {
-  return detail::by_group(detail::segment_extreme_op<false>{"segment_max", {}, 1},
-                          std::forward<Values>(values), std::forward<Groups>(groups));
+  return detail::extreme_by_group<false>("segment_max", "values", std::forward<Values>(values),
+                                         detail::borrowed_lists(std::forward<Groups>(groups)),
+                                         false);
 }
 
+/// Takes the minimum of `values` (rows, C) in each of `groups`, and gives (groups, C). NaN and
+/// +infinity are skipped, and 0 stands where nothing is left. The first of equal rows gets the
+/// gradient.
 template <detail::expression Values, class Groups>
 auto segment_min(Values&& values, Groups&& groups) {
-  return detail::by_group(detail::segment_extreme_op<false>{"segment_min", {}, -1},
-                          std::forward<Values>(values), std::forward<Groups>(groups));
+  return detail::extreme_by_group<false>("segment_min", "values", std::forward<Values>(values),
+                                         detail::borrowed_lists(std::forward<Groups>(groups)),
+                                         true);
 }
 
-/// The int64_t row that `segment_max` takes, or the number of rows if it takes none.
+/// Finds the row of `values` (rows, C) that `segment_max` takes for each group and channel. The
+/// result is (groups, C) of int64_t, and holds the number of rows where it takes none.
 template <detail::expression Values, class Groups>
 auto segment_argmax(Values&& values, Groups&& groups) {
-  return detail::by_group(detail::segment_extreme_op<true>{"segment_argmax", {}, 1},
-                          std::forward<Values>(values), std::forward<Groups>(groups));
+  return detail::extreme_by_group<true>("segment_argmax", "values", std::forward<Values>(values),
+                                        detail::borrowed_lists(std::forward<Groups>(groups)),
+                                        false);
 }
 
+/// Finds the row of `values` (rows, C) that `segment_min` takes for each group and channel. The
+/// result is (groups, C) of int64_t, and holds the number of rows where it takes none.
 template <detail::expression Values, class Groups>
 auto segment_argmin(Values&& values, Groups&& groups) {
-  return detail::by_group(detail::segment_extreme_op<true>{"segment_argmin", {}, -1},
-                          std::forward<Values>(values), std::forward<Groups>(groups));
+  return detail::extreme_by_group<true>("segment_argmin", "values", std::forward<Values>(values),
+                                        detail::borrowed_lists(std::forward<Groups>(groups)), true);
 }
 
 }  // namespace strida

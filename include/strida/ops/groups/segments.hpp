@@ -1,7 +1,8 @@
 #pragma once
 
-// Rows grouped by a key. A backend provides group_rows(context, keys, begin, members), which lists
-// each group's rows in ascending order, and after the last group those that were dropped.
+// Rows sorted into groups by a key. A backend provides group_rows(context, keys, begin, members),
+// which lists each group's rows in ascending order, and after the last group those that were
+// dropped.
 
 #include <strida/expr/arithmetic.hpp>
 #include <strida/expr/assign.hpp>
@@ -11,6 +12,7 @@
 
 namespace strida {
 
+/// The options of `make_segments` and `reserve_segments`.
 struct segment_options {
   /// A row whose index is out of range then belongs to no group, and is no error. That pads a
   /// batch.
@@ -33,13 +35,6 @@ auto index_node(Index&& index) {
   return to_node_of_rank<1>(std::forward<Index>(index));
 }
 
-template <class Space>
-struct segment_storage {
-  segment_options options;
-  tensor<int32_t, 1, Space> begin;
-  tensor<int32_t, 1, Space> members;
-};
-
 }  // namespace detail
 
 /// Which rows belong to which group. Built once, it serves forward and backward for any values.
@@ -47,51 +42,59 @@ template <class Space = host_space>
 class segments {
  public:
   segments() = default;
-  explicit segments(detail::segment_storage<Space> storage) : storage_(std::move(storage)) {}
+  segments(detail::list_storage<Space> storage, const segment_options& options)
+      : storage_(std::move(storage)), options_(options) {}
 
-  /// Each group's rows, ascending.
+  /// The lists of each group's rows, in ascending order.
   index_lists<Space> lists() const& {
     if (storage_.begin.size() == 0)
       detail::fail("segments", "groups", "ones from make_segments", "ones that were moved from");
-    return {storage_.begin.view(), storage_.members.view()};
+    return storage_.lists();
   }
   void lists() const&& = delete;  // They would outlive the memory.
 
+  /// The options that the groups were made with.
+  const segment_options& options() const { return options_; }
+
  private:
   friend struct detail::storage_access;
-  detail::segment_storage<Space> storage_;
+  detail::list_storage<Space> storage_;
+  segment_options options_;
 };
 
-/// Room for `rows` rows in `count` groups, all empty.
+/// Returns `segments` with room for `rows` rows in `count` groups, which are empty until
+/// `update_segments` fills them.
 template <detail::executor Executor>
 auto reserve_segments(Executor& ex, std::int64_t rows, std::int64_t count,
                       const segment_options& options = {}) {
   detail::check_listable("make_segments", "rows", rows);
   detail::check_listable("make_segments", "count", count);
-  detail::segment_storage<typename Executor::space> storage{
-      options, empty<std::int32_t>(ex, {count + 1}), empty<std::int32_t>(ex, {rows})};
+  detail::list_storage<typename Executor::space> storage{empty<std::int32_t>(ex, {count + 1}),
+                                                         empty<std::int32_t>(ex, {rows})};
   assign(ex, storage.begin, 0);
-  return segments(std::move(storage));
+  return segments(std::move(storage), options);
 }
 
-/// Puts row i in group index(i), without allocating or waiting.
+/// Puts row i of reserved `groups` in group index(i), without allocating or waiting. `index` is
+/// (rows) of int32_t or int64_t.
 template <detail::executor Executor, detail::expression Index>
 void update_segments(Executor& ex, segments<typename Executor::space>& groups, const Index& index) {
   const auto node = detail::index_node(index);
-  const int64_t rows = groups.lists().members.size();
+  const int64_t rows = groups.lists().slots();
   if (node.shape()[0] != rows)
     detail::fail("update_segments", "index", detail::join("the ", rows, " reserved rows"),
                  node.shape());
   auto& storage = detail::storage_access::storage(groups);
   detail::run_on<decltype(node)>(ex, [&](auto& context) {
     auto tree = node;
-    const detail::row_keys keys({"make_segments", "index", storage.begin.size() - 1},
-                                detail::materialize(context, tree), storage.options.drop_outside);
+    const detail::row_keys keys({"make_segments", "index", groups.lists().count()},
+                                detail::materialize(context, tree), groups.options().drop_outside);
     group_rows(context, keys, storage.begin.data(), storage.members.data());
   });
 }
 
-/// Puts row i in group index(i), of `count`.
+/// Returns `segments` of `count` groups, with row i in group index(i). `index` is (rows) of int32_t
+/// or int64_t, and an entry out of range is an error unless the options drop it.
 template <detail::executor Executor, detail::expression Index>
 auto make_segments(Executor& ex, const Index& index, std::int64_t count,
                    const segment_options& options = {}) {

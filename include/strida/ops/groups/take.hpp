@@ -29,8 +29,8 @@ struct take_op : generic_operator {
 
 }  // namespace detail
 
-/// Row i of the result is row indices(i) of `rows`, or zeros if there is no such row, as for the -1
-/// that pads a selection.
+/// Takes `rows` (N, ...) at `indices` (K), and gives (K, ...). Row i of the result is row
+/// indices(i), or zeros if there is no such row, as for the -1 that pads a selection.
 template <detail::expression Rows, detail::expression Indices>
 auto take(Rows&& rows, Indices&& indices) {
   static_assert(

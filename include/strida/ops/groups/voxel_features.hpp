@@ -33,68 +33,64 @@ struct voxel_points_op : tuned_operator {
   }
 };
 
-template <class Features, class Space>
-auto stacked_points(int64_t voxels, Features&& features, const index_lists<Space>& points,
-                    int64_t max_points) {
-  static_assert(rank_of<Features> == 2 && floating<value_t<Features>>,
-                "strida: the points' features must be floating, and (P, C)");
-  const voxel_points_op<real_t<Features>> op{};
-  const auto node = to_node_of_rank<2>(std::forward<Features>(features));
-  if (node.shape()[0] != points.members.size())
-    fail(op.name, "features", join("shape (", points.members.size(), ", C), a row for each point"),
-         node.shape());
-  if (max_points < 1) fail(op.name, "max_points", "at least 1", max_points);
-  return make_typed_operation<value_t<Features>, real_t<Features>>(
-      op, dims<3>{voxels, max_points, node.shape()[1]}, node, points.begin, points.members);
+template <class Shape>
+Shape voxel_points_shape(const auto& features, const auto& begin, const auto& max_points) {
+  return {begin[0] - 1, max_points, features[1]};
 }
 
-template <class Operator, class Features, class Space>
-auto over_voxels(Operator op, Features&& features, const index_lists<Space>& points,
-                 int64_t max_points) {
-  if (max_points < 1) fail(op.name, "max_points", "at least 1", max_points);
-  op.lists.most = max_points;
-  return over_groups(op, dims<1>{checked_count(op.name, points)}, std::forward<Features>(features),
-                     points, "features");
+/// The first `max_points` points of each voxel.
+template <class Space>
+capped_lists<Space> first_points(const char* operation, const index_lists<Space>& points,
+                                 int64_t max_points) {
+  if (max_points < 1) fail(operation, "max_points", "at least 1", max_points);
+  return {points, max_points};
 }
 
-/// A map that was never filled serves features with no rows. Its one offset is never read.
 template <class Features, class Space>
 index_lists<Space> lists_for(const char* operation, const Features& features,
                              const voxel_map<Space>& map) {
   if (features.shape()[0] > 0) check_has_sites(operation, map.sites());
-  index_lists<Space> points = map.points_of();
-  if (points.begin.size() == 0)
-    points.begin = dense_view<Space, const int32_t>(nullptr, dims<1>{1});
-  return points;
+  return or_no_lists(map.points_of());
 }
 
 }  // namespace detail
 
-// Each takes `features` (P, C), and a map or its `points_of()`.
-
-/// (V, C): the mean over each voxel's points, or over its first `max_points`.
+/// Averages `features` (P, C) over each voxel's points, or over its first `max_points`, and gives
+/// (V, C). `points` is a map's `points_of()`.
 template <detail::expression Features, class Space>
 auto voxel_mean(Features&& features, const index_lists<Space>& points,
                 std::int64_t max_points = detail::max_sites) {
-  return detail::over_voxels(detail::segment_sum_op{"voxel_mean", {}, true},
-                             std::forward<Features>(features), points, max_points);
+  constexpr const char* name = "voxel_mean";
+  return detail::sum_by_group(name, "features", std::forward<Features>(features),
+                              detail::first_points(name, points, max_points), true);
 }
 
-/// (V, C): their maximum, as `segment_max` takes it.
+/// Takes the maximum of `features` (P, C) over each voxel's points, or over its first `max_points`,
+/// as `segment_max` does, and gives (V, C). `points` is a map's `points_of()`.
 template <detail::expression Features, class Space>
 auto voxel_max(Features&& features, const index_lists<Space>& points,
                std::int64_t max_points = detail::max_sites) {
-  return detail::over_voxels(detail::segment_extreme_op<false>{"voxel_max", {}, 1},
-                             std::forward<Features>(features), points, max_points);
+  constexpr const char* name = "voxel_max";
+  return detail::extreme_by_group<false>(name, "features", std::forward<Features>(features),
+                                         detail::first_points(name, points, max_points), false);
 }
 
-/// (V, max_points, C): the features of each voxel's first points, in their order, and then zeros.
+/// Gathers `features` (P, C) into (V, max_points, C): the rows of each voxel's first points, in
+/// their order, and then zeros. `points` is a map's `points_of()`.
 template <detail::expression Features, class Space>
 auto voxel_points(Features&& features, const index_lists<Space>& points, std::int64_t max_points) {
-  return detail::stacked_points(detail::checked_count("voxel_points", points),
-                                std::forward<Features>(features), points, max_points);
+  static_assert(detail::rank_of<Features> == 2 && detail::floating<detail::value_t<Features>>,
+                "strida: the points' features must be floating, and (P, C)");
+  const detail::voxel_points_op<detail::real_t<Features>> op{};
+  const auto lists = detail::first_points(op.name, points, max_points);
+  const auto node =
+      detail::listed_values(op.name, "features", std::forward<Features>(features), lists);
+  return detail::make_typed_operation<detail::value_t<Features>, detail::real_t<Features>>(
+      op, detail::voxel_points_shape<dims<3>>(node.shape(), lists.begin.shape(), lists.most), node,
+      lists.begin, lists.members);
 }
 
+/// Averages `features` (P, C) over the voxels of `map`, and gives (V, C).
 template <detail::expression Features, class Space>
 auto voxel_mean(Features&& features, const voxel_map<Space>& map,
                 std::int64_t max_points = detail::max_sites) {
@@ -102,6 +98,7 @@ auto voxel_mean(Features&& features, const voxel_map<Space>& map,
   return voxel_mean(std::forward<Features>(features), points, max_points);
 }
 
+/// Takes the maximum of `features` (P, C) over the voxels of `map`, and gives (V, C).
 template <detail::expression Features, class Space>
 auto voxel_max(Features&& features, const voxel_map<Space>& map,
                std::int64_t max_points = detail::max_sites) {
@@ -109,6 +106,7 @@ auto voxel_max(Features&& features, const voxel_map<Space>& map,
   return voxel_max(std::forward<Features>(features), points, max_points);
 }
 
+/// Gathers `features` (P, C) by the voxels of `map`, and gives (V, max_points, C).
 template <detail::expression Features, class Space>
 auto voxel_points(Features&& features, const voxel_map<Space>& map, std::int64_t max_points) {
   const index_lists<Space> points = detail::lists_for("voxel_points", features, map);

@@ -1,7 +1,7 @@
 #pragma once
 
-// Groups points by voxel. A backend provides group_points(context, points, scans, grid, storage).
-// It fills a reserved `voxel_storage`, and sizes the voxels of any other itself.
+// Sorts points into voxels. A backend provides build_voxel_map(context, points, scans, grid,
+// storage). It fills a reserved `voxel_storage`, and sizes the voxels of any other itself.
 
 #include <cmath>
 #include <strida/expr/arithmetic.hpp>
@@ -126,21 +126,20 @@ template <class Space>
 struct voxel_storage {
   voxel_options options{};
   bool reserved = false;
-  tensor<int32_t, 1, Space> voxel_of;  // each point's voxel, or -1
-  tensor<int32_t, 1, Space> points;    // ascending; voxel v has those from begin[v] to begin[v + 1]
-  tensor<int32_t, 1, Space> begin;
-  sparse_sites<Space> sites;
+  tensor<int32_t, 1, Space> voxel_of = {};  // each point's voxel, or -1
+  list_storage<Space> points_of = {};       // each voxel, ascending
+  sparse_sites<Space> sites = {};
 
   template <class Context>
   void allocate_points(Context& context, int64_t count) {
     voxel_of = new_tensor<int32_t>(context, dims<1>{count});
-    points = new_tensor<int32_t>(context, dims<1>{count});
+    points_of.members = new_tensor<int32_t>(context, dims<1>{count});
   }
 
   template <class Context>
   void allocate_voxels(Context& context, const dims<4>& shape, int64_t count) {
     sites = sparse_sites(allocate_sites(context, shape, count));
-    begin = new_tensor<int32_t>(context, dims<1>{count + 1});
+    points_of.begin = new_tensor<int32_t>(context, dims<1>{count + 1});
   }
 };
 
@@ -159,6 +158,11 @@ struct voxel_coordinates_op : tuned_operator {
                                             : -1;
   }
 };
+
+template <class Shape>
+Shape voxel_coordinates_shape(const auto& points) {
+  return {points[0], 3};
+}
 
 template <class Points>
 auto checked_points(const char* operation, Points&& points) {
@@ -187,15 +191,17 @@ class voxel_map {
   view<const std::int32_t, 1, Space> voxel_of_point() const& { return storage_.voxel_of.view(); }
 
   /// An int32_t expression (V): how many points each voxel holds.
-  auto point_counts() const& { return differences(storage_.begin.view()); }
+  auto point_counts() const& { return differences(storage_.points_of.begin.view()); }
 
   /// Each voxel's points, ascending.
-  index_lists<Space> points_of() const& { return {storage_.begin.view(), storage_.points.view()}; }
+  index_lists<Space> points_of() const& { return storage_.points_of.lists(); }
   void points_of() const&& = delete;  // The lists would outlive the memory.
 
   // A temporary's views keep their memory alive.
   auto voxel_of_point() const&& { return detail::storage_access::share(storage_.voxel_of); }
-  auto point_counts() const&& { return differences(detail::storage_access::share(storage_.begin)); }
+  auto point_counts() const&& {
+    return differences(detail::storage_access::share(storage_.points_of.begin));
+  }
 
  private:
   template <class Offsets>
@@ -207,14 +213,15 @@ class voxel_map {
   detail::voxel_storage<Space> storage_;
 };
 
-/// (P, 3): each point's (z, y, x) cell as int32_t, or three times -1 if it lies outside.
+/// Finds the (z, y, x) cell of each of `points` (P, 3 or more), whose rows begin with x, y, z. The
+/// result is (P, 3) of int32_t, with three times -1 for a point outside.
 template <detail::expression Points>
 auto voxel_coordinates(Points&& points, const voxel_options& options) {
   using op = detail::voxel_coordinates_op;
   const auto node = detail::checked_points(op::name, std::forward<Points>(points));
   const detail::voxel_grid grid(op::name, options, detail::real_t<Points>{});
-  return detail::make_operation<std::int32_t, std::int32_t>(op{{}, grid},
-                                                            dims<2>{node.shape()[0], 3}, node);
+  return detail::make_operation<std::int32_t, std::int32_t>(
+      op{{}, grid}, detail::voxel_coordinates_shape<dims<2>>(node.shape()), node);
 }
 
 namespace detail {
@@ -226,42 +233,45 @@ auto make_voxels(Executor& ex, const Node& points, const scan_list& scans,
   check_space<Executor, Node>();
   return voxel_map(executor_access::run(ex, [&](auto& context) {
     auto tree = points;
-    voxel_storage<typename Executor::space> map{options, false, {}, {}, {}, {}};
+    voxel_storage<typename Executor::space> map{options, false};
     map.allocate_points(context, scans.points);
-    group_points(context, materialize(context, tree), scans, grid, map);
+    build_voxel_map(context, materialize(context, tree), scans, grid, map);
     return map;
   }));
 }
 
 template <class Executor, class Space, class Node>
-void regroup(Executor& ex, voxel_storage<Space>& map, const Node& points, const scan_list& scans) {
+void rebuild_voxels(Executor& ex, voxel_storage<Space>& map, const Node& points,
+                    const scan_list& scans) {
   constexpr const char* name = "update_voxels";
   if (!map.reserved) fail(name, "map", "one from reserve_voxels", "another");
   check_has_sites(name, map.sites);
-  if (scans.points != map.points.size())
-    fail(name, "points", join("the ", map.points.size(), " reserved rows"), points.shape());
+  if (scans.points != map.voxel_of.size())
+    fail(name, "points", join("the ", map.voxel_of.size(), " reserved rows"), points.shape());
   if (scans.offsets != nullptr && scans.count != map.sites.shape()[0])
     fail(name, "offsets", join("those of the ", map.sites.shape()[0], " reserved scans"),
          scans.count);
   const voxel_grid grid(name, map.options, double{}, map.sites.shape()[0]);  // as reserved
   run_on<Node>(ex, [&](auto& context) {
     auto tree = points;
-    group_points(context, materialize(context, tree), scans, grid, map);
+    build_voxel_map(context, materialize(context, tree), scans, grid, map);
   });
 }
 
 }  // namespace detail
 
-/// Groups `points` (P, 3 or more), whose rows begin with x, y, z. Points outside the range, or not
-/// finite, are dropped. On a GPU this waits, to learn the number of voxels.
+/// Returns the `voxel_map` of `points` (P, 3 or more), whose rows begin with x, y, z. Points
+/// outside the range, or not finite, are dropped. On a GPU this waits, to learn the number of
+/// voxels.
 template <detail::executor Executor, detail::expression Points>
 auto voxelize(Executor& ex, const Points& points, const voxel_options& options) {
   const auto node = detail::checked_points("voxelize", points);
   return detail::make_voxels(ex, node, {1, node.shape()[0]}, options);
 }
 
-/// The same for a batch. Scan i has the rows from offsets[i] up to offsets[i + 1], which are
-/// int32_t in the executor's memory. Rows outside every scan are dropped.
+/// Returns the `voxel_map` of a batch of `points` (P, 3 or more). Scan i has the rows from
+/// offsets[i] up to offsets[i + 1], which are int32_t in the executor's memory. Rows outside every
+/// scan are dropped.
 template <detail::executor Executor, detail::expression Points, detail::array Offsets>
 auto voxelize(Executor& ex, const Points& points, const Offsets& offsets,
               const voxel_options& options) {
@@ -270,24 +280,27 @@ auto voxelize(Executor& ex, const Points& points, const Offsets& offsets,
       ex, node, detail::checked_scans<Executor>("voxelize", offsets, node.shape()[0]), options);
 }
 
-/// Groups new points into a reserved map, as its first scan, without allocating or waiting. Pad a
-/// short scan with NaN.
+/// Sorts new `points` (P, 3 or more) into a reserved map, as its first scan, without allocating or
+/// waiting. Pad a short scan with NaN.
 template <detail::executor Executor, detail::expression Points>
 void update_voxels(Executor& ex, voxel_map<typename Executor::space>& map, const Points& points) {
   const auto node = detail::checked_points("update_voxels", points);
-  detail::regroup(ex, detail::storage_access::storage(map), node, {1, node.shape()[0]});
+  detail::rebuild_voxels(ex, detail::storage_access::storage(map), node, {1, node.shape()[0]});
 }
 
+/// Sorts a new batch of `points` (P, 3 or more) into a reserved map, without allocating or waiting.
+/// `offsets` is (scans + 1), as in `voxelize`.
 template <detail::executor Executor, detail::expression Points, detail::array Offsets>
 void update_voxels(Executor& ex, voxel_map<typename Executor::space>& map, const Points& points,
                    const Offsets& offsets) {
   const auto node = detail::checked_points("update_voxels", points);
-  detail::regroup(ex, detail::storage_access::storage(map), node,
-                  detail::checked_scans<Executor>("update_voxels", offsets, node.shape()[0]));
+  detail::rebuild_voxels(
+      ex, detail::storage_access::storage(map), node,
+      detail::checked_scans<Executor>("update_voxels", offsets, node.shape()[0]));
 }
 
-/// An empty map for `points` points in all, with exactly `scans * options.max_voxels` rows of
-/// voxels.
+/// Returns an empty `voxel_map` for `points` points in all, with exactly `scans *
+/// options.max_voxels` rows of voxels.
 template <detail::executor Executor>
 auto reserve_voxels(Executor& ex, std::int64_t points, const voxel_options& options,
                     std::int64_t scans = 1) {
@@ -303,7 +316,7 @@ auto reserve_voxels(Executor& ex, std::int64_t points, const voxel_options& opti
     detail::fail(name, "max_voxels", "fewer than 2^31 for all the scans",
                  scans * options.max_voxels);
   voxel_map map(detail::executor_access::run(ex, [&](auto& context) {
-    detail::voxel_storage<typename Executor::space> storage{options, true, {}, {}, {}, {}};
+    detail::voxel_storage<typename Executor::space> storage{options, true};
     storage.allocate_points(context, points);
     storage.allocate_voxels(context, grid.shape, scans * options.max_voxels);
     return storage;

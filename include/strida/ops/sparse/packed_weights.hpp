@@ -32,7 +32,7 @@ struct filter_layout {
   explicit filter_layout(const dims<5>& shape) {
     constexpr int64_t unit = (on_host ? cache_line : 16) / sizeof(stored);
     int64_t pitch = round_up(shape[on_host ? 0 : 4], unit);
-    // Rows a multiple of 512 bytes apart would crowd into a few sets of the cache.
+    // Rows a multiple of 512 bytes apart would all fall into a few sets of the cache.
     if (on_host && pitch % (8 * unit) == 0) pitch += unit;
     const dims<5> padded = on_host ? dims<5>{shape[1], shape[2], shape[3], shape[4], pitch}
                                    : dims<5>{shape[0], shape[1], shape[2], shape[3], pitch};
@@ -76,7 +76,8 @@ class packed_weights {
   detail::filter_storage<T, Space> storage_;
 };
 
-/// `weight` may be an expression, such as one that folds a batch norm's scale into it.
+/// Returns `packed_weights` with a copy of `weight` (Cout, kD, kH, kW, Cin), or (Cout, kH, kW,
+/// Cin). It may be an expression, such as one that folds a batch norm's scale into it.
 template <detail::executor Executor, detail::expression Weight>
 auto pack_weights(Executor& ex, const Weight& weight) {
   using T = detail::value_t<const Weight&>;

@@ -214,9 +214,9 @@ auto uninitialised_sites(const char* operation, Executor& ex, const dims<4>& sha
 
 }  // namespace detail
 
-/// Checks and indexes `coordinates`, which is (nnz, 4) in any order of rows, on a grid of `shape`
-/// (N, D, H, W). If D is 1, they may lack its column. For a (4, nnz) array, pass its `permute({1,
-/// 0})`.
+/// Checks `coordinates`, which is (nnz, 4) in any order of rows, on a grid of `shape` (N, D, H, W),
+/// and returns them as `sparse_sites`. If D is 1, they may lack its column. For a (4, nnz) array,
+/// pass its `permute({1, 0})`.
 template <detail::executor Executor, detail::array Coordinates>
 auto make_sites(Executor& ex, const Coordinates& coordinates, const dims<4>& shape) {
   const auto given = detail::checked_coordinates<Executor>("make_sites", coordinates, shape);
@@ -226,8 +226,8 @@ auto make_sites(Executor& ex, const Coordinates& coordinates, const dims<4>& sha
   return sparse_sites(std::move(sites));
 }
 
-/// Room for `capacity` sites, none in use, which `update_sites` fills without allocating or
-/// waiting.
+/// Returns `sparse_sites` on a grid of `shape` (N, D, H, W) with room for `capacity`, none in use,
+/// which `update_sites` fills without allocating or waiting.
 template <detail::executor Executor>
 auto reserve_sites(Executor& ex, const dims<4>& shape, std::int64_t capacity) {
   auto sites = detail::uninitialised_sites("reserve_sites", ex, shape, capacity);
@@ -258,7 +258,7 @@ void update_sites(Executor& ex, sparse_sites<typename Executor::space>& sites,
   });
 }
 
-/// The sites of `dense` (N, D, H, W, C) at which any channel is not zero, sorted.
+/// Returns the `sparse_sites` of `dense` (N, D, H, W, C) at which any channel is not zero, sorted.
 template <detail::executor Executor, detail::expression Dense>
 auto find_sites(Executor& ex, const Dense& dense) {
   auto node = detail::to_node(dense);
@@ -270,7 +270,7 @@ auto find_sites(Executor& ex, const Dense& dense) {
   }));
 }
 
-/// The values (nnz, C) of `dense` (N, D, H, W, C) at `sites`.
+/// Gathers the channels of `dense` (N, D, H, W, C) at `sites`, and gives (nnz, C).
 template <detail::expression Dense, class Space>
 auto to_sparse(Dense&& dense, const sparse_sites<Space>& sites) {
   const auto node = detail::to_node_of_rank<5>(std::forward<Dense>(dense));
@@ -303,17 +303,21 @@ auto site_values(const char* operation, Values&& values, int64_t sites,
   return node;
 }
 
+template <class Shape>
+Shape to_dense_shape(const auto& values, const auto& grid) {
+  return {grid[0], grid[1], grid[2], grid[3], values[1]};
+}
+
 }  // namespace detail
 
-/// (N, D, H, W, C), with `values` (nnz, C) at `sites` and zero elsewhere.
+/// Scatters `values` (nnz, C) to their `sites`, and gives (N, D, H, W, C), with zero elsewhere.
 template <detail::expression Values, class Space>
 auto to_dense(Values&& values, const sparse_sites<Space>& sites) {
   const auto node =
       detail::site_values<Space>("to_dense", std::forward<Values>(values), sites.size());
-  const dims<4>& grid = sites.shape();
   return detail::make_operation<detail::value_t<Values>, detail::real_t<Values>>(
       detail::to_dense_op{detail::storage_access::storage(sites)},
-      dims<5>{grid[0], grid[1], grid[2], grid[3], node.shape()[1]}, node);
+      detail::to_dense_shape<dims<5>>(node.shape(), sites.shape()), node);
 }
 
 // An expression borrows its sites, so temporary ones would be freed too early.

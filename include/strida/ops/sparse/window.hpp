@@ -29,7 +29,18 @@ struct window_rule {
   window_kind kind = window_kind::regular;
   bool ceil_mode = false;
   bool same_padding = false;
+  bool has_taps = false;  // whether its map keeps each pair's tap
 };
+
+/// The shape rule of a window: the number of outputs along `axis`, for an input of `extent` that
+/// has `padding` at both ends together.
+template <class Length>
+Length window_extent(Length extent, Length padding, const window_rule& rule, int axis) {
+  const Length reach = Length(rule.dilation[axis]) * (rule.kernel[axis] - 1);
+  if (rule.kind == window_kind::transposed)
+    return (extent - 1) * rule.stride[axis] + (reach - padding + rule.output_padding[axis] + 1);
+  return (extent + (padding - reach - 1)) / rule.stride[axis] + 1;
+}
 
 /// The outputs first, first + step, ... that one coordinate reaches, and the first one's tap.
 struct output_run {
@@ -50,7 +61,7 @@ struct window_axis {
   int stride_shift;        // if the stride is a power of two, else -1
 
   STRIDA_HOST_DEVICE output_run outputs_of(int64_t coordinate) const {
-    return tap_step > 0 ? spread_from(coordinate) : covering(coordinate);
+    return tap_step > 0 ? scattered_from(coordinate) : covering(coordinate);
   }
 
  private:
@@ -69,7 +80,7 @@ struct window_axis {
     return {first, over(step, last - first) + 1, over(dilation, padded - first * stride)};
   }
 
-  STRIDA_HOST_DEVICE output_run spread_from(int64_t coordinate) const {
+  STRIDA_HOST_DEVICE output_run scattered_from(int64_t coordinate) const {
     const int64_t start = coordinate * stride - padding;
     if (start >= outputs) return {0, 0, 0};
     const int64_t first = start < 0 ? over(dilation, dilation - 1 - start) : 0;
@@ -99,7 +110,7 @@ struct site_window {
       : axes{}, shape(input) {
     check(rule);
     for (int i = 0; i < 3; ++i) {
-      axes[i] = rule.kind == window_kind::transposed ? spreading(input, rule, i)
+      axes[i] = rule.kind == window_kind::transposed ? transposed(input, rule, i)
                                                      : sliding(input, rule, i);
       shape[i + 1] = axes[i].outputs;
     }
@@ -172,6 +183,8 @@ struct site_window {
       fail(rule.name, "padding", "0 with same_padding", rule.padding);
     if (rule.kind != window_kind::transposed && rule.output_padding != dims<3>{})
       fail(rule.name, "output_padding", "0 unless the window is transposed", rule.output_padding);
+    if (rule.kind != window_kind::regular && (rule.ceil_mode || rule.same_padding))
+      fail(rule.name, "kind", "a regular window with ceil_mode or same_padding", "another");
     if (rule.kind != window_kind::submanifold) return;
     if (product(rule.kernel) % 2 == 0)
       fail(rule.name, "kernel_size", "odd sizes in a submanifold window", rule.kernel);
@@ -203,18 +216,17 @@ struct site_window {
             .stride = stride,
             .padding = both_ends / 2,
             .dilation = dilation,
-            .outputs = (padded - span) / stride + 1,
+            .outputs = window_extent(input[i + 1], added, rule, i),
             .step = dilation / common,
             .tap_step = -stride / common,
             .inverse_stride = modular_inverse(stride / common, dilation / common),
             .stride_shift = (stride & (stride - 1)) == 0 ? __builtin_ctzll(stride) : -1};
   }
 
-  static window_axis spreading(const dims<4>& input, const window_rule& rule, int i) {
+  static window_axis transposed(const dims<4>& input, const window_rule& rule, int i) {
     if (input[i + 1] > highest<int64_t> / 2 / rule.stride[i])
       fail(rule.name, "sites", "extents that stay below 2^62 when multiplied by the stride", input);
-    const int64_t outputs = (input[i + 1] - 1) * rule.stride[i] - 2 * rule.padding[i] +
-                            rule.dilation[i] * (rule.kernel[i] - 1) + 1 + rule.output_padding[i];
+    const int64_t outputs = window_extent(input[i + 1], 2 * rule.padding[i], rule, i);
     if (outputs < 1)
       fail(rule.name, "padding", join("one that leaves axis ", i + 1, " a cell"), rule.padding);
     return {rule.kernel[i],

@@ -1,134 +1,190 @@
 #pragma once
 
+// The kernel map, under both its names. The functions for pools differ from those for convolutions
+// in two ways only: their stride defaults to the kernel's size, and their map keeps no taps.
+
 #include <concepts>
-#include <strida/ops/sparse/links.hpp>
+#include <strida/ops/sparse/kernel_map.hpp>
 #include <utility>
 
 namespace strida {
-namespace detail {
 
-/// One number for every axis, two for height and width, or three.
-struct window_sizes {
-  dims<3> values;
-  int count;
-
-  constexpr window_sizes(const dims<3>& each) : values(each), count(3) {}
-  constexpr window_sizes(any_integer d, any_integer h, any_integer w)
-      : values(d.value, h.value, w.value), count(3) {}
-  constexpr window_sizes(any_integer h, any_integer w) : values(0, h.value, w.value), count(2) {}
-  template <std::integral Integer>
-  constexpr window_sizes(Integer all) : values(all, all, all), count(1) {}
-};
-
-}  // namespace detail
-
-/// A `kernel_size` of two numbers makes the window flat. The other options then leave depth alone.
+/// Each size is one number or three. A `kernel_size` of two numbers makes the window flat, and the
+/// other sizes then leave depth alone.
 struct window_options {
-  detail::window_sizes kernel_size;
-  detail::window_sizes stride = 1;
-  detail::window_sizes padding = 0;
-  detail::window_sizes dilation = 1;
+  detail::axis_sizes<3> kernel_size;
+  detail::axis_sizes<3> stride = 1;  ///< 0: the kernel size
+  detail::axis_sizes<3> padding = 0;
+  detail::axis_sizes<3> dilation = 1;
   window_kind kind = window_kind::regular;
-  detail::window_sizes output_padding = 0;  ///< more cells at the end of a transposed result
+  detail::axis_sizes<3> output_padding = 0;  ///< more cells at the end of a transposed result
+  bool ceil_mode = false;  ///< keeps a last window that passes the end of the padded axis
+  /// In place of `padding`: the least that gives ceil(L / stride) outputs, with any odd one last.
+  bool same_padding = false;
 };
 
-/// `index_lists` with each member's tap. A member past the last row stands for none.
-template <class Space = host_space>
-struct tap_lists {
-  view<const std::int32_t, 1, Space> begin;
-  view<const std::int32_t, 1, Space> members;
-  view<const std::int32_t, 1, Space> taps;
-  /// The lists' numbers, with those that have similar taps together. It only affects speed, and may
-  /// be empty.
-  view<const std::int32_t, 1, Space> order = {};
+/// The same options, in the order and with the stride that are usual for a pool.
+struct pool_map_options {
+  detail::axis_sizes<3> kernel_size;
+  detail::axis_sizes<3> stride = 0;
+  detail::axis_sizes<3> padding = 0;
+  detail::axis_sizes<3> dilation = 1;
+  bool ceil_mode = false;
+  bool same_padding = false;
+  window_kind kind = window_kind::regular;
+  detail::axis_sizes<3> output_padding = 0;
 };
 
-/// A window map as plain arrays, which a framework's tensors can carry. Operators trust the
-/// contents, which must be as a map gave them.
+/// A kernel map as plain arrays, which a framework's tensors can carry. Operators trust the
+/// contents, which must be as a map gave them. A member past the last row stands for none.
 template <class Space = host_space>
 struct window_links {
   dims<3> kernel_size;
-  tap_lists<Space> inputs_of;   ///< each output
-  tap_lists<Space> outputs_of;  ///< each input
+  index_lists<Space> inputs_of;   ///< each output
+  index_lists<Space> outputs_of;  ///< each input
 
   /// The same pairs and taps, from the outputs back to the inputs.
   window_links inverse() const { return {kernel_size, outputs_of, inputs_of}; }
 };
 
-/// Which input sites lie under which taps of which outputs. Built once, it serves any layers with
-/// that window, forward and backward.
+/// A kernel map: which input sites lie in which output's window, and under which tap. Built once,
+/// it serves any layers with that window, forward and backward.
 template <class Space = host_space>
 class window_map {
  public:
   window_map() = default;
-  explicit window_map(detail::link_storage<Space> storage) : storage_(std::move(storage)) {}
+  explicit window_map(detail::kernel_map<Space> storage) : storage_(std::move(storage)) {}
 
-  /// Sorted by (n, d, h, w), except that a submanifold map has its input's.
+  /// The output sites, sorted by (n, d, h, w), except that a submanifold map has its input's.
   const sparse_sites<Space>& output() const& { return storage_.output; }
   sparse_sites<Space> output() && { return std::move(storage_.output); }
 
+  /// The lists of each output's input rows.
+  index_lists<Space> inputs_of() const& { return storage_.inputs_of.lists(); }
+
+  /// The lists of each input's output rows.
+  index_lists<Space> outputs_of() const& {
+    index_lists<Space> lists =
+        storage_.is_submanifold() ? inputs_of() : storage_.outputs_of.lists();
+    lists.taps = storage_.outputs_of.taps.view();
+    return lists;
+  }
+
+  /// Both directions with their taps, as `sparse_conv` takes them.
   window_links<Space> links() const& {
     detail::check_has_sites("window_map", storage_.output);
-    const auto lists = [](const auto& rows, const auto& taps) {
-      return tap_lists<Space>{rows.begin.view(), rows.rows.view(), taps.view(), rows.order.view()};
-    };
-    return {storage_.rule.kernel, lists(storage_.inputs_of, storage_.inputs_of.taps),
-            lists(storage_.is_submanifold() ? storage_.inputs_of : storage_.outputs_of,
-                  storage_.outputs_of.taps)};
+    if (!storage_.rule.has_taps) {
+      detail::fail("window_map", "map", "one from make_window_map or reserve_window_map",
+                   "a pool's, which keeps no taps");
+    }
+    return {storage_.rule.kernel, inputs_of(), outputs_of()};
   }
+
+  /// The same from the outputs back to the inputs, for an inverse convolution.
   window_links<Space> inverse() const& { return links().inverse(); }
+
   // The lists would outlive the memory.
+  void inputs_of() const&& = delete;
+  void outputs_of() const&& = delete;
   void links() const&& = delete;
   void inverse() const&& = delete;
 
  private:
   friend struct detail::storage_access;
-  detail::link_storage<Space> storage_;
+  detail::kernel_map<Space> storage_;
 };
+
+/// The kernel map, under the name that pools use.
+template <class Space = host_space>
+using pool_map = window_map<Space>;
 
 namespace detail {
 
-inline window_rule rule_of(const window_options& options) {
-  constexpr const char* name = "make_window_map";
-  const bool flat = options.kernel_size.count == 2;
-  const auto sizes = [flat](const char* argument, window_sizes given, int64_t neutral) {
-    if (given.count == (flat ? 3 : 2))
-      fail(name, argument, "one number, or as many as kernel_size has", given.count);
-    if (flat) given.values[0] = neutral;
-    return given.values;
+template <one_of<window_options, pool_map_options> Options>
+window_rule rule_of(const Options& options) {
+  constexpr bool has_taps = std::same_as<Options, window_options>;
+  constexpr const char* name = has_taps ? "make_window_map" : "make_pool_map";
+  const bool flat = options.kernel_size.given == 2;
+  const auto sizes = [flat](const char* argument, axis_sizes<3> each, int64_t neutral) -> dims<3> {
+    if (each.given == (flat ? 3 : 2))
+      fail(name, argument, "one number, or as many as kernel_size has", each.given);
+    if (flat) each[0] = neutral;
+    return each;
   };
   return {.name = name,
           .kernel = sizes("kernel_size", options.kernel_size, 1),
-          .stride = sizes("stride", options.stride, 1),
+          .stride = sizes("stride",
+                          options.stride == dims<3>{} ? options.kernel_size : options.stride, 1),
           .padding = sizes("padding", options.padding, 0),
           .dilation = sizes("dilation", options.dilation, 1),
           .output_padding = sizes("output_padding", options.output_padding, 0),
-          .kind = options.kind};
+          .kind = options.kind,
+          .ceil_mode = options.ceil_mode,
+          .same_padding = options.same_padding,
+          .has_taps = has_taps};
+}
+
+/// Refuses two directions that cannot be those of one map.
+template <class Space>
+void check_directions(const char* operation, const index_lists<Space>& inputs_of,
+                      const index_lists<Space>& outputs_of) {
+  check_same_shape(operation, "outputs_of.members", outputs_of.members.shape(),
+                   inputs_of.members.shape());
+  check_lists(operation, inputs_of);
+  check_lists(operation, outputs_of);
 }
 
 }  // namespace detail
 
-/// On a GPU this waits, to learn the sizes.
+/// Returns the kernel map of a window over `sites`, for convolutions and pools. On a GPU this
+/// waits, to learn the sizes.
 template <detail::executor Executor>
 auto make_window_map(Executor& ex, const sparse_sites<typename Executor::space>& sites,
                      const window_options& options) {
-  return window_map(detail::make_links<detail::with_taps>(ex, sites, detail::rule_of(options)));
+  return window_map(detail::make_kernel_map(ex, sites, detail::rule_of(options)));
 }
 
-/// A map with exactly `capacity` output rows, which for a submanifold window is `sites.size()`.
-/// Outputs past the capacity are dropped, and set `output().overflow()`.
+/// Returns the kernel map of a window over `sites`, without the taps that only a convolution needs.
+/// On a GPU this waits, to learn the sizes.
+template <detail::executor Executor>
+auto make_pool_map(Executor& ex, const sparse_sites<typename Executor::space>& sites,
+                   const pool_map_options& options) {
+  return window_map(detail::make_kernel_map(ex, sites, detail::rule_of(options)));
+}
+
+/// Returns a map like `make_window_map`'s with exactly `capacity` output rows, which for a
+/// submanifold window is `sites.size()`. Outputs past the capacity are dropped, and set
+/// `output().overflow()`.
 template <detail::executor Executor>
 auto reserve_window_map(Executor& ex, const sparse_sites<typename Executor::space>& sites,
                         const window_options& options, std::int64_t capacity) {
-  return window_map(
-      detail::reserve_links<detail::with_taps>(ex, sites, detail::rule_of(options), capacity));
+  return window_map(detail::reserve_kernel_map("reserve_window_map", ex, sites,
+                                               detail::rule_of(options), capacity));
 }
 
-/// Links a reserved map to the present contents of `sites`, without allocating or waiting.
+/// Returns a map like `make_pool_map`'s with exactly `capacity` output rows. Rows past
+/// `output().count()` pool to zero. Outputs past the capacity are dropped, and set
+/// `output().overflow()`.
+template <detail::executor Executor>
+auto reserve_pool_map(Executor& ex, const sparse_sites<typename Executor::space>& sites,
+                      const pool_map_options& options, std::int64_t capacity) {
+  return window_map(detail::reserve_kernel_map("reserve_pool_map", ex, sites,
+                                               detail::rule_of(options), capacity));
+}
+
+/// Builds a reserved `map` again for the present contents of `sites`, without allocating or
+/// waiting.
 template <detail::executor Executor>
 void update_window_map(Executor& ex, window_map<typename Executor::space>& map,
                        const sparse_sites<typename Executor::space>& sites) {
-  detail::update_links<detail::with_taps>(ex, detail::storage_access::storage(map), sites);
+  detail::update_kernel_map("update_window_map", ex, detail::storage_access::storage(map), sites);
+}
+
+/// Does the same as `update_window_map`, under the pool's name.
+template <detail::executor Executor>
+void update_pool_map(Executor& ex, pool_map<typename Executor::space>& map,
+                     const sparse_sites<typename Executor::space>& sites) {
+  detail::update_kernel_map("update_pool_map", ex, detail::storage_access::storage(map), sites);
 }
 
 }  // namespace strida

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <strida/cpu/engine/tile_io.hpp>
 #include <strida/ops/groups/segment_reductions.hpp>
 
@@ -12,39 +11,13 @@ void check_keys(context& ctx, const row_keys& keys);
 /// An error leaves the lists as they were.
 void group_rows(context& ctx, const row_keys& keys, int32_t* begin, int32_t* members);
 
-/// Rows with contiguous channels, and the groups that list them.
-template <class T>
-struct listed_rows {
-  row_lists lists;
-  const T* data;
-  int64_t pitch;
-  int64_t channels;
-  const compute_t<T>* weights = nullptr;  ///< of a sum's terms, by slot
-};
-
-/// Takes the results of some consecutive groups, as dense rows.
-template <class Out>
-using group_results = std::function<void(int64_t first, int64_t count, const Out* rows)>;
-
-template <class T>
-struct segment_kernels {
-  using R = compute_t<T>;
-
-  static void sums(context& ctx, const listed_rows<T>& rows, bool averages,
-                   const group_results<R>& deliver);
-  static void extremes(context& ctx, const listed_rows<T>& rows, int sign,
-                       const group_results<R>& deliver);
-  static void positions(context& ctx, const listed_rows<T>& rows, int sign,
-                        const group_results<int32_t>& deliver);
-};
-
 /// The arrays are dense, with a row for each group.
 template <class R>
 struct segment_gradient_kernels {
   /// Gives each row its group's row of `upstream`: all of it, its share of a mean, or the channels
   /// in which it is among the `winners`.
-  static void spread(context& ctx, const row_lists& lists, const R* upstream, bool averages,
-                     const int32_t* winners, const sink<R, 2>& d_values);
+  static void backward(context& ctx, const capped_lists<host_space>& lists, const R* upstream,
+                       bool averages, const int32_t* winners, const sink<R, 2>& d_values);
 
   /// dots[i] = the product of row first[i] of `a` and row second[i] of `b`.
   static void multiply_rows(context& ctx, const R* a, const row_keys& first, const R* b,

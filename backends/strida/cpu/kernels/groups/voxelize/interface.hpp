@@ -6,8 +6,8 @@
 namespace strida::detail::STRIDA_CPU {
 
 /// `keys` has each point's cell within its scan, or -1, and is overwritten.
-void group_keys(context& ctx, int64_t* keys, const scan_list& scans, const voxel_grid& grid,
-                voxel_storage<host_space>& map);
+void number_voxels(context& ctx, int64_t* keys, const scan_list& scans, const voxel_grid& grid,
+                   voxel_storage<host_space>& map);
 
 }  // namespace strida::detail::STRIDA_CPU
 

@@ -42,9 +42,9 @@ class voxel_numbering {
 
 /// Each key is replaced by its voxel's number. The map is written last, so that running out of
 /// memory leaves a reserved one as it was.
-STRIDA_CPU_DEFINITION void group_keys(context& ctx, int64_t* keys, const scan_list& scans,
-                                      const voxel_grid& grid, voxel_storage<host_space>& map) {
-  const int64_t points = map.points.size();
+STRIDA_CPU_DEFINITION void number_voxels(context& ctx, int64_t* keys, const scan_list& scans,
+                                         const voxel_grid& grid, voxel_storage<host_space>& map) {
+  const int64_t points = map.voxel_of.size();
   for (int64_t scan = 0; scan < scans.count; ++scan) {
     if (!scans.is_valid(scan))
       scans.fail_offsets(scan, scans.begin(scan), scans.begin(scan + 1), points);
@@ -76,15 +76,17 @@ STRIDA_CPU_DEFINITION void group_keys(context& ctx, int64_t* keys, const scan_li
     writer.write(place, row, voxel.key);
     next[row] = voxel.pair;
   }
+  int32_t* const begin = map.points_of.begin.data();
+  int32_t* const members = map.points_of.members.data();
   int32_t listed = 0;
   for (int32_t row = 0; row < count; ++row)
-    map.begin(row) = next[row] = std::exchange(listed, listed + next[row]);
-  std::fill(map.begin.data() + count, map.begin.data() + sites.capacity + 1, listed);
+    begin[row] = next[row] = std::exchange(listed, listed + next[row]);
+  std::fill(begin + count, begin + sites.capacity + 1, listed);
   for (int64_t row = count; row < sites.capacity; ++row) sites.write_unused(row);
-  std::fill(map.points.data() + listed, map.points.data() + points, -1);
+  std::fill(members + listed, members + points, -1);
   for (int32_t point = 0; point < points; ++point) {
     const int32_t row = map.voxel_of.data()[point] = keys[point] < 0 ? -1 : rows[keys[point]];
-    if (row >= 0) map.points.data()[next[row]++] = point;
+    if (row >= 0) members[next[row]++] = point;
   }
 }
 

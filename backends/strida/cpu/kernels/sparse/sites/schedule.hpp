@@ -1,11 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <strida/cpu/kernels/sparse/sites/interface.hpp>
-#include <strida/cpu/kernels/sparse/sites/links.hpp>
 #include <strida/cpu/simd/simd.hpp>
 
-#define STRIDA_CPU_KERNELS "strida/cpu/kernels/sparse/sites/kernels.inl"
-#define STRIDA_CPU_WITH_AVX512
+#define STRIDA_CPU_KERNELS "strida/cpu/kernels/sparse/sites/convert.inl"
 #include <strida/cpu/simd/each_set.inl>
 
 namespace strida::detail::STRIDA_CPU {
@@ -18,7 +17,7 @@ void scatter_to_planes(context& ctx, const site_list& sites, const view<const T,
   constexpr int64_t tile_channels = 16;
   const auto cells = tiling<4>::of_size(sites.shape, 2048);
   const int64_t blocks = ceil_div(out.shape[4], tile_channels);
-  // An odd number of cache lines spreads a site's channels over the cache's sets.
+  // An odd number of cache lines puts a site's channels in different sets of the cache.
   constexpr int64_t line = cache_line / sizeof(R);
   const int64_t pitch = (ceil_div(product(cells.tile()), line) | 1) * line;
   const int64_t tile_size = std::min(tile_channels, out.shape[4]) * pitch;
@@ -64,38 +63,6 @@ void sparse_kernels<T>::scatter(context& ctx, const site_list& sites,
     return scatter_to_planes(ctx, sites, values, out);
   kernel_for(ctx, baseline::scatter_sites<T, R>, avx2::scatter_sites<T, R>)(ctx, sites, values,
                                                                             out);
-}
-
-template <class T>
-void sparse_kernels<T>::pool(context& ctx, const sparse_max_pool3d_op& op,
-                             const view<const T, 2>& values, bool names_first,
-                             const sink<R, 2>& out) {
-  const auto pool_rows =
-      kernel_for(ctx, baseline::pool_rows<T, R>, avx2::pool_rows<T, R>, avx512::pool_rows<T, R>);
-  const auto name_first =
-      kernel_for(ctx, baseline::name_first_maxima<T, R>, avx2::name_first_maxima<T, R>);
-  produce_tiles(ctx, out, 4, [&](const box<2>& part, R* tile) {
-    pool_rows(op, values, part, tile);
-    if (names_first) name_first(op, values, part, tile);
-  });
-}
-
-template <class T, class G>
-void sparse_gradient_kernels<T, G>::route(context& ctx, const sparse_max_pool3d_op& op,
-                                          const view<const T, 2>& values,
-                                          const view<const R, 2>& maxima,
-                                          const view<const G, 2>& upstream,
-                                          const sink<R, 2>& d_values) {
-  const auto kernel =
-      op.options.ties == ties::first
-          ? kernel_for(ctx, baseline::route_gradient<true, T, G, R>,
-                       avx2::route_gradient<true, T, G, R>, avx512::route_gradient<true, T, G, R>)
-          : kernel_for(ctx, baseline::route_gradient<false, T, G, R>,
-                       avx2::route_gradient<false, T, G, R>,
-                       avx512::route_gradient<false, T, G, R>);
-  produce_tiles(ctx, d_values, 4, [&](const box<2>& part, R* tile) {
-    kernel(op.outputs_of, values, maxima, upstream, part, tile);
-  });
 }
 
 }  // namespace strida::detail::STRIDA_CPU

@@ -5,15 +5,12 @@
 
 namespace strida::detail::STRIDA_CPU {
 
-void link_submanifold(context& ctx, const site_list& sites, const site_window& window,
-                      link_storage<host_space>& map);
-
 /// Weights are (columns of the result, kD, kH, kW, columns of `values`).
 template <class R>
 struct sparse_conv_kernels {
-  static void convolve(context& ctx, const tapped_rows& lists, const source<R, 2>& values,
+  static void convolve(context& ctx, const index_lists<>& lists, const source<R, 2>& values,
                        const source<R, 5>& weight, bool packed, const sink<R, 2>& out);
-  static void weight_gradient(context& ctx, const tapped_rows& lists, const source<R, 2>& values,
+  static void weight_gradient(context& ctx, const index_lists<>& lists, const source<R, 2>& values,
                               const source<R, 2>& upstream, const sink<R, 5>& d_weight);
 };
 

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <strida/cpu/kernels/sparse/sparse_conv/interface.hpp>
-#include <strida/cpu/kernels/sparse/sparse_conv/submanifold.hpp>
 #include <strida/cpu/kernels/sparse/sparse_conv/tap_pairs.hpp>
 #include <strida/cpu/primitives/rows.hpp>
 
@@ -26,7 +25,7 @@ view<const R, 5> filter_columns(context& ctx, const source<R, 5>& weight, bool p
 }
 
 template <class R>
-void sparse_conv_kernels<R>::convolve(context& ctx, const tapped_rows& lists,
+void sparse_conv_kernels<R>::convolve(context& ctx, const index_lists<>& lists,
                                       const source<R, 2>& values, const source<R, 5>& weight,
                                       bool packed, const sink<R, 2>& out) {
   if (product(out.shape) == 0) return;
@@ -44,13 +43,15 @@ void sparse_conv_kernels<R>::convolve(context& ctx, const tapped_rows& lists,
   // Long blocks fill their tiles better, and reuse each tap's weights more.
   constexpr int64_t shares = 4;
   const int64_t block_rows =
-      ctx.threads == 1 ? 512
-                       : std::clamp<int64_t>(ceil_div(lists.count, shares * ctx.threads), 128, 512);
+      ctx.threads == 1
+          ? 512
+          : std::clamp<int64_t>(ceil_div(lists.count(), shares * ctx.threads), 128, 512);
   const tiling<2> blocks(out.shape, {block_rows, 8 * column_unit<R>});
   const int64_t pitch = round_up(blocks.tile()[1], column_unit<R>);
-  const team crew(ctx, blocks.count(),
-                  product(out.shape) + lists.begin[lists.count] * (depth * out.shape[1] / 64 + 4));
-  const tap_pairs pairs(crew, lists, taps, blocks.tile()[0]);
+  const team crew(
+      ctx, blocks.count(),
+      product(out.shape) + lists.first_slot(lists.count()) * (depth * out.shape[1] / 64 + 4));
+  const tap_pairs pairs(crew, lists, values.shape[0], taps, blocks.tile()[0]);
   const auto scratch = crew.scratch<R>(blocks.tile()[0] * pitch);
   const auto kernels = matrix_kernels<R>::of(ctx);
   crew.run([&](int worker, int64_t task) {
@@ -71,7 +72,7 @@ void sparse_conv_kernels<R>::convolve(context& ctx, const tapped_rows& lists,
 }
 
 template <class R>
-void sparse_conv_kernels<R>::weight_gradient(context& ctx, const tapped_rows& lists,
+void sparse_conv_kernels<R>::weight_gradient(context& ctx, const index_lists<>& lists,
                                              const source<R, 2>& values,
                                              const source<R, 2>& upstream,
                                              const sink<R, 5>& d_weight) {
@@ -89,15 +90,15 @@ void sparse_conv_kernels<R>::weight_gradient(context& ctx, const tapped_rows& li
 
   // The parts' sums take no more memory than the rows do.
   constexpr int64_t block_rows = 512;
-  const int64_t blocks = ceil_div(lists.count, block_rows);
+  const int64_t blocks = ceil_div(lists.count(), block_rows);
   const int64_t parts = std::clamp<int64_t>(
-      std::min(blocks / 2, lists.count * (depth + columns) / layout.size), 1, 64);
+      std::min(blocks / 2, lists.count() * (depth + columns) / layout.size), 1, 64);
   // Dealing out the taps too changes no sum.
   const int64_t hands =
       ctx.threads == 1 ? 1 : std::min(taps, ceil_div(int64_t{3} * ctx.threads, parts));
   R* const sums = ctx.memory.take<R>(parts * layout.size);
-  const team crew(ctx, parts * hands, lists.begin[lists.count] * (depth * columns / 64 + 4));
-  const tap_pairs pairs(crew, lists, taps, block_rows);
+  const team crew(ctx, parts * hands, lists.first_slot(lists.count()) * (depth * columns / 64 + 4));
+  const tap_pairs pairs(crew, lists, values.shape[0], taps, block_rows);
   const auto kernels = matrix_kernels<R>::of(ctx);
   crew.run([&](int worker, int64_t task) {
     const int64_t part = task / hands;
@@ -107,7 +108,7 @@ void sparse_conv_kernels<R>::weight_gradient(context& ctx, const tapped_rows& li
       std::fill_n(own + tap * depth * pitch, depth * pitch, R{});
     for (int64_t block = blocks * part / parts; block < blocks * (part + 1) / parts; ++block) {
       const int64_t first = block * block_rows;
-      pairs.for_each_tap(worker, first, std::min(first + block_rows, lists.count),
+      pairs.for_each_tap(worker, first, std::min(first + block_rows, lists.count()),
                          {rows.pitch, gradients.pitch},
                          [&](int64_t tap, const row_pair* listed, int64_t count) {
                            if (tap % hands != hand) return;

@@ -10,8 +10,10 @@ namespace strida::detail::STRIDA_CPU {
 /// at multiples of `block_rows`.
 class tap_pairs {
  public:
-  tap_pairs(const team& crew, const tapped_rows& lists, int64_t taps, int64_t block_rows)
+  tap_pairs(const team& crew, const index_lists<>& lists, int64_t sources, int64_t taps,
+            int64_t block_rows)
       : lists_(lists),
+        sources_(sources),
         taps_(taps),
         ends_(crew.scratch<int32_t>(taps + 1)),
         pairs_(crew.scratch<row_pair>(most_pairs(lists, block_rows))) {}
@@ -29,33 +31,35 @@ class tap_pairs {
   }
 
  private:
-  static int64_t most_pairs(const tapped_rows& lists, int64_t block_rows) {
+  static int64_t most_pairs(const index_lists<>& lists, int64_t block_rows) {
     int32_t most = 0;
-    for (int64_t row = 0; row < lists.count; row += block_rows)
-      most =
-          std::max(most, lists.begin[std::min(row + block_rows, lists.count)] - lists.begin[row]);
+    for (int64_t row = 0; row < lists.count(); row += block_rows)
+      most = std::max(most, lists.first_slot(std::min(row + block_rows, lists.count())) -
+                                lists.first_slot(row));
     return most;
   }
 
   [[gnu::noinline]] void sort(int worker, int64_t first, int64_t end, row_pair pitches) const {
-    const tapped_rows lists = lists_;
+    const index_lists<> lists = lists_;
+    const int64_t sources = sources_;
     int32_t* const cursors = ends_[worker];
     row_pair* const pairs = pairs_[worker];
     std::fill_n(cursors, taps_ + 1, 0);
-    for (int64_t i = lists.begin[first], last = lists.begin[end]; i < last; ++i) {
-      if (lists.members[i] < lists.sources) ++cursors[lists.taps[i] + 1];
+    for (int64_t i = lists.first_slot(first), last = lists.first_slot(end); i < last; ++i) {
+      if (lists.member(i) < sources) ++cursors[lists.tap(i) + 1];
     }
     std::partial_sum(cursors, cursors + taps_, cursors);
     for (int64_t row = first; row < end; ++row) {
       const int64_t own = (row - first) * pitches.second;
-      for (int64_t i = lists.begin[row], last = lists.begin[row + 1]; i < last; ++i) {
-        const int64_t member = lists.members[i];
-        if (member < lists.sources) pairs[cursors[lists.taps[i]]++] = {member * pitches.first, own};
+      for (int64_t i = lists.first_slot(row), last = lists.end_slot(row); i < last; ++i) {
+        const int64_t member = lists.member(i);
+        if (member < sources) pairs[cursors[lists.tap(i)]++] = {member * pitches.first, own};
       }
     }
   }
 
-  const tapped_rows& lists_;
+  const index_lists<>& lists_;
+  int64_t sources_;  // the rows that members name
   int64_t taps_;
   per_worker<int32_t> ends_;
   per_worker<row_pair> pairs_;

@@ -118,14 +118,4 @@ site_storage<typename Gpu::space> nonzero_sites(context<Gpu>& ctx, const Dense& 
   return sites;
 }
 
-struct flag_outputs_body {
-  const std::uint64_t* keys;
-  std::uint64_t unused;
-  int32_t* flags;
-
-  STRIDA_KERNEL void operator()(int64_t i) const {
-    flags[i] = keys[i] != unused && (i == 0 || keys[i] != keys[i - 1]) ? 1 : 0;
-  }
-};
-
 }  // namespace strida::detail::gpu

@@ -21,7 +21,8 @@ struct tap_products_kernel {
     std::uint32_t taps[strips];             // a bit for each that a strip has
   };
 
-  tapped_rows lists;
+  index_lists<typename Gpu::space> lists;
+  int64_t sources;  // the rows that members name
   tile_operand<T, 2> values;
   tile_operand<T, 3> weight;  // (column, tap, depth)
   int taps;
@@ -33,8 +34,8 @@ struct tap_products_kernel {
     const int64_t column_tiles = ceil_div(columns, tile_side);
     const int64_t first_column = block % column_tiles * tile_side;
     const int64_t place = block / column_tiles * tile_side + thread / 2;
-    const auto row = static_cast<int32_t>(place >= lists.count     ? -1
-                                          : lists.order != nullptr ? lists.order[place]
+    const auto row = static_cast<int32_t>(place >= lists.count()   ? -1
+                                          : lists.order.size() > 0 ? lists.order.data()[place]
                                                                    : place);
     if (thread % 2 == 0) memory.rows[thread / 2] = row;
     tile_type tile(memory.tile, thread, run_length<tile_side>(columns - first_column));
@@ -63,10 +64,10 @@ struct tap_products_kernel {
   STRIDA_KERNEL real own_sum(int32_t row, int64_t column) const {
     real sum = 0;
     STRIDA_NO_UNROLL
-    for (int32_t i = lists.begin[row]; i < lists.begin[row + 1] && sum == sum; ++i) {
+    for (int32_t i = lists.first_slot(row); i < lists.end_slot(row) && sum == sum; ++i) {
       STRIDA_NO_UNROLL
-      for (int64_t k = 0; k < depth && lists.members[i] < lists.sources; ++k)
-        sum += values.element({lists.members[i], k}) * weight.element({column, lists.taps[i], k});
+      for (int64_t k = 0; k < depth && lists.member(i) < sources; ++k)
+        sum += values.element({lists.member(i), k}) * weight.element({column, lists.tap(i), k});
     }
     return sum;
   }
@@ -77,12 +78,12 @@ struct tap_products_kernel {
     for (int tap = thread % 2; tap < tap_batch; tap += 2) memory.sources[tap][thread / 2] = -1;
     Gpu::barrier();
     std::uint32_t found = 0;
-    const int64_t end = row >= 0 ? lists.begin[row + 1] : 0;
-    for (int64_t i = row >= 0 ? lists.begin[row] + thread % 2 : 0; i < end; i += 2) {
-      if (lists.members[i] >= lists.sources) continue;
-      const auto tap = static_cast<std::uint32_t>(lists.taps[i] - first_tap);
+    const int64_t end = row >= 0 ? lists.end_slot(row) : 0;
+    for (int64_t i = row >= 0 ? lists.first_slot(row) + thread % 2 : 0; i < end; i += 2) {
+      if (lists.member(i) >= sources) continue;
+      const auto tap = static_cast<std::uint32_t>(lists.tap(i) - first_tap);
       if (tap >= tap_batch) continue;
-      memory.sources[tap][thread / 2] = lists.members[i];
+      memory.sources[tap][thread / 2] = lists.member(i);
       found |= 1U << tap;
     }
     STRIDA_UNROLL
@@ -144,14 +145,15 @@ view<const T, 3, typename Gpu::space> by_tap(context<Gpu>& ctx,
 
 /// `weight` is (columns of the result, kD, kH, kW, columns of `values`).
 template <class T, class Gpu, class Space, class Target>
-void convolve(context<Gpu>& ctx, const tapped_rows& lists, const view<const T, 2, Space>& values,
-              const view<const T, 5, Space>& weight, const Target& target) {
+void convolve(context<Gpu>& ctx, const index_lists<Space>& lists,
+              const view<const T, 2, Space>& values, const view<const T, 5, Space>& weight,
+              const Target& target) {
   if (target.out.size() == 0) return;
   const auto filter = by_tap(ctx, weight);
-  ctx.launch(
-      ceil_div(lists.count, tile_side) * ceil_div(filter.extent(0), tile_side),
-      tap_products_kernel<Gpu, T, Target>{lists, values, filter, static_cast<int>(filter.extent(1)),
-                                          filter.extent(2), filter.extent(0), target});
+  ctx.launch(ceil_div(lists.count(), tile_side) * ceil_div(filter.extent(0), tile_side),
+             tap_products_kernel<Gpu, T, Target>{lists, values.extent(0), values, filter,
+                                                 static_cast<int>(filter.extent(1)),
+                                                 filter.extent(2), filter.extent(0), target});
 }
 
 }  // namespace strida::detail::gpu

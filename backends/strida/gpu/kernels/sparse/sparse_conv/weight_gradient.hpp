@@ -11,14 +11,16 @@
 namespace strida::detail::gpu {
 
 /// A slot that holds no pair gets the tap past the last.
+template <class Space>
 struct key_taps_body {
-  tapped_rows lists;
+  index_lists<Space> lists;
+  int64_t sources;  // the rows that members name
   std::uint32_t taps;
   keyed_values<std::uint32_t> items;
 
   STRIDA_KERNEL void operator()(int64_t i) const {
-    const bool used = i < lists.begin[lists.count] && lists.members[i] < lists.sources;
-    items.keys[i] = used ? lists.taps[i] : taps;
+    const bool used = i < lists.first_slot(lists.count()) && lists.member(i) < sources;
+    items.keys[i] = used ? lists.tap(i) : taps;
     items.values[i] = static_cast<int32_t>(i);
   }
 };
@@ -30,8 +32,9 @@ struct pairs_by_tap {
 };
 
 /// Thread i serves both pair i and tap i.
+template <class Space>
 struct resolve_pairs_body {
-  tapped_rows lists;
+  index_lists<Space> lists;
   int64_t taps;
   keyed_values<std::uint32_t> sorted;
   pairs_by_tap pairs;
@@ -39,13 +42,13 @@ struct resolve_pairs_body {
   STRIDA_KERNEL void operator()(int64_t i) const {
     if (i <= taps) {
       pairs.begin[i] = static_cast<int32_t>(
-          first_where(lists.room, [&](int64_t k) { return sorted.keys[k] >= i; }));
+          first_where(lists.slots(), [&](int64_t k) { return sorted.keys[k] >= i; }));
     }
-    if (i >= lists.room || sorted.keys[i] == taps) return;
+    if (i >= lists.slots() || sorted.keys[i] == taps) return;
     const int32_t slot = sorted.values[i];
-    pairs.members[i] = lists.members[slot];
-    pairs.rows[i] = first_where(static_cast<int32_t>(lists.count),
-                                [&](int32_t row) { return lists.begin[row + 1] > slot; });
+    pairs.members[i] = lists.member(slot);
+    pairs.rows[i] = first_where(static_cast<int32_t>(lists.count()),
+                                [&](int32_t row) { return lists.end_slot(row) > slot; });
   }
 };
 
@@ -102,24 +105,25 @@ struct outer_products_kernel {
 };
 
 template <class T, class Gpu, class Space, class Target>
-void weight_gradient(context<Gpu>& ctx, const tapped_rows& lists,
+void weight_gradient(context<Gpu>& ctx, const index_lists<Space>& lists,
                      const view<const T, 2, Space>& values, const view<const T, 2, Space>& upstream,
                      const Target& target) {
   const dims<5> shape = target.out.shape();
   if (product(shape) == 0) return;
   const int64_t taps = shape[1] * shape[2] * shape[3];
-  const keyed_values<std::uint32_t> items(ctx, lists.room);
-  ctx.for_each_index(lists.room, key_taps_body{lists, static_cast<std::uint32_t>(taps), items});
-  const auto by_tap = sorted(ctx, items, lists.room, bits_for(taps + 1));
+  const keyed_values<std::uint32_t> items(ctx, lists.slots());
+  ctx.for_each_index(lists.slots(), key_taps_body<Space>{lists, values.extent(0),
+                                                         static_cast<std::uint32_t>(taps), items});
+  const auto by_tap = sorted(ctx, items, lists.slots(), bits_for(taps + 1));
   const pairs_by_tap pairs{ctx.memory.template take<int32_t>(taps + 1), items.values,
-                           ctx.memory.template take<int32_t>(lists.room)};
-  ctx.for_each_index(std::max(lists.room, taps + 1),
-                     resolve_pairs_body{lists, taps, by_tap, pairs});
+                           ctx.memory.template take<int32_t>(lists.slots())};
+  ctx.for_each_index(std::max(lists.slots(), taps + 1),
+                     resolve_pairs_body<Space>{lists, taps, by_tap, pairs});
 
   // Enough parts to fill a GPU, as long as each has many steps.
   const int64_t tiles = taps * ceil_div(shape[0], tile_side) * ceil_div(shape[4], tile_side);
   const int64_t parts =
-      std::max<int64_t>(std::min(lists.count / 512, busy_threads / tile_threads / tiles), 1);
+      std::max<int64_t>(std::min(lists.count() / 512, busy_threads / tile_threads / tiles), 1);
   const auto sums = temporary<compute_t<T>>(ctx, dims<4>{parts, shape[0], taps, shape[4]});
   ctx.launch(parts * tiles, outer_products_kernel<Gpu, T>{
                                 pairs, upstream, values, sums.shape(),

@@ -5,7 +5,8 @@
 
 #include <algorithm>
 #include <numeric>
-#include <strida/cpu/kernels/sparse/sparse_conv/interface.hpp>
+#include <strida/cpu/engine/threads.hpp>
+#include <strida/ops/sparse/kernel_map.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 
@@ -81,9 +82,8 @@ class neighbour_search {
 
 /// It searches twice, to count and then to list, so that its memory follows the pairs. The map is
 /// written last, so that running out of memory leaves a reserved one as it was.
-STRIDA_CPU_DEFINITION void link_submanifold(context& ctx, const site_list& sites,
-                                            const site_window& window,
-                                            link_storage<host_space>& map) {
+inline void map_submanifold(context& ctx, const site_list& sites, const site_window& window,
+                            kernel_map<host_space>& map) {
   const neighbour_search search(ctx, sites, window);
   const auto taps = static_cast<int32_t>(window.taps());
   auto* const counts = ctx.memory.take<int32_t>(sites.count);
@@ -110,6 +110,7 @@ STRIDA_CPU_DEFINITION void link_submanifold(context& ctx, const site_list& sites
     map.allocate_outputs(ctx, sites.shape, sites.count);
   }
 
+  const bool has_taps = map.rule.has_taps;
   int32_t* const begin = map.inputs_of.begin.data();
   begin[0] = 0;
   std::partial_sum(counts, counts + sites.count, begin + 1);
@@ -125,7 +126,8 @@ STRIDA_CPU_DEFINITION void link_submanifold(context& ctx, const site_list& sites
         [&](int64_t site) {
           const int64_t first = begin[sites.rows[site]];
           for (int64_t i = 0; i < count; ++i) {
-            map.inputs_of.rows.data()[first + i] = sites.rows[listed[i].place];
+            map.inputs_of.members.data()[first + i] = sites.rows[listed[i].place];
+            if (!has_taps) continue;
             map.inputs_of.taps.data()[first + i] = listed[i].tap;
             map.outputs_of.taps.data()[first + i] = taps - 1 - listed[i].tap;
           }

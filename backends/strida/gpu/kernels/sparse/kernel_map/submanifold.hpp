@@ -1,9 +1,10 @@
 #pragma once
 
-// What a window map has beyond a pool's: submanifold neighbours, and the order of its rows.
+// Finds each site's neighbours among the sites.
 
-#include <algorithm>
-#include <strida/gpu/kernels/sparse/sites/links.hpp>
+#include <strida/gpu/engine/runs.hpp>
+#include <strida/gpu/primitives/sort.hpp>
+#include <strida/ops/sparse/kernel_map.hpp>
 
 namespace strida::detail::gpu {
 
@@ -17,7 +18,7 @@ struct find_neighbours_body {
   int32_t* counts;      // by row, and then by line
   const int32_t* ends;  // their running sums
   int32_t* members;
-  int32_t* taps;
+  int32_t* taps;  // or null
   int32_t* mirrored_taps;
 
   STRIDA_KERNEL void operator()(int64_t i) const {
@@ -26,8 +27,10 @@ struct find_neighbours_body {
     for_each_neighbour(i / lines, static_cast<int>(i % lines), [&](int32_t row, int32_t tap) {
       if constexpr (Lists) {
         members[slot] = row;
-        taps[slot] = tap;
-        mirrored_taps[slot] = static_cast<int32_t>(window.taps() - 1 - tap);
+        if (taps != nullptr) {
+          taps[slot] = tap;
+          mirrored_taps[slot] = static_cast<int32_t>(window.taps() - 1 - tap);
+        }
       }
       ++slot;
     });
@@ -74,8 +77,8 @@ struct copy_sites_body {
 };
 
 template <class Gpu>
-void link_submanifold(context<Gpu>& ctx, const site_list& sites, const site_window& window,
-                      link_storage<typename Gpu::space>& map) {
+void map_submanifold(context<Gpu>& ctx, const site_list& sites, const site_window& window,
+                     kernel_map<typename Gpu::space>& map) {
   map.check_pairs(sites.count * window.taps());
   const int64_t lines = window.axes[0].kernel * window.axes[1].kernel;
   const int64_t count = sites.count * lines;
@@ -92,54 +95,11 @@ void link_submanifold(context<Gpu>& ctx, const site_list& sites, const site_wind
                                                        lines,
                                                        {},
                                                        ends,
-                                                       map.inputs_of.rows.data(),
+                                                       map.inputs_of.members.data(),
                                                        map.inputs_of.taps.data(),
                                                        map.outputs_of.taps.data()});
   ctx.for_each_index(sites.count + 1, copy_sites_body{sites, storage_access::storage(map.output),
                                                       ends, lines, map.inputs_of.begin.data()});
-}
-
-/// A bit for each tap that a row has. In a larger kernel, neighbouring taps share one.
-struct key_masks_body {
-  neighbours lists;
-  const int32_t* taps;
-  int64_t sources;
-  int taps_for_each_bit;
-  keyed_values<std::uint32_t> items;
-
-  STRIDA_KERNEL void operator()(int64_t row) const {
-    std::uint32_t mask = 0;
-    for (int32_t i = lists.begin[row], end = lists.begin[row + 1]; i < end; ++i) {
-      if (lists.rows[i] < sources) mask |= 1U << taps[i] / taps_for_each_bit;
-    }
-    items.keys[row] = mask;
-    items.values[row] = static_cast<int32_t>(row);
-  }
-};
-
-template <class Gpu>
-void order_by_taps(context<Gpu>& ctx, neighbour_storage<typename Gpu::space>& lists,
-                   int64_t sources, int64_t taps) {
-  const int64_t count = lists.order.size();
-  const auto taps_for_each_bit = static_cast<int>(ceil_div(taps, 32));
-  const keyed_values<std::uint32_t> items(ctx, count);
-  ctx.for_each_index(count,
-                     key_masks_body{lists, lists.taps.data(), sources, taps_for_each_bit, items});
-  sort_into(ctx, items, {ctx.memory.template take<std::uint32_t>(count), lists.order.data()}, count,
-            static_cast<int>(ceil_div(taps, taps_for_each_bit)));
-}
-
-template <class Gpu>
-void link_window(context<Gpu>& ctx, const site_list& inputs, const site_window& window,
-                 link_storage<typename Gpu::space>& map) {
-  map.is_submanifold() ? link_submanifold(ctx, inputs, window, map)
-                       : link_sites(ctx, inputs, window, map);
-}
-
-template <class Gpu>
-void order_rows(context<Gpu>& ctx, link_storage<typename Gpu::space>& map) {
-  order_by_taps(ctx, map.inputs_of, map.input_count, product(map.rule.kernel));
-  order_by_taps(ctx, map.outputs_of, map.output.size(), product(map.rule.kernel));
 }
 
 }  // namespace strida::detail::gpu

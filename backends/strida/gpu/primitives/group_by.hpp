@@ -1,10 +1,10 @@
 #pragma once
 
-// A stable sort by key.
+// Lists rows by their keys, with a stable sort.
 
 #include <strida/gpu/engine/runs.hpp>
 #include <strida/gpu/primitives/sort.hpp>
-#include <strida/ops/groups/segment_reductions.hpp>
+#include <strida/ops/groups/row_keys.hpp>
 
 namespace strida::detail::gpu {
 
@@ -79,16 +79,6 @@ void group_rows(context<Gpu>& ctx, const row_keys& keys, int32_t* begin, int32_t
   const keyed_values<std::uint32_t> items(ctx, keys.rows);
   ctx.for_each_index(keys.rows, key_rows_body<Gpu>{{ctx, keys}, items});
   list_by_key(ctx, items, keys.rows, keys.groups, keys.groups, begin, members);
-}
-
-/// The group that counts the slots from `first` to `last`, or -1.
-STRIDA_KERNEL int32_t owner_of(const row_lists& lists, int32_t first, int32_t last) {
-  const int32_t group = first_where(static_cast<int32_t>(lists.count),
-                                    [&](int32_t g) { return lists.begin[g + 1] > first; });
-  return group < lists.count && lists.begin[group] <= first &&
-                 last - lists.begin[group] < lists.size(group)
-             ? group
-             : -1;
 }
 
 }  // namespace strida::detail::gpu

@@ -1,9 +1,9 @@
 #pragma once
 
-// Builds a neighbour map by sorting its pairs by their outputs' keys.
+// Builds a kernel map by sorting its pairs by their outputs' keys.
 
 #include <strida/gpu/kernels/sparse/sites/sites.hpp>
-#include <strida/ops/sparse/links.hpp>
+#include <strida/ops/sparse/kernel_map.hpp>
 
 namespace strida::detail::gpu {
 
@@ -31,8 +31,18 @@ struct list_pairs_body {
   }
 };
 
+struct flag_outputs_body {
+  const std::uint64_t* keys;
+  std::uint64_t unused;
+  int32_t* flags;
+
+  STRIDA_KERNEL void operator()(int64_t i) const {
+    flags[i] = keys[i] != unused && (i == 0 || keys[i] != keys[i - 1]) ? 1 : 0;
+  }
+};
+
 /// Thread i serves both pair i and output row i.
-struct link_pairs_body {
+struct write_pairs_body {
   site_items sorted;
   const int32_t* numbers;  // of each pair's output, from 1
   int64_t pairs;
@@ -68,8 +78,8 @@ struct link_pairs_body {
 };
 
 template <class Gpu>
-void link_sites(context<Gpu>& ctx, const site_list& inputs, const site_window& window,
-                link_storage<typename Gpu::space>& map) {
+void map_by_sorting(context<Gpu>& ctx, const site_list& inputs, const site_window& window,
+                    kernel_map<typename Gpu::space>& map) {
   const int64_t most = window.most_outputs();
   const int64_t pairs = inputs.count * most;
   const std::uint64_t unused = std::uint64_t{1} << window.bits;
@@ -85,10 +95,10 @@ void link_sites(context<Gpu>& ctx, const site_list& inputs, const site_window& w
     map.allocate_outputs(ctx, window.shape, pairs > 0 ? ctx.read_back(numbers + pairs - 1) : 0);
   const site_writer outputs = storage_access::storage(map.output);
   ctx.for_each_index(std::max(pairs, outputs.capacity + 1),
-                     link_pairs_body{by_output, numbers, pairs, static_cast<int32_t>(most), unused,
-                                     outputs, map.inputs_of.begin.data(), map.inputs_of.rows.data(),
-                                     map.outputs_of.rows.data(), map.inputs_of.taps.data(),
-                                     map.outputs_of.taps.data()});
+                     write_pairs_body{by_output, numbers, pairs, static_cast<int32_t>(most), unused,
+                                      outputs, map.inputs_of.begin.data(),
+                                      map.inputs_of.members.data(), map.outputs_of.members.data(),
+                                      map.inputs_of.taps.data(), map.outputs_of.taps.data()});
 }
 
 }  // namespace strida::detail::gpu

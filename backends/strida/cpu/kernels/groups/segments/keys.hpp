@@ -1,10 +1,7 @@
 #pragma once
 
-// A counting sort.
-
-#include <algorithm>
-#include <numeric>
 #include <strida/cpu/kernels/groups/segments/interface.hpp>
+#include <strida/cpu/primitives/group_by.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 
@@ -34,35 +31,14 @@ STRIDA_CPU_DEFINITION void check_keys(context& ctx, const row_keys& keys) {
   }
 }
 
-/// Each thread counts and then places its own range of the rows, if the groups are fewer than
-/// those.
 STRIDA_CPU_DEFINITION void group_rows(context& ctx, const row_keys& keys, int32_t* begin,
                                       int32_t* members) {
-  const workspace::scope scope(ctx.memory);
-  const int64_t buckets = keys.groups + 1;
-  const int64_t parts = team::size_for(ctx, keys.rows / buckets, keys.rows);
-  const int64_t grain = std::max<int64_t>(ceil_div(keys.rows, parts), 1);
-  const int64_t pitch = buckets + int64_t{cache_line};
-  auto* const cursors = ctx.memory.take<int32_t>(parts * pitch);
-  std::fill_n(cursors, parts * pitch, 0);
-  const auto for_each_row = [&](const auto& visit) {
-    for_each_range(ctx, keys.rows, grain, 1, [=](int64_t first, int64_t end) {
-      int32_t* const own = cursors + first / grain * pitch;
-      for (int64_t row = first; row < end; ++row)
-        visit(own[keys.is_inside(keys[row]) ? keys[row] : keys.groups]++, row);
-    });
+  const auto check = [&] {
+    if (!keys.drops) check_keys(ctx, keys);
   };
-  for_each_row([](int32_t, int64_t) {});
-  for (int64_t part = 0; part < parts && !keys.drops; ++part) {
-    if (cursors[part * pitch + keys.groups] > 0) check_keys(ctx, keys);
-  }
-  int32_t next = 0;
-  for (int64_t group = 0; group < buckets; ++group) {
-    begin[group] = next;
-    for (int64_t part = 0; part < parts; ++part)
-      next += std::exchange(cursors[part * pitch + group], next);
-  }
-  for_each_row([members](int32_t slot, int64_t row) { members[slot] = static_cast<int32_t>(row); });
+  group_by(
+      ctx, keys.rows, keys.groups, [keys](int64_t row) { return keys[row]; }, check, begin,
+      members);
 }
 
 }  // namespace strida::detail::STRIDA_CPU

@@ -4,27 +4,23 @@
 // point going back.
 
 #include <cstdint>
-#include <strida/gpu/segments.hpp>
+#include <strida/gpu/engine/pointwise.hpp>
+#include <strida/gpu/primitives/segment_reduce.hpp>
 #include <strida/ops/groups/voxel_features.hpp>
 
 namespace strida::detail::gpu {
 
-template <class List>
-row_lists first_points(const List& begin, const List& points, int64_t most) {
-  return {begin.size() - 1, points.size(), begin.data(), points.data(), most};
-}
-
-template <class Real, class Shape, class Features, class Target>
+template <class Real, class Shape, class Space, class Features, class Target>
 struct voxel_points_body {
   using index = typename Shape::index;
-  row_lists lists;
+  capped_lists<Space> lists;
   reader<Real, run_shape<index, Shape::width, 1>, 2, Features> features;
   writer<Shape, Target> out;
 
   STRIDA_KERNEL void operator()(const registers<index, 3>& at, int length) const {
     out(at, length,
         at[1] < lists.size(at[0])
-            ? features({lists.members[lists.begin[at[0]] + at[1]], at[2]}, length)
+            ? features({lists.member(lists.first_slot(at[0]) + at[1]), at[2]}, length)
             : registers<Real, Shape::width>{});
   }
 };
@@ -35,18 +31,19 @@ void forward(context<Gpu>& ctx, const voxel_points_op<Real>&,
              List& points) {
   const auto features = flatten(ctx, node);
   const dims<3> shape = target.out.shape();
-  with_run_shape<group_channels, 2>(fits_narrow(features, target), [&]<class Shape>(Shape) {
-    for_each_run<Shape>(ctx, shape, target.out.strides(),
-                        voxel_points_body<Real, Shape, plain_t<decltype(features)>,
-                                          destination<Real, Out, Epilogue>>{
-                            first_points(begin, points, shape[1]), features, target});
+  with_run_shape<long_lists::width, 2>(fits_narrow(features, target), [&]<class Shape>(Shape) {
+    for_each_run<Shape>(
+        ctx, shape, target.out.strides(),
+        voxel_points_body<Real, Shape, typename Gpu::space, plain_t<decltype(features)>,
+                          destination<Real, Out, Epilogue>>{
+            {{begin, points}, shape[1]}, features, target});
   });
 }
 
-template <class Real, class Shape, class Upstream, class Target>
+template <class Real, class Shape, class Space, class Upstream, class Target>
 struct point_gradient_body {
   using index = typename Shape::index;
-  row_lists lists;
+  capped_lists<Space> lists;
   reader<Real, run_shape<index, Shape::width, 2>, 3, Upstream> upstream;
   writer<Shape, Target> d_features;
 
@@ -55,8 +52,8 @@ struct point_gradient_body {
     const auto slot = static_cast<int32_t>(at[0]);
     const int32_t voxel = owner_of(lists, slot, slot);
     if (voxel >= 0)
-      d_features({lists.members[slot], at[1]}, length,
-                 upstream({voxel, slot - lists.begin[voxel], at[1]}, length));
+      d_features({lists.member(slot), at[1]}, length,
+                 upstream({voxel, slot - lists.first_slot(voxel), at[1]}, length));
   }
 };
 
@@ -66,10 +63,10 @@ void adjoint(context<Gpu>& ctx, const voxel_points_op<Real>&, const dims<3>& sha
   const auto& target = item<0>(targets);
   using Target = plain_t<decltype(target)>;
   start_at_zero(ctx, target);
-  with_run_shape<group_channels, 1>(fits_narrow(shape, d_out, target), [&]<class Shape>(Shape) {
+  with_run_shape<long_lists::width, 1>(fits_narrow(shape, d_out, target), [&]<class Shape>(Shape) {
     for_each_run<Shape>(ctx, target.out.shape(), row_major(target.out.shape()),
-                        point_gradient_body<Real, Shape, Upstream, Target>{
-                            first_points(begin, points, shape[1]), d_out, target});
+                        point_gradient_body<Real, Shape, typename Gpu::space, Upstream, Target>{
+                            {{begin, points}, shape[1]}, d_out, target});
   });
 }
 

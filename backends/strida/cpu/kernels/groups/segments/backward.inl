@@ -1,0 +1,35 @@
+/// Fills `part` of the values' gradient, as dense rows. The last may spill into the tile's slack.
+template <class R>
+void gradient_rows(const capped_lists<host_space>& lists, const int32_t* owners, const R* upstream,
+                   int64_t channels, bool averages, const int32_t* winners, box<2> part, R* tile) {
+  using V = wide<R>;
+  for (int64_t row = part.origin[0]; row < part.origin[0] + part.shape[0];
+       ++row, tile += part.shape[1]) {
+    const int64_t group = owners[row];
+    const int64_t first = group * channels + part.origin[1];
+    const V share = splat<V>(averages && group >= 0 ? R{1} / static_cast<R>(lists.size(group)) : 1);
+    for (int64_t c = 0; c < part.shape[1]; c += lanes<R>) {
+      V value = group >= 0 ? share * load_up_to<V>(upstream + first + c, part.shape[1] - c) : V{};
+      if (winners != nullptr && group >= 0) {
+        const auto rows = load_up_to<mask_t<V>>(winners + first + c, part.shape[1] - c);
+        value = keep(rows == splat<mask_t<V>>(row), value);
+      }
+      store(tile + c, value);
+    }
+  }
+}
+
+template <class R>
+void dot_rows(const R* a, row_keys first, const R* b, row_keys second, int64_t channels,
+              int64_t begin, int64_t end, R* dots) {
+  using V = wide<R>;
+  for (int64_t i = begin; i < end; ++i) {
+    const R* const left = a + first[i] * channels;
+    const R* const right = b + second[i] * channels;
+    V sum{};
+    for (int64_t c = 0; c < channels; c += lanes<R>)
+      sum = multiply_add(load_up_to<V>(left + c, channels - c),
+                         load_up_to<V>(right + c, channels - c), sum);
+    dots[i] = sum_lanes(sum);
+  }
+}

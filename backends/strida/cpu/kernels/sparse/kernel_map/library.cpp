@@ -1,0 +1,1 @@
+#include <strida/cpu/kernels/sparse/kernel_map/schedule.hpp>

@@ -1,0 +1,31 @@
+#pragma once
+
+// What the records that make lists, or take them, share.
+
+#include <cstdint>
+
+#include "runtime/passes.hpp"
+
+namespace strida::runtime::list_records {
+
+/// Of an index, or of coordinates.
+inline constexpr type_list<std::int32_t, std::int64_t> key_types;
+inline constexpr element_type index_type = type_of<std::int32_t>;
+
+/// (N, D, H, W).
+inline option grid_option() { return computed(list_option("grid", 4)); }
+
+inline input list_input(const char* name) { return {name, {index_type}, {1}}; }
+
+inline index_lists<space> given_lists(const arguments& given, const char* begin,
+                                      const char* members) {
+  return {read<std::int32_t, 1>(given, begin), read<std::int32_t, 1>(given, members)};
+}
+
+/// The offsets are result `first`, and the members the next.
+inline void store_lists(forward_pass& pass, int first, const index_lists<space>& lists) {
+  pass.store(first, lists.begin);
+  pass.store(first + 1, lists.members);
+}
+
+}  // namespace strida::runtime::list_records
