@@ -58,52 +58,45 @@ void group_columns(const arguments& given, forward_pass& pass, int64_t count) {
 
 const registration by_index({
     .name = "segments",
-    .inputs = {{"index", key_types, {1, 2}}},
+    .inputs = {{"index", data_types, {1, 2}}},
     .options = {computed(count_option("count"))},
     .results = {"begin", "members"},
-    .describe = [](const arguments& given) -> std::vector<tensor_spec> {
-      const lengths& shape = given.input("index").shape;
+    .describe = [](const arguments& given) -> tensor_specs {
+      const lengths& shape = given.shape("index");
       const length columns = shape.size() == 2 ? shape[1] : 1;
       return {{index_type, {given.integer("count") * columns + 1}},
               {index_type, {shape[0] * columns}}};
     },
-    .forward =
-        [](const arguments& given, forward_pass& pass) {
-          const int64_t count = given.integer("count").number();
-          key_types.dispatch(given.input("index").type, [&]<class T>(T) {
-            given.input("index").rank() == 2
-                ? group_columns<T>(given, pass, count)
-                : store_segments(pass, read<T, 1>(given, "index"), count);
-          });
-        },
+    .passes = over<key_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
+      const int64_t count = given.number("count");
+      if (given.input("index").rank() == 2) return group_columns<T>(given, pass, count);
+      store_segments(pass, read<T, 1>(given, "index"), count);
+    }),
 });
 
 const registration by_bev_cell({
     .name = "bev_segments",
-    .inputs = {{"coords", key_types, {2}}},
+    .inputs = {{"coords", data_types, {2}}},
     .options = {grid_option()},
     .results = {"begin", "members"},
-    .describe = [](const arguments& given) -> std::vector<tensor_spec> {
+    .describe = [](const arguments& given) -> tensor_specs {
       const std::vector<length>& grid = given.integers("grid");
       return {{index_type, {grid[0] * grid[1] * grid[2] * grid[3] + 1}},
-              {index_type, {given.input("coords").shape[0]}}};
+              {index_type, {given.shape("coords")[0]}}};
     },
-    .forward =
-        [](const arguments& given, forward_pass& pass) {
-          const dims<4> grid = given.sizes<4>("grid");
-          key_types.dispatch(given.input("coords").type, [&]<class T>(T) {
-            const auto cells = bev_cells(read<T, 2>(given, "coords"), grid);
-            store_segments(pass, cells, grid[0] * grid[1] * grid[2] * grid[3]);
-          });
-        },
+    .passes = over<key_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
+      const dims<4> grid = given.sizes<4>("grid");
+      const auto cells = bev_cells(read<T, 2>(given, "coords"), grid);
+      store_segments(pass, cells, detail::product(grid));
+    }),
 });
 
 /// Line i of the offsets cuts the ith block of `rows` rows. Rows outside every run are not listed.
 void group_runs(const arguments& given, forward_pass& pass) {
   const auto indptr = read<int64_t, 2>(given, "indptr");
   const int64_t lines = indptr.extent(0);
-  const int64_t rows = given.integer("rows").number();
-  const int64_t groups = given.integer("groups").number();
+  const int64_t rows = given.number("rows");
+  const int64_t groups = given.number("groups");
   if (groups != std::max<int64_t>(indptr.extent(1) - 1, 0))
     given.fail("indptr", detail::join(groups + 1, " offsets a line"), detail::join(indptr.shape()));
   detail::check_listable("segment_csr", "src", (length(rows) * lines).number());
@@ -131,16 +124,16 @@ void group_runs(const arguments& given, forward_pass& pass) {
 
 const registration by_offsets({
     .name = "csr_segments",
-    .title = [](const arguments&) { return "segment_csr"; },
+    .title = "segment_csr",
     .inputs = {{"indptr", {wide_type}, {2}}},
     .options = {computed(count_option("rows")), computed(count_option("groups"))},
     .results = {"begin", "members"},
-    .describe = [](const arguments& given) -> std::vector<tensor_spec> {
-      const length lines = given.input("indptr").shape[0];
+    .describe = [](const arguments& given) -> tensor_specs {
+      const length lines = given.shape("indptr")[0];
       return {{index_type, {lines * given.integer("groups") + 1}},
               {index_type, {lines * given.integer("rows")}}};
     },
-    .forward = group_runs,
+    .passes = {group_runs},
 });
 
 /// (batch, z, y, x): the least grid that holds the cells, of which there may be none.
@@ -164,7 +157,7 @@ dims<4> extents_of(const arguments& given, executor& ex,
 void group_cells(const arguments& given, forward_pass& pass) {
   const auto cells = read<int64_t, 2>(given, "coors");
   if (cells.extent(1) != 3 && cells.extent(1) != 4)
-    given.fail("coors", "shape (N, 3) or (N, 4)", to_string(given.input("coors").shape));
+    given.fail("coors", "shape (N, 3) or (N, 4)", to_string(given.shape("coors")));
   const dims<4> extents = extents_of(given, pass.start(), cells);
   const voxel_options grid{
       .voxel_size = {1, 1, 1},
@@ -181,16 +174,16 @@ void group_cells(const arguments& given, forward_pass& pass) {
 
 const registration by_cell({
     .name = "voxel_segments",
-    .title = [](const arguments&) { return cell_points_op::name; },
+    .title = cell_points_op::name,
     .inputs = {{"coors", {wide_type}, {2}}},
     .results = {"cells", "begin", "members"},
-    .describe = [](const arguments& given) -> std::vector<tensor_spec> {
-      const lengths& shape = given.input("coors").shape;
+    .describe = [](const arguments& given) -> tensor_specs {
+      const lengths& shape = given.shape("coors");
       const length voxels = given.unknown_length();
       return {
           {wide_type, {voxels, shape[1]}}, {index_type, {voxels + 1}}, {index_type, {shape[0]}}};
     },
-    .forward = group_cells,
+    .passes = {group_cells},
 });
 
 }  // namespace

@@ -11,9 +11,7 @@ namespace {
 using namespace sparse;
 
 /// Of any number of axes, or of none where only the coordinates matter.
-option shape_option(const char* name) {
-  return {.name = name, .kind = option::form::integers, .least = 0, .computed = true};
-}
+option shape_option(const char* name) { return computed(list_option(name, 0)); }
 
 std::string spelled(const std::vector<length>& shape) {
   std::string text;
@@ -40,14 +38,13 @@ bool coordinates_agree(const arguments& given, executor& ex) {
 void compare(const arguments& given, forward_pass& pass) {
   const auto& shape = given.integers("shape");
   const auto& expected_shape = given.integers("expected_shape");
-  const std::int64_t count = given.input("expected").shape[0].number();
+  const std::int64_t count = given.shape("expected")[0].number();
   if (!std::ranges::equal(shape, expected_shape, {}, &length::number, &length::number) ||
       !coordinates_agree(given, pass.start())) {
-    given.fail(
-        "sites",
-        "the same sites in the same order (" + std::to_string(count) + spelled(expected_shape) +
-            ")",
-        std::to_string(given.input("sites").shape[0].number()) + " other sites" + spelled(shape));
+    given.fail("sites",
+               "the same sites in the same order (" + std::to_string(count) +
+                   spelled(expected_shape) + ")",
+               std::to_string(given.shape("sites")[0].number()) + " other sites" + spelled(shape));
   }
   pass.store(0, arange(count));
 }
@@ -59,10 +56,10 @@ const registration same({
     .inputs = {{"sites", key_types, {2}}, {"expected", key_types, {2}}},
     .options = {shape_option("shape"), shape_option("expected_shape")},
     .results = {"rows"},
-    .describe = [](const arguments& given) -> std::vector<tensor_spec> {
-      return {{type_of<std::int64_t>, {given.input("expected").shape[0]}}};
+    .describe = [](const arguments& given) -> tensor_specs {
+      return {{type_of<std::int64_t>, {given.shape("expected")[0]}}};
     },
-    .forward = compare,
+    .passes = {compare},
 });
 
 }  // namespace

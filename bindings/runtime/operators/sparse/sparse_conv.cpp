@@ -9,11 +9,10 @@ namespace {
 
 using namespace sparse;
 
-const char* title(const arguments&) { return "sparse_conv"; }
+constexpr const char* title = "sparse_conv";
 
 /// Adds the specs of one direction of a map.
-void describe_lists(const arguments& given, length count, length pairs,
-                    std::vector<tensor_spec>& results) {
+void describe_lists(const arguments& given, length count, length pairs, tensor_specs& results) {
   for (const length size : {count + 1, pairs, pairs, given.unknown_length()})
     results.push_back({index_type, {size}});
 }
@@ -38,7 +37,7 @@ std::vector<option> with_window(const option& grid) {
           per_spatial_axis("stride", 1),
           per_spatial_axis("padding", 0),
           per_spatial_axis("dilation", 1),
-          {"transposed", option::form::flag},
+          flag_option("transposed"),
           per_spatial_axis("output_padding", 0)};
 }
 
@@ -51,12 +50,12 @@ window_options window_of(const arguments& given) {
           given.sizes<3>("output_padding")};
 }
 
-std::vector<tensor_spec> describe_window_map(const arguments& given) {
+tensor_specs describe_window_map(const arguments& given) {
   const length outputs = given.unknown_length();
   const length pairs = given.unknown_length();
-  std::vector<tensor_spec> results{{index_type, {outputs, 4}}, {type_of<std::int64_t>, {4}}};
+  tensor_specs results{{index_type, {outputs, 4}}, {type_of<std::int64_t>, {4}}};
   describe_lists(given, outputs, pairs, results);
-  describe_lists(given, given.input("sites").shape[0], pairs, results);
+  describe_lists(given, given.shape("sites")[0], pairs, results);
   return results;
 }
 
@@ -79,12 +78,12 @@ const registration windows({
     .results = {"output_sites", "output_grid", "inputs_begin", "inputs", "input_taps",
                 "output_order", "outputs_begin", "outputs", "output_taps", "input_order"},
     .describe = describe_window_map,
-    .forward = make_windows,
+    .passes = {make_windows},
 });
 
-std::vector<tensor_spec> describe_extents(const arguments& given) {
+tensor_specs describe_extents(const arguments& given) {
   const detail::window_rule rule = detail::rule_of(window_of(given));
-  std::vector<tensor_spec> results;
+  tensor_specs results;
   for (int axis = 0; axis < 3; ++axis) {
     const length extent = detail::window_extent(given.integers("extents")[axis],
                                                 length(rule.padding[axis]) * 2, rule, axis);
@@ -111,13 +110,13 @@ const registration output_extents({
     .options = with_window(computed(per_spatial_axis("extents", 0))),
     .results = {"depth", "height", "width"},
     .describe = describe_extents,
-    .forward = give_extents,
+    .passes = {give_extents},
 });
 
-std::vector<tensor_spec> describe_submanifold_map(const arguments& given) {
+tensor_specs describe_submanifold_map(const arguments& given) {
   const length pairs = given.unknown_length();
-  std::vector<tensor_spec> results;
-  describe_lists(given, given.input("sites").shape[0], pairs, results);
+  tensor_specs results;
+  describe_lists(given, given.shape("sites")[0], pairs, results);
   results.push_back({index_type, {pairs}});
   return results;
 }
@@ -139,30 +138,22 @@ const registration neighbours({
     .options = {grid_option(), per_spatial_axis("kernel", 1), per_spatial_axis("dilation", 1)},
     .results = {"inputs_begin", "inputs", "input_taps", "output_order", "output_taps"},
     .describe = describe_submanifold_map,
-    .forward = make_neighbours,
+    .passes = {make_neighbours},
     .also_serves = {{"outputs_begin", "inputs_begin"},
                     {"outputs", "inputs"},
                     {"input_order", "output_order"}},
 });
 
-std::vector<tensor_spec> describe_convolution(const arguments& given) {
+tensor_specs describe_convolution(const arguments& given) {
   return {{given.input("features").type,
-           detail::sparse_conv_shape<lengths>(given.input("weight").shape,
-                                              given.input("inputs_begin").shape)}};
+           detail::sparse_conv_shape<lengths>(given.shape("weight"), given.shape("inputs_begin"))}};
 }
 
-template <class Pass>
-void convolve(const arguments& given, Pass& pass) {
+window_links<space> given_map(const arguments& given) {
   const auto list = [&](const char* name) { return read<std::int32_t, 1>(given, name); };
-  const window_links<space> map{
-      given.sizes<3>("kernel"),
-      {list("inputs_begin"), list("inputs"), list("input_taps"), list("output_order")},
-      {list("outputs_begin"), list("outputs"), list("output_taps"), list("input_order")}};
-  floating_types.dispatch(given.input("features").type, [&]<class T>(T) {
-    pass.evaluate([&](const auto& features,
-                      const auto& weight) { return sparse_conv(features, weight, map); },
-                  variable<T, 2>{"features"}, variable<T, 5>{"weight"});
-  });
+  return {given.sizes<3>("kernel"),
+          {list("inputs_begin"), list("inputs"), list("input_taps"), list("output_order")},
+          {list("outputs_begin"), list("outputs"), list("output_taps"), list("input_order")}};
 }
 
 length number_of_taps(const arguments& given) {
@@ -172,8 +163,8 @@ length number_of_taps(const arguments& given) {
 
 const registration convolution({
     .name = "sparse_conv",
-    .inputs = {{"features", floating_types, {2}, dependence::linear},
-               {"weight", floating_types, {5}, dependence::linear},
+    .inputs = {{"features", data_types, {2}, dependence::linear},
+               {"weight", data_types, {5}, dependence::linear},
                list_input("inputs_begin"),
                list_input("inputs"),
                list_input("input_taps"),
@@ -184,45 +175,46 @@ const registration convolution({
                list_input("input_order")},
     .options = {per_spatial_axis("kernel", 1)},
     .describe = describe_convolution,
-    .forward = convolve<forward_pass>,
-    .backward = convolve<backward_pass>,
+    .passes = over<floating_types>([]<class T>(T, const arguments& given, auto& pass) {
+      const window_links<space> map = given_map(given);
+      pass.evaluate([&](const auto&... operands) { return sparse_conv(operands..., map); },
+                    variable<T, 2>{"features"}, variable<T, 5>{"weight"});
+    }),
     .maps = {{"inputs_begin", "inputs", rows_of_first_input},
              {"inputs_begin", "input_taps", number_of_taps},
              {nullptr, "output_order", number_of_outputs},
              {"outputs_begin", "outputs", number_of_outputs},
              {"outputs_begin", "output_taps", number_of_taps},
              {nullptr, "input_order", rows_of_first_input}},
+    .opposites = {{"inputs_begin", "outputs_begin"},
+                  {"inputs", "outputs"},
+                  {"input_taps", "output_taps"},
+                  {"output_order", "input_order"}},
 });
 
 const axis_order channels_first{0, 4, 1, 2, 3};
 const option planes_option{
     .name = "planes", .kind = option::form::flag, .result_order = channels_first};
 
-std::vector<tensor_spec> describe_dense(const arguments& given) {
+tensor_specs describe_dense(const arguments& given) {
   const array& values = given.input("values");
   return {{values.type, detail::to_dense_shape<lengths>(values.shape, given.integers("grid")),
            given.flag("planes") ? channels_first : axis_order{}}};
 }
 
-template <class Pass>
-void scatter_to_grid(const arguments& given, Pass& pass) {
-  const auto sites = given_sites(given, pass.start());
-  pass.start().synchronize();
-  floating_types.dispatch(given.input("values").type, [&]<class T>(T) {
-    pass.evaluate([&](const auto& values) { return to_dense(values, sites); },
-                  variable<T, 2>{"values"});
-  });
-}
-
 /// The result is (N, D, H, W, C). With `planes`, its memory is that of (N, C, D, H, W).
 const registration dense({
     .name = "to_dense",
-    .inputs = {{"values", floating_types, {2}, dependence::linear, -1}, {"sites", key_types, {2}}},
+    .inputs = {{"values", data_types, {2}, dependence::linear, -1}, {"sites", key_types, {2}}},
     .options = {grid_option(), planes_option},
     .stacks_along = -1,
     .describe = describe_dense,
-    .forward = scatter_to_grid<forward_pass>,
-    .backward = scatter_to_grid<backward_pass>,
+    .passes = over<floating_types>([]<class T>(T, const arguments& given, auto& pass) {
+      const auto sites = given_sites(given, pass.start());
+      pass.start().synchronize();
+      pass.evaluate([&](const auto& values) { return to_dense(values, sites); },
+                    variable<T, 2>{"values"});
+    }),
 });
 
 }  // namespace
