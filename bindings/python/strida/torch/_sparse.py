@@ -6,7 +6,6 @@ from torch import Tensor
 from .. import _options
 from .._options import Sizes
 from ._dispatcher._dispatch import LIBRARY, hidden_from_dynamo
-from ._dispatcher._operators import OPERATORS
 from ._dispatcher._shortcut import shortcut
 from ._frontend import fx_leaf
 
@@ -14,14 +13,6 @@ _pool_map = shortcut("pool_map")
 pool_maxima = shortcut("pool_maxima")
 
 _FORMATS = ("NDHWC",)  # Dense channels come last, so Paddle has no other either.
-
-# Programs that release 0.1 exported hold this name, with the map's arrays in a list.
-LIBRARY.define("sparse_max_pool3d(Tensor values, Tensor[] links) -> Tensor")
-LIBRARY.impl(
-    "sparse_max_pool3d",
-    lambda values, links: OPERATORS["pool_maxima"](values, *links[:4], False),
-    "CompositeImplicitAutograd",
-)
 
 
 def _coo_tensor(indices: Tensor, values: Tensor, grid: Tensor) -> Tensor:
@@ -44,8 +35,8 @@ def _pool(
     indices: Tensor, values: Tensor, shape: Sequence[int], window: _options.Options
 ) -> tuple[Tensor, Tensor, Tensor]:
     grid = _options.sparse_grid(indices.shape, shape)
-    sites, *links, pooled_grid = _pool_map(indices.t(), grid, *window)
-    return sites.t(), pool_maxima(values, *links, False), pooled_grid
+    sites, *lists, pooled_grid = _pool_map(indices.t(), grid, *window)
+    return sites.t(), pool_maxima(values, *lists, False), pooled_grid
 
 
 @fx_leaf
@@ -78,7 +69,12 @@ def sparse_max_pool3d(
     ceil_mode: bool = False,
     data_format: str = "NDHWC",
 ) -> Tensor:
-    """Pools a sparse COO tensor (N, D, H, W, C) with dense channels: `dense.to_sparse(4)`."""
+    """Takes the maximum over each window of a sparse COO tensor, as Paddle's `max_pool3d` does.
+
+    `x` is (N, D, H, W, C) with dense channels, as `dense.to_sparse(4)` gives it. The sizes are one
+    number or three, and the stride defaults to the kernel's. `padding` may also be "same" or
+    "valid". The result is a coalesced COO tensor, with a site wherever a window holds one.
+    """
     _options.choice("sparse_max_pool3d", "data_format", data_format, _FORMATS)
     if not x.is_sparse or (x.sparse_dim(), x.dense_dim()) != (4, 1):
         got = f"{x.layout} with {x.sparse_dim()} sparse and {x.dense_dim()} dense axes"
@@ -94,7 +90,7 @@ def sparse_max_pool3d(
 
 
 class MaxPool3D(torch.nn.Module):
-    """Paddle's `paddle.sparse.nn.MaxPool3D`."""
+    """Paddle's `paddle.sparse.nn.MaxPool3D`. Its arguments are those of `sparse_max_pool3d`."""
 
     def __init__(
         self,
@@ -110,4 +106,5 @@ class MaxPool3D(torch.nn.Module):
         _options.window(*self.window)  # A mistake shows here, and not at the first call.
 
     def forward(self, x: Tensor) -> Tensor:
+        """Pools a sparse COO tensor `x` (N, D, H, W, C), and returns another."""
         return sparse_max_pool3d(x, *self.window)

@@ -98,10 +98,10 @@ def _only_layout(layers: Layers, state: Mapping[str, Any], layouts: tuple[str, .
 def convert_state_dict(
     model: nn.Module, state: Mapping[str, Any], layout: str | None = None
 ) -> dict[str, Any]:
-    """A copy of `state`, from spconv "1" or "2.1" (and 2.0), for `model.load_state_dict`.
+    """Returns a copy of `state`, from an older spconv, that `model.load_state_dict` can load.
 
-    None tells the layout from the shapes of all the sparse layers' weights, or raises. It also
-    takes a state of 2.2 or later, whose weights stay as they are.
+    `layout` is "1" or "2.1", which also serves 2.0. None tells it from the shapes of all the sparse
+    layers' weights, or raises. None also takes a state of 2.2 or later, which stays as it is.
     """
     if layout is not None:
         choice(_NAME, "layout", layout, ("1", "2.1"))

@@ -58,12 +58,12 @@ class WindowLayer(SparseModule):
             fail(self._get_name(), "spatial_shape", f"{self.ndim} extents", x.spatial_shape)
 
     def _result(
-        self, x: SparseConvTensor, features: Tensor, links: Map, key: Any
+        self, x: SparseConvTensor, features: Tensor, kernel_map: Map, key: Any
     ) -> SparseConvTensor:
         # An exported model has no state to keep the count in.
         if self.record_voxel_count and not torch.compiler.is_exporting():
             getattr(self, _MOST_VOXELS).clamp_(min=features.shape[0])
-        return links.result(x, features, key)
+        return kernel_map.result(x, features, key)
 
     def _load_from_state_dict(self, state_dict: Any, prefix: str, *rest: Any) -> None:
         # A checkpoint from before the count was switched on lacks it.
@@ -72,5 +72,6 @@ class WindowLayer(SparseModule):
         super()._load_from_state_dict(state_dict, prefix, *rest)
 
     def extra_repr(self) -> str:
+        """Returns the window and the key, as `print` shows them."""
         shown = "kernel_size", "stride", "padding", "dilation", "indice_key"
         return ", ".join(f"{name}={getattr(self, name)!r}" for name in shown)

@@ -1,4 +1,4 @@
-"""Window maps, and their sharing between layers through `indice_key`."""
+"""Kernel maps, and their sharing between layers through `indice_key`."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from ._sites import Sites, features_at
 from ._tensor import SparseConvTensor, grid_of, sites_of
 
 _window_map = shortcut("window_map")
+_window_extents = shortcut("window_extents")
 _submanifold_map = shortcut("submanifold_map")
 
 
@@ -69,23 +70,6 @@ class Map(NamedTuple):
         return SparseConvTensor(features, indices, shape, x.batch_size, indice_dict=dict(maps))
 
 
-def _output_shape(shape: list[int], window: Window) -> list[int]:
-    """The map has it too, but as a tensor, which a graph cannot take sizes from."""
-    kind, *per_axis = window
-    extents = []
-    for extent, kernel, dilation, stride, padding, extra in zip(
-        in_depth(shape, 1), *per_axis, strict=True
-    ):
-        margin = dilation * (kernel - 1) - 2 * padding
-        is_transposed = kind == "transposed"
-        extents.append(
-            (extent - 1) * stride + margin + extra + 1
-            if is_transposed
-            else (extent - margin - 1) // stride + 1
-        )
-    return extents[-len(shape) :]
-
-
 def _built(x: SparseConvTensor, window: Window) -> Map:
     given = sites_of(x)
     kind, kernel, dilation, stride, padding, output_padding = window
@@ -95,17 +79,10 @@ def _built(x: SparseConvTensor, window: Window) -> Map:
         )
         mirrored = Lists(begin, members, mirrored_taps, order)
         return Map(window, given, given, Lists(begin, members, taps, order), mirrored)
-    indices, _, *lists = _window_map(
-        x.indices,
-        grid_of(x),
-        kernel,
-        stride,
-        padding,
-        dilation,
-        kind == "transposed",
-        output_padding,
-    )
-    shape = _output_shape(x.spatial_shape, window)
+    options = kernel, stride, padding, dilation, kind == "transposed", output_padding
+    indices, _, *lists = _window_map(x.indices, grid_of(x), *options)
+    axes = _window_extents(x.indices, in_depth(x.spatial_shape, 1), *options)
+    shape = [axis.shape[0] for axis in axes[-len(x.spatial_shape) :]]
     found = Sites(indices if len(shape) == 3 else indices[:, [0, 2, 3]], shape)
     return Map(window, given, found, Lists(*lists[:4]), Lists(*lists[4:]))
 

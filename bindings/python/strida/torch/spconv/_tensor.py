@@ -20,9 +20,10 @@ def extent_from(operator: str, argument: str, size: Any) -> Any:
 
 
 class SparseConvTensor:
-    """`features` (N, C) at distinct `indices` (N, 1 + axes), each a batch index and a position.
+    """Holds `features` (N, C) at distinct `indices` (N, 1 + axes), on `batch_size` grids.
 
-    `grid`, `voxel_num` and `benchmark` are accepted, and have no effect.
+    Each row of `indices` is a batch index and a position within `spatial_shape`, which has 2 or 3
+    extents. `grid`, `voxel_num` and `benchmark` are accepted, and have no effect.
     """
 
     def __init__(
@@ -54,12 +55,13 @@ class SparseConvTensor:
 
     @classmethod
     def from_dense(cls, x: Tensor) -> "SparseConvTensor":
-        """The cells of `x` (batch, ..., C) at which any channel is not zero."""
+        """Returns the cells of `x` (batch, ..., C) at which any channel is not zero."""
         stored = x.ne(0).any(-1)
         return cls(x[stored], stored.nonzero().int(), x.shape[1:-1], x.shape[0])
 
     @property
     def features(self) -> Tensor:
+        """The features are (N, C). To change them, use `replace_feature`."""
         return self._features
 
     @features.setter
@@ -67,16 +69,20 @@ class SparseConvTensor:
         raise ValueError("strida: features is read-only; use x = x.replace_feature(features)")
 
     def replace_feature(self, feature: Tensor) -> "SparseConvTensor":
-        """Other features on the same sites, with the same maps."""
+        """Returns a tensor with the same sites and maps, whose features are `feature` (N, C)."""
         return SparseConvTensor(
             feature, self.indices, self.spatial_shape, self.batch_size, indice_dict=self.indice_dict
         )
 
     def find_indice_pair(self, key: Any) -> Any:
+        """Returns what the layer with this `indice_key` has kept, or None if none has run."""
         return self.indice_dict.get(key)
 
     def dense(self, channels_first: bool = True) -> Tensor:
-        """Contiguous (batch, C, ...), or (batch, ..., C), with zeros away from the sites."""
+        """Returns a contiguous array, with zeros away from the sites.
+
+        It is (batch, C, *spatial_shape), or without `channels_first` (batch, *spatial_shape, C).
+        """
         channels_first = flag("SparseConvTensor", "channels_first", channels_first)
         cells = _to_dense(self._features, self.indices, grid_of(self), channels_first)
         if len(self.spatial_shape) == 2:

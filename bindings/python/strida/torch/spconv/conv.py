@@ -18,13 +18,20 @@ _convolve = shortcut("sparse_conv")
 
 
 class ConvAlgo(Enum):
+    """Names spconv's algorithms. Only `convert_state_dict` reads them, for a weight's order."""
+
     Native = 0
     MaskImplicitGemm = 1
     MaskSplitImplicitGemm = 2
 
 
 class SparseConvolution(WindowLayer):
-    """Its `weight` is (out_channels, *kernel_size, in_channels)."""
+    """The base of the convolutions, over `ndim` axes, from `in_channels` to `out_channels`.
+
+    Its `weight` is (out_channels, *kernel_size, in_channels), and its `bias` (out_channels). The
+    sizes are one number, or one for each axis, and `groups` must be 1. `subm`, `transposed` and
+    `inverse` choose the output sites. Layers with one `indice_key` share their kernel map.
+    """
 
     def __init__(
         self,
@@ -72,6 +79,7 @@ class SparseConvolution(WindowLayer):
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
+        """Draws the weight and the bias uniformly, within 1 / sqrt(fan-in) of zero."""
         bound = 1 / math.sqrt(max(self.in_channels * math.prod(self.kernel_size), 1))
         for parameter in (self.weight, self.bias):
             if parameter is not None:
@@ -94,28 +102,37 @@ class SparseConvolution(WindowLayer):
         return sums if self.bias is None else sums.add_(self.bias)
 
     def forward(self, input: SparseConvTensor) -> SparseConvTensor:
+        """Convolves the features (N, in_channels) of `input`.
+
+        The result has features (M, out_channels), at the layer's M output sites.
+        """
         self._check_input(input)
         channels = input.features.shape[1]
         if channels != self.in_channels:
             fail(self._get_name(), "features", f"{self.in_channels} channels", channels)
-        links, features = self._map(input)
+        kernel_map, features = self._map(input)
         features, weight = autocast(features), autocast(self.weight)
         key = None if self.inverse else self.indice_key
         if self.conv1x1:
             # spconv reads this weight's memory as (in, out), and checkpoints were trained so.
             matrix = weight.reshape(self.in_channels, self.out_channels)
-            if links is None:
+            if kernel_map is None:
                 sums = self._with_bias(features @ matrix)
                 return pointwise_result(input, sums, None if self.subm else key)
             weight = matrix.t().reshape(weight.shape)
-        assert links is not None
+        assert kernel_map is not None
         weight = weight if self.ndim == 3 else weight.unsqueeze(1)
         sums = _convolve(
-            features, weight, *links.inputs_of, *links.outputs_of, links.window.kernel_size
+            features,
+            weight,
+            *kernel_map.inputs_of,
+            *kernel_map.outputs_of,
+            kernel_map.window.kernel_size,
         )
-        return self._result(input, self._with_bias(sums), links, key)
+        return self._result(input, self._with_bias(sums), kernel_map, key)
 
     def extra_repr(self) -> str:
+        """Returns the channels and the window, as `print` shows them."""
         channels = f"{self.in_channels}, {self.out_channels}"
         return f"{channels}, {super().extra_repr()}, bias={self.bias is not None}"
 
@@ -158,7 +175,7 @@ class _OwnWindow(SparseConvolution):
 
 
 class _Inverse(SparseConvolution):
-    """Goes back to the sites that the layer with its `indice_key` was given."""
+    """Goes back to the input sites of the layer with its `indice_key`."""
 
     _axes: ClassVar[int]
 
@@ -188,36 +205,52 @@ class _Inverse(SparseConvolution):
 
 
 class SparseConv2d(_OwnWindow):
+    """Convolves over (H, W), with an output at every cell whose window holds a site."""
+
     _axes = 2
 
 
 class SparseConv3d(_OwnWindow):
+    """Convolves over (D, H, W), with an output at every cell whose window holds a site."""
+
     _axes = 3
 
 
 class SubMConv2d(_OwnWindow):
+    """Convolves over (H, W) at the input's own sites. It ignores the stride and the padding."""
+
     _axes = 2
     _kind = {"subm": True}
 
 
 class SubMConv3d(_OwnWindow):
+    """Convolves over (D, H, W) at the input's own sites. It ignores the stride and the padding."""
+
     _axes = 3
     _kind = {"subm": True}
 
 
 class SparseConvTranspose2d(_OwnWindow):
+    """Convolves in transpose over (H, W), with an output at every cell that a tap reaches."""
+
     _axes = 2
     _kind = {"transposed": True}
 
 
 class SparseConvTranspose3d(_OwnWindow):
+    """Convolves in transpose over (D, H, W), with an output at every cell that a tap reaches."""
+
     _axes = 3
     _kind = {"transposed": True}
 
 
 class SparseInverseConv2d(_Inverse):
+    """Convolves over (H, W), back to the input sites of the layer with its `indice_key`."""
+
     _axes = 2
 
 
 class SparseInverseConv3d(_Inverse):
+    """Convolves over (D, H, W), back to the input sites of the layer with its `indice_key`."""
+
     _axes = 3

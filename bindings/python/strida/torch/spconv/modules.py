@@ -22,11 +22,12 @@ class SparseModule(nn.Module):
 
 
 def is_spconv_module(module: nn.Module) -> bool:
+    """Returns whether `module` takes a whole `SparseConvTensor`, and not only its features."""
     return isinstance(module, SparseModule)
 
 
 class SparseSequential(SparseModule):
-    """Takes modules by position, by keyword or in an OrderedDict.
+    """Runs modules in turn. It takes them by position, by keyword or in an OrderedDict.
 
     One that is not a `SparseModule` is given the features, even if they have no rows.
     """
@@ -41,6 +42,7 @@ class SparseSequential(SparseModule):
             self.add(module, str(name))
 
     def add(self, module: nn.Module, name: str | None = None) -> None:
+        """Appends `module` under `name`, which defaults to its position and must be new."""
         name = str(len(self)) if name is None else name
         if name in self._modules:
             raise ValueError(f"strida::SparseSequential: the name {name!r} is taken")
@@ -56,6 +58,7 @@ class SparseSequential(SparseModule):
         return list(self)[index]
 
     def forward(self, input: Any) -> Any:
+        """Passes `input`, sparse or dense, through each module, and returns the last result."""
         if not torch.compiler.is_compiling():
             return self._through_each(input)
         with AnyRows():
@@ -71,5 +74,8 @@ class SparseSequential(SparseModule):
 
 
 class ToDense(SparseModule):
+    """Ends a sparse network, by making its tensor dense."""
+
     def forward(self, input: SparseConvTensor) -> Tensor:
+        """Returns `input` as (batch, C, *spatial_shape), with zeros away from the sites."""
         return input.dense()

@@ -2,17 +2,16 @@
 
 from typing import Any, ClassVar
 
-import torch
 from torch import Tensor
 
 from ..._options import Sizes
 from .._dispatcher._shortcut import shortcut
-from .._sparse import pool_maxima
 from ._layer import WindowLayer
 from ._maps import Map, map_for
 from ._tensor import SparseConvTensor
 
-_segment_sum = shortcut("segment_sum")
+_pool_maxima = shortcut("pool_maxima")
+_pool_means = shortcut("pool_means")
 
 
 class _Pool(WindowLayer):
@@ -34,43 +33,57 @@ class _Pool(WindowLayer):
             self._axes, kernel_size, stride, padding, dilation, indice_key, record_voxel_count, name
         )
 
-    def _pooled(self, features: Tensor, links: Map) -> Tensor:
+    def _pooled(self, features: Tensor, kernel_map: Map) -> Tensor:
         raise NotImplementedError
 
     def forward(self, input: SparseConvTensor) -> SparseConvTensor:
+        """Pools the features (N, C) of `input`, and returns a row for each window with a site."""
         self._check_input(input)
-        links, features = map_for(self._get_name(), input, self._window(), self.indice_key)
-        return self._result(input, self._pooled(features, links), links, self.indice_key)
+        kernel_map, features = map_for(self._get_name(), input, self._window(), self.indice_key)
+        return self._result(input, self._pooled(features, kernel_map), kernel_map, self.indice_key)
 
 
 class SparseMaxPool(_Pool):
-    """As in spconv, no maximum is below zero."""
+    """Takes the maximum of the stored sites in each window. As in spconv, none is below zero.
 
-    def _pooled(self, features: Tensor, links: Map) -> Tensor:
-        return pool_maxima(features, *links.inputs_of[:2], *links.outputs_of[:2], True)
+    The sizes are one number, or one for each axis, and the stride defaults to the kernel's. With an
+    `indice_key`, an inverse convolution can undo the pool. `algo` has no effect.
+    """
+
+    def _pooled(self, features: Tensor, kernel_map: Map) -> Tensor:
+        return _pool_maxima(features, *kernel_map.inputs_of[:2], *kernel_map.outputs_of[:2], True)
 
 
 class SparseAvgPool(_Pool):
-    """The mean of the stored sites alone."""
+    """Takes the mean of the stored sites in each window, and ignores its empty cells.
 
-    def _pooled(self, features: Tensor, links: Map) -> Tensor:
-        begin, members, *_ = links.inputs_of
-        # Each pair is a row of its own, and the lists are their segments.
-        pairs = torch.arange(members.shape[0], dtype=torch.int32, device=members.device)
-        return _segment_sum(features.index_select(0, members), begin, pairs, True)
+    The sizes are one number, or one for each axis, and the stride defaults to the kernel's. With an
+    `indice_key`, an inverse convolution can undo the pool. `algo` has no effect.
+    """
+
+    def _pooled(self, features: Tensor, kernel_map: Map) -> Tensor:
+        return _pool_means(features, *kernel_map.inputs_of[:2], *kernel_map.outputs_of[:2])
 
 
 class SparseMaxPool2d(SparseMaxPool):
+    """A `SparseMaxPool` for tensors whose spatial shape is (H, W)."""
+
     _axes = 2
 
 
 class SparseMaxPool3d(SparseMaxPool):
+    """A `SparseMaxPool` for tensors whose spatial shape is (D, H, W)."""
+
     _axes = 3
 
 
 class SparseAvgPool2d(SparseAvgPool):
+    """A `SparseAvgPool` for tensors whose spatial shape is (H, W)."""
+
     _axes = 2
 
 
 class SparseAvgPool3d(SparseAvgPool):
+    """A `SparseAvgPool` for tensors whose spatial shape is (D, H, W)."""
+
     _axes = 3
