@@ -68,7 +68,7 @@ void forward(context& ctx, const Operator& op, const destination<R, Out, Epilogu
     return forward_by_element(ctx, op, target, features, indices, weights...);
   const picked_points<R> picks{dense_values<int32_t>(ctx, indices),
                                dense_values<R>(ctx, weights)...};
-  group_points_kernels<R, Out::rank>::collect(ctx, picks, make_source<R>(ctx, features),
+  group_points_kernels<R, Out::rank>::forward(ctx, picks, make_source<R>(ctx, features),
                                               make_sink(ctx, target));
 }
 
@@ -81,8 +81,8 @@ void adjoint(context& ctx, const Operator& op, const dims<Rank>& shape, const Up
     return adjoint_by_element(ctx, op, shape, d_out, targets, features, indices, weights...);
   const picked_points<R> picks{dense_values<int32_t>(ctx, indices),
                                dense_values<R>(ctx, weights)...};
-  group_points_kernels<R, Rank>::spread(ctx, picks, make_source<R>(ctx, d_out, shape),
-                                        make_sink<R>(ctx, item<0>(targets)));
+  group_points_kernels<R, Rank>::backward(ctx, picks, make_source<R>(ctx, d_out, shape),
+                                          make_sink<R>(ctx, item<0>(targets)));
 }
 
 }  // namespace strida::detail::STRIDA_CPU
