@@ -4,6 +4,7 @@
 // all made of these.
 
 #include <cstdint>
+#include <strida/core/element.hpp>
 #include <strida/core/overlap.hpp>
 #include <strida/core/tensor.hpp>
 
