@@ -1,39 +1,54 @@
 find_package(benchmark REQUIRED)
+find_package(doctest REQUIRED) # The cases include its header.
+include(${PROJECT_SOURCE_DIR}/tests/cases/cases.cmake)
 
 set(STRIDA_BENCH_GPU "" CACHE STRING "Compile the benchmarks for this GPU alone")
 strida_compile_for("${STRIDA_BENCH_GPU}")
 
 strida_host_library(trial support/trial.cpp)
-target_link_libraries(trial PUBLIC benchmark::benchmark_main)
+target_link_libraries(trial PUBLIC benchmark::benchmark)
 
-# One program for each file, so that tuning an operator rebuilds little.
-file(GLOB sources CONFIGURE_DEPENDS ops/*.cpp)
-if(NOT STRIDA_BACKEND STREQUAL cpu)
-  list(FILTER sources EXCLUDE REGEX "/tiny\\.cpp$") # On a GPU it would time only launches.
-  if(STRIDA_UNITY)
-    strida_join_sources(sources all.cpp)
-  endif()
-endif()
+add_library(job_support INTERFACE)
+target_link_libraries(job_support INTERFACE doctest::doctest ${backend_target})
+target_include_directories(job_support INTERFACE support ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/examples)
+target_compile_definitions(job_support INTERFACE STRIDA_BENCH_BACKEND="${backend_header}"
+                           STRIDA_TEST_BACKEND="support/${backend_header}")
 if(STRIDA_BACKEND STREQUAL emulator)
   add_compile_options(-O0) # Its cases are tiny, and its kernels many.
 endif()
-foreach(source IN LISTS sources)
-  get_filename_component(name ${source} NAME_WE)
-  strida_executable(bench_${name} ${source})
-  target_link_libraries(bench_${name} PRIVATE trial)
-  target_include_directories(bench_${name} PRIVATE support ${PROJECT_SOURCE_DIR}/examples)
-  target_compile_definitions(bench_${name} PRIVATE STRIDA_BENCH_BACKEND="${backend_header}")
-  set_target_properties(bench_${name} PROPERTIES
+
+add_library(timer OBJECT operators.cpp)
+target_link_libraries(timer PRIVATE job_support)
+if(STRIDA_BACKEND STREQUAL cuda)
+  set_source_files_properties(operators.cpp PROPERTIES LANGUAGE CUDA)
+endif()
+
+# add_benchmark(NAME PATTERN) makes the program bench_NAME of the families that match.
+function(add_benchmark name pattern)
+  strida_case_unit(unit ${name} ${pattern})
+  add_library(jobs_${name} OBJECT ${unit})
+  target_link_libraries(jobs_${name} PUBLIC job_support)
+  set_target_properties(jobs_${name} PROPERTIES
                         CUDA_COMPILER_LAUNCHER ${PROJECT_SOURCE_DIR}/cmake/check-registers)
-endforeach()
+  add_executable(bench_${name})
+  target_link_libraries(bench_${name} PRIVATE jobs_${name} timer trial)
+endfunction()
+
+# A program for each family rebuilds little when an operator is tuned, and builds on many cores.
+if(STRIDA_UNITY AND NOT STRIDA_BACKEND STREQUAL cpu)
+  add_benchmark(all *)
+else()
+  foreach(family IN LISTS families)
+    add_benchmark(${family} ${family})
+  endforeach()
+endif()
 
 if(STRIDA_BACKEND STREQUAL cpu)
   add_subdirectory(libraries)
 
-  add_executable(scaling EXCLUDE_FROM_ALL scaling/main.cpp)
-  target_include_directories(scaling PRIVATE support ${PROJECT_SOURCE_DIR}/examples)
-  target_compile_definitions(scaling PRIVATE STRIDA_BENCH_BACKEND="cpu_backend.hpp")
-  target_link_libraries(scaling PRIVATE ${backend_target})
+  list(TRANSFORM families PREPEND jobs_ OUTPUT_VARIABLE all_jobs)
+  add_executable(scaling EXCLUDE_FROM_ALL scaling.cpp)
+  target_link_libraries(scaling PRIVATE ${all_jobs})
 
   # Whole pipelines, which peers.py calls through ctypes.
   add_library(pipelines MODULE EXCLUDE_FROM_ALL peers/pipelines.cpp)

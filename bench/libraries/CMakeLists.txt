@@ -13,5 +13,4 @@ target_link_libraries(other_libraries PRIVATE ${backend_target})
 
 add_executable(beside_libraries EXCLUDE_FROM_ALL main.cpp)
 target_include_directories(beside_libraries PRIVATE ../support)
-target_compile_definitions(beside_libraries PRIVATE STRIDA_BENCH_BACKEND="cpu_backend.hpp")
 target_link_libraries(beside_libraries PRIVATE other_libraries ${backend_target})

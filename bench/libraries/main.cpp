@@ -3,9 +3,11 @@
 
 #include <cmath>
 #include <cstdio>
+#include <random>
 #include <stdexcept>
+#include <vector>
 
-#include "harness.hpp"
+#include "cpu_backend.hpp"
 #include "problems.hpp"
 
 namespace bench {
@@ -56,11 +58,21 @@ std::vector<double> median_seconds(executor& ex, const std::vector<std::function
   return medians;
 }
 
+/// Numbers from `low` to `high`, in no pattern that a branch could follow.
+strida::tensor<float, 2> random(executor& ex, strida::dims<2> shape, float low = 0,
+                                float high = 1) {
+  static std::minstd_rand engine;
+  auto values = strida::empty<float>(ex, shape);
+  std::generate_n(values.data(), values.size(),
+                  [&] { return std::uniform_real_distribution(low, high)(engine); });
+  return values;
+}
+
 struct arrays {
   executor ex;
   strida::dims<2> shape;
-  tensor<float, 2> out = random<float>(ex, shape), a = random<float>(ex, shape),
-                   b = random<float>(ex, shape), c = random<float>(ex, shape, -4, 4);
+  strida::tensor<float, 2> out = random(ex, shape), a = random(ex, shape), b = random(ex, shape),
+                           c = random(ex, shape, -4, 4);
 
   operands with_images(std::int64_t channels, std::int64_t pixels) {
     return {out.data(), a.data(), b.data(), c.data(), shape[0], channels, pixels};
@@ -86,8 +98,8 @@ void large_row(arrays& data, const char* name, int whole_arrays, std::int64_t ch
   const auto xtensor = with_xtensor(Job, x);
   data.check_equal(ours, eigen);
   data.check_equal(ours, xtensor);
-  const std::int64_t bytes = whole_arrays * bytes_of(data.a) / 2;
-  const auto from = random<std::uint8_t, 1>(data.ex, {bytes});
+  const std::int64_t bytes = whole_arrays * data.a.size() * std::int64_t{sizeof(float)} / 2;
+  const auto from = random(data.ex, {bytes / 4, 1});
   auto to = strida::empty<std::uint8_t>(data.ex, {bytes});
   const auto copy = [&] { plain_copy(data.ex, to.data(), from.data(), bytes); };
   const auto t = median_seconds(data.ex, {ours, copy, eigen, xtensor});

@@ -1,6 +1,6 @@
-"""The PyTorch, torchvision or cuDNN form of each benchmark in ops/, on the same kind of data.
+"""The PyTorch, torchvision or cuDNN form of the jobs in tests/cases, on the same kind of data.
 
-A function takes the case's name, and then the values that the benchmark gave to `describe`.
+A function takes the case's name, and then the values of the job's `label`.
 """
 
 from collections.abc import Callable
@@ -93,7 +93,7 @@ def roi_align(name: Name, shape: Shape, each: int, bins: int, ratio: int) -> Pro
 
 
 def attention(name: Name, value: Shape, points: Shape, *levels: Shape) -> Problem:
-    """The data is that of sampling_locations, in ops/attention.cpp."""
+    """The data is that of sampling_locations, in deformable_attention.cpp."""
     offsets = 2 * torch.rand(points) - 1
     if name.parts[1] == "encoder":
         centres = [torch.cartesian_prod(*((torch.arange(n) + 0.5) / n for n in s)) for s in levels]
@@ -132,7 +132,7 @@ def box_coder(name: Name, count: int) -> Problem:
 
 
 def voxelize(name: Name, rings: int, steps: int, channels: int) -> Problem:
-    """The data is that of scan, in ops/voxelize.cpp. Every point is within the range."""
+    """The data is that of ring_scan, in voxelize.cpp. Every point is within the range."""
     radius, angle = 3 + 47 * torch.arange(rings) / rings, 6.283 * torch.arange(steps) / steps
     x, y = torch.outer(radius, angle.cos()).flatten(), torch.outer(radius, angle.sin()).flatten()
     points = torch.stack([x, y, (x / 3).sin() - 1], 1)
@@ -223,20 +223,17 @@ def topk(name: Name, sizes: Shape) -> Problem:
     return [lambda x: x.topk(sizes[1]).values], [torch.rand(sizes[0])]
 
 
-# None where PyTorch and torchvision have no such operator.
-PEERS: dict[str, Callable[..., Problem] | None] = {
+# By the first part of a name. A job that has no entry is timed alone.
+PEERS: dict[str, Callable[..., Problem]] = {
     "affine_grid": affine_grid,
     "attention": attention,
-    "ball_query": None,
     "bev_pool": bev_pool,
     "bicubic": interpolate,
     "box_decode": box_coder,
     "box_encode": box_coder,
     "box_iou": box_iou,
-    "box_iou_rotated": None,
     "deform_conv": deform_conv,
     "expression": expression,
-    "farthest_points": None,
     "grid_sample": grid_sample,
     "group_points": group_points,
     "interpolate": interpolate,
@@ -244,24 +241,15 @@ PEERS: dict[str, Callable[..., Problem] | None] = {
     "matmul": matmul,
     "max_pool2d": max_pool2d,
     "nms": nms,
-    "nms_rotated": None,
-    "points_in_boxes": None,
     "ps_roi_align": partial(position_sensitive, partial(ops.ps_roi_align, sampling_ratio=2)),
     "ps_roi_pool": partial(position_sensitive, ops.ps_roi_pool),
     "roi_align": roi_align,
-    "roi_align_rotated": None,
     "scatter": scatter,
     "sparse_conv": sparse_conv,
-    "sparse_find": None,
-    "sparse_map": None,
-    "sparse_pool": None,
-    "sparse_to_dense": None,
     "take": take,
     "topk": topk,
     "transpose": transpose,
     "volume": volume,
     "voxel_mean": voxelize,
-    "voxel_points": None,
     "voxelize": voxelize,
-    "window_map": None,
 }

@@ -1,26 +1,21 @@
-"""The families of operators, and which of them a benchmark or a test belongs to."""
+"""The families of operators, which are the folders of tests/cases, and which one a test is of."""
 
 import re
+from pathlib import Path
 
-# What models spend most on comes first, and so does a family whose words another's names contain.
-WORDS = {
-    "sparse": "spconv|window_map",
-    "groups": "voxel|segment|scatter|bev_pool|take",
-    "regions": "roi",
-    "sampling": "grid|attention|attn|volume|tangent",
-    "boxes": "box|nms|iou|encode|decode|overlap|suppression",
-    "points": "knn|ball_query|three_|grouping",
-    "products": "matmul|deform_conv",
-    "resizing": "interpolate|bicubic",
-    "ranking": "topk|max_pool2d",
-    "expressions": "expression|transpose|pointwise|reductions|trees",
-}
+CASES = sorted((Path(__file__).parents[2] / "tests" / "cases").glob("*/*.cpp"))
 SHARED = "shared"  # of several families, or of none
-FAMILIES = [*WORDS, SHARED]
+FAMILIES = [*dict.fromkeys(path.parent.name for path in CASES), SHARED]
+OPERATORS = {
+    name: path.parent.name
+    for path in CASES
+    for name in (path.stem, *re.findall(r"^STRIDA_CASE\((\w+)", path.read_text(), re.MULTILINE))
+}
 
 
 def family_of(name: str) -> str:
-    for family, words in WORDS.items():
-        if re.search(f"(?<![a-z])({family}|{words})", name):
-            return family
+    """The family that is part of the name, or else that of the longest operator that is."""
+    for words in dict(zip(FAMILIES, FAMILIES, strict=True)), OPERATORS:
+        if found := [word for word in words if re.search(f"(?<![a-z]){word}(?![a-z])", name)]:
+            return words[max(found, key=len)]
     return SHARED

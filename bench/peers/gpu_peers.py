@@ -52,7 +52,7 @@ def milliseconds(function: Function, arguments: list[Tensor], backward: bool) ->
 
 def fastest_peer(name: str, label: str | None, device: str) -> dict[str, Any]:
     parts = name.split("/")
-    if (problem := PEERS[parts[0]]) is None:
+    if (problem := PEERS.get(parts[0])) is None:
         return {"ms": None}
     with torch.device(device):
         functions, arguments = problem(Name(parts), *ast.literal_eval(label or "()"))

@@ -1,4 +1,4 @@
-"""Runs benchmark programs, family by family, and prints a line of JSON for each case.
+"""Runs benchmark programs, and prints a line of JSON for each case.
 
 A case that crashes or hangs gets an error, and its program starts again with the cases that remain.
 """
@@ -10,10 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
-
-from gpu_families import FAMILIES, family_of
 
 STARTS = 8  # of one program
 HANGS = 2
@@ -35,12 +32,12 @@ def output_of(command: list[str], seconds: float) -> tuple[str, str | None]:
 
 
 def cases_of(program: str, pattern: str, seconds: float) -> Iterator[dict[str, Any]]:
-    listing, error = output_of([program, "--benchmark_list_tests"], seconds)
+    listing, error = output_of([program, "--list"], seconds)
     if error or not listing:
         yield {"name": program, "error": error or "no cases"}
         return
-    names = [line.partition("/iterations")[0] for line in listing.split()]
-    remaining = [name for name in names if re.search(pattern, name)]
+    families = dict(line.split() for line in listing.splitlines())
+    remaining = [name for name in families if re.search(pattern, name)]
     errors: list[str] = []
     while remaining and len(errors) < STARTS and errors.count("timed out") < HANGS:
         chosen = f"--benchmark_filter=^({'|'.join(remaining)})/"
@@ -50,21 +47,22 @@ def cases_of(program: str, pattern: str, seconds: float) -> Iterator[dict[str, A
             name = row["name"].partition("/iterations")[0]
             remaining.remove(name)
             details = {key: row.get(key) for key in ("label", "x_copy", "workspace_MB")}
-            yield {"name": name, "ms": row["real_time"], **details}
+            yield {"name": name, "family": families[name], "ms": row["real_time"], **details}
         if error or remaining:
             errors.append(error or "no result")
-            yield {"name": remaining.pop(0) if remaining else program, "error": errors[-1]}
+            name = remaining.pop(0) if remaining else program
+            yield {"name": name, "family": families.get(name), "error": errors[-1]}
     for name in remaining:
-        yield {"name": name, "error": "not run"}
+        yield {"name": name, "family": families[name], "error": "not run"}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", default="", help="a regular expression for their names")
-    parser.add_argument("--seconds", type=float, default=20, help="for each start of a program")
+    parser.add_argument("--seconds", type=float, default=60, help="for each start of a program")
     parser.add_argument("programs", nargs="*")
     options = parser.parse_args()
-    for program in sorted(options.programs, key=lambda x: FAMILIES.index(family_of(Path(x).name))):
+    for program in options.programs:
         start = time.perf_counter()
         for case in cases_of(program, options.cases, options.seconds):
             print(json.dumps(case), flush=True)

@@ -8,8 +8,6 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from gpu_families import FAMILIES, family_of
-
 PASSES = {"forward": "forward", "backward": "exact backward", "backward_atomics": "with atomics"}
 MOST_FAILURES = 12
 
@@ -33,9 +31,7 @@ def main() -> None:
     rows: dict[str, dict[str, str]] = defaultdict(dict)
     speed_ups: dict[str, dict[str, float]] = defaultdict(dict)
     failures = []
-    ours = read(options.ours)
-    for name in sorted(ours, key=lambda name: FAMILIES.index(family_of(name.partition("/")[0]))):
-        case = ours[name]
+    for name, case in read(options.ours).items():
         if "error" in case:
             failures.append(f"{name}: {case['error']}")
             continue

@@ -42,17 +42,17 @@ def pytest_checks(folder: Path) -> Iterator[Check]:
 
 
 def timed_cases(folder: Path) -> Iterator[tuple[str, bool | None, float | None]]:
-    """Each case's operator or program, its outcome, and its speed-up."""
+    """Each case's family, its outcome, and its speed-up."""
     peers = read(folder / "peers.jsonl")
     for name, case in read(folder / "ours.jsonl").items():
-        operator = Path(name).name if name.startswith("/") else name.partition("/")[0]
+        family = case.get("family") or family_of(Path(name).name)  # The name may be a program's.
         peer = peers.get(name.removesuffix("_atomics"))
         if "error" in case or (peer and "error" in peer):
-            yield operator, False, None
+            yield family, False, None
         elif peer is None:
-            yield operator, None, None
+            yield family, None, None
         else:
-            yield operator, True, peer["ms"] and peer["ms"] / case["ms"]
+            yield family, True, peer["ms"] and peer["ms"] / case["ms"]
 
 
 def cell(outcomes: list[bool | None]) -> str:
@@ -82,9 +82,9 @@ def main() -> None:
         if phase != "bench":
             checks += pytest_checks(folder) if phase == "python" else ctest_checks(folder, phase)
             continue
-        for operator, outcome, speed_up in timed_cases(folder):
-            checks.append((phase, operator, outcome))
-            speed_ups[family_of(operator)] += [speed_up] if speed_up else []
+        for family, outcome, speed_up in timed_cases(folder):
+            checks.append((phase, family, outcome))
+            speed_ups[family] += [speed_up] if speed_up else []
     cells = defaultdict(list)
     for column, name, outcome in checks:
         cells[family_of(name), column].append(outcome)

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <chrono>
 #include <cstddef>
-#include <cstdint>
 #include <cstring>
 #include <functional>
 #include <strida/cpu.hpp>
@@ -14,16 +13,7 @@ namespace bench {
 
 using executor = strida::cpu::executor;
 
-inline constexpr bool on_gpu = false;
-inline constexpr std::int64_t largest_extent = INT64_MAX;
-
 inline void use_atomics(executor&) {}
-
-template <class Body>
-void for_each_index(executor&, std::int64_t count, const Body& body) {
-#pragma omp parallel for
-  for (std::int64_t i = 0; i < count; ++i) body(i);
-}
 
 /// The yardstick: memcpy, split evenly over the executor's threads.
 inline void plain_copy(executor& ex, void* to, const void* from, std::size_t bytes) {

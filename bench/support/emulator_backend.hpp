@@ -4,27 +4,18 @@
 
 #include <chrono>
 #include <cstddef>
-#include <cstdint>
 #include <cstring>
 #include <functional>
 #include <strida/gpu/operators.hpp>
 
-#include "../../tests/emulator/matrix.hpp"
-#include "../../tests/emulator/runtime.hpp"
+#include "emulator/matrix.hpp"
+#include "emulator/runtime.hpp"
 
 namespace bench {
 
 using executor = strida::detail::gpu::executor<emulator::runtime>;
 
-inline constexpr bool on_gpu = true;
-inline constexpr std::int64_t largest_extent = 4;
-
 inline void use_atomics(executor& ex) { ex.set_determinism(strida::determinism::atomics); }
-
-template <class Body>
-void for_each_index(executor&, std::int64_t count, const Body& body) {
-  for (std::int64_t i = 0; i < count; ++i) body(i);
-}
 
 inline void plain_copy(executor&, void* to, const void* from, std::size_t bytes) {
   std::memcpy(to, from, bytes);

@@ -8,6 +8,7 @@
 #include <functional>
 #include <vector>
 
+#include "cases/job.hpp"
 #include "support/gpu_vendor.hpp"
 
 namespace bench {
@@ -15,23 +16,7 @@ namespace bench {
 using example::gpu::check;
 using example::gpu::executor;
 
-inline constexpr bool on_gpu = true;
-inline constexpr std::int64_t largest_extent = INT64_MAX;
-
 inline void use_atomics(executor& ex) { ex.set_determinism(strida::determinism::atomics); }
-
-template <class Body>
-__global__ void bench_kernel(std::int64_t count, Body body) {
-  const std::int64_t i = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
-  if (i < count) body(i);
-}
-
-template <class Body>
-void for_each_index(executor& ex, std::int64_t count, const Body& body) {
-  if (count == 0) return;
-  bench_kernel<<<static_cast<unsigned>((count + 255) / 256), 256, 0, ex.stream()>>>(count, body);
-  check(STRIDA_VENDOR(GetLastError)());
-}
 
 inline void plain_copy(executor& ex, void* to, const void* from, std::size_t bytes) {
   check(STRIDA_VENDOR(MemcpyAsync)(to, from, bytes, STRIDA_VENDOR(MemcpyDeviceToDevice),
@@ -54,7 +39,7 @@ inline double seconds_of(executor& ex, const std::function<void()>& call) {
   call();
   std::vector<float> milliseconds;
   for (float spent = 0; spent < 10 && milliseconds.size() < 15; spent += milliseconds.back()) {
-    for_each_index(ex, 1, delay{});
+    test::cases::for_each_element(ex, 1, delay{});
     check(STRIDA_VENDOR(EventRecord)(start, ex.stream()));
     call();
     check(STRIDA_VENDOR(EventRecord)(end, ex.stream()));

@@ -2,7 +2,15 @@
 
 #include <benchmark/benchmark.h>
 
+#include <cstdio>
+#include <string_view>
+
 namespace bench {
+namespace {
+
+std::string listing;
+
+}  // namespace
 
 bool trial::next_round() { return state.KeepRunning(); }
 void trial::record_seconds(double seconds) { state.SetIterationTime(seconds); }
@@ -12,7 +20,9 @@ void trial::set_items_per_round(std::int64_t items) {
 void trial::set_counter(const char* name, double value) { state.counters[name] = value; }
 void trial::set_label(const std::string& label) { state.SetLabel(label); }
 
-void register_trial(const std::string& name, int rounds, const std::function<void(trial&)>& run) {
+void register_trial(const std::string& name, const std::string& family, int rounds,
+                    const std::function<void(trial&)>& run) {
+  listing += name + " " + family + "\n";
   const auto body = [run](benchmark::State& state) {
     trial current{state};
     run(current);
@@ -24,3 +34,12 @@ void register_trial(const std::string& name, int rounds, const std::function<voi
 }
 
 }  // namespace bench
+
+int main(int argc, char** argv) {
+  bench::register_trials();
+  if (argc == 2 && argv[1] == std::string_view("--list"))
+    return std::fputs(bench::listing.c_str(), stdout) < 0;
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 1;
+  benchmark::RunSpecifiedBenchmarks();
+}

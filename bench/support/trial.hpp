@@ -23,6 +23,11 @@ struct trial {
   void set_label(const std::string& label);
 };
 
-void register_trial(const std::string& name, int rounds, const std::function<void(trial&)>& run);
+/// `family` is what --list prints beside the name.
+void register_trial(const std::string& name, const std::string& family, int rounds,
+                    const std::function<void(trial&)>& run);
+
+/// The program defines this, and main calls it once.
+void register_trials();
 
 }  // namespace bench

@@ -38,10 +38,14 @@ set(check_syntax ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only ${include_roots}
 list(TRANSFORM check_syntax PREPEND -I AT 3 4)
 
 # The headers that users include. An operator's definition and the rest are reached through them.
+# The usual run takes only those at the top.
 file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      ${PROJECT_SOURCE_DIR}/include/strida/*.hpp ${PROJECT_SOURCE_DIR}/include/strida/ops/*.hpp
      ${PROJECT_SOURCE_DIR}/include/strida/core/view.hpp ${PROJECT_SOURCE_DIR}/backends/strida/cpu/*.hpp
      ${PROJECT_SOURCE_DIR}/backends/strida/gpu/*.hpp ${PROJECT_SOURCE_DIR}/backends/strida/ascend.hpp)
+if(NOT STRIDA_TESTS STREQUAL "all")
+  list(FILTER headers INCLUDE REGEX "^[a-z]+/strida/[a-z]+\\.hpp$")
+endif()
 foreach(header IN LISTS headers)
   add_test(NAME alone/${header} COMMAND ${check_syntax} ${STRIDA_WARNINGS} -xc++
            -include ${PROJECT_SOURCE_DIR}/${header} /dev/null)

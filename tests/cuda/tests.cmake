@@ -1,6 +1,6 @@
 # The tests that concern only nvcc. They need no device.
 
-if(NOT STRIDA_TESTS STREQUAL "all")
+if(NOT has_large)
   return()
 endif()
 

@@ -27,7 +27,7 @@ foreach(page IN LISTS pages)
   endwhile()
 endforeach()
 
-if(STRIDA_BACKEND STREQUAL cpu AND STRIDA_TESTS STREQUAL "all")
+if(STRIDA_BACKEND STREQUAL cpu AND has_large)
   file(CONFIGURE OUTPUT first_program.cpp CONTENT "#include \"${blocks}/first_program.inc\"\n")
   strida_executable(first_program ${CMAKE_CURRENT_BINARY_DIR}/first_program.cpp)
   add_test(NAME docs/first_program

@@ -1,7 +1,7 @@
 # The suites on a GPU or on the emulator. They call mostly the same kernels, so a joined build makes
 # as few programs of them as it can.
 
-set(ops ops/*.cpp)
+set(ops ops/*.cpp ops/*/*.cpp)
 set(trees trees/*.cpp gpu/deployment.cpp)
 if(STRIDA_BACKEND STREQUAL cuda)
   list(APPEND trees gpu/*.cu docs/cuda.cpp)
@@ -9,10 +9,6 @@ endif()
 
 # A fault on a device spoils its process, so these have a test for each family of operators.
 set(by_family properties/seeded gpu/replays)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS properties/draw.cpp)
-file(STRINGS properties/draw.cpp families REGEX "^  add\\(\"")
-list(TRANSFORM families REPLACE ".*\"(.+)\".*" "\\1")
-list(REMOVE_DUPLICATES families)
 
 # A check of syntax by nvcc still compiles the kernels. One by clang does not, so there the properties
 # are built apart.
@@ -26,10 +22,8 @@ if(NOT STRIDA_UNITY OR STRIDA_TESTS STREQUAL "properties" OR
   endif()
 else()
   set(with_properties properties/seeded.cpp gpu/replays.cpp
-      WITH properties/operators/*.cpp properties/draw.cpp properties/judge.cpp properties/stage.cpp)
-  if(STRIDA_TEST_TYPE)
-    add_compile_definitions(STRIDA_TEST_TYPE=${STRIDA_TEST_TYPE})
-  endif()
+      WITH cases/*/*.cpp cases/draw.cpp properties/judge.cpp properties/stage.cpp)
+  add_compile_definitions(${case_definitions})
 endif()
 
 if(STRIDA_TESTS STREQUAL "properties")

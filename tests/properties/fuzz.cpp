@@ -12,7 +12,7 @@
 extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv,
                                    int (*try_input)(const std::uint8_t*, std::size_t));
 
-namespace test::properties {
+namespace test::cases {
 namespace {
 
 int argument_count = 0;
@@ -20,7 +20,7 @@ char** arguments = nullptr;
 
 int try_input(const std::uint8_t* bytes, std::size_t size) {
   using strida::cpu::instruction_set;
-  static const std::vector<generator> generators = all_generators();
+  const std::vector<generator>& generators = all<generator>();
   if (size < 3) return 0;
   const auto wanted = static_cast<instruction_set>(bytes[1] % 4);
   executor ex({.threads = 1,
@@ -38,10 +38,10 @@ int try_input(const std::uint8_t* bytes, std::size_t size) {
 TEST_CASE("fuzz") { LLVMFuzzerRunDriver(&argument_count, &arguments, try_input); }
 
 }  // namespace
-}  // namespace test::properties
+}  // namespace test::cases
 
 int main(int argc, char** argv) {
-  test::properties::argument_count = argc;
-  test::properties::arguments = argv;
+  test::cases::argument_count = argc;
+  test::cases::arguments = argv;
   return doctest::Context().run();
 }

@@ -5,7 +5,7 @@
 #include "stage.hpp"
 #include "support/checks.hpp"
 
-namespace test::properties {
+namespace test::cases {
 namespace {
 
 #if defined(STRIDA_TEST_FAST_MATH)
@@ -117,7 +117,7 @@ class expectation {
 }  // namespace
 
 verdict judge(executor& ex, const generator& of, random& rng) {
-  INFO(std::string(of.name));
+  INFO(of.name);
   draw drawn(rng,
              rng.among({intent::ordinary, intent::ordinary, intent::odd_values, intent::odd_values,
                         intent::odd_values, intent::malformed, intent::giant}));
@@ -160,4 +160,4 @@ void check_identical(const arrays& got, const arrays& expected) {
   }
 }
 
-}  // namespace test::properties
+}  // namespace test::cases

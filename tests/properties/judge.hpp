@@ -1,8 +1,8 @@
 #pragma once
 
-#include "draw.hpp"
+#include "cases/case.hpp"
 
-namespace test::properties {
+namespace test::cases {
 
 enum class verdict {
   equal,    ///< to the reference
@@ -19,4 +19,4 @@ verdict judge(executor& ex, const generator& of, random& rng);
 /// Fails the test unless the two hold the same numbers, with the same signs and NaN.
 void check_identical(const arrays& got, const arrays& expected);
 
-}  // namespace test::properties
+}  // namespace test::cases

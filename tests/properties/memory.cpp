@@ -7,15 +7,16 @@
 #include "support/allocations.hpp"
 #include "support/placed.hpp"
 
-namespace test::properties {
+namespace test::cases {
 namespace {
 
 /// Calls check(executor, problem, stage) for a few valid problems of each operator, one of them
 /// large enough for several threads.
 template <class Check>
 void for_each_valid_problem(int seeds, const Check& check) {
-  for (const generator& of : all_generators()) {
-    SUBCASE(of.name) {
+  for (const generator& of : all<generator>()) {
+    if (of.is_extra) continue;
+    SUBCASE(of.title()) {
       for (int seed = 0; seed < seeds; ++seed) {
         CAPTURE(seed);
         random rng(seed);
@@ -31,17 +32,16 @@ void for_each_valid_problem(int seeds, const Check& check) {
 }
 
 TEST_CASE("memory: a warm call allocates nothing") {
-  long cold = 0;
-  for_each_valid_problem(20, [&](executor&, const problem& posed, stage& staged) {
+  for_each_valid_problem(20, [&](executor& ex, const problem& posed, stage& staged) {
+    ex.release_workspace();
     const long before = allocations;
     staged.run();
     const long warm = allocations;
     staged.run();
     const long after = allocations;
-    cold += warm - before;
+    CHECK((warm > before || ex.workspace_capacity() == 0));
     if (!posed.allocates) CHECK(after == warm);
   });
-  CHECK(cold > 0);
 }
 
 /// Whether the call ran out of memory, when only `allowed` allocations succeed.
@@ -59,7 +59,6 @@ bool runs_out(long allowed, const Call& call) {
 }
 
 TEST_CASE("memory: wherever it runs out, the call throws and the executor stays usable") {
-  long failures = 0;
   for_each_valid_problem(4, [&](executor& ex, const problem&, stage& staged) {
     staged.run();
     const arrays expected = staged.results();
@@ -67,15 +66,15 @@ TEST_CASE("memory: wherever it runs out, the call throws and the executor stays 
       CAPTURE(allowed);
       ex.release_workspace();
       staged.reset();
-      if (!runs_out(allowed, [&] { staged.run(); }))
+      if (!runs_out(allowed, [&] { staged.run(); })) {
+        CHECK((allowed > 0 || ex.workspace_capacity() == 0));
         return check_identical(staged.results(), expected);
-      ++failures;
+      }
       staged.reset();
       staged.run();
       check_identical(staged.results(), expected);
     }
   });
-  CHECK(failures > 0);
 }
 
 /// Makes each allocation of `update` fail in turn. Only the call that succeeds may change `state`.
@@ -129,4 +128,4 @@ TEST_CASE("memory: reserved voxels, sites and maps keep their contents when it r
 }
 
 }  // namespace
-}  // namespace test::properties
+}  // namespace test::cases

@@ -4,15 +4,17 @@
 #include "judge.hpp"
 #include "support/checks.hpp"
 
-namespace test::properties {
+namespace test::cases {
 namespace {
 
 TEST_CASE("properties: each call equals its reference, or is refused and writes nothing") {
   const char* const asked = std::getenv("STRIDA_TEST_TRIALS");
-  const int trials = asked != nullptr ? std::stoi(asked) : emulated ? 100 : 300;
-  for (const generator& of : all_generators()) {
+  const int usual = asked != nullptr ? std::stoi(asked) : emulated ? 100 : 300;
+  for (const generator& of : all<generator>()) {
     SUBCASE(of.title()) {
+      const int trials = of.is_extra ? std::min(usual, std::max(usual / 3, 50)) : usual;
       for_each_executor([&](executor& ex) {
+        if (of.edges != nullptr) of.edges(ex);
         std::map<verdict, int> count;
         for (int seed = 0; seed < trials; ++seed) {
           CAPTURE(seed);
@@ -28,14 +30,14 @@ TEST_CASE("properties: each call equals its reference, or is refused and writes 
 
 TEST_CASE("properties: each extent in turn past 65,535" * large()) {
   executor ex;
-  for (const generator& of : all_generators()) {
+  for (const generator& of : all<generator>()) {
+    if (of.is_extra) continue;  // Its launches are those of any type.
     SUBCASE(of.title()) {
       for (int extent = 0;; ++extent) {
         CAPTURE(extent);
         random rng(extent);
         draw drawn(rng, intent::wide, extent);
         const problem posed = of.make(drawn);
-        if (posed.precision != element::floating) break;  // Its launches are those of any type.
         const verdict outcome = judge(ex, posed, drawn);
         CHECK(outcome != verdict::refused);
         if (!drawn.has_wide_extent()) break;
@@ -45,4 +47,4 @@ TEST_CASE("properties: each extent in turn past 65,535" * large()) {
 }
 
 }  // namespace
-}  // namespace test::properties
+}  // namespace test::cases

@@ -4,7 +4,7 @@
 
 #include "support/placed.hpp"
 
-namespace test::properties {
+namespace test::cases {
 namespace {
 
 index size_of(element type) {
@@ -33,7 +33,7 @@ stage::stage(executor& ex, const problem& posed, const draw& drawn, unsigned see
     : problem_(posed), call_{ex} {
   random rng(seed);
   // A giant gradient is refused, which must happen before the value is written.
-  call_.at_once = rng.coin() || drawn.found.giant;
+  if (rng.coin() || drawn.found.giant) call_.wanted = pass::at_once;
   if (rng.between(0, 3) == 0) call_.mode = strida::accumulate;
   for (const output& out : posed.outputs)
     call_.outputs.push_back(place(written_, filled(out.extents, filler), out.type, false, rng));
@@ -138,4 +138,4 @@ bool stage::is_untouched() const {
                              [&](const block& each) { return contents(each) == each.first; });
 }
 
-}  // namespace test::properties
+}  // namespace test::cases

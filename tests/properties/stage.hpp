@@ -2,10 +2,10 @@
 
 // A problem's arrays in an executor's memory, under random layouts.
 
-#include "draw.hpp"
+#include "cases/case.hpp"
 #include "support/layout.hpp"
 
-namespace test::properties {
+namespace test::cases {
 
 class stage {
  public:
@@ -54,4 +54,4 @@ class stage {
   std::vector<block> written_;
 };
 
-}  // namespace test::properties
+}  // namespace test::cases

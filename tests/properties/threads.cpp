@@ -7,7 +7,7 @@
 #include "judge.hpp"
 #include "stage.hpp"
 
-namespace test::properties {
+namespace test::cases {
 namespace {
 
 using strida::cpu::instruction_set;
@@ -30,8 +30,9 @@ executor with_threads(int threads, instruction_set instructions, std::atomic<int
 }
 
 TEST_CASE("threads: 1, 2, 3 and 8 give the same bits, with four executors at once") {
-  for (const generator& of : all_generators()) {
-    SUBCASE(of.name) {
+  for (const generator& of : all<generator>()) {
+    if (of.is_extra) continue;
+    SUBCASE(of.title()) {
       std::atomic<int> divided = 0;
       for (int seed = 0; seed < std::ssize(instruction_sets); ++seed) {
         CAPTURE(seed);
@@ -58,4 +59,4 @@ TEST_CASE("threads: 1, 2, 3 and 8 give the same bits, with four executors at onc
 }
 
 }  // namespace
-}  // namespace test::properties
+}  // namespace test::cases

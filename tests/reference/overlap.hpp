@@ -77,6 +77,31 @@ inline dual upright_iou(const array& first, index i, const array& second, index 
   return common / (areas[0] + areas[1] - common);
 }
 
+/// The rotated boxes under 3-D ones (x, y, z, dx, dy, dz, heading).
+inline array footprints(const array& boxes) {
+  array flat({boxes.shape[0], 5}, std::vector<double>());
+  for (index row = 0; row < boxes.shape[0]; ++row) {
+    for (const int field : {0, 1, 3, 4, 6}) flat.values.push_back(boxes(row, field));
+  }
+  return flat;
+}
+
+/// Of two 3-D boxes, each one row.
+inline double solid_iou(const array& a, const array& b) {
+  const double areas[] = {a(0, 3) * a(0, 4), b(0, 3) * b(0, 4)};
+  const double area =
+      areas[0] * iou(corners_of(footprints(a), 0), corners_of(footprints(b), 0), true);
+  const double height = std::min(a(0, 2) + a(0, 5) / 2, b(0, 2) + b(0, 5) / 2) -
+                        std::max(a(0, 2) - a(0, 5) / 2, b(0, 2) - b(0, 5) / 2);
+  const double common = area * std::max(height, 0.0);
+  return common > 0 ? common / (areas[0] * a(0, 5) + areas[1] * b(0, 5) - common) : 0;
+}
+
+inline array row_of(const array& boxes, index row) {
+  return {{1, boxes.shape[1]}, {&boxes(row, 0), &boxes(row, 0) + boxes.shape[1]}};
+}
+
+/// Boxes are upright or rotated. Centres (N, 2) suppress up to a squared distance of `threshold`.
 inline std::vector<double> nms(const array& boxes, const array& scores, const array& labels,
                                double threshold, double min_score = -INFINITY) {
   std::vector<index> order(scores.values.size());
@@ -89,6 +114,9 @@ inline std::vector<double> nms(const array& boxes, const array& scores, const ar
     const auto suppresses = [&](double other) {
       const auto better = static_cast<index>(other);
       if (labels(better) != labels(row)) return false;
+      if (boxes.shape[1] == 2)
+        return std::norm(std::complex(boxes(better, 0) - boxes(row, 0),
+                                      boxes(better, 1) - boxes(row, 1))) <= threshold;
       if (boxes.shape[1] == 4) return upright_iou(boxes, better, boxes, row).value > threshold;
       // No test's rotated box is 40 across, which saves clipping most pairs.
       return std::abs(boxes(better, 0) - boxes(row, 0)) < 40 &&

@@ -12,6 +12,7 @@ struct tap {
   index pixel;
   double weight;
   double slope;
+  double curvature = 0;
 };
 
 /// Rounding may give a kernel a tap this far past a filter's end. It has no weight, but NaN tells.
@@ -68,10 +69,16 @@ struct sampling {
       for (int k = -1; k <= 2; ++k) {
         const double at = std::floor(u) + k;
         all.push_back(keys_tap(static_cast<index>(pad(at, length).first), u - at));
+        // It jumps at whole distances, where a tap keeps the piece that it has just after them.
+        const double d = std::abs(u - at);
+        all.back().curvature = k == 0 || k == 1 ? 7.5 * d - 4.5 : 7.5 - 4.5 * d;
       }
     }
     std::erase_if(all, [&](const tap& t) { return t.pixel < 0 || t.pixel >= length; });
-    for (tap& t : all) t.slope *= scale;
+    for (tap& t : all) {
+      t.slope *= scale;
+      t.curvature *= scale * scale;
+    }
     return all;
   }
 };
