@@ -1,12 +1,13 @@
 find_package(benchmark REQUIRED)
-find_package(doctest REQUIRED) # The cases include its header.
+find_package(doctest REQUIRED)
 include(${PROJECT_SOURCE_DIR}/tests/cases/cases.cmake)
 
 set(STRIDA_BENCH_GPU "" CACHE STRING "Compile the benchmarks for this GPU alone")
 strida_compile_for("${STRIDA_BENCH_GPU}")
 
 strida_host_library(trial support/trial.cpp)
-target_link_libraries(trial PUBLIC benchmark::benchmark)
+target_link_libraries(trial PUBLIC benchmark::benchmark doctest::doctest)
+target_compile_options(trial PRIVATE -O0)
 
 add_library(job_support INTERFACE)
 target_link_libraries(job_support INTERFACE doctest::doctest ${backend_target})

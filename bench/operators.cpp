@@ -17,10 +17,10 @@ const bool runs_once = std::getenv("STRIDA_BENCH_ONCE") != nullptr;
 void measure_beside_copy(trial& state, executor& ex, std::int64_t bytes,
                          const std::function<void()>& call) {
   const cases::sample block = cases::random_values<std::uint8_t>({bytes / 2}, 0, 255);
-  const auto from = block.make(ex, bytes / 2), to = block.make(ex, bytes / 2);
+  const cases::made_sample from(ex, block), to(ex, block);
   std::vector<double> ratios;
   while (state.next_round()) {
-    const double copy = seconds_of(ex, [&] { plain_copy(ex, to.get(), from.get(), bytes / 2); });
+    const double copy = seconds_of(ex, [&] { plain_copy(ex, to.data, from.data, bytes / 2); });
     const double time = seconds_of(ex, call);
     state.record_seconds(time);
     ratios.push_back(time / copy);

@@ -39,23 +39,16 @@ class staged_job {
   cases::call call;
 
  private:
-  static test::layout layout_of(const cases::sample& of) {
-    return (of.channels_last ? test::layout::channels_last : test::layout::row_major)(of.extents);
-  }
-
   static std::int64_t bytes_of(const std::vector<cases::sample>& arrays) {
     std::int64_t sum = 0;
     for (const cases::sample& each : arrays)
-      sum += each.is_counted ? layout_of(each).size * each.element_size : 0;
+      sum += each.is_counted ? each.where().size * each.element_size : 0;
     return sum;
   }
 
-  cases::address place(const cases::sample& of) {
-    const test::layout where = layout_of(of);
-    return {memory_.emplace_back(of.make(call.ex, where.size)).get(), where.shape, where.strides};
-  }
+  cases::address place(const cases::sample& of) { return made_.emplace_back(call.ex, of); }
 
-  std::vector<std::shared_ptr<void>> memory_;
+  std::vector<cases::made_sample> made_;
 };
 
 }  // namespace bench

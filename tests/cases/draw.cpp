@@ -9,11 +9,6 @@ bool is_giant(const shape& extents) {
   return std::ranges::any_of(extents, [](index n) { return n < 0 || n >= giant_extent; });
 }
 
-index times(index a, index b) {
-  index product = 0;
-  return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
-}
-
 double spread(const shape& terms) {
   double count = 1;
   for (const index extent : terms) count *= std::abs(static_cast<double>(extent));

@@ -85,7 +85,10 @@ class draw {
 bool is_giant(const shape& extents);
 
 /// Saturates, so that giant extents stay giant.
-index times(index a, index b);
+inline index times(index a, index b) {
+  index product = 0;
+  return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
+}
 
 /// How much larger the error of a sum over these extents is than that of one term.
 double spread(const shape& terms);

@@ -86,6 +86,21 @@ struct sample {
   bool channels_last = false;  ///< whether axis 1 is the innermost
   bool has_gradient = false;
   bool is_counted = true;  ///< whether the copy that the job is compared with moves it too
+
+  layout where() const {
+    return (channels_last ? layout::channels_last : layout::row_major)(extents);
+  }
+};
+
+/// A sample in an executor's memory.
+struct made_sample : address {
+  std::shared_ptr<void> memory;
+
+  made_sample(executor& ex, const sample& of)
+      : address{nullptr, of.extents, of.where().strides, of.element_size},
+        memory(of.make(ex, of.where().size)) {
+    data = memory.get();
+  }
 };
 
 inline sample differentiable(sample values) {

@@ -10,6 +10,7 @@
 #include <functional>
 #include <limits>
 #include <memory>
+#include <stdexcept>
 #include <type_traits>
 #include <vector>
 
@@ -90,9 +91,12 @@ struct address {
   void* data;
   shape extents;
   shape strides;
+  index element_size;
 
   template <int Rank, class T>
   strida::view<T, Rank, executor::space> view() const {
+    if (std::ssize(extents) != Rank || element_size != index{sizeof(T)})
+      throw std::logic_error("a call takes an array in another rank or type than the case gave it");
     return strida::make_view<executor::space>(static_cast<T*>(data), dims_of<Rank>(extents),
                                               dims_of<Rank>(strides));
   }
@@ -128,22 +132,21 @@ struct call {
   /// Assigns to an output, which has the expression's rank and type.
   template <class Expression>
   void store(const Expression& expression, int number = 0) {
-    strida::assign(
-        ex, out<Expression::rank, std::remove_const_t<typename Expression::value_type>>(number),
-        expression);
+    using T = std::remove_const_t<typename Expression::value_type>;
+    strida::assign(ex, out<Expression::rank, T>(number), expression);
   }
 
-  /// Runs the passes that are wanted, with the first output.
-  template <class Expression>
+  /// Runs the passes that are wanted. The first output has the expression's type, or else `Out`.
+  template <class Out = void, class Expression>
   void both_ways(const Expression& expression) {
-    using T = typename Expression::value_type;
-    const auto d_out = upstream.view<Expression::rank, const T>();
+    using T = std::conditional_t<std::is_void_v<Out>, typename Expression::value_type, Out>;
+    const auto y = out<Expression::rank, T>();
+    const auto d_y = upstream.view<Expression::rank, const T>();
     if constexpr (!is_timing) {
-      if (wanted == pass::at_once)
-        return strida::value_and_grad(ex, out<Expression::rank, T>(), expression, d_out);
+      if (wanted == pass::at_once) return strida::value_and_grad(ex, y, expression, d_y);
     }
-    if (wanted != pass::backward) store(expression);
-    if (wanted != pass::forward) strida::backward(ex, expression, d_out);
+    if (wanted != pass::backward) strida::assign(ex, y, expression);
+    if (wanted != pass::forward) strida::backward(ex, expression, d_y);
   }
 
   /// What make() gave on the first run.

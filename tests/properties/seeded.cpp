@@ -16,7 +16,8 @@ TEST_CASE("properties: each call equals its reference, or is refused and writes 
       for_each_executor([&](executor& ex) {
         if (of.edges != nullptr) of.edges(ex);
         std::map<verdict, int> count;
-        for (int seed = 0; seed < trials; ++seed) {
+        // A short run goes on until it has met a refusal.
+        for (int seed = 0; seed < trials || (count[verdict::refused] == 0 && seed < 300); ++seed) {
           CAPTURE(seed);
           random rng(seed);
           ++count[judge(ex, of, rng)];

@@ -59,7 +59,8 @@ address stage::place(std::vector<block>& list, const array& values, element type
   bytes first(where.size * size_of(type), 0xff);
   store(type, first.data(), offsets_of(where), values.values);
   auto memory = strida::copy_to(call_.ex, strida::make_view(first.data(), {first.size()}));
-  address at{memory.data() + where.first * size_of(type), where.shape, where.strides};
+  address at{memory.data() + where.first * size_of(type), where.shape, where.strides,
+             size_of(type)};
   list.push_back({std::move(where), type, std::move(first), std::move(memory)});
   return at;
 }

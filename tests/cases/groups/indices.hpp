@@ -30,8 +30,7 @@ sample random_indices(index count, index end) {
 /// Groups that are made before a job is timed.
 template <class Index>
 auto segments_of(executor& ex, const sample& keys, index count) {
-  const auto memory = keys.make(ex, keys.extents[0]);
-  const address list{memory.get(), keys.extents, {1}};
+  const made_sample list(ex, keys);
   auto groups = shared(strida::make_segments(ex, list.view<1, const Index>(), count));
   ex.synchronize();
   return groups;

@@ -125,8 +125,7 @@ struct voxelizing {
 
   static void time_features(jobs& list, const std::string& name, bool crowded, index channels) {
     list.time(name + "/C" + std::to_string(channels), {}, [=](executor& ex) {
-      const auto points = ring_scan(crowded).make(ex, 3 * rings * steps);
-      const address scan{points.get(), {rings * steps, 3}, {3, 1}};
+      const made_sample scan(ex, ring_scan(crowded));
       const auto map = shared(strida::voxelize(ex, scan.view<2, const T>(), example::street));
       ex.synchronize();
       const index voxels = map->sites().size();

@@ -5,10 +5,10 @@ namespace test::cases {
 
 template <class T>
 struct affine_grid_case {
-  /// `out` is (N, H, W, 2).
+  /// `out` is (N, H, W, 2). It has the type T, though 16-bit matrices give a float grid.
   static runner calling(const shape& out, bool aligned) {
     return [=](call& c) {
-      c.both_ways(strida::affine_grid(c.marked<3, T>(0), {out[1], out[2]}, {aligned}));
+      c.both_ways<T>(strida::affine_grid(c.marked<3, T>(0), {out[1], out[2]}, {aligned}));
     };
   }
 

@@ -60,15 +60,13 @@ struct converting_sites {
   static void timed(jobs& list) {
     list.time(ToDense ? "sparse_to_dense/C128" : "dense_to_sparse/C128", {}, [](executor& ex) {
       const sample dense = generated(sparse_level::extents(), sparse_level{});
-      const layout where = layout::row_major(dense.extents);
-      const auto memory = dense.make(ex, where.size);
-      const auto sites = shared(strida::find_sites(
-          ex, address{memory.get(), where.shape, where.strides}.view<5, const T>()));
+      const made_sample level(ex, dense);
+      const auto sites = shared(strida::find_sites(ex, level.view<5, const T>()));
       ex.synchronize();
       const sample rows = random_values({sites->size(), sparse_level::channels});
       // One pass writes the whole grid, and the other touches only the rows.
       const index of_rows = sites->size() * sparse_level::channels * index{sizeof(T)},
-                  with_grid = of_rows + where.size * index{sizeof(T)};
+                  with_grid = of_rows + dense.where().size * index{sizeof(T)};
       return job{.inputs = {differentiable(ToDense ? rows : dense)},
                  .outputs = {ToDense ? dense : rows},
                  .run = [=](call& c) { convert(c, *sites); },
