@@ -9,7 +9,7 @@ FAMILIES = [*dict.fromkeys(path.parent.name for path in CASES), SHARED]
 OPERATORS = {
     name: path.parent.name
     for path in CASES
-    for name in (path.stem, *re.findall(r"^STRIDA_CASE\((\w+)", path.read_text(), re.MULTILINE))
+    for name in (path.stem, *re.findall(r"^STRIDA_CASE\w*\((\w+)", path.read_text(), re.MULTILINE))
 }
 
 

@@ -21,9 +21,17 @@
 #include "job.hpp"
 #include "support/checks.hpp"
 
-/// Registers NAME_case. The other arguments name the records of bindings/runtime that it covers,
-/// which bindings/python/tests/test_coverage.py reads.
-#define STRIDA_CASE(name, ...) const registration<name##_case> name##_registration(__FILE__, #name)
+/// Registers NAME_case. `records` names those of bindings/runtime that it covers, with spaces
+/// between them, for bindings/python/tests/test_cpp_cases.py.
+#define STRIDA_CASE(name, records) \
+  const registration<name##_case> name##_registration(__FILE__, #name)
+
+/// The same for one of several operators that share a template. The last argument is its type for
+/// T.
+#define STRIDA_CASE_OF(name, records, ...) \
+  template <class T>                       \
+  using name##_case = __VA_ARGS__;         \
+  STRIDA_CASE(name, records)
 
 namespace test::cases {
 

@@ -50,12 +50,7 @@ struct reforming_boxes {
   }
 };
 
-template <class T>
-using corners_to_centres_case = reforming_boxes<T, true>;
-template <class T>
-using centres_to_corners_case = reforming_boxes<T, false>;
-
-STRIDA_CASE(corners_to_centres);
-STRIDA_CASE(centres_to_corners);
+STRIDA_CASE_OF(corners_to_centres, "", reforming_boxes<T, true>);
+STRIDA_CASE_OF(centres_to_corners, "", reforming_boxes<T, false>);
 
 }  // namespace test::cases

@@ -68,12 +68,7 @@ struct overlapping_upright {
   }
 };
 
-template <class T>
-using box_iou_case = overlapping_upright<T, 2>;
-template <class T>
-using batched_box_iou_case = overlapping_upright<T, 3>;
-
-STRIDA_CASE(box_iou, "box_iou");
-STRIDA_CASE(batched_box_iou, "batched_box_iou");
+STRIDA_CASE_OF(box_iou, "box_iou", overlapping_upright<T, 2>);
+STRIDA_CASE_OF(batched_box_iou, "batched_box_iou", overlapping_upright<T, 3>);
 
 }  // namespace test::cases

@@ -112,24 +112,11 @@ struct overlapping_turned {
   }
 };
 
-template <class T>
-using box_iou_rotated_case = overlapping_turned<T, turned::flat, false>;
-template <class T>
-using bev_iou_case = overlapping_turned<T, turned::footprint, false>;
-template <class T>
-using box_iou3d_case = overlapping_turned<T, turned::solid, false>;
-template <class T>
-using paired_box_iou_rotated_case = overlapping_turned<T, turned::flat, true>;
-template <class T>
-using paired_bev_iou_case = overlapping_turned<T, turned::footprint, true>;
-template <class T>
-using paired_box_iou3d_case = overlapping_turned<T, turned::solid, true>;
-
-STRIDA_CASE(box_iou_rotated, "box_iou_rotated");
-STRIDA_CASE(bev_iou, "box_iou3d");
-STRIDA_CASE(box_iou3d, "box_iou3d");
-STRIDA_CASE(paired_box_iou_rotated, "paired_box_iou");
-STRIDA_CASE(paired_bev_iou);
-STRIDA_CASE(paired_box_iou3d, "paired_box_iou");
+STRIDA_CASE_OF(box_iou_rotated, "box_iou_rotated", overlapping_turned<T, turned::flat, false>);
+STRIDA_CASE_OF(bev_iou, "box_iou3d", overlapping_turned<T, turned::footprint, false>);
+STRIDA_CASE_OF(box_iou3d, "box_iou3d", overlapping_turned<T, turned::solid, false>);
+STRIDA_CASE_OF(paired_box_iou_rotated, "paired_box_iou", overlapping_turned<T, turned::flat, true>);
+STRIDA_CASE_OF(paired_bev_iou, "", overlapping_turned<T, turned::footprint, true>);
+STRIDA_CASE_OF(paired_box_iou3d, "paired_box_iou", overlapping_turned<T, turned::solid, true>);
 
 }  // namespace test::cases

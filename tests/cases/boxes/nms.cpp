@@ -197,21 +197,10 @@ struct suppressing {
   }
 };
 
-template <class T>
-using nms_case = suppressing<T, suppression::upright>;
-template <class T>
-using nms_rotated_case = suppressing<T, suppression::rotated>;
-template <class T>
-using nms3d_case = suppressing<T, suppression::solid>;
-template <class T>
-using nms3d_normal_case = suppressing<T, suppression::unturned>;
-template <class T>
-using circle_nms_case = suppressing<T, suppression::circle>;
-
-STRIDA_CASE(nms, "nms");
-STRIDA_CASE(nms_rotated, "nms");
-STRIDA_CASE(nms3d, "nms3d");
-STRIDA_CASE(nms3d_normal, "nms3d");
-STRIDA_CASE(circle_nms, "nms3d");
+STRIDA_CASE_OF(nms, "nms", suppressing<T, suppression::upright>);
+STRIDA_CASE_OF(nms_rotated, "nms", suppressing<T, suppression::rotated>);
+STRIDA_CASE_OF(nms3d, "nms3d", suppressing<T, suppression::solid>);
+STRIDA_CASE_OF(nms3d_normal, "nms3d", suppressing<T, suppression::unturned>);
+STRIDA_CASE_OF(circle_nms, "nms3d", suppressing<T, suppression::circle>);
 
 }  // namespace test::cases

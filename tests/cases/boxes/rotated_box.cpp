@@ -84,12 +84,7 @@ struct coding_boxes {
   }
 };
 
-template <class T>
-using rotated_box_encode_case = coding_boxes<T, false>;
-template <class T>
-using rotated_box_decode_case = coding_boxes<T, true>;
-
-STRIDA_CASE(rotated_box_encode, "code_boxes");
-STRIDA_CASE(rotated_box_decode, "code_boxes");
+STRIDA_CASE_OF(rotated_box_encode, "code_boxes", coding_boxes<T, false>);
+STRIDA_CASE_OF(rotated_box_decode, "code_boxes", coding_boxes<T, true>);
 
 }  // namespace test::cases

@@ -61,6 +61,6 @@ struct arithmetic_case {
   }
 };
 
-STRIDA_CASE(arithmetic);
+STRIDA_CASE(arithmetic, "");
 
 }  // namespace test::cases

@@ -53,6 +53,6 @@ struct gather_case {
   }
 };
 
-STRIDA_CASE(gather);
+STRIDA_CASE(gather, "");
 
 }  // namespace test::cases

@@ -66,6 +66,6 @@ struct pad_case {
   }
 };
 
-STRIDA_CASE(pad);
+STRIDA_CASE(pad, "");
 
 }  // namespace test::cases

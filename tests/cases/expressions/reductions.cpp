@@ -81,12 +81,7 @@ struct reducing_axes {
   }
 };
 
-template <class T>
-using mean_case = reducing_axes<T, false>;
-template <class T>
-using max_and_argmax_case = reducing_axes<T, true>;
-
-STRIDA_CASE(mean);
-STRIDA_CASE(max_and_argmax);
+STRIDA_CASE_OF(mean, "", reducing_axes<T, false>);
+STRIDA_CASE_OF(max_and_argmax, "", reducing_axes<T, true>);
 
 }  // namespace test::cases

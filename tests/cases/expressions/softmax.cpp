@@ -34,6 +34,6 @@ struct softmax_case {
   }
 };
 
-STRIDA_CASE(softmax);
+STRIDA_CASE(softmax, "");
 
 }  // namespace test::cases

@@ -61,6 +61,6 @@ struct views_and_concat_case {
   }
 };
 
-STRIDA_CASE(views_and_concat);
+STRIDA_CASE(views_and_concat, "");
 
 }  // namespace test::cases

@@ -200,7 +200,7 @@ struct bev_pool_v2_case {
   }
 };
 
-STRIDA_CASE(bev_pool, "bev_segments", "bev_pool");
+STRIDA_CASE(bev_pool, "bev_segments bev_pool");
 STRIDA_CASE(bev_pool_v2, "bev_pool_v2");
 
 }  // namespace test::cases

@@ -85,11 +85,6 @@ struct reducing_segments {
   }
 };
 
-template <class T>
-using segment_sum_case = reducing_segments<T, false>;
-template <class T>
-using segment_max_case = reducing_segments<T, true>;
-
 /// Lists that a caller made from offsets, as for segment_csr. Rows outside every run are not
 /// listed.
 template <class T>
@@ -157,8 +152,9 @@ struct segment_sum_of_runs_case {
   }
 };
 
-STRIDA_CASE(segment_sum, "segments", "segment_sum");
-STRIDA_CASE(segment_max, "segments", "segment_extreme", "segment_position");
+STRIDA_CASE_OF(segment_sum, "segments segment_sum", reducing_segments<T, false>);
+STRIDA_CASE_OF(segment_max, "segments segment_extreme segment_position",
+               reducing_segments<T, true>);
 STRIDA_CASE(segment_sum_of_runs, "csr_segments");
 
 }  // namespace test::cases

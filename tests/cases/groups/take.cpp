@@ -46,6 +46,6 @@ struct take_case {
   }
 };
 
-STRIDA_CASE(take);
+STRIDA_CASE(take, "");
 
 }  // namespace test::cases

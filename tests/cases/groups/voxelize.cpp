@@ -173,15 +173,9 @@ struct voxelizing {
   }
 };
 
-template <class T>
-using voxel_mean_case = voxelizing<T, by_voxel::mean>;
-template <class T>
-using voxel_max_case = voxelizing<T, by_voxel::max>;
-template <class T>
-using voxel_points_case = voxelizing<T, by_voxel::points>;
-
-STRIDA_CASE(voxel_mean, "voxel_coordinates", "voxel_map", "voxel_features", "voxel_segments");
-STRIDA_CASE(voxel_max, "voxel_map", "voxel_segments");
-STRIDA_CASE(voxel_points, "voxel_map", "voxel_features");
+STRIDA_CASE_OF(voxel_mean, "voxel_coordinates voxel_map voxel_features voxel_segments",
+               voxelizing<T, by_voxel::mean>);
+STRIDA_CASE_OF(voxel_max, "voxel_map voxel_segments", voxelizing<T, by_voxel::max>);
+STRIDA_CASE_OF(voxel_points, "voxel_map voxel_features", voxelizing<T, by_voxel::points>);
 
 }  // namespace test::cases

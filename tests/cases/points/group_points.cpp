@@ -111,13 +111,8 @@ struct interpolating_three {
   }
 };
 
-template <class T>
-using three_interpolate_case = interpolating_three<T, 3>;
-template <class T>
-using three_interpolate_on_stacks_case = interpolating_three<T, 2>;
-
 STRIDA_CASE(group_points, "group_points");
-STRIDA_CASE(three_interpolate, "three_interpolate");
-STRIDA_CASE(three_interpolate_on_stacks, "three_interpolate");
+STRIDA_CASE_OF(three_interpolate, "three_interpolate", interpolating_three<T, 3>);
+STRIDA_CASE_OF(three_interpolate_on_stacks, "three_interpolate", interpolating_three<T, 2>);
 
 }  // namespace test::cases

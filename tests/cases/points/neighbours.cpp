@@ -88,6 +88,6 @@ struct neighbours_case {
   }
 };
 
-STRIDA_CASE(neighbours, "knn", "ball_query");
+STRIDA_CASE(neighbours, "knn ball_query");
 
 }  // namespace test::cases

@@ -118,18 +118,9 @@ struct aligning_rois {
   }
 };
 
-template <class T>
-using roi_align_case = aligning_rois<T, aligner::upright>;
-template <class T>
-using ps_roi_align_case = aligning_rois<T, aligner::position_sensitive>;
-template <class T>
-using roi_align_rotated_case = aligning_rois<T, aligner::rotated>;
-template <class T>
-using roi_align_max_case = aligning_rois<T, aligner::greatest>;
-
-STRIDA_CASE(roi_align, "roi_align");
-STRIDA_CASE(ps_roi_align, "roi_align");
-STRIDA_CASE(roi_align_rotated, "roi_align");
-STRIDA_CASE(roi_align_max, "roi_align_max");
+STRIDA_CASE_OF(roi_align, "roi_align", aligning_rois<T, aligner::upright>);
+STRIDA_CASE_OF(ps_roi_align, "roi_align", aligning_rois<T, aligner::position_sensitive>);
+STRIDA_CASE_OF(roi_align_rotated, "roi_align", aligning_rois<T, aligner::rotated>);
+STRIDA_CASE_OF(roi_align_max, "roi_align_max", aligning_rois<T, aligner::greatest>);
 
 }  // namespace test::cases

@@ -54,11 +54,6 @@ struct interpolating {
 };
 
 template <class T>
-using interpolate_case = interpolating<T, 2>;
-template <class T>
-using interpolate_on_volumes_case = interpolating<T, 3>;
-
-template <class T>
 struct interpolate_on_bytes_case {
   static runner calling(const strida::interpolate_options& options) {
     return [=](call& c) { c.store(strida::interpolate(c.in<4, std::uint8_t>(0), options)); };
@@ -86,8 +81,8 @@ struct interpolate_on_bytes_case {
   }
 };
 
-STRIDA_CASE(interpolate, "resize");
-STRIDA_CASE(interpolate_on_volumes, "resize");
+STRIDA_CASE_OF(interpolate, "resize", interpolating<T, 2>);
+STRIDA_CASE_OF(interpolate_on_volumes, "resize", interpolating<T, 3>);
 STRIDA_CASE(interpolate_on_bytes, "resize");
 
 }  // namespace test::cases

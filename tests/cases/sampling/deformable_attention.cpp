@@ -197,6 +197,6 @@ struct attention_tangent_case {
 };
 
 STRIDA_CASE(deformable_attention, "deformable_attention");
-STRIDA_CASE(attention_tangent, "attention_tangent", "attention_second_tangent");
+STRIDA_CASE(attention_tangent, "attention_tangent attention_second_tangent");
 
 }  // namespace test::cases

@@ -242,18 +242,11 @@ struct moving_grid {
   }
 };
 
-template <class T>
-using grid_sample_case = sampling_grid<T, 2>;
-template <class T>
-using grid_sample_on_volumes_case = sampling_grid<T, 3>;
-template <class T>
-using grid_sample_tangent_case = moving_grid<T, 2>;
-template <class T>
-using grid_sample_tangent_on_volumes_case = moving_grid<T, 3>;
-
-STRIDA_CASE(grid_sample, "grid_sample");
-STRIDA_CASE(grid_sample_on_volumes, "grid_sample");
-STRIDA_CASE(grid_sample_tangent, "grid_sample_tangent", "grid_sample_second_tangent");
-STRIDA_CASE(grid_sample_tangent_on_volumes, "grid_sample_tangent", "grid_sample_second_tangent");
+STRIDA_CASE_OF(grid_sample, "grid_sample", sampling_grid<T, 2>);
+STRIDA_CASE_OF(grid_sample_on_volumes, "grid_sample", sampling_grid<T, 3>);
+STRIDA_CASE_OF(grid_sample_tangent, "grid_sample_tangent grid_sample_second_tangent",
+               moving_grid<T, 2>);
+STRIDA_CASE_OF(grid_sample_tangent_on_volumes, "grid_sample_tangent grid_sample_second_tangent",
+               moving_grid<T, 3>);
 
 }  // namespace test::cases

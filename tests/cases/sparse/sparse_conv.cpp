@@ -184,12 +184,7 @@ struct convolving_sites {
   }
 };
 
-template <class T>
-using sparse_conv_case = convolving_sites<T, false>;
-template <class T>
-using pack_weights_case = convolving_sites<T, true>;
-
-STRIDA_CASE(sparse_conv, "window_map", "submanifold_map", "sparse_conv");
-STRIDA_CASE(pack_weights);
+STRIDA_CASE_OF(sparse_conv, "window_map submanifold_map sparse_conv", convolving_sites<T, false>);
+STRIDA_CASE_OF(pack_weights, "", convolving_sites<T, true>);
 
 }  // namespace test::cases

@@ -166,6 +166,6 @@ struct sparse_max_pool3d_case {
   }
 };
 
-STRIDA_CASE(sparse_max_pool3d, "pool_map", "pool_maxima");
+STRIDA_CASE(sparse_max_pool3d, "pool_map pool_maxima");
 
 }  // namespace test::cases

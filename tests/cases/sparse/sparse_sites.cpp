@@ -76,11 +76,6 @@ struct converting_sites {
 };
 
 template <class T>
-using to_dense_case = converting_sites<T, true>;
-template <class T>
-using to_sparse_case = converting_sites<T, false>;
-
-template <class T>
 struct find_sites_case {
   static problem drawn(draw& d) {
     const shape dense{d.extent(2, 2), d.extent(4, 30), d.extent(5, 30), d.extent(9, 30),
@@ -151,9 +146,9 @@ struct same_sites_case {
   }
 };
 
-STRIDA_CASE(to_dense, "to_dense");
-STRIDA_CASE(to_sparse);
-STRIDA_CASE(find_sites);
+STRIDA_CASE_OF(to_dense, "to_dense", converting_sites<T, true>);
+STRIDA_CASE_OF(to_sparse, "", converting_sites<T, false>);
+STRIDA_CASE(find_sites, "");
 STRIDA_CASE(same_sites, "same_sites");
 
 }  // namespace test::cases
