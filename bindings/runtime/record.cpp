@@ -42,7 +42,6 @@ record tangent_of(record primal, const char* direction, const char* next, pass_p
 }
 
 registration::registration(record entry) {
-  if (entry.forward != nullptr) entry.passes = {entry.forward, entry.backward};
   for (input& each : entry.inputs) {
     if (each.types.empty()) each.types = entry.passes.types;
   }

@@ -169,9 +169,6 @@ struct record {
   tensor_specs (*describe)(const arguments& given);
   /// Required.
   pass_pair passes = {};
-  /// The same, one by one.
-  decltype(pass_pair::forward) forward = nullptr;
-  decltype(pass_pair::backward) backward = nullptr;
   /// The results vary with some input, but have no backward pass. Differentiating them is then an
   /// error, and not a silent zero.
   bool refuses_gradients = false;

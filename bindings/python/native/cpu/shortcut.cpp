@@ -66,7 +66,7 @@ class shortcut {
         get_num_threads_(hooks["get_num_threads"]),
         is_grad_enabled_(hooks["is_grad_enabled"]),
         is_watched_(hooks["is_watched"]),
-        spec_of_(hooks["outline"]),
+        spec_of_(hooks["spec_of"]),
         still_wanted_(hooks["still_wanted"]),
         on_gpu_(hooks["on_gpu"]),
         by_dispatcher_(hooks["by_dispatcher"]) {}

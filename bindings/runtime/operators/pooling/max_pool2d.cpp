@@ -31,8 +31,7 @@ const registration pooled({
     .options = {pair_option("kernel", 1), pair_option("stride", 1), pair_option("padding", 0)},
     .stacks_along = 0,
     .describe = describe_pooled,
-    .forward = pool<forward_pass>,
-    .backward = pool<backward_pass>,
+    .passes = {pool<forward_pass>, pool<backward_pass>},
 });
 
 }  // namespace

@@ -34,8 +34,6 @@ struct holding_boxes {
   }
 };
 
-using solid_boxes = holding_boxes;
-
 /// (B, P), or for a mask (B, P, T).
 template <class Shape>
 Shape points_in_boxes_shape(const auto& points, const auto& boxes, bool mask) {

@@ -47,7 +47,7 @@ def _steps_for(operator: Forward) -> tuple[Any, Any]:
         get_num_threads=torch.get_num_threads,
         is_grad_enabled=torch.is_grad_enabled,
         is_watched=is_watched,
-        outline=spec_of,
+        spec_of=spec_of,
         still_wanted=lambda ctx: as_bits(wanted_by(ctx)),
         on_gpu=on_gpu,
         by_dispatcher=backward,

@@ -15,11 +15,11 @@ void locate_with(context& ctx, holding_boxes kind, const R* points, const R* box
   const int64_t clouds = out.shape[0];
   auto* const lists = ctx.memory.take<List>(clouds);
   R* const memory = ctx.memory.take<R>(clouds * List::room_for(count));
-  const auto rows = dense_view(boxes, dims<2>{clouds * count, +solid_boxes::given_fields});
+  const auto rows = dense_view(boxes, dims<2>{clouds * count, +holding_boxes::given_fields});
   for (int64_t cloud = 0; cloud < clouds; ++cloud) {
     new (lists + cloud) List(memory + cloud * List::room_for(count));
     for (int64_t row = 0; row < count; ++row) {
-      R prepared[solid_boxes::fields];
+      R prepared[holding_boxes::fields];
       kind.prepare(rows, cloud * count + row, prepared);
       lists[cloud].push_back(prepared);
     }
@@ -42,9 +42,9 @@ template <class R, int Rank>
 void points_in_boxes_kernels<R, Rank>::locate(context& ctx, holding_boxes kind, const R* points,
                                               const R* boxes, int64_t count,
                                               const sink<int32_t, Rank>& out) {
-  kernel_for(ctx, locate_with<baseline::box_list<R, solid_boxes>, R, Rank>,
-             locate_with<avx2::box_list<R, solid_boxes>, R, Rank>)(ctx, kind, points, boxes, count,
-                                                                   out);
+  kernel_for(ctx, locate_with<baseline::box_list<R, holding_boxes>, R, Rank>,
+             locate_with<avx2::box_list<R, holding_boxes>, R, Rank>)(ctx, kind, points, boxes,
+                                                                     count, out);
 }
 
 }  // namespace strida::detail::STRIDA_CPU
