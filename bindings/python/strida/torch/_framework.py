@@ -99,7 +99,7 @@ class _PyTorch(Framework):
         return are_transforms_active()
 
     def is_autocasting(self, array: Tensor) -> bool:
-        return torch.is_autocast_enabled(array.device.type)
+        return not array.is_meta and torch.is_autocast_enabled(array.device.type)
 
 
 TORCH = _PyTorch()

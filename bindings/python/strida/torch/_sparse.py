@@ -1,15 +1,14 @@
-from collections.abc import Sequence
-
 import torch
 from torch import Tensor
 
 from .. import _options
+from .._ops.sparse import max_pooled, pool_window
 from .._options import Sizes
-from ._dispatcher._dispatch import LIBRARY, hidden_from_dynamo
+from ._dispatcher._dispatch import LIBRARY
 from ._dispatcher._shortcut import shortcut
 from ._frontend import fx_leaf
+from ._private import hidden_from_dynamo
 
-_pool_map = shortcut("pool_map")
 pool_maxima = shortcut("pool_maxima")
 
 _FORMATS = ("NDHWC",)  # Dense channels come last, so Paddle has no other either.
@@ -29,33 +28,6 @@ def _coo_tensor(indices: Tensor, values: Tensor, grid: Tensor) -> Tensor:
 # An operator, since `jit.trace` takes the size that `sparse_coo_tensor` is given for a constant.
 LIBRARY.define("coo_tensor(Tensor indices, Tensor values, Tensor grid) -> Tensor")
 LIBRARY.impl("coo_tensor", _coo_tensor, "CompositeImplicitAutograd")
-
-
-def _pool(
-    indices: Tensor, values: Tensor, shape: Sequence[int], window: _options.Options
-) -> tuple[Tensor, Tensor, Tensor]:
-    grid = _options.sparse_grid(indices.shape, shape)
-    sites, *lists, pooled_grid = _pool_map(indices.t(), grid, *window)
-    return sites.t(), pool_maxima(values, *lists, False), pooled_grid
-
-
-@fx_leaf
-def sparse_max_pool3d_coo(
-    indices: Tensor,
-    values: Tensor,
-    shape: Sequence[int],
-    kernel_size: Sizes,
-    stride: Sizes | None = None,
-    padding: Sizes | str = 0,
-    dilation: Sizes = 1,
-    ceil_mode: bool = False,
-) -> tuple[Tensor, Tensor]:
-    """Pools `values` (nnz, C) at distinct `indices` (4, nnz) on a grid of `shape` (N, D, H, W).
-
-    Returns the pooled indices, sorted, and their values.
-    """
-    window = _options.window(kernel_size, stride, padding, dilation, ceil_mode)
-    return _pool(indices, values, shape, window)[:2]
 
 
 @fx_leaf
@@ -85,8 +57,8 @@ def sparse_max_pool3d(
             "it computes. Give sparse_max_pool3d_coo the indices and the values."
         )
     x = x.coalesce()
-    window = _options.window(kernel_size, stride, padding, dilation, ceil_mode)
-    return torch.ops.strida.coo_tensor(*_pool(x.indices(), x.values(), x.shape[:4], window))
+    window = pool_window(kernel_size, stride, padding, dilation, ceil_mode)
+    return torch.ops.strida.coo_tensor(*max_pooled(x.indices(), x.values(), x.shape[:4], window))
 
 
 class MaxPool3D(torch.nn.Module):
@@ -103,7 +75,7 @@ class MaxPool3D(torch.nn.Module):
         super().__init__()
         _options.choice("MaxPool3D", "data_format", data_format, _FORMATS)
         self.window = kernel_size, stride, padding, 1, ceil_mode
-        _options.window(*self.window)  # A mistake shows here, and not at the first call.
+        pool_window(*self.window)  # A mistake shows here, and not at the first call.
 
     def forward(self, x: Tensor) -> Tensor:
         """Pools a sparse COO tensor `x` (N, D, H, W, C), and returns another."""

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from ..._options import Sizes, fail, flag, sizes
+from .._private import CompletesState
 from ._maps import Map, Window, in_depth
 from ._tensor import SparseConvTensor, extent_from
 from .modules import SparseModule
@@ -11,7 +12,7 @@ from .modules import SparseModule
 _MOST_VOXELS = "max_num_voxels_during_training"
 
 
-class WindowLayer(SparseModule):
+class WindowLayer(SparseModule, CompletesState):
     """What convolutions and pools share. The attributes have spconv's names."""
 
     def __init__(
@@ -37,10 +38,10 @@ class WindowLayer(SparseModule):
             self.register_buffer(_MOST_VOXELS, torch.zeros(1, dtype=torch.int32))
 
     def _flag(self, argument: str, value: Any) -> bool:
-        return flag(self._get_name(), argument, value)
+        return flag(type(self).__name__, argument, value)
 
     def _per_axis(self, argument: str, value: Sizes, least: int) -> list[int]:
-        name = self._get_name()
+        name = type(self).__name__
         return [
             extent_from(name, argument, n) for n in sizes(name, argument, value, self.ndim, least)
         ]
@@ -53,9 +54,9 @@ class WindowLayer(SparseModule):
 
     def _check_input(self, x: SparseConvTensor) -> None:
         if not isinstance(x, SparseConvTensor):
-            fail(self._get_name(), "input", "strida's SparseConvTensor", type(x))
+            fail(type(self).__name__, "input", "strida's SparseConvTensor", type(x))
         if len(x.spatial_shape) != self.ndim:
-            fail(self._get_name(), "spatial_shape", f"{self.ndim} extents", x.spatial_shape)
+            fail(type(self).__name__, "spatial_shape", f"{self.ndim} extents", x.spatial_shape)
 
     def _result(
         self, x: SparseConvTensor, features: Tensor, kernel_map: Map, key: Any
@@ -65,11 +66,10 @@ class WindowLayer(SparseModule):
             getattr(self, _MOST_VOXELS).clamp_(min=features.shape[0])
         return kernel_map.result(x, features, key)
 
-    def _load_from_state_dict(self, state_dict: Any, prefix: str, *rest: Any) -> None:
-        # A checkpoint from before the count was switched on lacks it.
+    def complete_state(self, state_dict: dict[str, Any], prefix: str) -> None:
+        """A checkpoint from before the count was switched on lacks it."""
         if self.record_voxel_count:
             state_dict.setdefault(prefix + _MOST_VOXELS, self.get_buffer(_MOST_VOXELS))
-        super()._load_from_state_dict(state_dict, prefix, *rest)
 
     def extra_repr(self) -> str:
         """Returns the window and the key, as `print` shows them."""

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from .._dispatcher._shapes import surely
 from .._frontend import as_type, computed_type
+from .._private import check
 from ._sites import in_graph
 
 
@@ -46,7 +46,7 @@ def _batch_norm(
     x = as_type(computed_type(input), input)
     mean, variance = running_mean, running_var
     if training:
-        torch._check(x.shape[0] != 1, lambda: "batch norm needs more than one site to train on")
+        check(x.shape[0] != 1, lambda: "batch norm needs more than one site to train on")
         rows = x.new_full((), x.shape[0])
         mean = x.sum(0) / rows.clamp(min=1)
         variance = (x - mean).square().sum(0) / rows.clamp(min=1)

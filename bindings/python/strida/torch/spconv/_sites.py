@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from .._dispatcher._shortcut import shortcut
+from .._private import version_of
 
 _same_sites = shortcut("same_sites")
 
@@ -18,7 +19,7 @@ def in_graph() -> bool:
 def _version_of(indices: Tensor) -> int | None:
     """The number of its edits in place, if that is known."""
     hidden = torch.compiler.is_dynamo_compiling() or indices.is_inference()
-    return None if hidden else indices._version
+    return None if hidden else version_of(indices)
 
 
 class Sites(NamedTuple):

@@ -65,14 +65,14 @@ class SparseConvolution(WindowLayer):
         records = self._flag("record_voxel_count", record_voxel_count) and not subm and not inverse
         super().__init__(ndim, kernel_size, stride, padding, dilation, indice_key, records, name)
         if groups != 1:
-            fail(self._get_name(), "groups", 1, groups)
+            fail(type(self).__name__, "groups", 1, groups)
         self.in_channels, self.out_channels, self.groups = in_channels, out_channels, groups
         self.subm, self.transposed, self.inverse = subm, transposed, inverse
         self.output_padding = self._per_axis("output_padding", output_padding, 0)
         self.algo = algo
         self.conv1x1 = max(self.kernel_size) == 1 and (subm or max(self.stride) == 1)
         if self.conv1x1 and not subm and any(self.padding):
-            fail(self._get_name(), "padding", "0 with one tap and a stride of 1", self.padding)
+            fail(type(self).__name__, "padding", "0 with one tap and a stride of 1", self.padding)
         shape = out_channels, *self.kernel_size, in_channels
         self.weight = nn.Parameter(torch.empty(shape, device=device, dtype=dtype))
         self.bias = nn.Parameter(self.weight.new_empty(out_channels)) if bias else None
@@ -88,7 +88,9 @@ class SparseConvolution(WindowLayer):
     def _map(self, x: SparseConvTensor) -> tuple[Map | None, Tensor]:
         """As `map_for`, with no map if the sites stay as they are."""
         if self.inverse:
-            return inverse_for(self._get_name(), x, in_depth(self.kernel_size, 1), self.indice_key)
+            return inverse_for(
+                type(self).__name__, x, in_depth(self.kernel_size, 1), self.indice_key
+            )
         if self.conv1x1:
             return None, x.features
         window = self._window("submanifold" if self.subm else "regular")
@@ -96,7 +98,7 @@ class SparseConvolution(WindowLayer):
             _, kernel, dilation, stride, padding, _ = window
             extra = in_depth(self.output_padding, 0)
             window = Window("transposed", kernel, dilation, stride, padding, extra)
-        return map_for(self._get_name(), x, window, self.indice_key)
+        return map_for(type(self).__name__, x, window, self.indice_key)
 
     def _with_bias(self, sums: Tensor) -> Tensor:
         return sums if self.bias is None else sums.add_(self.bias)
@@ -109,7 +111,7 @@ class SparseConvolution(WindowLayer):
         self._check_input(input)
         channels = input.features.shape[1]
         if channels != self.in_channels:
-            fail(self._get_name(), "features", f"{self.in_channels} channels", channels)
+            fail(type(self).__name__, "features", f"{self.in_channels} channels", channels)
         kernel_map, features = self._map(input)
         features, weight = autocast(features), autocast(self.weight)
         key = None if self.inverse else self.indice_key

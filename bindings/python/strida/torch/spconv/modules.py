@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from .._private import children_of
 from ._norms import AnyRows, on_features
 from ._tensor import SparseConvTensor
 
@@ -44,15 +45,15 @@ class SparseSequential(SparseModule):
     def add(self, module: nn.Module, name: str | None = None) -> None:
         """Appends `module` under `name`, which defaults to its position and must be new."""
         name = str(len(self)) if name is None else name
-        if name in self._modules:
+        if name in children_of(self):
             raise ValueError(f"strida::SparseSequential: the name {name!r} is taken")
         self.add_module(name, module)
 
     def __len__(self) -> int:
-        return len(self._modules)
+        return len(children_of(self))
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._modules.values())
+        return iter(children_of(self).values())
 
     def __getitem__(self, index: int) -> Any:
         return list(self)[index]

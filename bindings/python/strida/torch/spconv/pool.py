@@ -39,7 +39,7 @@ class _Pool(WindowLayer):
     def forward(self, input: SparseConvTensor) -> SparseConvTensor:
         """Pools the features (N, C) of `input`, and returns a row for each window with a site."""
         self._check_input(input)
-        kernel_map, features = map_for(self._get_name(), input, self._window(), self.indice_key)
+        kernel_map, features = map_for(type(self).__name__, input, self._window(), self.indice_key)
         return self._result(input, self._pooled(features, kernel_map), kernel_map, self.indice_key)
 
 
