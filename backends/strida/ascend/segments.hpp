@@ -17,13 +17,13 @@ inline capped_lists<host_space> mirrored(host_mirror& host, const capped_lists<s
 }
 
 inline segment_sum_op<host_space> mirrored(host_mirror& host, const segment_sum_op<space>& op) {
-  return {op.name, mirrored(host, op.lists), op.averages};
+  return {{}, op.name, mirrored(host, op.lists), op.averages};
 }
 
 template <bool Position>
 segment_extreme_op<host_space, Position> mirrored(host_mirror& host,
                                                   const segment_extreme_op<space, Position>& op) {
-  return {op.name, mirrored(host, op.lists), op.least};
+  return {{}, op.name, mirrored(host, op.lists), op.least};
 }
 
 template <class Index>

@@ -18,19 +18,19 @@ inline site_list mirrored(host_mirror& host, site_list sites) {
 }
 
 inline to_sparse_op mirrored(host_mirror& host, const to_sparse_op& op) {
-  return {mirrored(host, op.sites)};
+  return {{}, mirrored(host, op.sites)};
 }
 inline to_dense_op mirrored(host_mirror& host, const to_dense_op& op) {
-  return {mirrored(host, op.sites)};
+  return {{}, mirrored(host, op.sites)};
 }
 
 inline sparse_max_pool3d_op<host_space> mirrored(host_mirror& host,
                                                  const sparse_max_pool3d_op<space>& op) {
-  return {op.options, mirrored(host, op.inputs_of), mirrored(host, op.outputs_of)};
+  return {{}, op.options, mirrored(host, op.inputs_of), mirrored(host, op.outputs_of)};
 }
 
 inline sparse_conv_op<host_space> mirrored(host_mirror& host, const sparse_conv_op<space>& op) {
-  return {mirrored(host, op.inputs_of), mirrored(host, op.outputs_of), false};
+  return {{}, mirrored(host, op.inputs_of), mirrored(host, op.outputs_of), false};
 }
 
 template <class T, int Rank>

@@ -40,7 +40,7 @@ template <class Gpu, class Space, class Upstream, class Targets, class Values>
 void adjoint(context<Gpu>& ctx, const segment_extreme_op<Space, false>& op, const dims<2>& shape,
              const Upstream& d_out, const Targets& targets, Values& values) {
   const auto winners = temporary<int32_t>(ctx, shape);
-  forward(ctx, segment_extreme_op<Space, true>{op.name, op.lists, op.least},
+  forward(ctx, segment_extreme_op<Space, true>{{}, op.name, op.lists, op.least},
           plain_destination(winners), values);
   segment_backward<real_t<Values&>>(ctx, op.lists, d_out, false, winners.data(), item<0>(targets));
 }

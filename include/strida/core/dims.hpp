@@ -9,6 +9,7 @@
 
 namespace strida {
 
+/// The most axes that an array or an expression may have.
 inline constexpr int max_rank = 8;
 
 namespace detail {

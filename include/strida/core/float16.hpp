@@ -112,8 +112,9 @@ class float16 {
 
 }  // namespace detail
 
-/// 16-bit storage types, laid out like CUDA's and PyTorch's. Arithmetic on them is done in float.
+/// IEEE's 16-bit float, laid out like CUDA's and PyTorch's. Arithmetic on it is done in float.
 using half = detail::float16<detail::half_format>;
+/// The same with float's range, and 8 bits of precision.
 using bfloat16 = detail::float16<detail::bfloat16_format>;
 
 }  // namespace strida

@@ -7,7 +7,9 @@
 
 namespace strida {
 
+/// Whether `backward` replaces what a gradient holds, or adds to it.
 enum class gradient_mode { overwrite, accumulate };
+/// As the last argument of `with_grad`, makes `backward` add to that gradient.
 inline constexpr gradient_mode accumulate = gradient_mode::accumulate;
 
 /// Marks `value` as an input whose gradient `backward` stores in, or adds to, `gradient`.

@@ -7,6 +7,7 @@
 
 namespace strida {
 
+/// What `pad` copies into a margin.
 enum class pad_mode {
   replicate,  ///< the nearest element
   reflect,    ///< mirrored about the first and the last element

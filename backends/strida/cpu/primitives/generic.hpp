@@ -78,7 +78,7 @@ void generic_backward(context& ctx, const Operator& op, const source<Real, Rank>
                       const Arguments&... inputs_then_sums) {
   constexpr int64_t enough_tasks = 16;
   dims<Rank> share = upstream.shape;
-  for (int axis = 0; axis < std::min(independent_axes<Operator>(), Rank); ++axis) share[axis] = 1;
+  for (int axis = 0; axis < std::min(Operator::independent_axes, Rank); ++axis) share[axis] = 1;
   const tiling<Rank> tasks(upstream.shape, share);
   const auto tiles = tiling<Rank>::of_size(share, l1_tile_bytes / sizeof(Real));
   const int64_t sums = (by_part<Arguments>::sums_in(inputs_then_sums) + ...);

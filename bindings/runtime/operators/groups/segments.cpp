@@ -14,7 +14,7 @@ using std::int32_t;
 using std::int64_t;
 
 /// (N, 3): voxels' coordinates as the x, y and z of points, with any batch folded into z.
-struct cell_points_op : detail::generic_operator {
+struct cell_points_op : detail::operator_base<detail::schedule::generic> {
   using real = float;
   static constexpr const char* name = "dynamic_scatter";
 

@@ -11,7 +11,7 @@ namespace detail {
 
 /// A linear map of the five fields along one axis. Fields 0 and 2 mix, as do 1 and 3.
 template <class Real>
-struct box_form_op : generic_operator {
+struct box_form_op : operator_base<schedule::generic> {
   using real = Real;
 
   const char* name;

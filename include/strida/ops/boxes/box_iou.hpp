@@ -38,9 +38,10 @@ Shape paired_box_iou_shape(const auto& first) {
 /// out(i, j) is the overlap of box i of the first list with box j of the second, or with `Rank` 1,
 /// out(i) is that of the two boxes i.
 template <class Real, class Kind, int Rank>
-struct box_iou_op : std::conditional_t<Rank == 2, tuned_operator, generic_operator> {
+struct box_iou_op : operator_base<Rank == 2 ? schedule::tuned : schedule::generic> {
   using real = Real;
   static constexpr int independent_axes = Rank == 1 ? 1 : 0;
+  static constexpr bool fuses_upstream = true;
 
   const char* name;
   Kind kind;
@@ -138,7 +139,7 @@ struct list_in_batch {
 
 /// out(..., i, j), for lists that have the result's leading axes.
 template <class Real, int Rank>
-struct batched_box_iou_op : generic_operator {
+struct batched_box_iou_op : operator_base<schedule::generic> {
   using real = Real;
   static constexpr const char* name = "box_iou";
   static constexpr int independent_axes = Rank - 2;

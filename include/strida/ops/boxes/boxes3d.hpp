@@ -19,7 +19,7 @@ namespace detail {
 
 /// The rotated boxes (x, y, dx, dy, heading), or the upright ones that ignore the heading.
 template <class Real, bool Rotated>
-struct footprints_op : generic_operator {
+struct footprints_op : operator_base<schedule::generic> {
   using real = Real;
   static constexpr const char* name = "footprints";
   static constexpr int independent_axes = 1;

@@ -22,7 +22,7 @@ namespace detail {
 
 inline constexpr double radians_per_degree = 0.017453292519943295;
 
-struct box_coder {
+struct box_coder : operator_base<schedule::tuned> {
   static constexpr bool fuses_upstream = true;
   static constexpr bool fuses(int) { return true; }
 };

@@ -9,7 +9,7 @@
 namespace strida {
 namespace detail {
 
-struct bev_cells_op : generic_operator {
+struct bev_cells_op : operator_base<schedule::generic> {
   using real = int32_t;
   static constexpr const char* name = "bev_cells";
   static constexpr bool fuses(int) { return true; }
@@ -32,7 +32,7 @@ struct bev_cells_op : generic_operator {
 
 /// out(cell, c) = the sum of depth[ranks_depth(p)] * features(ranks_feat(p), c), over the entries p
 /// whose ranks_bev(p) is that cell. Its arguments are those five, in that order.
-struct bev_pool_v2_op {
+struct bev_pool_v2_op : operator_base<schedule::tuned> {
   static constexpr const char* name = "bev_pool_v2";
   static constexpr bool gradient_reads(std::size_t by, std::size_t argument) {
     return by != argument;
@@ -121,9 +121,11 @@ auto bev_pool_v2(Depth&& depth, Features&& features, RanksDepth&& ranks_depth,
   detail::check_same_shape(name, "ranks_feat", of_pixel.shape(), of_depth.shape());
   detail::check_same_shape(name, "ranks_bev", of_cell.shape(), of_depth.shape());
   detail::check_shape(name, "grid", grid, detail::max_listed);
-  const detail::bev_pool_v2_op op{detail::product(weights.shape()),
+  const detail::bev_pool_v2_op op{{},
+                                  detail::product(weights.shape()),
                                   detail::product(detail::leading<rank - 1>(rows.shape())),
-                                  detail::product(grid), rows.shape()[rank - 1]};
+                                  detail::product(grid),
+                                  rows.shape()[rank - 1]};
   detail::check_listable(name, "the number of entries", of_depth.size());
   detail::check_listable(name, "the size of depth", op.depths);
   detail::check_listable(name, "the rows of features", op.pixels);

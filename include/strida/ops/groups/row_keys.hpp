@@ -49,7 +49,7 @@ struct row_keys : key_range {
 };
 
 /// Its argument's own values, which are checked as they are asked for.
-struct checked_indices_op : composite {
+struct checked_indices_op : operator_base<schedule::composite> {
   static constexpr const char* name = "checked_indices";
   static constexpr bool has_flat_form = true;
   static constexpr int claim_to_loop = 0;

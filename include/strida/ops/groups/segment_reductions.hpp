@@ -14,7 +14,7 @@ namespace detail {
 
 /// Floating sums are taken in double.
 template <class Space>
-struct segment_sum_op {
+struct segment_sum_op : operator_base<schedule::tuned> {
   static constexpr bool gradient_reads(std::size_t, std::size_t) { return false; }
   const char* name;
   capped_lists<Space> lists;
@@ -23,7 +23,7 @@ struct segment_sum_op {
 
 /// The greatest value of each group, or the least, or with `Position` the first row that has it.
 template <class Space, bool Position>
-struct segment_extreme_op {
+struct segment_extreme_op : operator_base<schedule::tuned> {
   const char* name;
   capped_lists<Space> lists;
   bool least;
@@ -37,9 +37,10 @@ struct segment_extreme_op {
 /// out(g, c) = values(positions(g, c), c), or 0 if there is no such row. A position lies in its own
 /// group, so backward is a gather too.
 template <class Space, class Real>
-struct segment_pick_op : tuned_operator {
+struct segment_pick_op : operator_base<schedule::tuned> {
   using real = Real;
   static constexpr const char* name = "segment_pick";
+  static constexpr bool fuses_upstream = true;
   static constexpr bool gradient_reads(std::size_t by, std::size_t argument) {
     return by != argument;
   }
@@ -101,7 +102,7 @@ auto sum_by_group(const char* name, const char* argument, Values&& values,
                   const capped_lists<Space>& lists, bool averages) {
   const auto node = listed_values(name, argument, std::forward<Values>(values), lists);
   return make_typed_operation<value_t<Values>, folded_t<Values>>(
-      segment_sum_op<Space>{name, lists, averages},
+      segment_sum_op<Space>{{}, name, lists, averages},
       reduced_shape<dims<2>>(node.shape(), lists.begin.shape()), node);
 }
 
@@ -111,7 +112,7 @@ auto extreme_by_group(const char* name, const char* argument, Values&& values,
   const auto node = listed_values(name, argument, std::forward<Values>(values), lists);
   return make_typed_operation<std::conditional_t<Position, int64_t, value_t<Values>>,
                               std::conditional_t<Position, int32_t, folded_t<Values>>>(
-      segment_extreme_op<Space, Position>{name, lists, least},
+      segment_extreme_op<Space, Position>{{}, name, lists, least},
       reduced_shape<dims<2>>(node.shape(), lists.begin.shape()), node);
 }
 

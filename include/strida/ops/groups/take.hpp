@@ -7,7 +7,7 @@ namespace strida {
 namespace detail {
 
 template <class Real>
-struct take_op : generic_operator {
+struct take_op : operator_base<schedule::generic> {
   using real = Real;
   static constexpr const char* name = "take";
   static constexpr bool fuses(int) { return true; }

@@ -11,11 +11,12 @@ namespace detail {
 
 /// out(v, i, c) = features(point i of voxel v, c), or 0.
 template <class Real>
-struct voxel_points_op : tuned_operator {
+struct voxel_points_op : operator_base<schedule::tuned> {
   using real = Real;
   static constexpr const char* name = "voxel_points";
   static constexpr int independent_axes = 1;
   static constexpr bool fuses(int) { return true; }
+  static constexpr bool fuses_upstream = true;
 
   template <class Features, class Begin, class Points>
   STRIDA_HOST_DEVICE Real forward(const dims<3>& at, const Features& features, const Begin& begin,

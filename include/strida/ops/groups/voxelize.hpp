@@ -143,9 +143,10 @@ struct voxel_storage {
   }
 };
 
-struct voxel_coordinates_op : tuned_operator {
+struct voxel_coordinates_op : operator_base<schedule::tuned> {
   using real = int32_t;
   static constexpr const char* name = "voxel_coordinates";
+  static constexpr bool fuses_upstream = true;
 
   voxel_grid grid;
 

@@ -36,7 +36,7 @@ auto checked_points(const char* operation, const char* argument, Points&& points
 }
 
 /// A schedule makes its own dense copy of an expression.
-struct point_search {
+struct point_search : operator_base<schedule::tuned> {
   static constexpr bool fuses(int) { return true; }
 };
 

@@ -30,10 +30,11 @@ Shape three_interpolate_shape(const auto& features, const auto& indices) {
 
 /// out(b, c, m, ...) = features(b, c, indices(b, m, ...)).
 template <class Real>
-struct group_points_op : tuned_operator {
+struct group_points_op : operator_base<schedule::tuned> {
   using real = Real;
   static constexpr const char* name = "group_points";
   static constexpr int independent_axes = 2;
+  static constexpr bool fuses_upstream = true;
 
   template <int Rank, class Features, class Indices>
   STRIDA_HOST_DEVICE Real forward(const dims<Rank>& at, const Features& features,
@@ -63,10 +64,11 @@ struct group_points_op : tuned_operator {
 /// out(b, c, m) = the sum over j of weights(b, m, j) features(b, c, indices(b, m, j)), or with
 /// `Rank` 2, out(m, c) from stacked features (N, C).
 template <class Real, int Rank>
-struct three_interpolate_op : std::conditional_t<Rank == 3, tuned_operator, generic_operator> {
+struct three_interpolate_op : operator_base<Rank == 3 ? schedule::tuned : schedule::generic> {
   using real = Real;
   static constexpr const char* name = "three_interpolate";
   static constexpr int independent_axes = Rank == 3 ? 2 : 0;
+  static constexpr bool fuses_upstream = true;
 
   template <class Features, class Indices, class Weights>
   STRIDA_HOST_DEVICE Real forward(const dims<Rank>& at, const Features& features,

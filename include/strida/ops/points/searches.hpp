@@ -111,7 +111,7 @@ auto make_neighbours(const char* name, Points&& points, Queries&& queries, int64
 
 /// The distance from each query to the points that `indices` names, or infinity for -1.
 template <class Real>
-struct distances_op : generic_operator {
+struct distances_op : operator_base<schedule::generic> {
   using real = Real;
   static constexpr const char* name = "three_nn";
   static constexpr bool fuses(int) { return true; }

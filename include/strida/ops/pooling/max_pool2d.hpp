@@ -16,10 +16,11 @@ struct max_pool2d_options {
 namespace detail {
 
 template <class Real>
-struct max_pool2d_op : tuned_operator {
+struct max_pool2d_op : operator_base<schedule::tuned> {
   using real = Real;
   static constexpr const char* name = "max_pool2d";
   static constexpr int independent_axes = 2;
+  static constexpr bool fuses_upstream = true;
 
   pool_window window;
 

@@ -49,7 +49,7 @@ struct deformed_point {
 /// out(n, o, y, x) = the sum over taps t and the group's channels c of weight(o, c, t) * mask * the
 /// input's bilinear sample at t's place plus its offset. The arguments are input, offset, mask and
 /// weight.
-struct deform_conv_op {
+struct deform_conv_op : operator_base<schedule::tuned> {
   static constexpr const char* name = "deform_conv2d";
   static constexpr int64_t max_extent = 1 << 24;  // pixel numbers are exact floats up to here
   static constexpr bool fuses(int argument) { return argument == 1 || argument == 2; }

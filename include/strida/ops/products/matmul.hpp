@@ -37,7 +37,7 @@ view<T, 3, Space> repeated(const view<T, Rank, Space>& matrices, int64_t batch) 
   return matrices.broadcast(dims<3>{batch, matrices.extent(Rank - 2), matrices.extent(Rank - 1)});
 }
 
-struct matmul_op {
+struct matmul_op : operator_base<schedule::tuned> {
   static constexpr const char* name = "matmul";
   static constexpr bool gradient_reads(std::size_t by, std::size_t argument) {
     return by != argument;

@@ -34,7 +34,7 @@ Shape topk_shape(Shape x, int axis, const auto& k) {
 
 /// out(line, i) is the place of the line's i-th best value, or -1 if it has too few.
 template <class T>
-struct topk_op {
+struct topk_op : operator_base<schedule::tuned> {
   static constexpr const char* name = "topk";
 
   bool largest;
@@ -66,7 +66,8 @@ void run_topk(Context& context, const Values& values, const Indices& indices, co
   const auto all = dense_view<space>(dense_values<T>(context, node),
                                      dims<2>{lines, node.shape()[Node::rank - 1]});
   const auto found = temporary<int32_t>(context, dims<2>{lines, k});
-  auto ranking = make_typed_operation<int32_t, int32_t>(topk_op<T>{largest}, found.shape(), all);
+  auto ranking =
+      make_typed_operation<int32_t, int32_t>(topk_op<T>{{}, largest}, found.shape(), all);
   run_operation(context, ranking, plain_destination(found));
   const auto places = to_node(dense_view<space>(found.data(), values.shape()));
   using stored = typename Values::value_type;

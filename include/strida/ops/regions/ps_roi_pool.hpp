@@ -39,7 +39,7 @@ STRIDA_HOST_DEVICE STRIDA_INLINE Real bin_area(bin_range rows, bin_range cols) {
 }
 
 /// out(k, o, i, j) = the mean of channel (o Gh + i) Gw + j over bin (i, j) of roi k.
-struct ps_roi_pool_op {
+struct ps_roi_pool_op : operator_base<schedule::tuned> {
   static constexpr const char* name = "ps_roi_pool";
   static constexpr bool gradient_reads(std::size_t, std::size_t argument) { return argument == 1; }
 
@@ -122,8 +122,8 @@ auto ps_roi_pool(Input&& input, Rois&& rois, const ps_roi_pool_options& options)
   if (boxes.shape()[1] != 5)
     detail::fail(op::name, "rois", "shape (K, 5) or (B, 5, R)", boxes.shape());
   const auto out = detail::pooled_rois_shape<dims<4>>(in, boxes.shape(), bins, true);
-  return detail::make_operation<detail::value_t<Input>, detail::real_t<Input>>(op{options, in}, out,
-                                                                               image, boxes);
+  return detail::make_operation<detail::value_t<Input>, detail::real_t<Input>>(op{{}, options, in},
+                                                                               out, image, boxes);
 }
 
 }  // namespace strida

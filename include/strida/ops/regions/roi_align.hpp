@@ -89,10 +89,11 @@ struct roi_neighbours {
 
 /// out(k, c, i, j) = the mean of bilinear samples on a regular grid in bin (i, j) of roi k.
 template <class Real>
-struct roi_align_op : tuned_operator {
+struct roi_align_op : operator_base<schedule::tuned> {
   using real = Real;
   static constexpr int max_sampling_ratio = 1024;
   static constexpr bool gradient_reads(std::size_t, std::size_t argument) { return argument == 1; }
+  static constexpr bool fuses_upstream = true;
 
   const char* name;
   roi_kind kind;

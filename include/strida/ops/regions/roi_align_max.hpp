@@ -9,9 +9,10 @@ namespace detail {
 /// out(k, c, i, j) = the greatest of roi_align's samples in bin (i, j) of roi k. The first of equal
 /// samples wins, and so does NaN. Backward finds the winner again.
 template <class Real>
-struct roi_align_max_op : tuned_operator {
+struct roi_align_max_op : operator_base<schedule::tuned> {
   using real = Real;
   static constexpr const char* name = "roi_align_max";
+  static constexpr bool fuses_upstream = true;
 
   roi_align_op<Real> geometry;
 

@@ -198,7 +198,7 @@ struct resize_axis {
 /// A separable resampling: out = rows * input * transpose(cols) in each plane, where row d of an
 /// axis's matrix is its weights(d). Backward applies the transposed matrices.
 template <class Real>
-struct resize_op {
+struct resize_op : operator_base<schedule::tuned> {
   static constexpr bool fuses_upstream = true;
   static constexpr bool fuses(int) { return true; }
   static constexpr bool gradient_reads(std::size_t, std::size_t) { return false; }
@@ -212,7 +212,7 @@ struct resize_op {
 template <class Real>
 resize_op<Real> make_resize_op(const char* name, int64_t rows, int64_t cols,
                                const interpolate_options& options) {
-  return {name, options, {rows, options, 0}, {cols, options, 1}};
+  return {{}, name, options, {rows, options, 0}, {cols, options, 1}};
 }
 
 /// Checks the sizes, and gives the result's shape.

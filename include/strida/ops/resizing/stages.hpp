@@ -105,7 +105,7 @@ class resize_stage {
 };
 
 template <class Real>
-struct resize_lines_op : composite {
+struct resize_lines_op : operator_base<schedule::composite> {
   static constexpr bool has_adjoint = true;
 
   const char* name;
@@ -124,7 +124,7 @@ struct resize_lines_op : composite {
 };
 
 template <class Real>
-struct resize_volumes_op : composite {
+struct resize_volumes_op : operator_base<schedule::composite> {
   static constexpr bool has_adjoint = true;
 
   const char* name;

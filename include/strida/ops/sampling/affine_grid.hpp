@@ -38,7 +38,7 @@ auto pixel_centres(const dims<Axes>& size, int axis, const grid_options& options
 
 /// grid(n, ..., r) = theta(n, r, :) times (x, y, 1) or (x, y, z, 1), at each pixel's centre.
 template <class Real, int Axes>
-struct affine_grid_op : composite {
+struct affine_grid_op : operator_base<schedule::composite> {
   static constexpr const char* name = "affine_grid";
   static constexpr bool has_flat_form = true;
   static constexpr bool has_adjoint = true;

@@ -8,7 +8,7 @@ namespace strida::detail {
 /// out = d/dt attention(value, locations + t direction, weights). With a second direction, the
 /// derivative of that along it.
 template <class Attention>
-struct attention_tangent_op : generic_operator {
+struct attention_tangent_op : operator_base<schedule::generic> {
   using real = typename Attention::real;
   static constexpr const char* name = "multi_scale_deformable_attn_tangent";
   static constexpr int independent_axes = 1;

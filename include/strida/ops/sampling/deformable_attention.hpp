@@ -19,12 +19,13 @@ Shape attention_shape(const auto& value, const auto& locations) {
 /// out(b, q, h D + d) = the sum over levels l and points p of weights(b, q, h, l, p) times the
 /// bilinear sample of value(b, level l, h, d) at locations(b, q, h, l, p).
 template <class Real>
-struct deformable_attention_op : tuned_operator {
+struct deformable_attention_op : operator_base<schedule::tuned> {
   using real = Real;
   static constexpr const char* name = "multi_scale_deformable_attn";
   static constexpr int max_levels = 8;
   static constexpr int64_t max_count = 1 << 30;  // of pixels, and of a head's points
   static constexpr bool fuses(int argument) { return argument > 0; }
+  static constexpr bool fuses_upstream = true;
 
   struct level {
     int64_t first;  // of its pixels among the values

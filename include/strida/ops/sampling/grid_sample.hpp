@@ -30,7 +30,7 @@ struct sample_tap {
 /// out(n, c, i, j) = sum over taps (y, x) of weight(y) weight(x) input(n, c, y, x), where the taps
 /// and weights come from grid(n, i, j).
 template <class Real>
-struct grid_sample_op {
+struct grid_sample_op : operator_base<schedule::tuned> {
   static constexpr const char* name = "grid_sample";
   static constexpr int independent_axes = 1;
   static constexpr bool fuses_upstream = true;
@@ -186,7 +186,7 @@ auto grid_sample(Input&& input, Grid&& grid, const grid_sample_options& options 
   const dims<rank> out = detail::sampled_shape("grid_sample", in, points.shape(), options);
   if constexpr (rank == 4) {
     return detail::make_operation<T, real>(
-        detail::grid_sample_op<real>{options, {{in[3], options}, {in[2], options}}}, out, image,
+        detail::grid_sample_op<real>{{}, options, {{in[3], options}, {in[2], options}}}, out, image,
         points);
   } else {
     const detail::sample_volume_op<real> op{{},

@@ -12,7 +12,7 @@ namespace strida::detail {
 /// `Operator` is attention or its tangent. The arrays of points have one axis, the fourth, for the
 /// points of every level in turn.
 template <class Operator, int MaxLevels>
-struct level_by_level_op : composite {
+struct level_by_level_op : operator_base<schedule::composite> {
   using real = typename Operator::real;
   static constexpr const char* name = Operator::name;
   static constexpr bool has_adjoint = true;

@@ -8,7 +8,7 @@ namespace strida::detail {
 /// out = d/dt grid_sample(input, grid + t direction), on planes or volumes. With a second
 /// direction, the derivative of that along it.
 template <class Real, int Axes>
-struct sample_tangent_op : generic_operator {
+struct sample_tangent_op : operator_base<schedule::generic> {
   using real = Real;
   using position = dims<Axes + 2>;
   static constexpr const char* name = "grid_sample_tangent";

@@ -7,11 +7,12 @@ namespace strida::detail {
 
 /// grid_sample on (N, C, D, H, W): trilinear or nearest, with the planes' rule along each axis.
 template <class Real>
-struct sample_volume_op : tuned_operator {
+struct sample_volume_op : operator_base<schedule::tuned> {
   using real = Real;
   static constexpr const char* name = "grid_sample";
   static constexpr int independent_axes = 1;
   static constexpr bool fuses(int argument) { return argument == 1; }
+  static constexpr bool fuses_upstream = true;
 
   bool nearest;
   sample_axis<Real> axes[3];  // x, y and z, as in the grid

@@ -12,7 +12,7 @@ namespace strida::detail {
 
 /// out(o, c) = the mean of values(i, c) over the stored sites i in the window of output o.
 template <class Space>
-struct sparse_avg_pool3d_op : composite {
+struct sparse_avg_pool3d_op : operator_base<schedule::composite> {
   static constexpr const char* name = "sparse_avg_pool3d";
   static constexpr bool has_adjoint = true;
   index_lists<Space> inputs_of;
@@ -20,7 +20,7 @@ struct sparse_avg_pool3d_op : composite {
 
   template <class Context, class Target, class Values>
   void lower(Context& context, const Target& target, Values& values) const {
-    run_forward(context, segment_sum_op<Space>{name, {inputs_of}, true}, target, values);
+    run_forward(context, segment_sum_op<Space>{{}, name, {inputs_of}, true}, target, values);
   }
 
   /// Each input adds up its outputs' shares. A member that stands for none gets a row of zeros.
@@ -37,7 +37,7 @@ struct sparse_avg_pool3d_op : composite {
     const auto* const rows = dense_copy<int32_t>(context, minimum(outputs_of.members, outputs));
     const index_lists<Space> lists{outputs_of.begin,
                                    dense_view<Space>(rows, outputs_of.members.shape())};
-    auto sums = make_typed_operation<real, real>(segment_sum_op<Space>{name, {lists}, false},
+    auto sums = make_typed_operation<real, real>(segment_sum_op<Space>{{}, name, {lists}, false},
                                                  values.shape(), to_node(shares));
     deposit(context, item<0>(targets), flatten(context, sums));
   }

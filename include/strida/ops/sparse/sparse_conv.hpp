@@ -9,7 +9,7 @@ namespace detail {
 
 /// out(o, n) = the sum of features(i, c) * weight(n, tap, c), over c and the pairs (i, tap) of o.
 template <class Space>
-struct sparse_conv_op {
+struct sparse_conv_op : operator_base<schedule::tuned> {
   static constexpr const char* name = "sparse_conv";
   static constexpr bool gradient_reads(std::size_t by, std::size_t argument) {
     return by != argument;
@@ -36,7 +36,7 @@ void check_taps(const char* operation, const index_lists<Space>& lists) {
 template <class Space, class Features, class Filter>
 auto convolve(Features&& features, const Filter& weight, const window_links<Space>& map,
               bool packed) {
-  const sparse_conv_op<Space> op{map.inputs_of, map.outputs_of, packed};
+  const sparse_conv_op<Space> op{{}, map.inputs_of, map.outputs_of, packed};
   check_directions(op.name, op.inputs_of, op.outputs_of);
   check_taps(op.name, op.inputs_of);
   check_taps(op.name, op.outputs_of);

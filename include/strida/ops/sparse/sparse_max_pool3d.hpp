@@ -16,7 +16,7 @@ namespace detail {
 
 /// out(o, c) = the maximum of values(i, c) over the stored sites i in the window of output o.
 template <class Space>
-struct sparse_max_pool3d_op {
+struct sparse_max_pool3d_op : operator_base<schedule::tuned> {
   static constexpr const char* name = "sparse_max_pool3d";
   sparse_max_pool3d_options options;
   index_lists<Space> inputs_of;
@@ -36,7 +36,7 @@ template <detail::expression Values, class Space>
 auto sparse_max_pool3d(Values&& values, const index_lists<Space>& inputs_of,
                        const index_lists<Space>& outputs_of,
                        const sparse_max_pool3d_options& options = {}) {
-  const detail::sparse_max_pool3d_op<Space> op{options, inputs_of, outputs_of};
+  const detail::sparse_max_pool3d_op<Space> op{{}, options, inputs_of, outputs_of};
   detail::check_directions(op.name, inputs_of, outputs_of);
   const auto node =
       detail::site_values<Space>(op.name, std::forward<Values>(values), outputs_of.count());

@@ -138,12 +138,12 @@ struct site_list {
 };
 
 /// The two conversions are each other's adjoints.
-struct to_sparse_op {
+struct to_sparse_op : operator_base<schedule::tuned> {
   static constexpr const char* name = "to_sparse";
   static constexpr bool gradient_reads(std::size_t, std::size_t) { return false; }
   site_list sites;
 };
-struct to_dense_op {
+struct to_dense_op : operator_base<schedule::tuned> {
   static constexpr const char* name = "to_dense";
   static constexpr bool gradient_reads(std::size_t, std::size_t) { return false; }
   site_list sites;
@@ -284,8 +284,8 @@ auto to_sparse(Dense&& dense, const sparse_sites<Space>& sites) {
                  detail::join("the sites' shape ", sites.shape(), " and channels"), in);
   }
   return detail::make_operation<detail::value_t<Dense>, detail::real_t<Dense>>(
-      detail::to_sparse_op{detail::storage_access::storage(sites)}, dims<2>{sites.size(), in[4]},
-      node);
+      detail::to_sparse_op{{}, detail::storage_access::storage(sites)},
+      dims<2>{sites.size(), in[4]}, node);
 }
 
 namespace detail {
@@ -316,7 +316,7 @@ auto to_dense(Values&& values, const sparse_sites<Space>& sites) {
   const auto node =
       detail::site_values<Space>("to_dense", std::forward<Values>(values), sites.size());
   return detail::make_operation<detail::value_t<Values>, detail::real_t<Values>>(
-      detail::to_dense_op{detail::storage_access::storage(sites)},
+      detail::to_dense_op{{}, detail::storage_access::storage(sites)},
       detail::to_dense_shape<dims<5>>(node.shape(), sites.shape()), node);
 }
 
