@@ -53,17 +53,23 @@ struct layout {
     return result;
   }
 
-  /// The offset of each element, in row-major order.
-  std::vector<index> offsets() const {
-    std::vector<index> result{first};
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      std::vector<index> finer;
-      finer.reserve(result.size() * shape[axis]);
-      for (const index offset : result) {
-        for (index i = 0; i < shape[axis]; ++i) finer.push_back(offset + i * strides[axis]);
-      }
-      result = std::move(finer);
+  /// Calls visit(offset) for each element, in row-major order.
+  template <class Visit>
+  void for_each_offset(const Visit& visit) const {
+    if (shape.empty()) return visit(first);
+    const layout rows{{shape.begin(), shape.end() - 1}, strides, first};
+    const index length = shape.back(), step = strides[shape.size() - 1];
+    if (length == 0) return;
+    for (const index row : rows.offsets()) {
+      for (index i = 0; i < length; ++i) visit(row + i * step);
     }
+  }
+
+  /// The same offsets, as a list.
+  std::vector<index> offsets() const {
+    std::vector<index> result;
+    result.reserve(std::accumulate(shape.begin(), shape.end(), index{1}, std::multiplies<>()));
+    for_each_offset([&](index offset) { result.push_back(offset); });
     return result;
   }
 

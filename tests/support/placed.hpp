@@ -33,7 +33,7 @@ class placed {
   placed(executor& ex, const array& values, layout where) : ex_(ex), layout_(std::move(where)) {
     std::vector<T> block(layout_.size, static_cast<T>(filler));
     auto value = values.values.begin();
-    for (const index offset : layout_.offsets()) block[offset] = static_cast<T>(*value++);
+    layout_.for_each_offset([&](index offset) { block[offset] = static_cast<T>(*value++); });
     memory_ = strida::copy_to(ex, strida::make_view(block.data(), {block.size()}));
     strida::dims<Rank> shape;
     strida::dims<Rank> strides;
@@ -52,9 +52,9 @@ class placed {
     auto block = strida::copy_to_host(ex_, memory_);
     array result(layout_.shape);
     auto value = result.values.begin();
-    for (const index offset : layout_.offsets()) {
+    layout_.for_each_offset([&](index offset) {
       *value++ = static_cast<double>(std::exchange(block(offset), static_cast<T>(filler)));
-    }
+    });
     const auto untouched = std::count_if(block.data(), block.data() + block.size(),
                                          [](T x) { return static_cast<double>(x) == filler; });
     CHECK_MESSAGE(untouched == block.size(), "a write fell outside the view");

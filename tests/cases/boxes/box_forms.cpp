@@ -43,10 +43,13 @@ struct reforming_boxes {
             }};
   }
 
-  static void timed(jobs& list) {
-    const sample boxes = random_values({fit(200'000 * batch_scale), 5});
-    list.time(ToCentres ? "corners_to_centres" : "centres_to_corners", {},
-              {{differentiable(boxes)}, {boxes}, calling(1)});
+  /// Its GPU kernels keep arrays in local memory, which the benchmarks' build refuses.
+  static void timed([[maybe_unused]] jobs& list) {
+    if constexpr (!on_gpu) {
+      const sample boxes = random_values({200'000, 5});
+      list.time(ToCentres ? "corners_to_centres" : "centres_to_corners", {},
+                {{differentiable(boxes)}, {boxes}, calling(1)});
+    }
   }
 };
 

@@ -189,10 +189,13 @@ struct attention_tangent_case {
             std::vector(6, a.terms)};
   }
 
-  static void timed(jobs& list) {
-    job moved = attending<T>(detr_levels(), 1, fit(300), calling(detr_levels()));
-    moved.inputs.push_back(moved.inputs[1]);
-    list.time("attention_tangent/decoder_300", with_atomics, moved);
+  /// Its GPU kernels keep arrays in local memory, which the benchmarks' build refuses.
+  static void timed([[maybe_unused]] jobs& list) {
+    if constexpr (!on_gpu) {
+      job moved = attending<T>(detr_levels(), 1, fit(300), calling(detr_levels()));
+      moved.inputs.push_back(moved.inputs[1]);
+      list.time("attention_tangent/decoder_300", {}, moved);
+    }
   }
 };
 

@@ -231,14 +231,16 @@ struct moving_grid {
         {4, 16, 4 * spread({s.out.begin() + 2, s.out.end()}), 4 * by_position, by_position}};
   }
 
-  static void timed(jobs& list) {
-    const shape x =
-        fit(Axes == 2 ? shape{batch_scale, 16, 128, 128} : shape{batch_scale, 16, 24, 24, 24});
-    job moved = sampling_grid<T, Axes>::sampling(x, {x.begin() + 2, x.end()}, 1);
-    moved.inputs.push_back(moved.inputs[1]);
-    moved.run = calling({});
-    list.time(Axes == 2 ? "grid_sample_tangent/planes" : "grid_sample_tangent/volumes",
-              with_atomics, moved);
+  /// Its GPU kernels keep arrays in local memory, which the benchmarks' build refuses.
+  static void timed([[maybe_unused]] jobs& list) {
+    if constexpr (!on_gpu) {
+      const shape x = fit(Axes == 2 ? shape{1, 16, 128, 128} : shape{1, 16, 24, 24, 24});
+      job moved = sampling_grid<T, Axes>::sampling(x, {x.begin() + 2, x.end()}, 1);
+      moved.inputs.push_back(moved.inputs[1]);
+      moved.run = calling({});
+      list.time(Axes == 2 ? "grid_sample_tangent/planes" : "grid_sample_tangent/volumes", {},
+                moved);
+    }
   }
 };
 
