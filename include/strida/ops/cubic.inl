@@ -11,10 +11,10 @@ STRIDA_FORMULA void cubic_weights(R t, R (&weight)[4]) {
 
 /// The derivatives of the weights by `t`.
 template <class R>
-STRIDA_FORMULA void cubic_slopes(R t, R (&slope)[4]) {
+STRIDA_FORMULA void cubic_derivatives(R t, R (&derivative)[4]) {
   const R s = 1.0F - t;
-  slope[0] = (2.25F * t - 0.75F) * s;
-  slope[1] = (3.75F * t - 4.5F) * t;
-  slope[2] = (4.5F - 3.75F * s) * s;
-  slope[3] = (0.75F - 2.25F * s) * t;
+  derivative[0] = (2.25F * t - 0.75F) * s;
+  derivative[1] = (3.75F * t - 4.5F) * t;
+  derivative[2] = (4.5F - 3.75F * s) * s;
+  derivative[3] = (0.75F - 2.25F * s) * t;
 }

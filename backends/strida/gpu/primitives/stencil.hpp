@@ -27,7 +27,7 @@ STRIDA_KERNEL tap_pair<Real, Index> pair_of(const formula::axis_taps<Real, 2>& t
   for (int k = 0; k < 2; ++k) {
     pair.pixel[k] = static_cast<Index>(taps.index[k]);
     pair.weight[k] = taps.weight[k];
-    pair.derivative[k] = taps.slope[k];
+    pair.derivative[k] = taps.derivative[k];
     pair.inside[k] = static_cast<modular>(pair.pixel[k]) < static_cast<modular>(axis.length);
   }
   return pair;

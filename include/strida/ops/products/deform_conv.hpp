@@ -113,8 +113,8 @@ struct deform_conv_op : operator_base<schedule::tuned> {
     return {tap / weight[3] * dilation[0] - padding[0], tap % weight[3] * dilation[1] - padding[1]};
   }
 
-  /// A point at exactly -1 has a pixel, with no weight but with a slope, as in torchvision. A NaN
-  /// offset gives no pixel and NaN weights, so that a model that has diverged shows it.
+  /// A point at exactly -1 has a pixel, with no weight but with a derivative, as in torchvision. A
+  /// NaN offset gives no pixel and NaN weights, so that a model that has diverged shows it.
   template <class Real>
   STRIDA_HOST_DEVICE STRIDA_INLINE deformed_point<Real> point(const dims<2>& start, int64_t row,
                                                               int64_t col, Real dy, Real dx) const {

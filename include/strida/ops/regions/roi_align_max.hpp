@@ -58,9 +58,9 @@ struct roi_align_max_op : operator_base<schedule::tuned> {
 
   /// Gives the gradient of output `at` to one of its bin's samples, if it has any.
   template <class Gradient>
-  STRIDA_HOST_DEVICE STRIDA_INLINE void spread(const roi_frame<Real>& f, const dims<4>& at,
-                                               int32_t row, int32_t col, Real upstream,
-                                               const Gradient& d_image) const {
+  STRIDA_HOST_DEVICE STRIDA_INLINE void scatter(const roi_frame<Real>& f, const dims<4>& at,
+                                                int32_t row, int32_t col, Real upstream,
+                                                const Gradient& d_image) const {
     if (f.samples[0] == 0 || f.samples[1] == 0) return;
     const sample point = sample_at(f, at, row, col);
     if (!point.is_inside()) return;
@@ -79,7 +79,7 @@ struct roi_align_max_op : operator_base<schedule::tuned> {
                                    const Rois& rois, const Gradient& d_image, const Unused&) const {
     const roi_frame<Real> f = geometry.frame(rois, at[0]);
     const winners<1> best = find_winners<1>(f, at, 1, image);
-    spread(f, at, best.row[0], best.col[0], upstream, d_image);
+    scatter(f, at, best.row[0], best.col[0], upstream, d_image);
   }
 
  private:

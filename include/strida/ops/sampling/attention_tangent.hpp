@@ -34,8 +34,8 @@ struct attention_tangent_op : operator_base<schedule::generic> {
     real sum = 0;
     for_each_point(at, value, weights, [&](const point& p) {
       for_each_tap(p, locations, direction, [&](const dims<4>& element, const tap& t) {
-        const real rate =
-            t.slope[0].rate * second[p.coordinate(0)] + t.slope[1].rate * second[p.coordinate(1)];
+        const real rate = t.derivative[0].rate * second[p.coordinate(0)] +
+                          t.derivative[1].rate * second[p.coordinate(1)];
         sum += weights[p.at] * grid_per_location * rate * value[element];
       });
     });
@@ -52,17 +52,17 @@ struct attention_tangent_op : operator_base<schedule::generic> {
     for_each_point(at, value, weights, [&](const point& p) {
       const real attention = weights[p.at];
       real by_attention = 0;
-      moving::slope_sums<real, 2> slopes;
+      moving::derivative_sums<real, 2> sums;
       for_each_tap(p, locations, direction, [&](const dims<4>& element, const tap& t) {
         d_value.add(element, upstream * attention * t.weight.rate);
         const real product = upstream * value[element];
         by_attention += product * t.weight.rate;
-        slopes.add(t, grid_per_location * attention * product);
+        sums.add(t, grid_per_location * attention * product);
       });
       d_weights.add(p.at, by_attention);
       for (int axis = 0; axis < 2; ++axis) {
-        d_locations.add(p.coordinate(axis), slopes.by_position[axis]);
-        d_direction.add(p.coordinate(axis), slopes.by_direction[axis]);
+        d_locations.add(p.coordinate(axis), sums.by_position[axis]);
+        d_direction.add(p.coordinate(axis), sums.by_direction[axis]);
       }
     });
   }

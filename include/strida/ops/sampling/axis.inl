@@ -7,22 +7,22 @@ template <class R, int Taps>
 struct axis_taps {
   R index[Taps];
   R weight[Taps];
-  R slope[Taps];  // of the weight, by g
+  R derivative[Taps];  // of the weight, by g
 };
 
-/// Applies border or reflection padding to u, and its derivative to `slope`. NaN stays NaN, and
-/// reflection turns infinity into NaN.
+/// Applies border or reflection padding to u, and the chain rule to `derivative`. NaN stays NaN,
+/// and reflection turns infinity into NaN.
 template <class R>
-STRIDA_FORMULA R pad(const sample_axis<lane_t<R>>& axis, R u, R& slope) {
+STRIDA_FORMULA R pad(const sample_axis<lane_t<R>>& axis, R u, R& derivative) {
   if (axis.padding == padding::reflection) {
     const R from_mirror = u - axis.mirror;
     const R phase = from_mirror - floor(from_mirror / axis.period) * axis.period;
     const R back = axis.period - phase;
-    slope = phase > back ? -slope : slope;
+    derivative = phase > back ? -derivative : derivative;
     u = lesser(back, phase) + axis.mirror;
   }
   const R last = splat<R>(axis.last);
-  slope = u > R{} ? (u < last ? slope : R{}) : R{};
+  derivative = u > R{} ? (u < last ? derivative : R{}) : R{};
   return lesser(last, greater(R{}, u));
 }
 
@@ -38,26 +38,26 @@ STRIDA_FORMULA axis_taps<R, Taps> taps_of(const sample_axis<lane_t<R>>& axis, R 
   // Every g past 8 reads the same border pixel, and infinity must not meet a zero scale.
   if (axis.padding == padding::border) g = lesser(splat<R>(8), greater(splat<R>(-8), g));
   R u = (g + 1.0F) * axis.scale + axis.shift;
-  R slope = splat<R>(axis.scale);
+  R derivative = splat<R>(axis.scale);
   axis_taps<R, Taps> taps;
   if constexpr (Taps == 4) {
     const R whole = floor(u);
     const R t = greater(u - whole, R{});
     cubic_weights(t, taps.weight);
-    cubic_slopes(t, taps.slope);
+    cubic_derivatives(t, taps.derivative);
     STRIDA_UNROLL
     for (int k = 0; k < Taps; ++k) {
       R unused{};
       const R index = whole + splat<R>(k - 1);
       taps.index[k] = bounded(axis, pads ? floor(pad(axis, index, unused)) : index);
-      taps.slope[k] *= slope;
+      taps.derivative[k] *= derivative;
     }
   } else {
-    u = bounded(axis, pads ? pad(axis, u, slope) : u);
+    u = bounded(axis, pads ? pad(axis, u, derivative) : u);
     if constexpr (Taps == 2) {
       const R whole = floor(u);
       const R t = u - whole;
-      taps = {{whole, whole + 1.0F}, {1.0F - t, t}, {-slope, slope}};
+      taps = {{whole, whole + 1.0F}, {1.0F - t, t}, {-derivative, derivative}};
     } else {
       taps = {{rint(u)}, {splat<R>(1)}, {R{}}};
     }

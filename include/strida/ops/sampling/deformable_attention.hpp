@@ -34,7 +34,7 @@ struct deformable_attention_op : operator_base<schedule::tuned> {
   level levels[max_levels];
 
   /// Calls visit(pixel, tap) for each tap of one point, whose (x, y) runs from 0 to 1. The tap's
-  /// slopes are by half of x and y.
+  /// derivatives are by half of x and y.
   STRIDA_CALLS_EITHER_SIDE
   template <class Visit>
   STRIDA_HOST_DEVICE STRIDA_INLINE void for_each_tap(int64_t number, Real x, Real y,

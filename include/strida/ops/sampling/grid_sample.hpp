@@ -54,8 +54,8 @@ struct grid_sample_op : operator_base<schedule::tuned> {
       const auto col = static_cast<Index>(pick(x.index, i));
       if (!axes[1].contains(row) || !axes[0].contains(col)) return;
       visit(sample_tap<Real, Index>{row, col, pick(y.weight, j) * pick(x.weight, i),
-                                    pick(y.weight, j) * pick(x.slope, i),
-                                    pick(y.slope, j) * pick(x.weight, i)});
+                                    pick(y.weight, j) * pick(x.derivative, i),
+                                    pick(y.derivative, j) * pick(x.weight, i)});
     };
     if constexpr (Taps > 0) {
       STRIDA_UNROLL
@@ -123,7 +123,7 @@ struct grid_sample_op : operator_base<schedule::tuned> {
       const auto two = formula::taps_of<2>(axis, g);
       return four{{two.index[0], two.index[1]},
                   {two.weight[0], two.weight[1]},
-                  {two.slope[0], two.slope[1]}};
+                  {two.derivative[0], two.derivative[1]}};
     }
   }
 };

@@ -2,7 +2,7 @@
 
 // The taps of a point that moves. The rule along an axis is compiled once more, for numbers that
 // carry their rate of change. So each weight comes with its derivative along the motion, and each
-// slope with a second derivative.
+// first derivative with a second.
 
 #include <strida/core/dims.hpp>
 #include <strida/ops/sampling/axis.hpp>
@@ -46,8 +46,8 @@ STRIDA_FORMULA R floor(R a) {
   return formula::floor(a.value);
 }
 
-/// A tie goes to `a`. The rates then agree with the slopes: a clamped coordinate stands still, and
-/// one at a pixel's centre moves on.
+/// A tie goes to `a`. The rates then agree with the derivatives: a clamped coordinate stands still,
+/// and one at a pixel's centre moves on.
 template <class R>
 STRIDA_FORMULA R lesser(R a, R b) {
   return a.value <= b.value ? a : b;
@@ -65,19 +65,19 @@ template <class Real, int Axes>
 struct tap {
   int64_t pixel[Axes];
   dual<Real> weight;
-  dual<Real> slope[Axes];  // of the weight, by each coordinate
+  dual<Real> derivative[Axes];  // of the weight, by each coordinate
 };
 
 /// The gradients of a sum of products with the weights' rates.
 template <class Real, int Axes>
-struct slope_sums {
+struct derivative_sums {
   Real by_position[Axes] = {};
   Real by_direction[Axes] = {};
 
   STRIDA_FORMULA void add(const tap<Real, Axes>& of, Real product) {
     for (int axis = 0; axis < Axes; ++axis) {
-      by_position[axis] += product * of.slope[axis].rate;
-      by_direction[axis] += product * of.slope[axis].value;
+      by_position[axis] += product * of.derivative[axis].rate;
+      by_direction[axis] += product * of.derivative[axis].value;
     }
   }
 };
@@ -92,7 +92,7 @@ STRIDA_FORMULA void for_each_tap(const sample_axis<Real> (&axes)[Axes],
   STRIDA_NO_UNROLL
   for (int number = 0; number < Taps * Taps * (Axes == 3 ? Taps : 1); ++number) {
     tap<Real, Axes> next{{}, 1, {}};
-    for (dual<Real>& slope : next.slope) slope = 1;
+    for (dual<Real>& derivative : next.derivative) derivative = 1;
     bool inside = true;
     STRIDA_UNROLL
     for (int axis = 0, digits = number; axis < Axes; ++axis, digits /= Taps) {
@@ -102,7 +102,7 @@ STRIDA_FORMULA void for_each_tap(const sample_axis<Real> (&axes)[Axes],
       next.weight *= along[axis].weight[k];
       STRIDA_UNROLL
       for (int by = 0; by < Axes; ++by)
-        next.slope[by] *= by == axis ? along[axis].slope[k] : along[axis].weight[k];
+        next.derivative[by] *= by == axis ? along[axis].derivative[k] : along[axis].weight[k];
     }
     if (inside) visit(next);
   }

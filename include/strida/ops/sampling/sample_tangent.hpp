@@ -32,7 +32,7 @@ struct sample_tangent_op : operator_base<schedule::generic> {
     Real sum = 0;
     for_each_tap(at, grid, direction, [&](const tap& t) {
       for (int axis = 0; axis < Axes; ++axis)
-        sum += t.slope[axis].rate * second[coordinate(at, axis)] * input[pixel(at, t)];
+        sum += t.derivative[axis].rate * second[coordinate(at, axis)] * input[pixel(at, t)];
     });
     return sum;
   }
@@ -42,14 +42,14 @@ struct sample_tangent_op : operator_base<schedule::generic> {
                                    const Grid& grid, const Direction& direction,
                                    const DInput& d_input, const DGrid& d_grid,
                                    const DDirection& d_direction) const {
-    moving::slope_sums<Real, Axes> slopes;
+    moving::derivative_sums<Real, Axes> sums;
     for_each_tap(at, grid, direction, [&](const tap& t) {
       d_input.add(pixel(at, t), upstream * t.weight.rate);
-      slopes.add(t, upstream * input[pixel(at, t)]);
+      sums.add(t, upstream * input[pixel(at, t)]);
     });
     for (int axis = 0; axis < Axes; ++axis) {
-      d_grid.add(coordinate(at, axis), slopes.by_position[axis]);
-      d_direction.add(coordinate(at, axis), slopes.by_direction[axis]);
+      d_grid.add(coordinate(at, axis), sums.by_position[axis]);
+      d_direction.add(coordinate(at, axis), sums.by_direction[axis]);
     }
   }
 

@@ -32,20 +32,20 @@ struct sample_volume_op : operator_base<schedule::tuned> {
                                    const GridGradient& d_grid) const {
     Real by[3] = {};
     for_each_tap(
-        at, grid, [&](const dims<5>& voxel, const Real(&weight)[3], const Real(&slope)[3]) {
+        at, grid, [&](const dims<5>& voxel, const Real(&weight)[3], const Real(&derivative)[3]) {
           d_input.add(voxel, upstream * weight[0] * weight[1] * weight[2]);
           if (!GridGradient::wanted || nearest) return;
           const Real value = upstream * input[voxel];
           STRIDA_UNROLL
           for (int axis = 0; axis < 3; ++axis)
-            by[axis] += value * slope[axis] * weight[(axis + 1) % 3] * weight[(axis + 2) % 3];
+            by[axis] += value * derivative[axis] * weight[(axis + 1) % 3] * weight[(axis + 2) % 3];
         });
     STRIDA_UNROLL
     for (int axis = 0; axis < 3; ++axis) d_grid.add({at[0], at[2], at[3], at[4], axis}, by[axis]);
   }
 
  private:
-  /// Calls visit(voxel, weights, slopes) for each tap inside the volume.
+  /// Calls visit(voxel, weights, derivatives) for each tap inside the volume.
   template <class Grid, class Visit>
   STRIDA_HOST_DEVICE void for_each_tap(const dims<5>& at, const Grid& grid,
                                        const Visit& visit) const {
@@ -58,17 +58,17 @@ struct sample_volume_op : operator_base<schedule::tuned> {
     for (int tap = 0; tap < (nearest ? 1 : 8); ++tap) {
       dims<5> voxel = at;
       Real weight[3];
-      Real slope[3];
+      Real derivative[3];
       bool inside = true;
       STRIDA_UNROLL
       for (int axis = 0; axis < 3; ++axis) {
         const bool far = (tap >> axis & 1) != 0;
         voxel[4 - axis] = static_cast<int64_t>(far ? taps[axis].index[1] : taps[axis].index[0]);
         weight[axis] = far ? taps[axis].weight[1] : taps[axis].weight[0];
-        slope[axis] = far ? taps[axis].slope[1] : taps[axis].slope[0];
+        derivative[axis] = far ? taps[axis].derivative[1] : taps[axis].derivative[0];
         inside = inside && axes[axis].contains(voxel[4 - axis]);
       }
-      if (inside) visit(voxel, weight, slope);
+      if (inside) visit(voxel, weight, derivative);
     }
   }
 };

@@ -81,7 +81,7 @@ void roi_align_max_kernels<R>::backward(context& ctx, const roi_align_max_op<R>&
         for_each_winner(op, rois, image, part,
                         [&](const roi_frame<R>& frame, const dims<4>& at, int64_t slot,
                             const auto& best, int64_t lane) {
-                          op.spread(frame, at, best.row[lane], best.col[lane], tile[slot], sums);
+                          op.scatter(frame, at, best.row[lane], best.col[lane], tile[slot], sums);
                         });
       }
     });

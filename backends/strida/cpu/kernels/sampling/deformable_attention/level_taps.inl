@@ -135,8 +135,8 @@ template <class Channels, class R>
       weighted[tap] = taps.masked(tap, 2 * taps.attention * dot[tap]);
       dot[tap] = taps.masked(tap, dot[tap]);
     }
-    const V by_x = blend(taps.along[0].slope, taps.along[1].weight, weighted);
-    const V by_y = blend(taps.along[0].weight, taps.along[1].slope, weighted);
+    const V by_x = blend(taps.along[0].derivative, taps.along[1].weight, weighted);
+    const V by_y = blend(taps.along[0].weight, taps.along[1].derivative, weighted);
     const V by_attention = blend(taps.along[0].weight, taps.along[1].weight, dot);
     for (int64_t lane = 0; lane < count; ++lane) {
       const int64_t position = points.position[first + lane];

@@ -73,7 +73,7 @@ template <bool Derivatives, class R, int Taps>
             if constexpr (Taps == 4) outside |= index != first + unsigned(k);
             store_bits(group.index[axis][k], index);
             if constexpr (Taps > 1) store(group.weight[axis][k], taps.weight[k]);
-            if constexpr (Derivatives) store(group.derivative[axis][k], taps.slope[k]);
+            if constexpr (Derivatives) store(group.derivative[axis][k], taps.derivative[k]);
           }
           outside |= as<ints>(first | (static_cast<unsigned>(axes[axis].length - Taps) - first));
           corner += first * static_cast<unsigned>(layout.stride[axis]);

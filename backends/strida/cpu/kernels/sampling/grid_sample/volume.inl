@@ -50,11 +50,11 @@ struct volume_taps : tap_table<R, 8, volume_points> {
         const V across = along[1].weight[y] * along[2].weight[z];
         store(this->weight[tap] + first, along[0].weight[x] * across);
         if constexpr (Derivatives) {
-          store(derivative[0][tap] + first, along[0].slope[x] * across);
+          store(derivative[0][tap] + first, along[0].derivative[x] * across);
           store(derivative[1][tap] + first,
-                along[0].weight[x] * along[1].slope[y] * along[2].weight[z]);
+                along[0].weight[x] * along[1].derivative[y] * along[2].weight[z]);
           store(derivative[2][tap] + first,
-                along[0].weight[x] * along[1].weight[y] * along[2].slope[z]);
+                along[0].weight[x] * along[1].weight[y] * along[2].derivative[z]);
         }
       }
     }

@@ -98,7 +98,7 @@ struct point_sampler {
                                                           int k) {
     return {{four.index[k], four.index[k + 1]},
             {four.weight[k], four.weight[k + 1]},
-            {four.slope[k], four.slope[k + 1]}};
+            {four.derivative[k], four.derivative[k + 1]}};
   }
 };
 

@@ -26,7 +26,7 @@ STRIDA_INLINE auto list_axis(const chunk_listing<R, D>& job, const sample_axis<R
                                        : moved == -none ? taps.weight[0]
                                                         : none);
   if (job.with_derivatives)
-    store(table.derivative[axis] + first, in_order ? taps.slope[1] : taps.slope[0]);
+    store(table.derivative[axis] + first, in_order ? taps.derivative[1] : taps.derivative[0]);
   return pixel;
 }
 
