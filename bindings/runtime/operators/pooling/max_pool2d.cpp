@@ -2,37 +2,26 @@
 
 #include "runtime/passes.hpp"
 
-namespace strida::runtime::max_pool2d_records {
-namespace {
+namespace strida::runtime {
 
-std::vector<tensor_spec> describe_pooled(const arguments& given) {
-  const array& images = given.input("input");
-  lengths shape = images.shape;
-  for (int axis = 0; axis < 2; ++axis) {
-    const auto of = [&](const char* name) { return given.integers(name)[axis]; };
-    shape[2 + axis] = (shape[2 + axis] + 2 * of("padding") - of("kernel")) / of("stride") + 1;
-  }
-  return {{images.type, shape, image_order(images)}};
-}
-
-template <class Pass>
-void pool(const arguments& given, Pass& pass) {
-  const max_pool2d_options options{given.sizes<2>("kernel"), given.sizes<2>("stride"),
-                                   given.sizes<2>("padding")};
-  real_types.dispatch(given.input("input").type, [&]<class T>(T) {
-    pass.evaluate([&](const auto& images) { return max_pool2d(images, options); },
-                  variable<T, 4>{"input"});
-  });
-}
-
-const registration pooled({
+const registration max_pool2d_record({
     .name = "max_pool2d",
-    .inputs = {{"input", real_types, {4}, dependence::nonlinear, 0}},
+    .inputs = {{"input", data_types, {4}, dependence::nonlinear, 0}},
     .options = {pair_option("kernel", 1), pair_option("stride", 1), pair_option("padding", 0)},
     .stacks_along = 0,
-    .describe = describe_pooled,
-    .passes = {pool<forward_pass>, pool<backward_pass>},
+    .describe = [](const arguments& given) -> tensor_specs {
+      const array& images = given.input("input");
+      const auto shape =
+          detail::pooled_shape<lengths>(images.shape, given.integers("kernel"),
+                                        given.integers("stride"), given.integers("padding"), false);
+      return {{images.type, shape, image_order(images)}};
+    },
+    .passes = over<real_types>([]<class T>(T, const arguments& given, auto& pass) {
+      const max_pool2d_options options{given.sizes<2>("kernel"), given.sizes<2>("stride"),
+                                       given.sizes<2>("padding")};
+      pass.evaluate([&](const auto& images) { return max_pool2d(images, options); },
+                    variable<T, 4>{"input"});
+    }),
 });
 
-}  // namespace
-}  // namespace strida::runtime::max_pool2d_records
+}  // namespace strida::runtime
