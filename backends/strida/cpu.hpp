@@ -23,3 +23,4 @@
 #include <strida/cpu/topk.hpp>
 #include <strida/cpu/upsample_bicubic2d.hpp>
 #include <strida/cpu/voxelize.hpp>
+#include <strida/ops.hpp>

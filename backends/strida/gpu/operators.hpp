@@ -21,3 +21,4 @@
 #include <strida/gpu/topk.hpp>
 #include <strida/gpu/upsample_bicubic2d.hpp>
 #include <strida/gpu/voxelize.hpp>
+#include <strida/ops.hpp>
