@@ -100,6 +100,8 @@ function(strida_suite suite)
     # With no object file to show for it, the check is made on every build.
     add_library(test_${suite} OBJECT ${${suite}})
     target_link_libraries(test_${suite} PRIVATE test_support)
+    # Missing that file, ccache would run the compiler a second time.
+    set_target_properties(test_${suite} PROPERTIES CUDA_COMPILER_LAUNCHER "" CXX_COMPILER_LAUNCHER "")
     target_compile_options(test_${suite} PRIVATE
       "$<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-fsyntax-only,-fsyntax-only;-Wno-unused-command-line-argument>")
     return()

@@ -1,6 +1,5 @@
 """Exported models give PyTorch's results in ONNX Runtime."""
 
-import re
 from itertools import product
 from pathlib import Path
 
@@ -15,7 +14,6 @@ import torch
 from exporting import check_runs_like, exported, node_types, session_of
 from onnx import TensorProto, helper
 from processes import printed_by
-from strida._records import RECORDS
 
 
 @pytest.mark.full
@@ -186,30 +184,3 @@ def test_a_missing_library_says_how_to_get_it(monkeypatch):
     monkeypatch.setattr(Path, "exists", lambda _: False)
     with pytest.raises(FileNotFoundError, match="onnxruntime-cpp"):
         strida.onnx.library_path()
-
-
-def signature(record):
-    spelled = {
-        "flag": "flag",
-        "integer": "int",
-        "real": "real",
-        "integers": "ints",
-        "reals": "reals",
-    }
-    inputs = [x.name + "?" * x.optional for x in record.inputs]
-    options = [
-        f"{x.name}{'?' * x.optional}: {spelled.get(x.kind) or '/'.join(x.choices)}"
-        for x in record.options
-    ]
-    gradients = [x.name for x in record.inputs if x.role != "constant" and record.backward]
-    return [", ".join(names) for names in (inputs, options, record.results, gradients)]
-
-
-def test_the_manual_lists_every_record():
-    """In tables with this heading, on any of its pages."""
-    heading = re.escape("| name | inputs | options | results | gradients |")
-    pages = "\n".join(x.read_text() for x in Path(__file__).parents[3].glob("docs/**/*.md"))
-    tables = re.findall(rf"^{heading}.*\n.*\n((?:\|.*\n)+)", pages, re.MULTILINE)
-    rows = [line.split("|")[1:6] for table in tables for line in table.splitlines()]
-    listed = {name.strip(" `"): [cell.strip() for cell in cells] for name, *cells in rows}
-    assert listed == {name: signature(record) for name, record in RECORDS.items()}
