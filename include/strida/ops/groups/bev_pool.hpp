@@ -93,7 +93,7 @@ auto bev_pool(Features&& features, Groups&& cells, const dims<4>& grid) {
                  detail::join("one of ", lists.count(), " cells, one for each group"), grid);
   using op = detail::segment_sum_op<typename decltype(lists.begin)::space>;
   return detail::make_typed_operation<detail::value_t<Features>, detail::folded_t<Features>>(
-      op{name, lists, false}, detail::bev_pool_shape<dims<5>>(node.shape()[1], grid), node);
+      op{{}, name, lists, false}, detail::bev_pool_shape<dims<5>>(node.shape()[1], grid), node);
 }
 
 /// Pools weighted features on `grid` (B, D, H, W), and gives (B, C, D, H, W). Entry p adds element

@@ -117,7 +117,7 @@ Operator over_levels(const std::vector<dims<2>>& shapes, const dims<4>& value) {
     const dims<2> size = shapes[l];
     check_at_least(op.name, "level_shapes", size, 1);
     check_shape(op.name, "level_shapes", size);
-    op.levels[l] = {total, {{}, {{size[1], {}}, {size[0], {}}}}};
+    op.levels[l] = {total, {{}, {}, {{size[1], {}}, {size[0], {}}}}};
     total += product(size);
   }
   if (total >= attention_limits::max_count)
