@@ -33,6 +33,15 @@ def always_holds(condition: Any) -> bool:
     return not isinstance(condition, Tensor) and condition
 
 
+def is_symbol(number: Any) -> bool:
+    """To dynamo, symbols look like plain numbers. It may compile again, but not when it exports."""
+    if isinstance(number, (int, float)) and torch.compiler.is_exporting():
+        from torch.fx.experimental.symbolic_shapes import has_static_value  # A slow import.
+
+        return not has_static_value(number)
+    return isinstance(number, (torch.SymFloat, torch.SymInt))
+
+
 def is_stretched(tensor: Tensor, axis: int) -> bool:
     """Of the tracers, only `torch.compile` holds later calls to the example's strides."""
     if always_holds(tensor.shape[axis] == 1):

@@ -15,6 +15,7 @@ from torch.autograd import forward_ad
 
 from ..._options import fail
 from .. import _private
+from .._graphs import is_symbol
 from .._private import hidden_from_dynamo
 from ._native import Arguments
 
@@ -167,7 +168,7 @@ def _held_if_traced(option: Any, dtype: torch.dtype) -> Any:
 
 
 def _would_freeze(number: Any, dtype: torch.dtype) -> bool:
-    return dtype.is_floating_point and isinstance(number, (torch.SymFloat, torch.SymInt))
+    return dtype.is_floating_point and is_symbol(number)
 
 
 def _on_host(number: Any, dtype: torch.dtype) -> Tensor:
