@@ -14,7 +14,7 @@ import strida.torch.spconv as spconv
 import torch
 from torch import nn
 from torch.utils._pytree import tree_leaves, tree_map_only
-from watching import PASSES, as_taken_by, call_of_every_pass
+from watching import call_of_every_pass, calls_of_overloads
 
 STORED = Path(__file__).parent / "stored"
 
@@ -96,11 +96,9 @@ def results_of(modules, images, points, _):
 
 
 def store(name):
-    calls = {
-        overload: as_taken_by(overload, arguments)
-        for each, arguments in call_of_every_pass().items()
-        for overload in PASSES[each].overloads
-    }
+    calls = {}
+    for each in call_of_every_pass().items():
+        calls |= calls_of_overloads(*each)
     del calls[torch.ops.strida.bev_segments_computed.default]  # Version 1 cannot export it.
     function, arguments = EveryOperator(list(calls)).requires_grad_(False), list(calls.values())
     inputs, sizes = every_node.inputs_of(), torch.export.ShapesCollection()

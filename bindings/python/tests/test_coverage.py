@@ -7,7 +7,7 @@ import pytest
 import strida.torch as ops
 import torch
 from strida._records import RECORDS
-from watching import PASSES, as_taken_by, call_of_every_function, call_of_every_pass
+from watching import PASSES, call_of_every_function, call_of_every_pass, calls_of_overloads
 
 
 def test_every_public_function_has_a_case():
@@ -40,7 +40,7 @@ def has_second_derivatives(record):
 def test_opcheck(device, name, overload):
     calls = call_of_every_pass(device)
     assert name in calls, f"no case reaches {name}"
-    arguments = as_taken_by(overload, calls[name])
+    arguments = calls_of_overloads(name, calls[name])[overload]
     record = RECORDS[name.removesuffix("_backward")]
     variables = record.variables
     if name != record.name:

@@ -85,14 +85,19 @@ def compiled_ahead(model):
     return compiled(model, "aot_eager")
 
 
-def routes_of(family):
-    """Dynamo is what may freeze a size. opcheck takes each operator through AOTAutograd."""
-    slow = [] if family == "resizing" else [pytest.mark.full]
-    yield from (pytest.param(family, route) for route in (traced, program, compiled))
-    yield from (pytest.param(family, x, marks=slow) for x in (strict_program, compiled_ahead))
+# Dynamo is what may freeze a size, and opcheck takes each operator through AOTAutograd. So by
+# default, these slow routes take only the families that compute real options.
+SLOW = {strict_program: ["resizing", "regions"], compiled_ahead: ["resizing"]}
 
 
-@pytest.mark.parametrize(("family", "route"), [x for each in FAMILIES for x in routes_of(each)])
+@pytest.mark.parametrize(
+    ("family", "route"),
+    [
+        pytest.param(x, route, marks=[] if x in SLOW.get(route, FAMILIES) else pytest.mark.full)
+        for x in FAMILIES
+        for route in (traced, program, compiled, *SLOW)
+    ],
+)
 def test_graphs_give_the_eager_answers(family, route):
     model = Family(family)
     graph = route(model)

@@ -70,9 +70,12 @@ def call_of_every_pass(device="cpu"):
     }
 
 
-def as_taken_by(overload, arguments):
-    """A pass's other overloads take some of its options as tensors."""
-    return tuple(
-        torch.as_tensor(x) if str(parameter.type) == "Tensor" else x
-        for parameter, x in zip(overload._schema.arguments, arguments, strict=True)
-    )
+def calls_of_overloads(name, arguments):
+    """A pass's arguments for each of its overloads, which take some of the options as tensors."""
+    types = PASSES[name].computed
+    return {
+        overload: tuple(
+            torch.tensor(x, dtype=types[at]) if at in held else x for at, x in enumerate(arguments)
+        )
+        for held, overload in PASSES[name].variants.items()
+    }

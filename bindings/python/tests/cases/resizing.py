@@ -13,10 +13,11 @@ scale = option(lambda s: torch.tensor([3 / s.k, 0.7 * s.k - 0.1]))
 AsInPyTorch = partial(Case, peer="torch.nn.functional")
 
 CASES = {
+    # opcheck takes the first, which needs a size: scales in a traced tensor cannot give one.
+    "nearest": AsInPyTorch(lambda ops, x: ops.interpolate(x, (x.shape[3], 5)), image),
     "interpolate": AsInPyTorch(
         lambda ops, x: ops.interpolate(x, None, (0.7, 2), "bilinear"), image
     ),
-    "nearest": AsInPyTorch(lambda ops, x: ops.interpolate(x, (x.shape[3], 5)), image),
     "antialiased": AsInPyTorch(
         lambda ops, x: ops.interpolate(x, None, (0.5, 0.8), "bilinear", antialias=True), image
     ),
