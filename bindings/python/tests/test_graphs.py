@@ -109,10 +109,12 @@ def test_graphs_give_the_eager_answers(family, route):
 
 @cache
 def records_of(family):
+    """Those that give values. A graph may drop one whose results are only shapes."""
     model = Family(family)
     with Operators() as seen:
         model(*model.example)
-    return set(seen.names) & set(RECORDS)
+    calls = zip(seen.names, seen.results, strict=True)
+    return {name for name, y in calls if any(x.numel() for x in tree_leaves(y))} & set(RECORDS)
 
 
 @cache
@@ -135,7 +137,7 @@ def test_our_own_nodes_give_the_eager_answers(family, caplog):
     model, proto = Family(family), onnx_of(family, True)
     assert [x for x in caplog.records if x.name == "onnxscript" and x.levelname == "WARNING"] == []
     assert {x.domain: x.version for x in proto.opset_import}["ai.strida"] == 1
-    assert node_types(proto, "ai.strida") == records_of(family)
+    assert node_types(proto, "ai.strida") >= records_of(family)
     session = session_of(proto)
     for inputs in map(model.draw, [LARGER, OTHER, ONE_ROW, NO_ROWS, Sizes(300, 6, 2)]):
         check(results_in(session, inputs), model, inputs)
