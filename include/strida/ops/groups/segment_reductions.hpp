@@ -130,8 +130,10 @@ void segment_winners(Executor& ex, const view<T, 2, Space>& values,
                      const index_lists<Space>& lists, bool least) {
   const auto found =
       extreme_by_group<true>("segment_winners", "values", rows, lists_of(lists), least);
-  check_same_shape(found.op.name, "the values' result", values.shape(), found.shape());
+  check_same_shape(found.op.name, "extremes", values.shape(), found.shape());
   check_same_shape(found.op.name, "positions", positions.shape(), found.shape());
+  check_writable(found.op.name, "extremes", values, aliasing::check);
+  check_writable(found.op.name, "positions", positions, aliasing::check);
   if (values.size() == 0) return;
   executor_access::run(ex, [&](auto& context) {
     find_winners(context, found.op, rows, destination_for<compute_t<T>>(values),
