@@ -4,7 +4,7 @@
 
 #include <cmath>
 #include <strida/core/checks.hpp>
-#include <strida/expr/custom.hpp>
+#include <strida/expr/operator.hpp>
 #include <strida/expr/pointwise.hpp>
 #include <strida/expr/views.hpp>
 

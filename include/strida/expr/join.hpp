@@ -4,6 +4,7 @@
 
 #include <strida/expr/generators.hpp>
 #include <strida/expr/logic.hpp>
+#include <strida/expr/operator.hpp>
 #include <strida/expr/views.hpp>
 #include <utility>
 

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <strida/core/checks.hpp>
-#include <strida/expr/custom.hpp>
+#include <strida/expr/operator.hpp>
+#include <strida/expr/pointwise.hpp>
 #include <strida/expr/views.hpp>
 #include <utility>
 

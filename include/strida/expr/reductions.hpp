@@ -2,6 +2,7 @@
 
 #include <strida/expr/arithmetic.hpp>
 #include <strida/expr/logic.hpp>
+#include <strida/expr/operator.hpp>
 #include <strida/expr/reducers.hpp>
 #include <strida/expr/views.hpp>
 #include <utility>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <strida/expr/elementary.hpp>
+#include <strida/expr/operator.hpp>
 #include <strida/expr/reductions.hpp>
 #include <utility>
 

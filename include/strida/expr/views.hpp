@@ -3,6 +3,7 @@
 // The members of `view`, for any expression. All but `reshape` cost nothing.
 
 #include <strida/expr/flatten.hpp>
+#include <strida/expr/operator.hpp>
 #include <strida/expr/tags.hpp>
 #include <utility>
 

@@ -2,7 +2,7 @@
 
 // Between the box coder's (x1, y1, x2, y2, degrees) and (cx, cy, w, h, radians).
 
-#include <strida/expr/custom.hpp>
+#include <strida/expr/operator.hpp>
 #include <strida/ops/boxes/rotated_box.hpp>
 #include <utility>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <strida/expr/custom.hpp>
+#include <strida/expr/operator.hpp>
 #include <strida/expr/views.hpp>
 #include <strida/ops/boxes/iou_gradient.hpp>
 #include <strida/ops/shape_rules.hpp>

@@ -3,6 +3,7 @@
 // A 3-D box is (x, y, z, dx, dy, dz, heading). (x, y, z) is its centre, and the heading turns +x
 // toward +y, in radians.
 
+#include <strida/expr/operator.hpp>
 #include <strida/ops/boxes/nms.hpp>
 #include <utility>
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <strida/expr/operator.hpp>
 #include <strida/ops/boxes/box_iou.hpp>
 #include <strida/ops/points/clouds.hpp>
 #include <utility>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <strida/core/scalar_math.hpp>
+#include <strida/expr/operator.hpp>
 #include <strida/ops/checks.hpp>
 #include <utility>
 

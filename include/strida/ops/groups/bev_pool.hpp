@@ -2,7 +2,8 @@
 
 // Sums cameras' features into the cells of a bird's-eye grid.
 
-#include <strida/expr/custom.hpp>
+#include <strida/core/checks.hpp>
+#include <strida/expr/operator.hpp>
 #include <strida/ops/groups/segment_reductions.hpp>
 #include <utility>
 

@@ -4,6 +4,7 @@
 // the host, and on a GPU leaves the error for the executor's next `synchronize`.
 
 #include <strida/expr/flatten.hpp>
+#include <strida/expr/operator.hpp>
 
 namespace strida::detail {
 

@@ -4,7 +4,7 @@
 // the groups in row-major order. For `segment_winners`, a backend provides
 // find_winners(context, op, rows, destination of the values, destination of the positions).
 
-#include <strida/expr/custom.hpp>
+#include <strida/expr/operator.hpp>
 #include <strida/ops/groups/folds.hpp>
 #include <strida/ops/groups/segments.hpp>
 #include <utility>

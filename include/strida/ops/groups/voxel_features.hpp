@@ -2,6 +2,7 @@
 
 // The points' features, by voxel.
 
+#include <strida/expr/operator.hpp>
 #include <strida/ops/groups/segment_reductions.hpp>
 #include <strida/ops/groups/voxelize.hpp>
 #include <utility>

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <strida/expr/arithmetic.hpp>
 #include <strida/expr/generators.hpp>
+#include <strida/expr/operator.hpp>
 #include <strida/ops/groups/index_lists.hpp>
 #include <strida/ops/sparse/sparse_sites.hpp>
 #include <utility>

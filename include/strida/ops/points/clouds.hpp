@@ -4,6 +4,7 @@
 
 #include <strida/expr/arithmetic.hpp>
 #include <strida/expr/flatten.hpp>
+#include <strida/expr/operator.hpp>
 #include <strida/ops/checks.hpp>
 #include <utility>
 

@@ -3,6 +3,7 @@
 // The features of the points that a search has found. An index of -1 names no point, and reads
 // zeros. Any other outside its cloud is an error.
 
+#include <strida/expr/operator.hpp>
 #include <strida/expr/views.hpp>
 #include <strida/ops/checks.hpp>
 #include <strida/ops/groups/row_keys.hpp>

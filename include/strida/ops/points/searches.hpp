@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <strida/expr/assign.hpp>
 #include <strida/expr/elementary.hpp>
+#include <strida/expr/operator.hpp>
 #include <strida/ops/points/clouds.hpp>
 #include <strida/ops/ranking/topk.hpp>
 #include <strida/ops/shape_rules.hpp>

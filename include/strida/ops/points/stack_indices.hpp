@@ -3,6 +3,7 @@
 // mmcv and OpenPCDet number a stacked cloud's points from its own first, and mark an empty ball by
 // a row that begins with -1. The searches and `group_points` number the rows of the whole stack.
 
+#include <strida/expr/operator.hpp>
 #include <strida/ops/points/clouds.hpp>
 
 namespace strida::detail {

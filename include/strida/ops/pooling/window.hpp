@@ -3,6 +3,7 @@
 // The window that a pool slides over (N, C, H, W), by PyTorch's rules.
 
 #include <algorithm>
+#include <strida/core/scalar_math.hpp>
 #include <strida/ops/checks.hpp>
 
 namespace strida::detail {

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <strida/expr/generators.hpp>
+#include <strida/expr/operator.hpp>
 #include <strida/ops/checks.hpp>
 #include <utility>
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <strida/expr/flatten.hpp>
 #include <strida/expr/gradient_target.hpp>
+#include <strida/expr/operator.hpp>
 #include <strida/ops/shape_rules.hpp>
 #include <utility>
 

@@ -4,6 +4,7 @@
 #include <strida/expr/assign.hpp>
 #include <strida/expr/gather.hpp>
 #include <strida/expr/logic.hpp>
+#include <strida/expr/operator.hpp>
 #include <strida/expr/views.hpp>
 #include <strida/ops/checks.hpp>
 #include <strida/ops/ranking/order.hpp>

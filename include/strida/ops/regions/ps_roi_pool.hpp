@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <strida/expr/operator.hpp>
 #include <strida/ops/regions/rois.hpp>
 #include <utility>
 

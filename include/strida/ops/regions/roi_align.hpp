@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cmath>
-#include <strida/expr/custom.hpp>
+#include <strida/expr/operator.hpp>
 #include <strida/ops/angle.hpp>
 #include <strida/ops/regions/rois.hpp>
 #include <utility>

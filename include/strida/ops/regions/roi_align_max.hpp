@@ -1,5 +1,6 @@
 #pragma once
 
+#include <strida/expr/operator.hpp>
 #include <strida/ops/regions/roi_align.hpp>
 #include <utility>
 

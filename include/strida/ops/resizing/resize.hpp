@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <strida/expr/operator.hpp>
 #include <strida/ops/angle.hpp>
 #include <strida/ops/checks.hpp>
 #include <strida/ops/cubic.hpp>

@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <strida/expr/adjoint.hpp>
+#include <strida/expr/operator.hpp>
 #include <strida/ops/resizing/resize.hpp>
 #include <utility>
 

@@ -5,6 +5,7 @@
 #include <strida/expr/arithmetic.hpp>
 #include <strida/expr/gradient_target.hpp>
 #include <strida/expr/join.hpp>
+#include <strida/expr/operator.hpp>
 #include <strida/expr/reducers.hpp>
 #include <strida/ops/shape_rules.hpp>
 #include <utility>

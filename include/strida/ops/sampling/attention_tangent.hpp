@@ -1,6 +1,6 @@
 #pragma once
 
-#include <strida/expr/custom.hpp>
+#include <strida/expr/operator.hpp>
 #include <strida/ops/sampling/moving_point.hpp>
 
 namespace strida::detail {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <strida/expr/custom.hpp>
+#include <strida/expr/operator.hpp>
 #include <strida/ops/sampling/attention_tangent.hpp>
 #include <strida/ops/sampling/grid_sample.hpp>
 #include <strida/ops/sampling/level_by_level.hpp>

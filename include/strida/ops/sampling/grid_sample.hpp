@@ -1,5 +1,6 @@
 #pragma once
 
+#include <strida/expr/operator.hpp>
 #include <strida/ops/checks.hpp>
 #include <strida/ops/sampling/affine_grid.hpp>
 #include <strida/ops/sampling/sample_tangent.hpp>

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <strida/expr/adjoint.hpp>
+#include <strida/expr/operator.hpp>
 #include <utility>
 
 namespace strida::detail {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <strida/expr/custom.hpp>
+#include <strida/expr/operator.hpp>
 #include <strida/ops/sampling/axis.hpp>
 
 namespace strida::detail {

@@ -3,6 +3,7 @@
 // spconv's average pool. Both passes are sums over one direction of the kernel map.
 
 #include <strida/expr/arithmetic.hpp>
+#include <strida/expr/operator.hpp>
 #include <strida/expr/views.hpp>
 #include <strida/ops/groups/segment_reductions.hpp>
 #include <strida/ops/sparse/window_map.hpp>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <strida/expr/operator.hpp>
 #include <strida/ops/groups/folds.hpp>
 #include <strida/ops/sparse/window_map.hpp>
 #include <utility>

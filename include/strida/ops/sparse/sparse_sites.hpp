@@ -6,6 +6,7 @@
 #include <concepts>
 #include <cstdint>
 #include <strida/expr/assign.hpp>
+#include <strida/expr/operator.hpp>
 #include <strida/ops/checks.hpp>
 #include <utility>
 
