@@ -73,6 +73,8 @@ class contract {
     for (const input& each : entry_.inputs) {
       require(!each.types.empty(), "has no `types` for its input ", each.name);
       require(!each.ranks.empty(), "has no `ranks` for its input ", each.name);
+      require(!each.holds_result || (each.optional && each.role == dependence::constant),
+              "must make its input ", each.name, " optional and `constant`, as it `holds_result`");
       if (each.tangent != nullptr) check_tangent(each);
       stacks = stacks || each.stacks_along;
     }

@@ -78,13 +78,17 @@ class forward_pass {
   /// For work that must be done before the results' lengths are known.
   executor& start() { return binding_.start(); }
 
+  /// Allocates a result, for a call that writes several at once.
+  template <class T, int Rank>
+  view<T, Rank, space> output(int result, const dims<Rank>& shape) {
+    return typed<T, Rank>(given_, given_.called().results[result],
+                          allocate(result, shape.data(), Rank));
+  }
+
   /// An expression has checked its arguments by now, so a bad call allocates nothing.
   template <class Expression>
   void store(int result, const Expression& expression) {
-    constexpr int rank = Expression::rank;
-    const dims<rank> shape = expression.shape();
-    const auto out = typed<typename Expression::value_type, rank>(
-        given_, given_.called().results[result], allocate(result, shape.data(), rank));
+    const auto out = output<typename Expression::value_type>(result, expression.shape());
     assign(start(), out, expression);
   }
 

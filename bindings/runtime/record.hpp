@@ -51,6 +51,9 @@ struct input {
   bool optional = false;
   /// Whether each row begins with the number of an image of the first input, as a roi does.
   bool names_images = false;
+  /// Whether it holds the result, which another record has found already, so that the forward pass
+  /// need only copy it. A derivative leaves it out, so it must be optional and `constant`.
+  bool holds_result = false;
 };
 
 inline constexpr int max_inputs = 32;

@@ -32,6 +32,7 @@ nb::dict fields_of_input(const runtime::input& input) {
   fields["tangent"] = input.tangent != nullptr ? nb::object(nb::str(input.tangent)) : nb::none();
   fields["optional"] = input.optional;
   fields["names_images"] = input.names_images;
+  fields["holds_result"] = input.holds_result;
   return fields;
 }
 

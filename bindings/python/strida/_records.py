@@ -17,6 +17,7 @@ class Input:
     tangent: str | None
     optional: bool
     names_images: bool
+    holds_result: bool
 
 
 @dataclass(frozen=True)

@@ -47,6 +47,13 @@ def _ordered(xp: Framework, values: Any) -> Any:
     return wide ^ _TOP_BIT if _is_uint64(xp, values) else wide
 
 
+def _unordered(xp: Framework, found: Any, rows: Any, lists: Lists) -> Any:
+    """Each group's result for `_ordered` integers, in the type of the `rows` that those were."""
+    if _is_uint64(xp, rows):
+        found = xp.module.where(_counts(lists) > 0, found ^ _TOP_BIT, 0)
+    return xp.cast(found, rows.dtype)
+
+
 def _reduced(xp: Framework, rows: Any, lists: Lists, reduce: str, floors: bool = False) -> Any:
     """A mean of integers is rounded towards zero, or with `floors` down."""
     picks, averages = reduce in ("max", "min"), reduce == "mean"
@@ -57,14 +64,12 @@ def _reduced(xp: Framework, rows: Any, lists: Lists, reduce: str, floors: bool =
         return xp.cast(
             xp.records[record](xp.cast(rows, xp.module.int64), *lists, False), rows.dtype
         )
-    wide, is_shifted = _ordered(xp, rows), _is_uint64(xp, rows)
-    if averages and (floors or is_shifted):
+    wide = _ordered(xp, rows)
+    if averages and (floors or _is_uint64(xp, rows)):
         found = _floored_mean(xp, wide, lists, 0)
     else:
         found = xp.records[record](wide, *lists, option)
-    if is_shifted:
-        found = xp.module.where(_counts(lists) > 0, found ^ _TOP_BIT, 0)
-    return xp.cast(found, rows.dtype)
+    return _unordered(xp, found, rows, lists)
 
 
 def _floored_mean(xp: Framework, rows: Any, lists: Lists, start: Any) -> Any:
@@ -127,13 +132,18 @@ class _Scatter:
         moved = self.xp.module.moveaxis(rows.reshape(self.shape), self.front, self.axes)
         return self.xp.contiguous(moved)
 
-    def positions(self, reduce: str) -> Any:
-        rows = _ordered(self.xp, self.rows)
-        found = self.xp.records["segment_position"](rows, *self.lists, reduce == "min")
+    def winners(self, reduce: str) -> tuple[Any, Any]:
+        """The extremes and their positions, from one reduction."""
+        xp, rows = self.xp, _ordered(self.xp, self.rows)
+        values, found = xp.records["segment_winners"](rows, *self.lists, reduce == "min")
+        if xp.kind(rows) == "f":
+            values = xp.records["segment_pick"](rows, *self.lists, found, values)
+        else:
+            values = _unordered(xp, values, self.rows, self.lists)
         if self.index.ndim == 1:
-            return found
+            return values, found
         # With no columns this is empty, where ONNX Runtime would refuse a lone 0.
-        return found // (self.xp.module.zeros_like(found[:, :1]) + self.columns)
+        return values, found // (xp.module.zeros_like(found[:, :1]) + self.columns)
 
     def products(self) -> Any:
         xp, length = self.xp, self.index.shape[0]
@@ -184,8 +194,10 @@ def _scatter(
     if out is None:
         size = None if dim_size is None else xp.size(integer("scatter", "dim_size", dim_size))
         plan = _Scatter(xp, src, index, dim, size)
-        positions = plan.restored(plan.positions(reduce)) if with_positions else None
-        return plan.restored(plan.values(reduce)), positions
+        if not with_positions:
+            return plan.restored(plan.values(reduce)), None
+        values, places = plan.winners(reduce)
+        return plan.restored(values), plan.restored(places)
 
     check_rank("scatter", "out", out.shape, src.ndim)
     shape = *src.shape[:dim], out.shape[dim], *src.shape[dim + 1 :]
@@ -193,7 +205,7 @@ def _scatter(
     plan, positions = _Scatter(xp, src, index, dim, out.shape[dim]), None
     start = plan.by_group(out)
     if reduce in ("max", "min"):
-        values, places, none = plan.values(reduce), plan.positions(reduce), src.shape[dim]
+        (values, places), none = plan.winners(reduce), src.shape[dim]
         wins = (places < none) & (values < start if reduce == "min" else values > start)
         values = xp.module.where(wins, values, start)
         positions = plan.restored(xp.module.where(wins, places, none))

@@ -75,7 +75,6 @@ CASES = {
         rows,
         index,
         peer="torch_scatter",
-        derivatives=1,
     ),
     "scatter_sum": Waiting(
         lambda ops, *given: ops.scatter_sum(*given, 0, dim_size=9),
@@ -87,10 +86,9 @@ CASES = {
         lambda ops, x, index: ops.scatter_max(x, index, 1, dim_size=x.shape[1] + 2),
         rows,
         full_index,
-        derivatives=1,
     ),
     "scatter_min": Waiting(
-        lambda ops, x, index: ops.scatter_min(x, index[:, :1], -1), rows, full_index, derivatives=1
+        lambda ops, x, index: ops.scatter_min(x, index[:, :1], -1), rows, full_index
     ),
     "scatter_mul": Waiting(
         lambda ops, x, index, count: ops.scatter_mul(1 + x / 64, index, 0, dim_size=count),
@@ -117,7 +115,6 @@ CASES = {
         rows,
         index,
         start,
-        derivatives=1,
         vmaps=False,
     ),
     "scatter_min_of_integers": Waiting(

@@ -79,6 +79,60 @@ const registration positions({
     .maps = rows_by_group,
 });
 
+/// `segment_extreme` and `segment_position` from one reduction.
+const registration winners({
+    .name = "segment_winners",
+    .inputs = listed_values(dependence::constant),
+    .options = {flag_option("least")},
+    .results = {"extremes", "positions"},
+    .stacks_along = 1,
+    .describe = [](const arguments& given) -> tensor_specs {
+      return {describe_rows(given)[0], {position_type, reduced_shape(given)}};
+    },
+    .passes = over<value_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
+      const auto values = read<T, 2>(given, "values");
+      const dims<2> shape = segment_argmax(values, groups_of(given)).shape();
+      const auto found = pass.output<T>(0, shape);
+      const auto rows = pass.output<std::int64_t>(1, shape);
+      detail::segment_winners(pass.start(), found, rows, values, groups_of(given),
+                              given.flag("least"));
+    }),
+    .maps = rows_by_group,
+});
+
+/// The values at the positions. After `segment_winners`, it gives the extremes their derivatives.
+const registration picking({
+    .name = "segment_pick",
+    .inputs = {{"values", data_types, {2}, dependence::linear, 1},
+               list_input("begin"),
+               list_input("members"),
+               {"positions", {position_type}, {2}, dependence::constant, 1},
+               {.name = "extremes",
+                .types = data_types,
+                .ranks = {2},
+                .stacks_along = 1,
+                .optional = true,
+                .holds_result = true}},
+    .stacks_along = 1,
+    .describe = describe_rows,
+    .passes = over<value_types>([]<class T, class Pass>(T, const arguments& given, Pass& pass) {
+      const auto pick = [&](const auto& values) {
+        return detail::segment_pick(values, read<std::int64_t, 2>(given, "positions"),
+                                    groups_of(given));
+      };
+      if constexpr (std::same_as<Pass, forward_pass>) {
+        if (given.has("extremes")) {
+          const auto found = read<T, 2>(given, "extremes");
+          detail::check_same_shape("segment_pick", "extremes", found.shape(),
+                                   pick(read<T, 2>(given, "values")).shape());
+          return pass.store(0, found);
+        }
+      }
+      pass.evaluate(pick, variable<T, 2>{"values"});
+    }),
+    .maps = rows_by_group,
+});
+
 tensor_specs describe_grid(const arguments& given) {
   const array& values = given.input("values");
   const length channels = values.shape[values.rank() - 1];

@@ -66,7 +66,7 @@ def _folded(
                 raise NotImplementedError(f"strida::{record.name} cannot vmap over {name}")
         elif isinstance(given[index], Tensor):
             given[index] = _fold(given[index], dims[index], batch, axis)
-        else:
+        elif given[index] is not None:
             given[index] = _fold_spec(given[index], batch, axis)
     return given, axes, result_axis
 
@@ -75,7 +75,10 @@ def _batched_forward(record: Record, forward: Operator, info: Any, dims: Any, *g
     arguments = forward.complete(given)
     dims = (*dims, *[None] * (len(arguments) - len(given)))
     folded, _, axis = _folded(record, info.batch_size, dims, arguments)
-    return _unfold(forward(*folded), info.batch_size, axis), 0
+    found = forward(*folded)
+    if len(record.results) == 1:
+        return _unfold(found, info.batch_size, axis), 0
+    return [_unfold(each, info.batch_size, axis) for each in found], [0] * len(found)
 
 
 def _batched_backward(record: Record, backward: Operator, info: Any, dims: Any, *given: Any) -> Any:

@@ -130,7 +130,9 @@ class Forward(Operator):
         if index in self.variables:
             input = self.record.inputs[index]
             if input.role == "linear":
-                return self, (*arguments[:index], direction, *arguments[index + 1 :])
+                along = [*arguments[:index], direction, *arguments[index + 1 :]]
+                stale = [i for i, each in enumerate(self.record.inputs) if each.holds_result]
+                return self, tuple(None if i in stale else x for i, x in enumerate(along))
             if input.tangent is not None:
                 real = computed_type(arguments[0])  # Tangents take no 16-bit types.
                 inputs = [as_type(real, x) for x in (*arguments[: self.count], direction)]
