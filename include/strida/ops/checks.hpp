@@ -45,7 +45,6 @@ struct axis_sizes : dims<Axes> {
     (((*this)[axis++] = static_cast<int64_t>(each)), ...);
   }
 };
-using height_and_width = axis_sizes<2>;
 
 /// An option that must be given: leaving it out of a braced list does not compile.
 template <class T>

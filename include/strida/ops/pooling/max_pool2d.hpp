@@ -8,9 +8,9 @@ namespace strida {
 
 /// Each is one number, or one for the height and one for the width.
 struct max_pool2d_options {
-  detail::height_and_width kernel_size = 0;
-  detail::height_and_width stride = 0;  ///< 0: the kernel's size
-  detail::height_and_width padding = 0;
+  detail::axis_sizes<2> kernel_size = 0;
+  detail::axis_sizes<2> stride = 0;  ///< 0: the kernel's size
+  detail::axis_sizes<2> padding = 0;
 };
 
 namespace detail {

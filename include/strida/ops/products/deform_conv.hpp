@@ -10,9 +10,9 @@ namespace strida {
 
 /// The options of `deform_conv2d`. Each is one number, or one for the height and one for the width.
 struct deform_conv2d_options {
-  detail::height_and_width stride = 1;    ///< the pixels from one window to the next
-  detail::height_and_width padding = 0;   ///< the zeros on each side of the input
-  detail::height_and_width dilation = 1;  ///< the pixels from one tap to the next
+  detail::axis_sizes<2> stride = 1;    ///< the pixels from one window to the next
+  detail::axis_sizes<2> padding = 0;   ///< the zeros on each side of the input
+  detail::axis_sizes<2> dilation = 1;  ///< the pixels from one tap to the next
 };
 
 namespace detail {
