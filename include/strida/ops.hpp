@@ -20,6 +20,7 @@
 #include <strida/ops/points/clouds.hpp>
 #include <strida/ops/points/group_points.hpp>
 #include <strida/ops/points/searches.hpp>
+#include <strida/ops/pooling/avg_pool2d.hpp>
 #include <strida/ops/pooling/max_pool2d.hpp>
 #include <strida/ops/products/deform_conv.hpp>
 #include <strida/ops/products/matmul.hpp>
