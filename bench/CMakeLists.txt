@@ -6,8 +6,10 @@ set(STRIDA_BENCH_GPU "" CACHE STRING "Compile the benchmarks for this GPU alone"
 strida_compile_for("${STRIDA_BENCH_GPU}")
 
 strida_host_library(trial support/trial.cpp)
-target_link_libraries(trial PUBLIC benchmark::benchmark doctest::doctest)
-target_compile_options(trial PRIVATE -O0)
+target_link_libraries(trial PUBLIC benchmark::benchmark)
+strida_host_library(unused_checks support/doctest.cpp)
+target_link_libraries(unused_checks PRIVATE doctest::doctest)
+target_compile_options(unused_checks PRIVATE -O0)
 
 add_library(job_support INTERFACE)
 target_link_libraries(job_support INTERFACE doctest::doctest ${backend_target})
@@ -32,7 +34,7 @@ function(add_benchmark name pattern)
   set_target_properties(jobs_${name} PROPERTIES
                         CUDA_COMPILER_LAUNCHER ${PROJECT_SOURCE_DIR}/cmake/check-registers)
   add_executable(bench_${name})
-  target_link_libraries(bench_${name} PRIVATE jobs_${name} timer trial)
+  target_link_libraries(bench_${name} PRIVATE jobs_${name} timer trial unused_checks)
 endfunction()
 
 # A program for each family rebuilds little when an operator is tuned, and builds on many cores.
@@ -49,7 +51,7 @@ if(STRIDA_BACKEND STREQUAL cpu)
 
   list(TRANSFORM families PREPEND jobs_ OUTPUT_VARIABLE all_jobs)
   add_executable(scaling EXCLUDE_FROM_ALL scaling.cpp)
-  target_link_libraries(scaling PRIVATE ${all_jobs})
+  target_link_libraries(scaling PRIVATE ${all_jobs} unused_checks)
 
   # Whole pipelines, which peers.py calls through ctypes.
   add_library(pipelines MODULE EXCLUDE_FROM_ALL peers/pipelines.cpp)

@@ -2,10 +2,6 @@
 
 #include <benchmark/benchmark.h>
 
-// The cases include doctest, whose header needs its implementation even where nothing is checked.
-#define DOCTEST_CONFIG_IMPLEMENT
-#include <doctest/doctest.h>
-
 #include <cstdio>
 #include <string_view>
 
