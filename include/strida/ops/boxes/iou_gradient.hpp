@@ -99,6 +99,8 @@ STRIDA_HOST_DEVICE bool overlap_gradient(rotated_boxes kind, const Real (&a)[7],
 template <class Real>
 STRIDA_HOST_DEVICE bool overlap_gradient(centred_solids, const Real (&a)[9], const Real (&b)[9],
                                          Real upstream, Real (&by_a)[7], Real (&by_b)[7]) {
+  // Two flat boxes would give 0 / 0, which no comparison catches under -ffast-math.
+  if (a[8] == 0 || b[8] == 0) return false;
   const Real area = formula::common_area(a, b);
   const formula::relative_heights<Real> heights = formula::heights_of(a, b);
   const Real common = area * heights.common;
