@@ -53,8 +53,7 @@ template <class Context, class Operator, int Rank, class Upstream, class Targets
 void run_adjoint(Context& context, const Operator& op, const dims<Rank>& shape,
                  const Upstream& upstream, const Targets& targets, Args&... args) {
   if constexpr (is_composite<Operator>) {
-    constexpr bool lowers =
-        requires { op.lower_adjoint(context, shape, upstream, targets, args...); };
+    constexpr bool lowers = has_lower_adjoint<Operator, Context, Rank, Upstream, Targets, Args...>;
     static_assert(lowers, "strida: a composite with has_adjoint needs a member lower_adjoint");
     if constexpr (lowers) op.lower_adjoint(context, shape, upstream, targets, args...);
   } else if constexpr (takes_prepared<Context>) {

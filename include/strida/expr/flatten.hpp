@@ -61,7 +61,7 @@ void with_arguments(Context& context, const Use& use, Nodes&... nodes);
 template <class Context, class Operator, class Destination, class... Args>
 void run_forward(Context& context, const Operator& op, const Destination& target, Args&... args) {
   if constexpr (is_composite<Operator>) {
-    constexpr bool lowers = requires { op.lower(context, target, args...); };
+    constexpr bool lowers = has_lower<Operator, Context, Destination, Args...>;
     static_assert(lowers,
                   "strida: a composite needs a member lower(context, destination, args...) const, "
                   "unless it has only a flat form and no claim to the loop");

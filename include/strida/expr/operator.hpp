@@ -19,21 +19,19 @@ enum class schedule {
   /// add(position, value).
   generic,
   /// Each backend, in its header for the operator, as overloads on its context:
-  ///   forward(context, op, destination, args...)        with the pointwise tree above it fused
-  ///   adjoint(context, op, shape, upstream, targets, args...)   `targets` has one for each
-  ///   argument
-  ///   validate(context, op, args...)                    optional: refuses values before any write
+  ///   forward(context, op, destination, args...)   with the pointwise tree above it fused
+  ///   adjoint(context, op, shape, upstream, targets, args...)   with a target for each argument
+  ///   validate(context, op, args...)               optional: refuses values before any write
   /// On the host the arguments arrive as `fuses` asks, and on a device as nodes. If the operator
-  /// also
-  /// has the generic members, an overload may call `forward_by_element` or `adjoint_by_element`.
-  /// Ascend runs the CPU's overloads unless it has its own.
+  /// has the generic members too, an overload may call `forward_by_element` or
+  /// `adjoint_by_element`. Ascend runs the CPU's overloads unless it has its own.
   tuned,
-  /// The operator itself, once for all backends, from other operators and reductions. It has
-  ///   lower(context, destination, args...)              which writes its result, or
-  ///   flat(context, args...)                            which gives it as a pointwise tree, or
-  ///   both
-  ///   pull_back<Index>(context, upstream, args...)      that argument's gradient as such a tree,
-  ///   or
+  /// The operator itself, once for all backends, from other operators and reductions. It has one
+  /// or both of
+  ///   lower(context, destination, args...)           which writes its result
+  ///   flat(context, args...)                         which gives it as a pointwise tree
+  /// and one of
+  ///   pull_back<Index>(context, upstream, args...)   that argument's gradient as such a tree
   ///   lower_adjoint(context, shape, upstream, targets, args...)   which writes all the gradients
   composite,
 };
@@ -95,6 +93,23 @@ concept has_backward =
     requires(const Functor& op, dims<Rank> at, Real upstream, reader_of<Real, Args>... inputs,
              ignored_gradient<Args::rank>... gradients) {
       op.backward(at, upstream, inputs..., gradients...);
+    };
+
+// nvcc 13 finds these false if they are written as requires-expressions where they are asked.
+template <class Operator, class Context, class Destination, class... Args>
+concept has_lower = requires(const Operator& op, Context& context, const Destination& target,
+                             Args&... args) { op.lower(context, target, args...); };
+
+template <class Operator, class Context, int Rank, class Upstream, class Targets, class... Args>
+concept has_lower_adjoint =
+    requires(const Operator& op, Context& context, const dims<Rank>& shape,
+             const Upstream& upstream, const Targets& targets,
+             Args&... args) { op.lower_adjoint(context, shape, upstream, targets, args...); };
+
+template <class Operator, std::size_t By, class Context, class Upstream, class... Args>
+concept has_pull_back =
+    requires(const Operator& op, Context& context, const Upstream& upstream, Args&... args) {
+      op.template pull_back<By>(context, upstream, args...);
     };
 
 /// Asserts the first piece that is missing, of those that can be known before a backend is.

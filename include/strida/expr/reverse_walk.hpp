@@ -134,7 +134,7 @@ struct reverse_walk {
 
   template <std::size_t By, class Arg, class Operator, class Upstream, class... Args>
   void pull_back_to(Arg& arg, const Operator& op, const Upstream& upstream, Args&... args) {
-    constexpr bool pulls = requires { op.template pull_back<By>(context, upstream, args...); };
+    constexpr bool pulls = has_pull_back<Operator, By, Context, Upstream, Args...>;
     static_assert(pulls,
                   "strida: a composite above a with_grad input needs a member pull_back, or "
                   "has_adjoint and a member lower_adjoint");
