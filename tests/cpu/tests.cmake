@@ -61,7 +61,7 @@ set_tests_properties(misuse/c++17 PROPERTIES LABELS compiles PASS_REGULAR_EXPRES
 
 set(misuse ${CMAKE_CURRENT_SOURCE_DIR}/misuse/cases.cpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${misuse})
-file(STRINGS ${misuse} cases REGEX "^#(el)?if MISUSE")
+file(STRINGS ${misuse} cases REGEX "^#(el)?if MISUSE ==")
 foreach(case IN LISTS cases)
   string(REGEX MATCH "[0-9]+" number "${case}")
   add_test(NAME misuse/${number} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/misuse/check ${number} ${check_syntax})
