@@ -184,7 +184,8 @@ struct convolving_sites {
   }
 };
 
-STRIDA_CASE_OF(sparse_conv, "window_map window_extents submanifold_map sparse_conv", convolving_sites<T, false>);
+STRIDA_CASE_OF(sparse_conv, "window_map window_extents submanifold_map sparse_conv",
+               convolving_sites<T, false>);
 STRIDA_CASE_OF(pack_weights, "", convolving_sites<T, true>);
 
 }  // namespace test::cases
