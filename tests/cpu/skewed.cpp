@@ -68,8 +68,7 @@ void check_sampling(const shape& from, index points, random& rng) {
   const array d_out = rounded_to<T>(rng.uniform(to, -1, 1));
   for (int mode = 0; mode < 2; ++mode) {
     const strida::grid_sample_options options{strida::interpolation{mode}};
-    const auto expected = (Rank == 4 ? reference::grid_sample : reference::sample_volume)(
-        input, grid, d_out, {mode, 0, false});
+    const auto expected = reference::grid_sample(input, grid, d_out, {mode, 0, false});
     const auto run = [&](executor& ex, const arrangement& arrange) {
       const placed<float, Rank> where(ex, grid);
       const placed<float, Rank> d_grid(ex, blank(at));

@@ -35,7 +35,7 @@ TEST_CASE("crowds: thousands of points on one cell of a plane or a volume") {
       const array d_deep({2, channels, 1, 37, 101}, d_out.values);
       const array in_plane = reference::grid_sample(image, flat, d_out, {mode, 1, false}).d_input;
       const array in_volume =
-          reference::sample_volume(volume, deep, d_deep, {mode, 1, false}).d_input;
+          reference::grid_sample(volume, deep, d_deep, {mode, 1, false}).d_input;
       for_each_executor([&](executor& ex) {
         const placed<float, 4> grid(ex, flat);
         const placed<float, 5> cube(ex, deep);

@@ -87,8 +87,8 @@ struct grid_sample_result {
   array out, d_input, d_grid;
 };
 
-inline grid_sample_result grid_sample(const array& input, const array& grid, const array& d_out,
-                                      const sampling& how) {
+inline grid_sample_result sample_plane(const array& input, const array& grid, const array& d_out,
+                                       const sampling& how) {
   grid_sample_result result{array(d_out.shape), array(input.shape), array(grid.shape)};
   for (index n = 0; n < grid.shape[0]; ++n) {
     std::vector<std::vector<tap>> taps;  // x, then y, for each point
@@ -133,6 +133,11 @@ inline grid_sample_result sample_volume(const array& input, const array& grid, c
     }
   });
   return result;
+}
+
+inline grid_sample_result grid_sample(const array& input, const array& grid, const array& d_out,
+                                      const sampling& how) {
+  return (input.shape.size() == 4 ? sample_plane : sample_volume)(input, grid, d_out, how);
 }
 
 inline std::vector<tap> bicubic_taps(index output, index inputs, index outputs, bool align,

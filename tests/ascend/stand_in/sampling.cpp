@@ -28,8 +28,7 @@ auto sampler(std::size_t rank, const tensor& input, const tensor& grid, const te
   if (rank == 5) require_none_of({"310"});
   const reference::sampling how{static_cast<int>(mode), static_cast<int>(padding), align};
   return [=](const reference::array& d_out) {
-    return (rank == 4 ? reference::grid_sample : reference::sample_volume)(
-        input.array(), grid.array(), d_out, how);
+    return reference::grid_sample(input.array(), grid.array(), d_out, how);
   };
 }
 

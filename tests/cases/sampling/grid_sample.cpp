@@ -79,8 +79,7 @@ struct sampling_grid {
             {{s.out}},
             calling(s.options),
             [how = s.how](const arrays& in, const array& d_out) {
-              const auto result = (Axes == 2 ? reference::grid_sample(in[0], in[1], d_out, how)
-                                             : reference::sample_volume(in[0], in[1], d_out, how));
+              const auto result = reference::grid_sample(in[0], in[1], d_out, how);
               // As in PyTorch, an upstream NaN may spoil its point's gradient even outside the
               // image.
               const array spoiled = unsqueeze(sum(d_out * 0, {1}), rank - 1);

@@ -38,8 +38,7 @@ void check_sampling(const array& input, const array& grid, const reference::samp
   const array direction = rng.uniform(grid.shape, -1, 1), second = rng.uniform(grid.shape, -1, 1);
   const array d_out = rng.uniform(shape, -1, 1);
   const auto moved = [&](double t) {
-    return (Rank == 4 ? reference::grid_sample(input, grid + direction * t, d_out, how)
-                      : reference::sample_volume(input, grid + direction * t, d_out, how));
+    return reference::grid_sample(input, grid + direction * t, d_out, how);
   };
   const strida::grid_sample_options options{strida::interpolation{how.mode},
                                             strida::padding{how.padding}, how.align};
