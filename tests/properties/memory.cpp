@@ -64,8 +64,8 @@ TEST_CASE("memory: wherever it runs out, the call throws and the executor stays 
     const arrays expected = staged.results();
     for (long allowed = 0;; ++allowed) {
       CAPTURE(allowed);
-      ex.release_workspace();
       staged.reset();
+      ex.release_workspace();  // Resetting takes some too.
       if (!runs_out(allowed, [&] { staged.run(); })) {
         CHECK((allowed > 0 || ex.workspace_capacity() == 0));
         return check_identical(staged.results(), expected);
