@@ -136,10 +136,11 @@ constexpr bool check_contract() {
 /// its schedule and its checks, and in a program of several files, the linker would.
 template <class Operator>
 constexpr bool check_runs_by_element() {
-  static_assert(is_generic<Operator>,
+  constexpr bool has_loop = is_generic<Operator>;  // A concept would add its own notes.
+  static_assert(has_loop,
                 "strida: this operator's header for this backend is not included; "
                 "<strida/cpu.hpp>, <strida/cuda.hpp> and <strida/hip.hpp> have them all");
-  return is_generic<Operator>;
+  return has_loop;
 }
 
 /// The expression in which `op` is applied to the nodes `args`. It computes in `Real`, and gives
