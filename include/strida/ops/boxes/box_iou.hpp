@@ -1,6 +1,7 @@
 #pragma once
 
 #include <strida/expr/operator.hpp>
+#include <strida/expr/pointwise.hpp>
 #include <strida/expr/views.hpp>
 #include <strida/ops/boxes/iou_gradient.hpp>
 #include <strida/ops/shape_rules.hpp>
