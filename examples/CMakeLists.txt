@@ -20,7 +20,7 @@ foreach(name IN LISTS warping detecting)
 endforeach()
 
 # `demo NAME ARGUMENT...` runs any of them. As two files that compile only the kernels that they
-# call, it builds in a third of the time.
+# call, it builds in less than half the time.
 foreach(unit warping detecting)
   set(headers "")
   set(examples "")
