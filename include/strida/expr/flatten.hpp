@@ -25,9 +25,10 @@ destination<Real, Out, Epilogue> make_destination(const Out& out, const Epilogue
   return {out, epilogue};
 }
 
-template <class Out>
+/// With nothing fused on top. The operator computes in `Real`, by default the output's type.
+template <class Real = void, class Out>
 auto plain_destination(const Out& out) {
-  using real = typename Out::value_type;
+  using real = std::conditional_t<std::is_void_v<Real>, typename Out::value_type, Real>;
   return make_destination<real>(out, fused_result<real, Out::rank>{{}, out.shape()});
 }
 

@@ -117,11 +117,6 @@ auto extreme_by_group(const char* name, const char* argument, Values&& values,
 }
 
 /// Where results of type Real go to be stored in `out`.
-template <class Real, class Out>
-auto destination_for(const Out& out) {
-  return make_destination<Real>(out, fused_result<Real, Out::rank>{{}, out.shape()});
-}
-
 /// Writes `segment_max` and `segment_argmax` of `rows`, or with `least` the minima's, from one
 /// reduction. Both outputs are (groups, C).
 template <class Executor, class T, class Space>
@@ -136,8 +131,8 @@ void segment_winners(Executor& ex, const view<T, 2, Space>& values,
   check_writable(found.op.name, "positions", positions, aliasing::check);
   if (values.size() == 0) return;
   executor_access::run(ex, [&](auto& context) {
-    find_winners(context, found.op, rows, destination_for<compute_t<T>>(values),
-                 destination_for<int32_t>(positions));
+    find_winners(context, found.op, rows, plain_destination<compute_t<T>>(values),
+                 plain_destination<int32_t>(positions));
   });
 }
 
