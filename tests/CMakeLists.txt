@@ -4,7 +4,7 @@ set(STRIDA_TESTS usual CACHE STRING "all, usual, small or properties, as docs/te
 if(NOT STRIDA_TESTS MATCHES "^(all|usual|small|properties)$")
   message(FATAL_ERROR "STRIDA_TESTS is all, usual, small or properties, not ${STRIDA_TESTS}")
 endif()
-string(REGEX MATCH "all|usual" has_large "${STRIDA_TESTS}")
+string(REGEX MATCH "^(all|usual)$" has_large "${STRIDA_TESTS}")
 set(STRIDA_TEST_TYPE float CACHE STRING "The properties' type: float, double, strida::half or strida::bfloat16")
 option(STRIDA_SYNTAX_ONLY "Only check the suites, and build just the properties" OFF)
 set(STRIDA_TEST_GPU "" CACHE STRING "Compile the tests for this GPU alone, such as 90-real or gfx90a")
