@@ -13,9 +13,11 @@ STRIDA_HOST_DEVICE Real inner_share(Real outward, Real other) {
   return outward == other ? Real{0.5} : outward < other ? 1 : 0;
 }
 
+/// Most pairs lie apart, and for them a call would cost more than the test.
 template <class Real>
-STRIDA_HOST_DEVICE bool overlap_gradient(upright_boxes, const Real (&a)[5], const Real (&b)[5],
-                                         Real upstream, Real (&by_a)[4], Real (&by_b)[4]) {
+STRIDA_HOST_DEVICE STRIDA_INLINE bool overlap_gradient(upright_boxes, const Real (&a)[5],
+                                                       const Real (&b)[5], Real upstream,
+                                                       Real (&by_a)[4], Real (&by_b)[4]) {
   Real side[2];
   STRIDA_UNROLL
   for (int axis = 0; axis < 2; ++axis)
