@@ -53,7 +53,7 @@ struct segment_winners_case {
                 uncounted(random_indices<std::int64_t>(rows, count))},
                {random_values({count, channels}), random_values<std::int64_t>({count, channels})},
                calling(rows, count, false),
-               label_of(rows, channels, count)});
+               label_of(rows, channels, count, count)});
   }
 };
 
