@@ -33,27 +33,30 @@ TEST_CASE("threads: 1, 2, 3 and 8 give the same bits, with four executors at onc
   for (const generator& of : all<generator>()) {
     if (of.is_extra) continue;
     SUBCASE(of.title()) {
-      std::atomic<int> divided = 0;
+      int divided_runs = 0;
       for (int seed = 0; seed < std::ssize(instruction_sets); ++seed) {
         CAPTURE(seed);
         random rng(seed);
         draw drawn(rng, intent::large);
         const problem posed = of.make(drawn);
+        std::atomic<int> divided = 0;
         std::vector<executor> executors;
         for (const int threads : {1, 2, 3, 8})
           executors.push_back(with_threads(threads, instruction_sets[seed], divided));
         std::vector<stage> stages;
         stages.reserve(executors.size());
         for (executor& ex : executors) stages.emplace_back(ex, posed, drawn, seed);
+        divided = 0;  // Copying the inputs does not count.
         {
           std::vector<std::jthread> callers;
           callers.reserve(stages.size());
           for (stage& each : stages) callers.emplace_back([&each] { each.run(); });
         }
+        divided_runs += divided;
         const arrays first = stages[0].results();
         for (std::size_t i = 1; i < stages.size(); ++i) check_identical(stages[i].results(), first);
       }
-      CHECK_MESSAGE(divided > 0, "the problems are too small to be divided");
+      CHECK_MESSAGE(divided_runs > 0, "the problems are too small to be divided");
     }
   }
 }

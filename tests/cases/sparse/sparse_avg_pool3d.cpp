@@ -31,7 +31,8 @@ struct sparse_avg_pool3d_case {
   }
 
   static problem drawn(draw& d) {
-    const site grid{2, d.rng.between(1, 6), d.rng.between(1, 30), d.rng.between(1, 30)};
+    const auto side = [&](index most) { return d.is_large() ? most : d.rng.between(1, most); };
+    const site grid{2, side(6), side(30), side(30)};
     const array coordinates = sites_on(d, grid);
     const reference::window window{{3, 3, 3}, {2, 2, 2}, {1, 1, 1}, {1, 1, 1}};
     const auto windows = d.found.bad_value ? reference::windows()
