@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 #include <tuple>
 #include <vector>
 
@@ -41,6 +42,15 @@ struct found_window {
   std::vector<index> rows;
 };
 using windows = std::vector<found_window>;
+
+/// For each row, whether an earlier one has its site.
+inline std::vector<bool> repeats_among(const array& coordinates) {
+  std::set<std::vector<double>> seen;
+  std::vector<bool> repeats(coordinates.shape[0]);
+  for (index row = 0; row < coordinates.shape[0]; ++row)
+    repeats[row] = !seen.emplace(&coordinates(row, 0), &coordinates(row, 0) + 4).second;
+  return repeats;
+}
 
 inline windows find_windows(const array& coordinates, const site& shape, const window& how) {
   const site out_shape = how.output_shape(shape);

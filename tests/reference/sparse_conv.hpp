@@ -20,7 +20,11 @@ class sparse_conv {
   /// Outputs past `capacity` are dropped.
   sparse_conv(const array& coordinates, const site& grid, window how, convolution_kind kind,
               const std::array<index, 3>& output_padding = {}, index capacity = INT64_MAX)
-      : how_(how), spreads_(kind == convolution_kind::transposed), shape(grid) {
+      : how_(how),
+        spreads_(kind == convolution_kind::transposed),
+        keeps_sites_(kind == convolution_kind::submanifold),
+        repeats_(repeats_among(coordinates)),
+        shape(grid) {
     for (index row = 0; row < coordinates.shape[0]; ++row) {
       site at;
       for (int i = 0; i < 4; ++i) at[i] = static_cast<index>(coordinates(row, i));
@@ -66,12 +70,15 @@ class sparse_conv {
     const index channels = features.shape[1];
     const std::vector<site>& centres = spreads_ ? inputs_ : outputs;
     std::map<site, index> cells;
-    for (const site& at : spreads_ ? outputs : inputs_) cells.emplace(at, std::ssize(cells));
+    for (index row = 0; const site& at : spreads_ ? outputs : inputs_) cells.emplace(at, row++);
     for (index centre = 0; centre < std::ssize(centres); ++centre) {
       for_each_tap(centres[centre], [&](index tap, const site& cell) {
         if (!cells.contains(cell)) return;
-        const index from = spreads_ != inverse ? centre : cells[cell];
-        const index to = spreads_ != inverse ? cells[cell] : centre;
+        const bool is_repeat = (spreads_ || keeps_sites_) && repeats_[centre];
+        if (is_repeat && (spreads_ || tap != taps / 2)) return;
+        const index other = is_repeat ? centre : cells[cell];
+        const index from = spreads_ != inverse ? centre : other;
+        const index to = spreads_ != inverse ? other : centre;
         for (index n = 0; n < d_out.shape[1]; ++n) {
           for (index c = 0; c < channels; ++c) {
             const index w = (n * taps + tap) * channels + c;
@@ -101,6 +108,8 @@ class sparse_conv {
 
   window how_;
   bool spreads_;
+  bool keeps_sites_;
+  std::vector<bool> repeats_;
   std::vector<site> inputs_;
 
  public:

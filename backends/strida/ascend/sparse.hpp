@@ -57,6 +57,7 @@ void index_sites(context& ctx, const Coordinates& coordinates, const int32_t* gi
   host_mirror host(ctx, "make_sites", nothing_sparse);
   host.run([&](auto& cpu) {
     auto indexed = allocate_sites(cpu, sites.shape, sites.capacity);
+    indexed.options.allow_repeats = sites.allows_repeats;
     index_sites(cpu, host.fetch(coordinates), given != nullptr ? host.fetch(given, 1) : nullptr,
                 indexed);
     send(ctx, sites, indexed);

@@ -9,8 +9,8 @@ namespace test::cases {
 
 using reference::site;
 
-/// Distinct sites in any order, near the origin if the grid is vast.
-inline array sites_on(draw& d, const site& grid, index large = 12000) {
+/// Sites in any order, near the origin if the grid is vast. Without `repeats` they are distinct.
+inline array sites_on(draw& d, const site& grid, index large = 12000, bool repeats = false) {
   std::set<site> distinct;
   const index attempts = d.is_large() ? large : d.is_wide() ? 3 : d.rng.among({0, 1, 9, 60});
   for (index i = 0; i < attempts && std::ranges::min(grid) > 0; ++i) {
@@ -21,11 +21,14 @@ inline array sites_on(draw& d, const site& grid, index large = 12000) {
     distinct.insert(at);
   }
   std::vector<site> list(distinct.begin(), distinct.end());
+  for (index i = 0, more = repeats ? (std::ssize(list) + 1) / 2 : 0; i < more; ++i)
+    list.push_back(list[d.rng.between(0, std::ssize(list) - 1)]);
   if (d.rng.coin()) d.rng.shuffle(list);
   if (list.size() > 1 && d.has_bad_value()) {
     const index axis = d.rng.between(0, 3);
     list[0] = list.back();
-    list[0][axis] = d.rng.among({list[0][axis], index{-1}, grid[axis], index{1} << 32, INT64_MIN});
+    list[0][axis] = d.rng.among(
+        {repeats ? -2 : list[0][axis], index{-1}, grid[axis], index{1} << 32, INT64_MIN});
   }
   array coordinates({std::ssize(list), 4});
   for (std::size_t i = 0; i < coordinates.values.size(); ++i)

@@ -50,7 +50,8 @@ struct convolving_sites {
                                          dims_of<3>(window.dilation),
                                          kind,
                                          dims_of<3>(extra)};
-    const array coordinates = sites_on(d, grid, kind == transposed ? 1500 : 6000);
+    const bool repeats = d.flag();
+    const array coordinates = sites_on(d, grid, kind == transposed ? 1500 : 6000, repeats);
     const index count = coordinates.shape[0];
     const auto dense = [=, describable = !d.found.invalid && !d.found.bad_value &&
                                          !d.found.giant](index capacity) {
@@ -88,11 +89,11 @@ struct convolving_sites {
               };
               const auto given = c.in<2, std::int64_t>(2);
               if (!fixed) {
-                const auto sites = strida::make_sites(c.ex, given, dims_of<4>(grid));
+                const auto sites = strida::make_sites(c.ex, given, dims_of<4>(grid), {repeats});
                 return use(strida::make_window_map(c.ex, sites, options));
               }
               auto& kept = c.once([&] {
-                auto sites = strida::reserve_sites(c.ex, dims_of<4>(grid), count);
+                auto sites = strida::reserve_sites(c.ex, dims_of<4>(grid), count, {repeats});
                 auto map = strida::reserve_window_map(c.ex, sites, options, rows);
                 return std::pair(std::move(sites), std::move(map));
               });

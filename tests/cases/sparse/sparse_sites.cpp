@@ -1,4 +1,7 @@
+#include <map>
+
 #include "cases/case.hpp"
+#include "cases/points/streets.hpp"
 #include "cases/sparse/sites.hpp"
 #include "reference/linear.hpp"
 
@@ -27,7 +30,8 @@ struct converting_sites {
 
   static problem drawn(draw& d) {
     const site grid{d.extent(2, 2), d.extent(4, 20), d.extent(5, 20), d.extent(9, 20)};
-    const array coordinates = sites_on(d, grid);
+    const bool repeats = d.flag();
+    const array coordinates = sites_on(d, grid, 12000, repeats);
     const shape sparse{ToDense ? d.agreeing(coordinates.shape[0]) : coordinates.shape[0],
                        d.extent(9, 12)};
     const shape dense{grid[0], grid[1], ToDense ? grid[2] : d.agreeing(grid[2]), grid[3],
@@ -38,15 +42,18 @@ struct converting_sites {
         .run =
             [=](call& c) {
               convert(c, c.once([&] {
-                return strida::make_sites(c.ex, c.in<2, std::int64_t>(1), dims_of<4>(grid));
+                return strida::make_sites(c.ex, c.in<2, std::int64_t>(1), dims_of<4>(grid),
+                                          {repeats});
               }));
             },
         .reference =
             [=](const arrays& in, const array& d_out) {
+              const std::vector<bool> is_repeat = reference::repeats_among(in[1]);
               const auto result =
                   reference::linear(in[0], d_out, [&](array& y, const array& x, const auto& visit) {
                     reference::for_each_index(
                         {sparse[0], sparse[1], 1, 1}, [&](index i, index c, auto...) {
+                          if (is_repeat[i]) return;
                           const double* const at = &in[1](i, 0);
                           if (ToDense) visit(y(at[0], at[1], at[2], at[3], c), x(i, c), 1);
                           if (!ToDense) visit(y(i, c), x(at[0], at[1], at[2], at[3], c), 1);
@@ -146,6 +153,77 @@ struct same_sites_case {
   }
 };
 
+/// The sum of tensors on different sites, whose rows are given together, and its global pool.
+template <class T>
+struct merge_sites_case {
+  static problem drawn(draw& d) {
+    const site grid{d.rng.between(1, 3), d.pixels(4, 20), d.pixels(5, 20), d.pixels(9, 20)};
+    const array coordinates = sites_on(d, grid, 12000, true);
+    const index rows = coordinates.shape[0], channels = d.extent(9, 12);
+    std::map<std::vector<double>, std::vector<index>> merged;
+    for (index row = 0; row < rows; ++row)
+      merged[{&coordinates(row, 0), &coordinates(row, 0) + 4}].push_back(row);
+    const index distinct = std::ssize(merged);
+    return {.inputs = {differentiable(d.data({d.agreeing(rows), channels})),
+                       {coordinates, element::int64}},
+            .outputs = {{{distinct, channels}},
+                        {{distinct, 4}, element::int64},
+                        {{grid[0], 4}, element::int64}},
+            .run =
+                [=](call& c) {
+                  const auto map =
+                      strida::merge_sites(c.ex, c.in<2, std::int64_t>(1), dims_of<4>(grid));
+                  c.ex.synchronize();
+                  c.both_ways(strida::segment_sum(c.marked<2, T>(0), map.inputs_of()));
+                  const auto sites = map.output().coordinates();
+                  c.store(sites, 1);
+                  const auto grids = strida::segments_by_batch(c.ex, map.output());
+                  c.store(strida::segment_sum(sites, grids), 2);
+                  c.ex.synchronize();
+                },
+            .reference =
+                [=](const arrays& in, const array& d_out) {
+                  arrays all{array(d_out.shape), array({distinct, 4}), array({grid[0], 4}),
+                             array(in[0].shape)};
+                  index out = 0;
+                  for (const auto& [at, members] : merged) {
+                    for (int axis = 0; axis < 4; ++axis)
+                      all[2](at[0], axis) += all[1](out, axis) = at[axis];
+                    for (const index row : members) {
+                      for (index c = 0; c < channels; ++c) {
+                        all[0](out, c) += in[0](row, c);
+                        all[3](row, c) = d_out(out, c);
+                      }
+                    }
+                    ++out;
+                  }
+                  return all;
+                },
+            .allocates = true};
+  }
+
+  /// A scan's voxels, twice.
+  static job twice(executor& ex, index times) {
+    const auto voxels = streets(times).voxels(ex);
+    const auto sites = voxels.sites().coordinates();
+    const auto both = shared(strida::eval(ex, strida::concat(0, sites, sites)));
+    ex.synchronize();
+    return {
+        {},
+        {},
+        [both, grid = voxels.sites().shape()](call& c) { strida::merge_sites(c.ex, *both, grid); },
+        {},
+        traffic::none};
+  }
+
+  static void timed(jobs& list) {
+    list.time("merge_sites", {.backward = false, .type = "/int64"},
+              [](executor& ex) { return twice(ex, 1); });
+    list.scale("merge_sites", "sites", twice);
+  }
+};
+
+STRIDA_CASE(merge_sites, "merge_sites");
 STRIDA_CASE_OF(to_dense, "to_dense", converting_sites<T, true>);
 STRIDA_CASE_OF(to_sparse, "", converting_sites<T, false>);
 STRIDA_CASE(find_sites, "");

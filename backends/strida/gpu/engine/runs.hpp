@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <strida/core/search.hpp>
 #include <strida/gpu/engine/bits.hpp>
 #include <strida/gpu/engine/context.hpp>
 
@@ -32,21 +33,6 @@ STRIDA_KERNEL void add_scaled(registers<Real, Width>& sum, Real weight,
                               const registers<Real, Width>& values) {
   STRIDA_UNROLL
   for (int i = 0; i < Width; ++i) sum[i] += weight * values[i];
-}
-
-/// The least i in [0, count) for which holds(i), or `count`. Once it holds, it holds from there on.
-template <class Index, class Holds>
-STRIDA_KERNEL Index first_where(Index count, const Holds& holds) {
-  Index low = 0;
-  while (low < count) {
-    const Index middle = low + (count - low) / 2;
-    if (holds(middle)) {
-      count = middle;
-    } else {
-      low = middle + 1;
-    }
-  }
-  return low;
 }
 
 /// What a kernel is compiled for: its offsets' type, the length of its runs, and their axis.

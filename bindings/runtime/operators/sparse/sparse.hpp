@@ -15,10 +15,11 @@ inline option per_spatial_axis(const char* name, std::int64_t least) {
 }
 
 /// The input "sites", on the option "grid". A GPU reports bad ones at the next `synchronize`.
-inline sparse_sites<space> given_sites(const arguments& given, executor& ex) {
+inline sparse_sites<space> given_sites(const arguments& given, executor& ex,
+                                       const site_options& options = {}) {
   sparse_sites<space> sites;
   key_types.dispatch(given.input("sites").type, [&]<class T>(T) {
-    sites = make_sites(ex, read<T, 2>(given, "sites"), given.sizes<4>("grid"));
+    sites = make_sites(ex, read<T, 2>(given, "sites"), given.sizes<4>("grid"), options);
   });
   return sites;
 }

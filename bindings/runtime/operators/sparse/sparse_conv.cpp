@@ -11,6 +11,8 @@ using namespace sparse;
 
 constexpr const char* title = "sparse_conv";
 
+const option repeats_option = optional(flag_option("allow_repeats"));
+
 /// Adds the specs of one direction of a map.
 void describe_lists(const arguments& given, length count, length pairs, tensor_specs& results) {
   for (const length size : {count + 1, pairs, pairs, given.unknown_length()})
@@ -24,21 +26,22 @@ void store_with_taps(forward_pass& pass, int first, const index_lists<space>& li
 }
 
 window_map<space> map_of(const arguments& given, executor& ex, const window_options& window) {
-  const auto sites = given_sites(given, ex);
+  const auto sites = given_sites(given, ex, {given.flag("allow_repeats")});
   auto map = make_window_map(ex, sites, window);
   ex.synchronize();
   return map;
 }
 
-/// A record's options: one for its grid, and then those that `window_of` reads.
-std::vector<option> with_window(const option& grid) {
+/// A record's options: one for its grid, then those that `window_of` reads, and then any others.
+std::vector<option> with_window(const option& grid, const auto&... others) {
   return {grid,
           per_spatial_axis("kernel", 1),
           per_spatial_axis("stride", 1),
           per_spatial_axis("padding", 0),
           per_spatial_axis("dilation", 1),
           flag_option("transposed"),
-          per_spatial_axis("output_padding", 0)};
+          per_spatial_axis("output_padding", 0),
+          others...};
 }
 
 window_options window_of(const arguments& given) {
@@ -74,7 +77,7 @@ const registration windows({
     .name = "window_map",
     .title = title,
     .inputs = {{"sites", key_types, {2}}},
-    .options = with_window(grid_option()),
+    .options = with_window(grid_option(), repeats_option),
     .results = {"output_sites", "output_grid", "inputs_begin", "inputs", "input_taps",
                 "output_order", "outputs_begin", "outputs", "output_taps", "input_order"},
     .describe = describe_window_map,
@@ -135,7 +138,8 @@ const registration neighbours({
     .name = "submanifold_map",
     .title = title,
     .inputs = {{"sites", key_types, {2}}},
-    .options = {grid_option(), per_spatial_axis("kernel", 1), per_spatial_axis("dilation", 1)},
+    .options = {grid_option(), per_spatial_axis("kernel", 1), per_spatial_axis("dilation", 1),
+                repeats_option},
     .results = {"inputs_begin", "inputs", "input_taps", "output_order", "output_taps"},
     .describe = describe_submanifold_map,
     .passes = {make_neighbours},
@@ -206,11 +210,11 @@ tensor_specs describe_dense(const arguments& given) {
 const registration dense({
     .name = "to_dense",
     .inputs = {{"values", data_types, {2}, dependence::linear, -1}, {"sites", key_types, {2}}},
-    .options = {grid_option(), planes_option},
+    .options = {grid_option(), planes_option, repeats_option},
     .stacks_along = -1,
     .describe = describe_dense,
     .passes = over<floating_types>([]<class T>(T, const arguments& given, auto& pass) {
-      const auto sites = given_sites(given, pass.start());
+      const auto sites = given_sites(given, pass.start(), {given.flag("allow_repeats")});
       pass.start().synchronize();
       pass.evaluate([&](const auto& values) { return to_dense(values, sites); },
                     variable<T, 2>{"values"});

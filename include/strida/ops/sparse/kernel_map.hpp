@@ -9,6 +9,13 @@
 
 namespace strida::detail {
 
+/// The site at `place` in the order of the keys, or -1s if it reaches no output of a window.
+STRIDA_HOST_DEVICE inline dims<4> input_site(const site_list& inputs, int64_t place,
+                                             bool takes_repeats) {
+  if (inputs.keys[place] == no_key && !takes_repeats) return {-1, -1, -1, -1};
+  return inputs.site(inputs.rows[place]);
+}
+
 template <class Context>
 concept orders_rows = Context::orders_rows;
 

@@ -5,12 +5,21 @@
 
 #include <concepts>
 #include <cstdint>
+#include <strida/core/search.hpp>
 #include <strida/expr/assign.hpp>
 #include <strida/expr/operator.hpp>
 #include <strida/ops/checks.hpp>
 #include <utility>
 
 namespace strida {
+
+/// The options of `make_sites` and `reserve_sites`.
+struct site_options {
+  /// A site may then be given twice. Its first row stands for it. A later row is a repeat, which
+  /// lies in no cell and no window, except under the middle tap of its own submanifold window.
+  bool allow_repeats = false;
+};
+
 namespace detail {
 
 /// Rows and neighbours are numbered in 32 bits, which halves the maps' traffic.
@@ -30,6 +39,7 @@ STRIDA_HOST_DEVICE inline bool site_inside(const dims<4>& site, const dims<4>& s
 
 template <class Coordinates>
 STRIDA_HOST_DEVICE dims<4> site_at(const Coordinates& coordinates, int64_t row) {
+  if (coordinates.extent(1) == 2) return {coordinates(row, 0), 0, 0, coordinates(row, 1)};
   if (coordinates.extent(1) == 3)
     return {coordinates(row, 0), 0, coordinates(row, 1), coordinates(row, 2)};
   return {coordinates(row, 0), coordinates(row, 1), coordinates(row, 2), coordinates(row, 3)};
@@ -56,7 +66,8 @@ inline int key_bits(const char* operation, const char* argument, const dims<4>& 
   fail("make_sites", "coordinates", "distinct sites", join(site, " twice"));
 }
 
-/// A row without a site has this key, and coordinates of -1.
+/// The key of a repeat, and of a row without a site, whose coordinates are -1. In the order of the
+/// keys, the repeats come before those rows.
 inline constexpr int64_t no_key = highest<int64_t>;
 
 template <class Space>
@@ -66,6 +77,7 @@ struct site_storage {
   tensor<int64_t, 1, Space> keys;         // ascending
   tensor<int32_t, 1, Space> rows;         // of each key
   tensor<int32_t, 1, Space> status;       // the rows in use, and whether more were needed
+  site_options options = {};
 };
 
 template <class Context>
@@ -84,6 +96,7 @@ struct site_writer {
   int64_t* keys;
   int32_t* rows;
   int32_t* status;
+  bool allows_repeats;
 
   template <class Space>
   site_writer(site_storage<Space>& sites)
@@ -92,7 +105,8 @@ struct site_writer {
         coordinates(sites.coordinates.data()),
         keys(sites.keys.data()),
         rows(sites.rows.data()),
-        status(sites.status.data()) {}
+        status(sites.status.data()),
+        allows_repeats(sites.options.allow_repeats) {}
 
   /// `place` is the key's number in ascending order.
   STRIDA_HOST_DEVICE void write(int64_t place, int64_t row, const dims<4>& site,
@@ -136,6 +150,19 @@ struct site_list {
     const int64_t* const site = coordinates + 4 * row;
     return {site[0], site[1], site[2], site[3]};
   }
+
+  /// Whether the row stands for a site, and so is neither unused nor a repeat.
+  STRIDA_HOST_DEVICE bool has_cell(int64_t row) const {
+    if (keys[count - 1] != no_key) return true;
+    if (coordinates[4 * row] < 0) return false;
+    const int64_t key = site_key(site(row), shape);
+    return rows[first_where(count, [&](int64_t place) { return keys[place] >= key; })] == row;
+  }
+
+  /// The number of rows in use, repeats included.
+  STRIDA_HOST_DEVICE int64_t used() const {
+    return first_where(count, [&](int64_t place) { return site(rows[place])[0] < 0; });
+  }
 };
 
 /// The two conversions are each other's adjoints.
@@ -152,7 +179,7 @@ struct to_dense_op : operator_base<schedule::tuned> {
 
 }  // namespace detail
 
-/// Distinct, checked (n, d, h, w) coordinates. Row i of a values array belongs to site i.
+/// Checked (n, d, h, w) coordinates. Row i of a values array belongs to site i.
 template <class Space = host_space>
 class sparse_sites {
  public:
@@ -198,30 +225,36 @@ auto checked_coordinates(const char* operation, const Coordinates& coordinates,
   static_assert(holds_indices<const Coordinates&>,
                 "strida: sparse coordinates must be int32_t or int64_t");
   check_space<Executor, decltype(sites)>();
-  if (sites.extent(1) != 4 && (sites.extent(1) != 3 || shape[1] != 1)) {
+  const int64_t least_columns = shape[1] != 1 ? 4 : shape[2] != 1 ? 3 : 2;
+  if (sites.extent(1) < least_columns || sites.extent(1) > 4) {
     fail(operation, "coordinates",
-         "shape (nnz, 4), or (nnz, 3) if D is 1; permute a (4, nnz) array", sites.shape());
+         "shape (nnz, 4), or (nnz, 3) if D is 1, or (nnz, 2) if H is too; permute a (4, nnz) array",
+         sites.shape());
   }
   return sites;
 }
 
 template <class Executor>
-auto uninitialised_sites(const char* operation, Executor& ex, const dims<4>& shape, int64_t rows) {
+auto uninitialised_sites(const char* operation, Executor& ex, const dims<4>& shape, int64_t rows,
+                         const site_options& options) {
   key_bits(operation, "shape", shape);
   if (rows < 0 || rows > max_sites) fail(operation, "sites", "a number from 0 to 2^31 - 1", rows);
-  return executor_access::run(ex,
-                              [&](auto& context) { return allocate_sites(context, shape, rows); });
+  auto sites =
+      executor_access::run(ex, [&](auto& context) { return allocate_sites(context, shape, rows); });
+  sites.options = options;
+  return sites;
 }
 
 }  // namespace detail
 
 /// Checks `coordinates`, which is (nnz, 4) in any order of rows, on a grid of `shape` (N, D, H, W),
-/// and returns them as `sparse_sites`. If D is 1, they may lack its column. For a (4, nnz) array,
-/// pass its `permute({1, 0})`.
+/// and returns them as `sparse_sites`. If D is 1, they may lack its column, and if H is 1 too,
+/// both. For a (4, nnz) array, pass its `permute({1, 0})`.
 template <detail::executor Executor, detail::array Coordinates>
-auto make_sites(Executor& ex, const Coordinates& coordinates, const dims<4>& shape) {
+auto make_sites(Executor& ex, const Coordinates& coordinates, const dims<4>& shape,
+                const site_options& options = {}) {
   const auto given = detail::checked_coordinates<Executor>("make_sites", coordinates, shape);
-  auto sites = detail::uninitialised_sites("make_sites", ex, shape, given.extent(0));
+  auto sites = detail::uninitialised_sites("make_sites", ex, shape, given.extent(0), options);
   detail::executor_access::run(ex,
                                [&](auto& context) { index_sites(context, given, nullptr, sites); });
   return sparse_sites(std::move(sites));
@@ -230,8 +263,9 @@ auto make_sites(Executor& ex, const Coordinates& coordinates, const dims<4>& sha
 /// Returns `sparse_sites` on a grid of `shape` (N, D, H, W) with room for `capacity`, none in use,
 /// which `update_sites` fills without allocating or waiting.
 template <detail::executor Executor>
-auto reserve_sites(Executor& ex, const dims<4>& shape, std::int64_t capacity) {
-  auto sites = detail::uninitialised_sites("reserve_sites", ex, shape, capacity);
+auto reserve_sites(Executor& ex, const dims<4>& shape, std::int64_t capacity,
+                   const site_options& options = {}) {
+  auto sites = detail::uninitialised_sites("reserve_sites", ex, shape, capacity, options);
   const view<const std::int64_t, 2, typename Executor::space> none;
   detail::executor_access::run(ex,
                                [&](auto& context) { index_sites(context, none, nullptr, sites); });

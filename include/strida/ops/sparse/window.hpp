@@ -29,7 +29,8 @@ struct window_rule {
   window_kind kind = window_kind::regular;
   bool ceil_mode = false;
   bool same_padding = false;
-  bool has_taps = false;  // whether its map keeps each pair's tap
+  bool has_taps = false;       // whether its map keeps each pair's tap
+  bool takes_repeats = false;  // whether those lie in its windows as their first rows do
 };
 
 /// The shape rule of a window: the number of outputs along `axis`, for an input of `extent` that

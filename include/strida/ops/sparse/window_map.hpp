@@ -4,6 +4,7 @@
 // in two ways only: their stride defaults to the kernel's size, and their map keeps no taps.
 
 #include <concepts>
+#include <strida/ops/groups/segments.hpp>
 #include <strida/ops/sparse/kernel_map.hpp>
 #include <utility>
 
@@ -150,6 +151,27 @@ template <detail::executor Executor>
 auto make_pool_map(Executor& ex, const sparse_sites<typename Executor::space>& sites,
                    const pool_map_options& options) {
   return window_map(detail::make_kernel_map(ex, sites, detail::rule_of(options)));
+}
+
+/// Returns a `pool_map` that merges the rows of `coordinates` (rows, 4), on a grid of `shape`, that
+/// name one site. Its `output()` has the distinct sites, sorted, and `inputs_of()` each one's rows.
+/// For the sum of tensors on different sites, join their coordinates, and take the `segment_sum` of
+/// their joined values over those lists. On a GPU this waits, to learn the sizes.
+template <detail::executor Executor, detail::array Coordinates>
+auto merge_sites(Executor& ex, const Coordinates& coordinates, const dims<4>& shape) {
+  detail::window_rule rule = detail::rule_of(pool_map_options{.kernel_size = 1});
+  rule.name = "merge_sites";
+  rule.takes_repeats = true;
+  const auto sites = make_sites(ex, coordinates, shape, {.allow_repeats = true});
+  return window_map(detail::make_kernel_map(ex, sites, rule));
+}
+
+/// Returns `segments` with the rows of each of the N grids of `sites`, whose `segment_max` and
+/// `segment_mean` are the global pools.
+template <detail::executor Executor>
+auto segments_by_batch(Executor& ex, const sparse_sites<typename Executor::space>& sites) {
+  return make_segments(ex, sites.coordinates().select(1, 0), sites.shape()[0],
+                       {.drop_outside = true});
 }
 
 /// Returns a map like `make_window_map`'s with exactly `capacity` output rows, which for a

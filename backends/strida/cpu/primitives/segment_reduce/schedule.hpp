@@ -4,6 +4,7 @@
 // hot segment is shared out. Then each takes a run of lists, and folds what is left of them.
 
 #include <algorithm>
+#include <strida/core/search.hpp>
 #include <strida/cpu/primitives/channel_runs.hpp>
 #include <strida/cpu/primitives/segment_reduce.hpp>
 #include <utility>
@@ -52,15 +53,6 @@ auto kernels_of(const context& ctx, const extreme_fold<R, Nans, Ties>&) {
   }
 }
 
-/// The first list from which on `holds`, or their count.
-template <class Holds>
-int64_t first_list_where(const index_lists<>& lists, const Holds& holds) {
-  const int32_t* const begin = lists.begin.data();
-  return std::partition_point(begin, begin + lists.count(),
-                              [&](const int32_t& offset) { return !holds(&offset - begin); }) -
-         begin;
-}
-
 template <class T, class Fold>
 void segment_reduce_kernel<T, Fold>::run(context& ctx, const capped_lists<host_space>& lists,
                                          const view<const T, 2>& rows, const Fold& fold,
@@ -79,8 +71,7 @@ void segment_reduce_kernel<T, Fold>::run(context& ctx, const capped_lists<host_s
                                  state_size};
   for_each_range(ctx, slots / part_slots, 1, part_slots * channels, [&](int64_t part, int64_t) {
     const int64_t first = part * part_slots;
-    const int64_t list =
-        first_list_where(lists, [&](int64_t i) { return lists.end_slot(i) > first; });
+    const int64_t list = first_where(count, [&](int64_t i) { return lists.end_slot(i) > first; });
     if (lists.first_slot(list) <= first &&
         first + part_slots <= lists.first_slot(list) + lists.size(list))
       kernels.first(job, part, parts.data + part * state_size);
@@ -91,7 +82,7 @@ void segment_reduce_kernel<T, Fold>::run(context& ctx, const capped_lists<host_s
   const int64_t share = 16 * tile_lists;
   const auto start_of = [&](int64_t task) {
     const int64_t list =
-        first_list_where(lists, [&](int64_t i) { return lists.first_slot(i) + i >= task * share; });
+        first_where(count, [&](int64_t i) { return lists.first_slot(i) + i >= task * share; });
     return std::min(round_up(list, count > share ? 16 : 1), count);
   };
   const team crew(ctx, ceil_div(slots + count, share), (slots + count) * channels);

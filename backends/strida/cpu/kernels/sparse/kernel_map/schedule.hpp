@@ -17,7 +17,7 @@ inline void map_by_sorting(context& ctx, const site_list& inputs, const site_win
   const output_slots pair_slots(ctx, inputs.count, [&](int64_t begin, int64_t end) {
     int64_t pairs = 0;
     for (int64_t i = begin; i < end; ++i) {
-      const int64_t count = window.output_count(inputs.site(inputs.rows[i]));
+      const int64_t count = window.output_count(input_site(inputs, i, map.rule.takes_repeats));
       pair_counts[inputs.rows[i]] = static_cast<int32_t>(count);
       pairs += count;
     }
@@ -35,10 +35,11 @@ inline void map_by_sorting(context& ctx, const site_list& inputs, const site_win
     for (int64_t i = begin; i < end; ++i) {
       const int32_t row = inputs.rows[i];
       int32_t pair = pair_begin[row];
-      local.for_each_output(inputs.site(row), [&](int64_t key, int32_t tap) {
-        if (map.rule.has_taps) taps[pair] = tap;
-        items[slot++] = {key, row, pair++};
-      });
+      local.for_each_output(input_site(inputs, i, map.rule.takes_repeats),
+                            [&](int64_t key, int32_t tap) {
+                              if (map.rule.has_taps) taps[pair] = tap;
+                              items[slot++] = {key, row, pair++};
+                            });
     }
   });
   const keyed_row* const sorted = radix_sort(ctx, items, items + pairs, pairs, window.bits);

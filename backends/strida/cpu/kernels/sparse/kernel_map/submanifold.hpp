@@ -88,6 +88,8 @@ inline void map_submanifold(context& ctx, const site_list& sites, const site_win
   const auto taps = static_cast<int32_t>(window.taps());
   auto* const counts = ctx.memory.take<int32_t>(sites.count);
   std::fill_n(counts, sites.count, 0);
+  const int64_t rows_in_use = sites.used();
+  for (int64_t repeat = search.used; repeat < rows_in_use; ++repeat) counts[sites.rows[repeat]] = 1;
   struct neighbour {
     int32_t place;
     int32_t tap;
@@ -114,6 +116,14 @@ inline void map_submanifold(context& ctx, const site_list& sites, const site_win
   int32_t* const begin = map.inputs_of.begin.data();
   begin[0] = 0;
   std::partial_sum(counts, counts + sites.count, begin + 1);
+  const auto write_pair = [&](int64_t slot, neighbour found) {
+    map.inputs_of.members.data()[slot] = sites.rows[found.place];
+    if (!has_taps) return;
+    map.inputs_of.taps.data()[slot] = found.tap;
+    map.outputs_of.taps.data()[slot] = taps - 1 - found.tap;
+  };
+  for (int64_t repeat = search.used; repeat < rows_in_use; ++repeat)
+    write_pair(begin[sites.rows[repeat]], {static_cast<int32_t>(repeat), taps / 2});
   crew.run([&](int worker, int64_t task) {
     neighbour* const listed = candidates[worker];
     int64_t count = 0;
@@ -125,12 +135,7 @@ inline void map_submanifold(context& ctx, const site_list& sites, const site_win
         },
         [&](int64_t site) {
           const int64_t first = begin[sites.rows[site]];
-          for (int64_t i = 0; i < count; ++i) {
-            map.inputs_of.members.data()[first + i] = sites.rows[listed[i].place];
-            if (!has_taps) continue;
-            map.inputs_of.taps.data()[first + i] = listed[i].tap;
-            map.outputs_of.taps.data()[first + i] = taps - 1 - listed[i].tap;
-          }
+          for (int64_t i = 0; i < count; ++i) write_pair(first + i, listed[i]);
           count = 0;
         });
   });
@@ -138,7 +143,7 @@ inline void map_submanifold(context& ctx, const site_list& sites, const site_win
   std::copy_n(sites.coordinates, 4 * sites.count, outputs.coordinates);
   std::copy_n(sites.keys, sites.count, outputs.keys);
   std::copy_n(sites.rows, sites.count, outputs.rows);
-  outputs.write_count(search.used);
+  outputs.write_count(rows_in_use);
 }
 
 }  // namespace strida::detail::STRIDA_CPU

@@ -14,7 +14,7 @@ void gather_sites(context& ctx, const site_list& sites, const view<const T, 5>& 
   produce_tiles(ctx, out, 2, [&](const box<2>& part, R* tile) {
     for (int64_t row = 0; row < part.shape[0]; ++row) {
       const dims<4> at = sites.site(part.origin[0] + row);
-      if (at[0] < 0) {
+      if (!sites.has_cell(part.origin[0] + row)) {
         std::fill_n(tile + row * part.shape[1], part.shape[1], R{});
         continue;
       }

@@ -7,6 +7,22 @@
 
 namespace strida::detail::STRIDA_CPU {
 
+/// Moves the repeats to the end and takes their keys, or refuses them.
+inline void set_repeats_aside(keyed_row* sorted, int64_t count, keyed_row* spare,
+                              const site_writer& sites) {
+  int64_t distinct = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    if (distinct == 0 || sorted[i].key != sorted[distinct - 1].key) {
+      sorted[distinct++] = sorted[i];
+    } else if (sites.allows_repeats) {
+      spare[i - distinct] = {no_key, sorted[i].row, 0};
+    } else {
+      fail_site_repeated(unravel(sorted[i].key, sites.shape));
+    }
+  }
+  std::copy_n(spare, count - distinct, sorted + distinct);
+}
+
 /// Checks everything before it writes, so that an error leaves `sites` as it was.
 template <class Coordinates>
 void index_sites(context& ctx, const Coordinates& coordinates, const int32_t* given,
@@ -27,12 +43,10 @@ void index_sites(context& ctx, const Coordinates& coordinates, const int32_t* gi
     if (items[row].key < 0) fail_site_outside(site_at(coordinates, row), row, shape);
     ascending &= row == 0 || items[row - 1].key < items[row].key;
   }
-  const keyed_row* const sorted = ascending ? items
-                                            : radix_sort(ctx, items, items + count, count,
-                                                         key_bits("make_sites", "shape", shape));
-  for (int64_t i = 1; i < count && !ascending; ++i) {
-    if (sorted[i].key == sorted[i - 1].key) fail_site_repeated(unravel(sorted[i].key, shape));
-  }
+  keyed_row* const sorted = ascending ? items
+                                      : radix_sort(ctx, items, items + count, count,
+                                                   key_bits("make_sites", "shape", shape));
+  if (!ascending) set_repeats_aside(sorted, count, sorted == items ? items + count : items, sites);
   for_each_range(ctx, count, output_slots::grain, 8, [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) {
       sites.write(i, site_at(coordinates, i), sorted[i].key);

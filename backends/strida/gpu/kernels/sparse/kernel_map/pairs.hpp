@@ -11,6 +11,7 @@ namespace strida::detail::gpu {
 struct list_pairs_body {
   site_list inputs;
   site_window window;
+  bool takes_repeats;
   int64_t most;
   site_items items;
   int32_t* begin;
@@ -21,23 +22,13 @@ struct list_pairs_body {
     if (i == inputs.count) return;
     const int64_t row = inputs.rows[i];
     int64_t slot = i * most;
-    window.for_each_output(inputs.site(row), [&](int64_t key, int32_t tap) {
+    window.for_each_output(input_site(inputs, i, takes_repeats), [&](int64_t key, int32_t tap) {
       if (taps != nullptr) taps[slot + (row - i) * most] = tap;
       items.keys[slot++] = key;
     });
     for (; slot < (i + 1) * most; ++slot) items.keys[slot] = std::uint64_t{1} << window.bits;
     for (int64_t k = 0; k < most; ++k)
       items.values[i * most + k] = static_cast<int32_t>(row * most + k);
-  }
-};
-
-struct flag_outputs_body {
-  const std::uint64_t* keys;
-  std::uint64_t unused;
-  int32_t* flags;
-
-  STRIDA_KERNEL void operator()(int64_t i) const {
-    flags[i] = keys[i] != unused && (i == 0 || keys[i] != keys[i - 1]) ? 1 : 0;
   }
 };
 
@@ -86,11 +77,10 @@ void map_by_sorting(context<Gpu>& ctx, const site_list& inputs, const site_windo
   if (!map.reserved) map.allocate_inputs(ctx, pairs);
   const site_items items(ctx, pairs);
   ctx.for_each_index(inputs.count + 1,
-                     list_pairs_body{inputs, window, most, items, map.outputs_of.begin.data(),
-                                     map.outputs_of.taps.data()});
+                     list_pairs_body{inputs, window, map.rule.takes_repeats, most, items,
+                                     map.outputs_of.begin.data(), map.outputs_of.taps.data()});
   const site_items by_output = sorted(ctx, items, pairs, window.bits + 1);
-  ctx.for_each_index(pairs, flag_outputs_body{by_output.keys, unused, items.values});
-  const int32_t* const numbers = running_sums(ctx, items.values, pairs);
+  const int32_t* const numbers = number_keys(ctx, by_output.keys, pairs, unused, items.values);
   if (!map.reserved)
     map.allocate_outputs(ctx, window.shape, pairs > 0 ? ctx.read_back(numbers + pairs - 1) : 0);
   const site_writer outputs = storage_access::storage(map.output);

@@ -21,10 +21,13 @@ struct find_neighbours_body {
   int32_t* taps;  // or null
   int32_t* mirrored_taps;
 
-  STRIDA_KERNEL void operator()(int64_t i) const {
+  STRIDA_KERNEL void operator()(int64_t thread) const {
+    const int64_t place = thread / lines;
+    const auto line = static_cast<int>(thread % lines);
+    const int64_t i = sites.rows[place] * lines + line;
     int32_t slot = Lists && i > 0 ? ends[i - 1] : 0;
     if (Lists && slot == ends[i]) return;
-    for_each_neighbour(i / lines, static_cast<int>(i % lines), [&](int32_t row, int32_t tap) {
+    for_each_neighbour(place, line, [&](int32_t row, int32_t tap) {
       if constexpr (Lists) {
         members[slot] = row;
         if (taps != nullptr) {
@@ -39,8 +42,13 @@ struct find_neighbours_body {
 
  private:
   template <class Visit>
-  STRIDA_KERNEL void for_each_neighbour(int64_t row, int line, const Visit& visit) const {
-    dims<4> cell = sites.site(row);
+  STRIDA_KERNEL void for_each_neighbour(int64_t own, int line, const Visit& visit) const {
+    dims<4> cell = sites.site(sites.rows[own]);
+    if (sites.keys[own] == no_key) {
+      if (cell[0] >= 0 && line == lines / 2)
+        visit(sites.rows[own], static_cast<int32_t>(window.taps() / 2));
+      return;
+    }
     const auto height = static_cast<int>(window.axes[1].kernel);
     cell[1] += line / height * window.axes[0].dilation - window.axes[0].padding;
     cell[2] += line % height * window.axes[1].dilation - window.axes[1].padding;
@@ -69,8 +77,7 @@ struct copy_sites_body {
 
   STRIDA_KERNEL void operator()(int64_t row) const {
     begin[row] = row > 0 ? ends[row * lines - 1] : 0;
-    if (row == sites.count)
-      return copy.write_count(first_where(row, [&](int64_t i) { return sites.keys[i] == no_key; }));
+    if (row == sites.count) return copy.write_count(sites.used());
     copy.write(row, sites.site(row), sites.keys[row]);
     copy.rows[row] = sites.rows[row];
   }

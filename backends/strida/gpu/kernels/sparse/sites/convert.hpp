@@ -22,7 +22,7 @@ struct gather_sites_body {
     registers<index, 5> cell{0, 0, 0, 0, at[1]};
     STRIDA_UNROLL
     for (int axis = 0; axis < 4; ++axis) cell[axis] = static_cast<index>(site[axis]);
-    out(at, length, site[0] < 0 ? registers<Real, Shape::width>{} : dense(cell, length));
+    out(at, length, sites.has_cell(at[0]) ? dense(cell, length) : registers<Real, Shape::width>{});
   }
 };
 

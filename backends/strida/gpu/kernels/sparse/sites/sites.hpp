@@ -45,20 +45,45 @@ struct key_sites_body {
   }
 };
 
+struct flag_new_keys_body {
+  const std::uint64_t* keys;
+  std::uint64_t unused;
+  int32_t* flags;
+
+  STRIDA_KERNEL void operator()(int64_t i) const {
+    flags[i] = keys[i] != unused && (i == 0 || keys[i] != keys[i - 1]) ? 1 : 0;
+  }
+};
+
+/// For each of the sorted `keys`, how many distinct ones there are up to it, `unused` aside.
+template <class Gpu>
+const int32_t* number_keys(context<Gpu>& ctx, const std::uint64_t* keys, int64_t count,
+                           std::uint64_t unused, int32_t* spare) {
+  ctx.for_each_index(count, flag_new_keys_body{keys, unused, spare});
+  return running_sums(ctx, spare, count);
+}
+
 template <class Gpu>
 struct order_sites_body {
   site_items sorted;
+  const int32_t* numbers;  // of the keys, or null if repeats are errors
   site_writer sites;
   std::uint64_t unused;
   fault_reporter<Gpu> report;
 
   STRIDA_KERNEL void operator()(int64_t i) const {
     const std::uint64_t key = sorted.keys[i];
-    sites.keys[i] = key == unused ? no_key : static_cast<int64_t>(key);
-    sites.rows[i] = sorted.values[i];
-    if (i == 0 || key == unused || key != sorted.keys[i - 1]) return;
-    const dims<4> site = unravel(sites.keys[i], sites.shape);
-    report(site[0], site[1], site[2], site[3]);
+    const bool repeats = i > 0 && key != unused && key == sorted.keys[i - 1];
+    const bool has_key = key != unused && !(repeats && numbers != nullptr);
+    int64_t place = i;
+    if (numbers != nullptr) {
+      place = has_key ? numbers[i] - 1 : numbers[sites.capacity - 1] + i - numbers[i];
+    } else if (repeats) {
+      const dims<4> site = unravel(static_cast<int64_t>(key), sites.shape);
+      report(site[0], site[1], site[2], site[3]);
+    }
+    sites.keys[place] = has_key ? static_cast<int64_t>(key) : no_key;
+    sites.rows[place] = sorted.values[i];
   }
 };
 
@@ -71,9 +96,12 @@ void index_sites(context<Gpu>& ctx, const Coordinates& coordinates, const int32_
   ctx.for_each_index(sites.capacity + 1,
                      key_sites_body<Gpu, Coordinates>{coordinates, given, sites, items, unused,
                                                       ctx.reporter(raise_site_outside)});
-  ctx.for_each_index(sites.capacity,
-                     order_sites_body<Gpu>{sorted(ctx, items, sites.capacity, bits + 1), sites,
-                                           unused, ctx.reporter(raise_site_repeated)});
+  const site_items by_key = sorted(ctx, items, sites.capacity, bits + 1);
+  const int32_t* const numbers =
+      sites.allows_repeats ? number_keys(ctx, by_key.keys, sites.capacity, unused, items.values)
+                           : nullptr;
+  ctx.for_each_index(sites.capacity, order_sites_body<Gpu>{by_key, numbers, sites, unused,
+                                                           ctx.reporter(raise_site_repeated)});
 }
 
 template <class Dense>
