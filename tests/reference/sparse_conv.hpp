@@ -67,7 +67,7 @@ class sparse_conv {
              bool inverse = false) const {
     result sums{array(d_out.shape), array(features.shape), array(weight.shape)};
     const index taps = how_.kernel[0] * how_.kernel[1] * how_.kernel[2];
-    const index channels = features.shape[1];
+    const index channels = weight.shape[4];  // in a group
     const std::vector<site>& centres = spreads_ ? inputs_ : outputs;
     std::map<site, index> cells;
     for (index row = 0; const site& at : spreads_ ? outputs : inputs_) cells.emplace(at, row++);
@@ -82,9 +82,11 @@ class sparse_conv {
         for (index n = 0; n < d_out.shape[1]; ++n) {
           for (index c = 0; c < channels; ++c) {
             const index w = (n * taps + tap) * channels + c;
-            sums.out(to, n) += features(from, c) * weight.values[w];
-            sums.d_features(from, c) += d_out(to, n) * weight.values[w];
-            sums.d_weight.values[w] += d_out(to, n) * features(from, c);
+            const index group = n * (features.shape[1] / channels) / d_out.shape[1];
+            const index own = group * channels + c;
+            sums.out(to, n) += features(from, own) * weight.values[w];
+            sums.d_features(from, own) += d_out(to, n) * weight.values[w];
+            sums.d_weight.values[w] += d_out(to, n) * features(from, own);
           }
         }
       });

@@ -30,7 +30,7 @@ inline sparse_max_pool3d_op<host_space> mirrored(host_mirror& host,
 }
 
 inline sparse_conv_op<host_space> mirrored(host_mirror& host, const sparse_conv_op<space>& op) {
-  return {{}, mirrored(host, op.inputs_of), mirrored(host, op.outputs_of), false};
+  return {{}, mirrored(host, op.inputs_of), mirrored(host, op.outputs_of), false, op.groups};
 }
 
 template <class T, int Rank>

@@ -8,11 +8,7 @@ namespace strida::detail::STRIDA_CPU {
 
 template <class T>
 view<T, 5> grouped(const view<T, 4>& image, int64_t groups) {
-  const dims<4>& step = image.strides();
-  return {{},
-          image.data(),
-          {image.extent(0), image.extent(1) / groups, groups, image.extent(2), image.extent(3)},
-          {step[0], step[1] * groups, step[1], step[2], step[3]}};
+  return split_axis(image, 1, image.extent(1) / groups, groups);
 }
 
 template <class R, class Input, class Rois>

@@ -12,7 +12,8 @@ void forward(context<Gpu>& ctx, const sparse_conv_op<Space>& op,
              const destination<Real, Out, Epilogue>& target, Features& features, Weight& weight) {
   using T = operand_t<value_t<Features&>, value_t<Weight&>>;
   const auto values = stored_as<T>(ctx, features, features.shape());
-  convolve(ctx, op.inputs_of, values, stored_as<T>(ctx, weight, weight.shape()), target);
+  convolve(ctx, op.inputs_of, values, op.by_group(stored_as<T>(ctx, weight, weight.shape())),
+           target);
 }
 
 template <class Gpu, class Space, class Upstream, class Targets, class Features, class Weight>
@@ -22,11 +23,11 @@ void adjoint(context<Gpu>& ctx, const sparse_conv_op<Space>& op, const dims<2>& 
   const auto upstream = stored_as<T>(ctx, d_out, shape);
   if constexpr (wanted<decltype(item<0>(targets))>) {
     convolve(ctx, op.outputs_of, upstream,
-             stored_as<T>(ctx, weight, weight.shape()).permute({4, 1, 2, 3, 0}), item<0>(targets));
+             op.transposed_by_group(stored_as<T>(ctx, weight, weight.shape())), item<0>(targets));
   }
   if constexpr (wanted<decltype(item<1>(targets))>) {
-    weight_gradient(ctx, op.inputs_of, stored_as<T>(ctx, features, features.shape()), upstream,
-                    item<1>(targets));
+    weight_gradient(ctx, op.inputs_of, op.groups, stored_as<T>(ctx, features, features.shape()),
+                    upstream, item<1>(targets));
   }
 }
 

@@ -226,6 +226,19 @@ constexpr view<T, Rank, Space> dense_view(T* data, const dims<Rank>& shape) {
   return {{}, data, shape, row_major(shape)};
 }
 
+/// The same elements, with `axis` as two axes of the lengths `outer` and `inner`.
+template <class T, int Rank, class Space>
+view<T, Rank + 1, Space> split_axis(const view<T, Rank, Space>& array, int axis, int64_t outer,
+                                    int64_t inner) {
+  dims<Rank + 1> shape;
+  dims<Rank + 1> strides;
+  for (int i = 0; i <= Rank; ++i) {
+    shape[i] = i == axis ? outer : i == axis + 1 ? inner : array.extent(i > axis ? i - 1 : i);
+    strides[i] = array.stride(i > axis ? i - 1 : i) * (i == axis && outer > 1 ? inner : 1);
+  }
+  return {{}, array.data(), shape, strides};
+}
+
 template <class T, int Rank, class Space>
 constexpr bool is_row_major(const view<T, Rank, Space>& array) {
   int64_t step = 1;

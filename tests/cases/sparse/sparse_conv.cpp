@@ -68,51 +68,53 @@ struct convolving_sites {
                                            : needed;
     const bool inverse = d.flag();
     // A matrix unit takes 16 channels at a time, and 16 filters.
-    const index channels = d.extent(has_matrix_unit<T> ? 36 : 9, 6);
-    const index filters = d.extent(has_matrix_unit<T> ? 36 : 19, 8);
-    shape weight{filters, window.kernel[0], window.kernel[1] % (1 << 16), window.kernel[2],
-                 d.agreeing(channels)};
+    const bool depthwise = d.option({0, 0, 0, 1}) == 1;
+    const index depth = depthwise ? 1 : d.extent(has_matrix_unit<T> ? 36 : 9, 6);
+    const index columns = depthwise ? 1 : d.extent(has_matrix_unit<T> ? 36 : 19, 8);
+    const index groups = depthwise ? std::max<index>(d.extent(110, 43), 2) : d.option({1, 1, 2, 3});
+    const index channels = times(groups, depth), filters = times(groups, columns);
+    shape weight{filters, window.kernel[0], window.kernel[1] % (1 << 16), window.kernel[2], depth};
+    if (!d.found.giant && d.breaks()) weight[4] = channels + 1;
     if (Packed && is_giant(weight)) weight[0] = -1;  // Packing a giant would be a real job.
     std::vector<output> outputs = with_report({rows, filters});
     outputs[0].extents[0] = inverse ? count : rows;
-    return {
-        .inputs = {differentiable(d.data({d.agreeing(inverse ? rows : count), channels})),
-                   {d.data(weight), element::floating, !Packed, true},
-                   {coordinates, element::int64},
-                   {array({}, static_cast<double>(count)), element::int32}},
-        .outputs = outputs,
-        .run =
-            [=](call& c) {
-              const auto use = [&](const auto& map) {
-                convolve(c, inverse ? map.inverse() : map.links());
-                report(c, map.output());
-              };
-              const auto given = c.in<2, std::int64_t>(2);
-              if (!fixed) {
-                const auto sites = strida::make_sites(c.ex, given, dims_of<4>(grid), {repeats});
-                return use(strida::make_window_map(c.ex, sites, options));
-              }
-              auto& kept = c.once([&] {
-                auto sites = strida::reserve_sites(c.ex, dims_of<4>(grid), count, {repeats});
-                auto map = strida::reserve_window_map(c.ex, sites, options, rows);
-                return std::pair(std::move(sites), std::move(map));
-              });
-              strida::update_sites(c.ex, kept.first, given, c.in<0, std::int32_t>(3));
-              strida::update_window_map(c.ex, kept.second, kept.first);
-              use(kept.second);
-            },
-        .reference =
-            [=](const arrays& in, const array& d_out) {
-              const auto layer = dense(rows);
-              const auto result = layer.run(in[0], in[1], d_out, inverse);
-              arrays all{result.out, layer.coordinates(rows),
-                         array({}, static_cast<double>(layer.outputs.size())),
-                         array({}, needed > rows ? 1.0 : 0.0), result.d_features};
-              if (!Packed) all.push_back(result.d_weight);
-              return all;
-            },
-        .conditioning = {spread({27, channels}), 0, 0, 0, spread({27, filters}), spread({count})},
-        .allocates = Packed || !fixed};
+    return {.inputs = {differentiable(d.data({d.agreeing(inverse ? rows : count), channels})),
+                       {d.data(weight), element::floating, !Packed, true},
+                       {coordinates, element::int64},
+                       {array({}, static_cast<double>(count)), element::int32}},
+            .outputs = outputs,
+            .run =
+                [=](call& c) {
+                  const auto use = [&](const auto& map) {
+                    convolve(c, inverse ? map.inverse() : map.links());
+                    report(c, map.output());
+                  };
+                  const auto given = c.in<2, std::int64_t>(2);
+                  if (!fixed) {
+                    const auto sites = strida::make_sites(c.ex, given, dims_of<4>(grid), {repeats});
+                    return use(strida::make_window_map(c.ex, sites, options));
+                  }
+                  auto& kept = c.once([&] {
+                    auto sites = strida::reserve_sites(c.ex, dims_of<4>(grid), count, {repeats});
+                    auto map = strida::reserve_window_map(c.ex, sites, options, rows);
+                    return std::pair(std::move(sites), std::move(map));
+                  });
+                  strida::update_sites(c.ex, kept.first, given, c.in<0, std::int32_t>(3));
+                  strida::update_window_map(c.ex, kept.second, kept.first);
+                  use(kept.second);
+                },
+            .reference =
+                [=](const arrays& in, const array& d_out) {
+                  const auto layer = dense(rows);
+                  const auto result = layer.run(in[0], in[1], d_out, inverse);
+                  arrays all{result.out, layer.coordinates(rows),
+                             array({}, static_cast<double>(layer.outputs.size())),
+                             array({}, needed > rows ? 1.0 : 0.0), result.d_features};
+                  if (!Packed) all.push_back(result.d_weight);
+                  return all;
+                },
+            .conditioning = {spread({27, depth}), 0, 0, 0, spread({27, columns}), spread({count})},
+            .allocates = Packed || !fixed};
   }
 
   static constexpr strida::window_options halving{.kernel_size = 3, .stride = 2, .padding = 1};
@@ -128,7 +130,7 @@ struct convolving_sites {
   }
 
   static job layer(executor& ex, const strida::sparse_sites<executor::space>& sites,
-                   const strida::window_options& window, index width) {
+                   const strida::window_options& window, index width, index groups = 1) {
     const auto map = shared(strida::make_window_map(ex, sites, window));
     const index rows = map->output().size();
     const index pairs = strida::copy_to_host(ex, map->links().inputs_of.begin)(rows);
@@ -136,11 +138,11 @@ struct convolving_sites {
     shape pairs_by_tap(27);
     for (index pair = 0; pair < pairs; ++pair) ++pairs_by_tap[taps(pair)];
     return {.inputs = {differentiable(random_values<T>({sites.size(), width})),
-                       differentiable(random_values<T>({width, 3, 3, 3, width}))},
+                       differentiable(random_values<T>({width, 3, 3, 3, width / groups}))},
             .outputs = {random_values<T>({rows, width})},
             .run = [=](call& c) { convolve(c, map->links()); },
             .label = label_of(sites.size(), rows, width, tuple_of(pairs_by_tap)),
-            .items = 2 * pairs * width * width};  // floating-point operations
+            .items = 2 * pairs * width * width / groups};  // floating-point operations
   }
 
   static void time_layers(jobs& list, bool solid, bool strided) {
@@ -177,10 +179,19 @@ struct convolving_sites {
       for (const bool solid : {false, true}) {
         for (const bool strided : {false, true}) time_layers(list, solid, strided);
       }
-      list.scale("sparse_conv C32", "sites", [](executor& ex, index t) {
-        const auto voxels = streets(t).voxels(ex);
-        return layer(ex, voxels.sites(), keeping, 32);
-      });
+      for (const index depth : {1, 16}) {
+        list.time(depth == 1 ? "sparse_depthwise/C64" : "sparse_groups/C64", {.in_half = true},
+                  [=](executor& ex) {
+                    return layer(ex, sites_of(ex, false), keeping, fit(64), fit(64) / fit(depth));
+                  });
+      }
+      for (const index groups : {1, 32}) {
+        list.scale(groups == 1 ? "sparse_conv C32" : "sparse_conv C32, depthwise", "sites",
+                   [=](executor& ex, index t) {
+                     const auto voxels = streets(t).voxels(ex);
+                     return layer(ex, voxels.sites(), keeping, 32, groups);
+                   });
+      }
     }
   }
 };

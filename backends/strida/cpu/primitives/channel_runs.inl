@@ -30,6 +30,7 @@ STRIDA_INLINE void for_each_channel_run(int64_t first, int64_t end, const Visit&
   constexpr int width = lanes_of<V>;
   if (end - first < width) return visit(channel_run<1>{first, end - first});
   for (; first + 8 * width <= end; first += 8 * width) visit(channel_run<8>{first, 0});
+  for (; first + 4 * width <= end; first += 4 * width) visit(channel_run<4>{first, 0});
   for (; first + 2 * width <= end; first += 2 * width) visit(channel_run<2>{first, 0});
   for (; first < end; first += width) visit(channel_run<1>{std::min(first, end - width), width});
 }

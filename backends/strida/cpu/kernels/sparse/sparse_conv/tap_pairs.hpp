@@ -18,27 +18,8 @@ class tap_pairs {
         ends_(crew.scratch<int32_t>(taps + 1)),
         pairs_(crew.scratch<row_pair>(most_pairs(lists, block_rows))) {}
 
-  /// Calls visit(tap, pairs, count) for the taps that lists [first, end) have, ascending. A pair is
-  /// the member's row, and its list's counted from `first`, each times its pitch.
-  template <class Visit>
-  void for_each_tap(int worker, int64_t first, int64_t end, row_pair pitches,
-                    const Visit& visit) const {
-    sort(worker, first, end, pitches);
-    const int32_t* const ends = ends_[worker];
-    for (int64_t tap = 0, begin = 0; tap < taps_; begin = ends[tap++]) {
-      if (ends[tap] > begin) visit(tap, pairs_[worker] + begin, ends[tap] - begin);
-    }
-  }
-
- private:
-  static int64_t most_pairs(const index_lists<>& lists, int64_t block_rows) {
-    int32_t most = 0;
-    for (int64_t row = 0; row < lists.count(); row += block_rows)
-      most = std::max(most, lists.first_slot(std::min(row + block_rows, lists.count())) -
-                                lists.first_slot(row));
-    return most;
-  }
-
+  /// Gives a worker the pairs of lists [first, end). A pair is the member's row, and its list's
+  /// counted from `first`, each times its pitch.
   [[gnu::noinline]] void sort(int worker, int64_t first, int64_t end, row_pair pitches) const {
     const index_lists<> lists = lists_;
     const int64_t sources = sources_;
@@ -56,6 +37,24 @@ class tap_pairs {
         if (member < sources) pairs[cursors[lists.tap(i)]++] = {member * pitches.first, own};
       }
     }
+  }
+
+  /// Calls visit(tap, pairs, count) for the taps of the worker's pairs, ascending.
+  template <class Visit>
+  void for_each_tap(int worker, const Visit& visit) const {
+    const int32_t* const ends = ends_[worker];
+    for (int64_t tap = 0, begin = 0; tap < taps_; begin = ends[tap++]) {
+      if (ends[tap] > begin) visit(tap, pairs_[worker] + begin, ends[tap] - begin);
+    }
+  }
+
+ private:
+  static int64_t most_pairs(const index_lists<>& lists, int64_t block_rows) {
+    int32_t most = 0;
+    for (int64_t row = 0; row < lists.count(); row += block_rows)
+      most = std::max(most, lists.first_slot(std::min(row + block_rows, lists.count())) -
+                                lists.first_slot(row));
+    return most;
   }
 
   const index_lists<>& lists_;
