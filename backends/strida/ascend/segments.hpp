@@ -32,22 +32,6 @@ segment_pick_op<host_space, Real> mirrored(host_mirror& host,
   return {{}, mirrored(host, op.lists)};
 }
 
-template <class T, class Values, class Positions>
-void find_winners(context& ctx, const segment_extreme_op<space, true>& op,
-                  const view<const T, 2, space>& rows, const Values& values,
-                  const Positions& positions) {
-  host_mirror host(ctx, op.name, no_such_operator);
-  const auto extremes = host.make<compute_t<T>>(values.out.shape());
-  const auto winners = host.make<int32_t>(values.out.shape());
-  const auto input = host.fetch(rows);
-  host.run([&](auto& cpu) {
-    find_winners(cpu, mirrored(host, op), input, plain_destination(extremes),
-                 plain_destination(winners));
-  });
-  deliver(ctx, values, host.send(extremes));
-  deliver(ctx, positions, host.send(winners));
-}
-
 template <class Index>
 row_keys mirrored_as(host_mirror& host, const row_keys& keys) {
   const view<const Index, 1, space> index({}, static_cast<const Index*>(keys.data),

@@ -68,6 +68,23 @@ void forward(context& ctx, const Operator& op, const destination<Real, Out, Epil
   forward_through_host(ctx, no_such_operator, op, target, args...);
 }
 
+template <class Operator, class Values, class Indices, class... Args>
+void forward_both(context& ctx, const Operator& op, const Values& values, const Indices& indices,
+                  Args&... args) {
+  host_mirror host(ctx, op.name, no_such_operator);
+  const auto found = host.make<typename Values::real>(values.out.shape());
+  const auto places = host.make<int32_t>(values.out.shape());
+  auto inputs = make_pack(host.fetch(materialize(ctx, args))...);
+  host.run([&](auto& cpu) {
+    inputs.apply([&](auto&... input) {
+      forward_both(cpu, mirrored(host, op), plain_destination(found), plain_destination(places),
+                   input...);
+    });
+  });
+  deliver(ctx, values, host.send(found));
+  deliver(ctx, indices, host.send(places));
+}
+
 template <class Operator, int Rank, class Upstream, class Targets, class... Args>
 void adjoint(context& ctx, const Operator& op, const dims<Rank>& shape, const Upstream& d_out,
              const Targets& targets, Args&... args) {

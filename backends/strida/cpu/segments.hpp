@@ -55,11 +55,12 @@ void adjoint(context& ctx, const segment_extreme_op<host_space, false>& op, cons
                                         winners, make_sink<R>(ctx, item<0>(targets)));
 }
 
-template <class T, class Values, class Positions>
-void find_winners(context& ctx, const segment_extreme_op<host_space, true>& op,
-                  const view<const T, 2>& rows, const Values& values, const Positions& positions) {
-  segment_reduce(ctx, op.lists, channel_rows(ctx, rows), op.fold<compute_t<T>>(),
-                 results_to(make_sink(ctx, values)), results_to(make_sink(ctx, positions)));
+template <class Values, class Positions, class Rows>
+void forward_both(context& ctx, const segment_extreme_op<host_space, true>& op,
+                  const Values& values, const Positions& positions, Rows& rows) {
+  segment_reduce(ctx, op.lists, channel_rows(ctx, materialize(ctx, rows)),
+                 op.fold<typename Values::real>(), results_to(make_sink(ctx, values)),
+                 results_to(make_sink(ctx, positions)));
 }
 
 template <class R, class Out, class Epilogue, class Values, class Positions>

@@ -45,12 +45,12 @@ void adjoint(context<Gpu>& ctx, const segment_extreme_op<Space, false>& op, cons
   segment_backward<real_t<Values&>>(ctx, op.lists, d_out, false, winners.data(), item<0>(targets));
 }
 
-template <class Gpu, class Space, class T, class Values, class Positions>
-void find_winners(context<Gpu>& ctx, const segment_extreme_op<Space, true>& op,
-                  const view<const T, 2, Space>& rows, const Values& values,
-                  const Positions& positions) {
-  segment_reduce<compute_t<T>>(ctx, op.lists, rows, op.template fold<compute_t<T>>(),
-                               values.out.shape(), values, positions);
+template <class Gpu, class Space, class Values, class Positions, class Rows>
+void forward_both(context<Gpu>& ctx, const segment_extreme_op<Space, true>& op,
+                  const Values& values, const Positions& positions, Rows& rows) {
+  using real = typename Values::real;
+  segment_reduce<real>(ctx, op.lists, flatten(ctx, rows), op.template fold<real>(),
+                       values.out.shape(), values, positions);
 }
 
 template <class Gpu, class Space, class Real, class Out, class Epilogue, class Values,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <strida/core/checks.hpp>
 #include <strida/expr/aliasing.hpp>
 #include <strida/expr/flatten.hpp>
 #include <utility>
@@ -28,6 +29,30 @@ void check_assignment(const char* operation, const Out& out, const Node& node, a
     fail(operation, "out", join("shape ", node.shape()), out.shape());
   check_writable(operation, "out", out, policy);
   if (policy == aliasing::check) check_inputs(operation, "out", out, node, in_place);
+}
+
+/// Runs an operator whose result is `indices`, and which finds `values` of the same shape beside
+/// them, in `Real`. A backend provides forward_both(context, op, their two destinations, args...).
+template <class Real, class Executor, class Values, class Indices, class Operation>
+void assign_both(Executor& ex, const Values& values, const Indices& indices,
+                 const Operation& node) {
+  const char* const name = node.op.name;
+  const auto check = [&](const char* argument, const auto& out) {
+    check_same_shape(name, argument, out.shape(), node.shape());
+    check_writable(name, argument, out, aliasing::check);
+    check_inputs(name, argument, out, node, false);
+  };
+  check("indices", indices);
+  check("values", values);
+  if (intersect(values, indices)) fail_overlap(name, "values", "the indices");
+  if (values.size() == 0) return;
+  run_on<Values, Indices, Operation>(ex, [&](auto& context) {
+    Operation tree = node;
+    tree.args.apply([&](auto&... args) {
+      forward_both(context, tree.op, plain_destination<Real>(values),
+                   plain_destination<int32_t>(indices), args...);
+    });
+  });
 }
 
 }  // namespace detail

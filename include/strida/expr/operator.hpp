@@ -22,6 +22,7 @@ enum class schedule {
   ///   forward(context, op, destination, args...)   with the pointwise tree above it fused
   ///   adjoint(context, op, shape, upstream, targets, args...)   with a target for each argument
   ///   validate(context, op, args...)               optional: refuses values before any write
+  ///   forward_both(context, op, values, indices, args...)   for one that `assign_both` runs
   /// On the host the arguments arrive as `fuses` asks, and on a device as nodes. If the operator
   /// has the generic members too, an overload may call `forward_by_element` or
   /// `adjoint_by_element`. Ascend runs the CPU's overloads unless it has its own.

@@ -1,8 +1,7 @@
 #pragma once
 
 // Reductions over groups of rows. In a result the channels are axis 1, and the other axes number
-// the groups in row-major order. For `segment_winners`, a backend provides
-// find_winners(context, op, rows, destination of the values, destination of the positions).
+// the groups in row-major order.
 
 #include <strida/expr/operator.hpp>
 #include <strida/ops/groups/folds.hpp>
@@ -116,24 +115,15 @@ auto extreme_by_group(const char* name, const char* argument, Values&& values,
       reduced_shape<dims<2>>(node.shape(), lists.begin.shape()), node);
 }
 
-/// Where results of type Real go to be stored in `out`.
 /// Writes `segment_max` and `segment_argmax` of `rows`, or with `least` the minima's, from one
 /// reduction. Both outputs are (groups, C).
 template <class Executor, class T, class Space>
 void segment_winners(Executor& ex, const view<T, 2, Space>& values,
                      const view<int64_t, 2, Space>& positions, const view<const T, 2, Space>& rows,
                      const index_lists<Space>& lists, bool least) {
-  const auto found =
-      extreme_by_group<true>("segment_winners", "values", rows, lists_of(lists), least);
-  check_same_shape(found.op.name, "extremes", values.shape(), found.shape());
-  check_same_shape(found.op.name, "positions", positions.shape(), found.shape());
-  check_writable(found.op.name, "extremes", values, aliasing::check);
-  check_writable(found.op.name, "positions", positions, aliasing::check);
-  if (values.size() == 0) return;
-  executor_access::run(ex, [&](auto& context) {
-    find_winners(context, found.op, rows, plain_destination<compute_t<T>>(values),
-                 plain_destination<int32_t>(positions));
-  });
+  assign_both<compute_t<T>>(
+      ex, values, positions,
+      extreme_by_group<true>("segment_winners", "values", rows, lists_of(lists), least));
 }
 
 /// The `values` (rows, C) at `positions` (groups, C), which `segment_winners` has found. It stands
