@@ -12,7 +12,9 @@
 #include <strida/ops/groups/bev_pool.hpp>
 #include <strida/ops/groups/folds.hpp>
 #include <strida/ops/groups/index_lists.hpp>
+#include <strida/ops/groups/segment_members.hpp>
 #include <strida/ops/groups/segment_reductions.hpp>
+#include <strida/ops/groups/segment_statistics.hpp>
 #include <strida/ops/groups/segments.hpp>
 #include <strida/ops/groups/take.hpp>
 #include <strida/ops/groups/voxel_features.hpp>

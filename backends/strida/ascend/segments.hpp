@@ -32,6 +32,16 @@ segment_pick_op<host_space, Real> mirrored(host_mirror& host,
   return {{}, mirrored(host, op.lists)};
 }
 
+inline segment_gather_op<host_space> mirrored(host_mirror& host,
+                                              const segment_gather_op<space>& op) {
+  return {{}, mirrored(host, op.lists)};
+}
+
+inline number_members_op<host_space> mirrored(host_mirror& host,
+                                              const number_members_op<space>& op) {
+  return {{}, op.name, mirrored(host, op.lists), op.wanted};
+}
+
 template <class Index>
 row_keys mirrored_as(host_mirror& host, const row_keys& keys) {
   const view<const Index, 1, space> index({}, static_cast<const Index*>(keys.data),
@@ -48,8 +58,8 @@ inline void check_keys(context& ctx, const row_keys& keys) {
   host.run([&](auto& cpu) { check_keys(cpu, mirrored(host, keys)); });
 }
 
-template <class Indices>
-void validate(context& ctx, const checked_indices_op& op, Indices& indices) {
+template <class Index, class Indices>
+void validate(context& ctx, const checked_indices_op<Index>& op, Indices& indices) {
   op.flat(ctx, indices);
 }
 

@@ -77,4 +77,38 @@ void adjoint(context& ctx, const segment_pick_op<host_space, R>& op, const dims<
                                         make_sink<R>(ctx, item<0>(targets)));
 }
 
+template <class R, class Out, class Epilogue, class Values>
+void forward(context& ctx, const segment_gather_op<host_space>& op,
+             const destination<R, Out, Epilogue>& target, Values& values) {
+  segment_gradient_kernels<R>::backward(ctx, op.lists,
+                                        rows_by_group<R>(ctx, values, values.shape()), false,
+                                        nullptr, make_sink(ctx, target));
+}
+
+template <class Upstream, class Targets, class Values>
+void adjoint(context& ctx, const segment_gather_op<host_space>& op, const dims<2>& shape,
+             const Upstream& d_out, const Targets& targets, Values&) {
+  using R = real_t<Values&>;
+  segment_reduce(ctx, op.lists, channel_rows(ctx, materialize_as<R>(ctx, d_out, shape)),
+                 sum_fold<R>{}, results_to(make_sink<R>(ctx, item<0>(targets))));
+}
+
+template <class Out, class Epilogue, class Members>
+void forward(context& ctx, const number_members_op<host_space>& op,
+             const destination<int32_t, Out, Epilogue>& target, Members&) {
+  write_densely(ctx, target, [&](int32_t* out) { write_numbers(op, out); });
+}
+
+template <class Out, class Epilogue, class Counts>
+void forward(context& ctx, const list_offsets_op& op,
+             const destination<int32_t, Out, Epilogue>& target, Counts& node) {
+  const auto* const counts = dense_values<int32_t>(ctx, node);
+  write_densely(ctx, target, [&](int32_t* out) {
+    int64_t total = *out++ = 0;
+    for (int64_t i = 0; i < node.shape()[0]; ++i)
+      *out++ = static_cast<int32_t>(std::min(total += counts[i], op.capacity));
+    *out = total > op.capacity ? 1 : 0;
+  });
+}
+
 }  // namespace strida::detail::STRIDA_CPU

@@ -2,6 +2,7 @@
 
 #include <strida/gpu/executor.hpp>
 #include <strida/gpu/kernels/groups/segments/backward.hpp>
+#include <strida/gpu/kernels/groups/segments/offsets.hpp>
 #include <strida/gpu/primitives/group_by.hpp>
 #include <strida/ops/groups/segment_reductions.hpp>
 
@@ -66,6 +67,35 @@ void adjoint(context<Gpu>& ctx, const segment_pick_op<Space, Real>& op, const di
              const Upstream& d_out, const Targets& targets, Values&, Positions& positions) {
   segment_backward<Real>(ctx, op.lists, d_out, false, dense_values<int32_t>(ctx, positions),
                          item<0>(targets));
+}
+
+template <class Gpu, class Space, class Real, class Out, class Epilogue, class Values>
+void forward(context<Gpu>& ctx, const segment_gather_op<Space>& op,
+             const destination<Real, Out, Epilogue>& target, Values& values) {
+  segment_backward<Real>(ctx, op.lists, flatten(ctx, values), false, nullptr, target);
+}
+
+template <class Gpu, class Space, class Upstream, class Targets, class Values>
+void adjoint(context<Gpu>& ctx, const segment_gather_op<Space>& op, const dims<2>& shape,
+             const Upstream& d_out, const Targets& targets, Values& values) {
+  using real = real_t<Values&>;
+  segment_reduce<real>(ctx, op.lists, materialize(ctx, d_out, shape), sum_fold<real>{},
+                       values.shape(), item<0>(targets));
+}
+
+template <class Gpu, class Space, class Out, class Epilogue, class Members>
+void forward(context<Gpu>& ctx, const number_members_op<Space>& op,
+             const destination<int32_t, Out, Epilogue>& target, Members&) {
+  write_densely(ctx, target, [&](int32_t* out) { write_numbers(ctx, op, out); });
+}
+
+template <class Gpu, class Out, class Epilogue, class Counts>
+void forward(context<Gpu>& ctx, const list_offsets_op& op,
+             const destination<int32_t, Out, Epilogue>& target, Counts& node) {
+  const auto* const counts = dense_values<int32_t>(ctx, node);
+  write_densely(ctx, target, [&](int32_t* out) {
+    write_offsets(ctx, counts, node.shape()[0], op.capacity, out);
+  });
 }
 
 }  // namespace strida::detail::gpu

@@ -9,26 +9,7 @@ namespace {
 
 using namespace list_records;
 
-constexpr type_list<half, bfloat16, float, double, std::int64_t> value_types;
 constexpr element_type position_type = type_of<std::int64_t>;
-
-const std::vector<listing> rows_by_group{{"begin", "members", rows_of_first_input}};
-
-std::vector<input> listed_values(dependence role) {
-  return {{"values", data_types, {2}, role, 1}, list_input("begin"), list_input("members")};
-}
-
-index_lists<space> groups_of(const arguments& given) {
-  return given_lists(given, "begin", "members");
-}
-
-lengths reduced_shape(const arguments& given) {
-  return detail::reduced_shape<lengths>(given.shape("values"), given.shape("begin"));
-}
-
-tensor_specs describe_rows(const arguments& given) {
-  return {{given.input("values").type, reduced_shape(given)}};
-}
 
 const registration sums({
     .name = "segment_sum",
@@ -43,7 +24,7 @@ const registration sums({
       };
       pass.evaluate(add_up, variable<T, 2>{"values"});
     }),
-    .maps = rows_by_group,
+    .maps = rows_by_group(),
 });
 
 const registration extremes({
@@ -59,7 +40,7 @@ const registration extremes({
       };
       pass.evaluate(extreme, variable<T, 2>{"values"});
     }),
-    .maps = rows_by_group,
+    .maps = rows_by_group(),
 });
 
 const registration positions({
@@ -76,7 +57,7 @@ const registration positions({
       pass.store(
           0, given.flag("least") ? segment_argmin(values, groups) : segment_argmax(values, groups));
     }),
-    .maps = rows_by_group,
+    .maps = rows_by_group(),
 });
 
 /// `segment_extreme` and `segment_position` from one reduction.
@@ -97,7 +78,7 @@ const registration winners({
       detail::segment_winners(pass.start(), found, rows, values, groups_of(given),
                               given.flag("least"));
     }),
-    .maps = rows_by_group,
+    .maps = rows_by_group(),
 });
 
 /// The values at the positions. After `segment_winners`, it gives the extremes their derivatives.
@@ -130,7 +111,7 @@ const registration picking({
       }
       pass.evaluate(pick, variable<T, 2>{"values"});
     }),
-    .maps = rows_by_group,
+    .maps = rows_by_group(),
 });
 
 tensor_specs describe_grid(const arguments& given) {
@@ -151,7 +132,7 @@ const registration pooling({
       };
       pass.evaluate(pool, variable<T, 2>{"values"});
     }),
-    .maps = rows_by_group,
+    .maps = rows_by_group(),
 });
 
 const registration lifting({

@@ -7,6 +7,7 @@
 #include <strida/core/element.hpp>
 #include <strida/core/overlap.hpp>
 #include <strida/core/tensor.hpp>
+#include <strida/expr/arithmetic.hpp>
 
 namespace strida {
 
@@ -87,6 +88,12 @@ template <class Space>
 index_lists<Space> or_no_lists(index_lists<Space> lists) {
   if (lists.begin.size() == 0) lists.begin = dense_view<Space, const int32_t>(nullptr, dims<1>{1});
   return lists;
+}
+
+/// The lists' lengths, as an expression over their offsets.
+template <class Offsets>
+auto list_sizes(const Offsets& begin) {
+  return begin.slice(0, 1, begin.size()) - begin.slice(0, 0, begin.size() - 1);
 }
 
 /// The shape rule of every reduction over lists: a row for each list.

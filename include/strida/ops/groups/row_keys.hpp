@@ -49,7 +49,8 @@ struct row_keys : key_range {
   }
 };
 
-/// Its argument's own values, which are checked as they are asked for.
+/// Its argument's own values as `Index`, which are checked as they are asked for.
+template <class Index>
 struct checked_indices_op : operator_base<schedule::composite> {
   static constexpr const char* name = "checked_indices";
   static constexpr bool has_flat_form = true;
@@ -63,21 +64,22 @@ struct checked_indices_op : operator_base<schedule::composite> {
     const auto* const values = dense_values<typename Indices::value_type>(context, indices);
     check_keys(context,
                row_keys(range, dense_view<space>(values, dims<1>{product(indices.shape())})));
-    return dense_view<space>(values, indices.shape());
+    return dense_view<space>(
+        dense_values<Index>(context, dense_view<space>(values, indices.shape())), indices.shape());
   }
 };
 
-template <class Context, class Indices>
-void validate(Context& context, const checked_indices_op& op, Indices& indices) {
+template <class Context, class Index, class Indices>
+void validate(Context& context, const checked_indices_op<Index>& op, Indices& indices) {
   if constexpr (takes_prepared<Context>) op.flat(context, indices);
 }
 
 /// A GPU goes on past a bad index, so what reads these must still keep within its arrays.
-template <class Node>
+template <class Index = void, class Node>
 auto checked_indices(const Node& indices, key_range range) {
-  using index = typename Node::value_type;
+  using index = std::conditional_t<std::is_void_v<Index>, typename Node::value_type, Index>;
   range.width = std::max<int64_t>(indices.shape()[Node::rank - 1], 1);
-  return make_typed_operation<index, index>(checked_indices_op{{}, range}, indices.shape(),
+  return make_typed_operation<index, index>(checked_indices_op<index>{{}, range}, indices.shape(),
                                             indices);
 }
 

@@ -193,7 +193,7 @@ class voxel_map {
   view<const std::int32_t, 1, Space> voxel_of_point() const& { return storage_.voxel_of.view(); }
 
   /// An int32_t expression (V): how many points each voxel holds.
-  auto point_counts() const& { return differences(storage_.points_of.begin.view()); }
+  auto point_counts() const& { return detail::list_sizes(storage_.points_of.begin.view()); }
 
   /// Each voxel's points, ascending.
   index_lists<Space> points_of() const& { return storage_.points_of.lists(); }
@@ -202,15 +202,10 @@ class voxel_map {
   // A temporary's views keep their memory alive.
   auto voxel_of_point() const&& { return detail::storage_access::share(storage_.voxel_of); }
   auto point_counts() const&& {
-    return differences(detail::storage_access::share(storage_.points_of.begin));
+    return detail::list_sizes(detail::storage_access::share(storage_.points_of.begin));
   }
 
  private:
-  template <class Offsets>
-  static auto differences(const Offsets& begin) {
-    return begin.slice(0, 1, begin.size()) - begin.slice(0, 0, begin.size() - 1);
-  }
-
   friend struct detail::storage_access;
   detail::voxel_storage<Space> storage_;
 };

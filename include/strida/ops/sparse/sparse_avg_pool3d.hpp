@@ -30,8 +30,7 @@ struct sparse_avg_pool3d_op : operator_base<schedule::composite> {
                      const Targets& targets, Values& values) const {
     using real = real_t<Values&>;
     const int64_t outputs = shape[0];
-    const auto& begin = inputs_of.begin;
-    const auto sizes = maximum(begin.slice(0, 1, outputs + 1) - begin.slice(0, 0, outputs), 1);
+    const auto sizes = maximum(list_sizes(inputs_of.begin), 1);
     const auto shares = temporary<real>(context, dims<2>{outputs + 1, shape[1]});
     evaluate(context, shares.slice(0, 0, outputs), upstream / unsqueeze(cast<real>(sizes), 1));
     evaluate(context, shares.slice(0, outputs, outputs + 1), to_node(0.0));

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <strida/cpu/engine/tile_io.hpp>
-#include <strida/ops/groups/segment_reductions.hpp>
+#include <strida/ops/groups/found_lists.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 
@@ -10,6 +10,8 @@ void check_keys(context& ctx, const row_keys& keys);
 
 /// An error leaves the lists as they were.
 void group_rows(context& ctx, const row_keys& keys, int32_t* begin, int32_t* members);
+
+void write_numbers(const number_members_op<host_space>& op, int32_t* out);
 
 /// The arrays are dense, with a row for each group.
 template <class R>

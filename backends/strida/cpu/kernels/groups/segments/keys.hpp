@@ -41,4 +41,14 @@ STRIDA_CPU_DEFINITION void group_rows(context& ctx, const row_keys& keys, int32_
       members);
 }
 
+STRIDA_CPU_DEFINITION void write_numbers(const number_members_op<host_space>& op, int32_t* out) {
+  const number_members_op<host_space> own = op;
+  std::fill_n(out, own.lists.slots(), -1);
+  for (int32_t list = 0; list < own.lists.count(); ++list) {
+    for (int32_t slot = own.lists.first_slot(list), end = slot + own.lists.size(list); slot < end;
+         ++slot)
+      own.write(list, slot, out);
+  }
+}
+
 }  // namespace strida::detail::STRIDA_CPU

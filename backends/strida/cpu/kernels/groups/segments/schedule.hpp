@@ -16,11 +16,7 @@ void segment_gradient_kernels<R>::backward(context& ctx, const capped_lists<host
   if (product(d_values.shape) == 0) return;
   const workspace::scope scope(ctx.memory);
   auto* const owners = ctx.memory.take<int32_t>(lists.slots());
-  std::fill_n(owners, lists.slots(), -1);
-  for (int32_t group = 0; group < lists.count(); ++group) {
-    const int32_t* const members = lists.members.data() + lists.first_slot(group);
-    for (int32_t i = 0, size = lists.size(group); i < size; ++i) owners[members[i]] = group;
-  }
+  write_numbers({{}, nullptr, lists, numbering::list_of_row}, owners);
   const auto kernel = kernel_for(ctx, baseline::gradient_rows<R>, avx2::gradient_rows<R>);
   produce_tiles(ctx, d_values, 1, [&](const box<2>& part, R* tile) {
     kernel(lists, owners, upstream, d_values.shape[1], averages, winners, part, tile);

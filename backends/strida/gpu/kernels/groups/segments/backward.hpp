@@ -4,20 +4,27 @@
 
 #include <strida/gpu/engine/pointwise.hpp>
 #include <strida/gpu/primitives/segment_reduce.hpp>
+#include <strida/ops/groups/segment_members.hpp>
 
 namespace strida::detail::gpu {
 
-/// Writes 1 + its group for each row that counts.
 template <class Space>
-struct name_owners_body {
-  capped_lists<Space> lists;
-  int32_t* owners;
+struct number_members_body {
+  number_members_op<Space> op;
+  int32_t* out;
 
-  STRIDA_KERNEL void operator()(int64_t slot) const {
-    const int32_t group = owner_of(lists, static_cast<int32_t>(slot), static_cast<int32_t>(slot));
-    if (group >= 0) owners[lists.member(slot)] = group + 1;
+  STRIDA_KERNEL void operator()(int64_t index) const {
+    const auto slot = static_cast<int32_t>(index);
+    if (const int32_t list = owner_of(op.lists, slot, slot); list >= 0) op.write(list, slot, out);
   }
 };
+
+template <class Gpu, class Space>
+void write_numbers(context<Gpu>& ctx, const number_members_op<Space>& op, int32_t* out) {
+  if (op.lists.slots() == 0) return;
+  evaluate(ctx, dense_view<Space>(out, op.lists.members.shape()), to_node(-1));
+  ctx.for_each_index(op.lists.slots(), number_members_body<Space>{op, out});
+}
 
 template <class Real, class Shape, class Space, class Upstream, class Target>
 struct segment_gradient_body {
@@ -30,7 +37,7 @@ struct segment_gradient_body {
   writer<Shape, Target> d_values;
 
   STRIDA_KERNEL void operator()(const registers<typename Shape::index, 2>& at, int length) const {
-    const int32_t group = owners[at[0]] - 1;
+    const int32_t group = owners[at[0]];
     registers<Real, Shape::width> run{};
     if (group >= 0) {
       run = upstream({group, at[1]}, length);
@@ -64,8 +71,10 @@ template <class Real, class Gpu, class Upstream, class Target>
 void segment_backward(context<Gpu>& ctx, const capped_lists<typename Gpu::space>& lists,
                       const Upstream& upstream, bool averages, const int32_t* winners,
                       const Target& target) {
-  auto* const owners = ctx.template take_zeros<int32_t>(lists.slots());
-  ctx.for_each_index(lists.slots(), name_owners_body<typename Gpu::space>{lists, owners});
+  auto* const owners = ctx.memory.template take<int32_t>(lists.slots());
+  write_numbers(ctx,
+                number_members_op<typename Gpu::space>{{}, nullptr, lists, numbering::list_of_row},
+                owners);
   const dims<2> shape = target.out.shape();
   with_run_shape<long_lists::width, 1>(fits_narrow(upstream, target), [&]<class Shape>(Shape) {
     for_each_run<Shape>(ctx, shape, target.out.strides(),
