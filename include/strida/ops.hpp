@@ -11,6 +11,7 @@
 #include <strida/ops/boxes/rotated_box.hpp>
 #include <strida/ops/groups/bev_pool.hpp>
 #include <strida/ops/groups/folds.hpp>
+#include <strida/ops/groups/grid_cluster.hpp>
 #include <strida/ops/groups/index_lists.hpp>
 #include <strida/ops/groups/segment_members.hpp>
 #include <strida/ops/groups/segment_reductions.hpp>
