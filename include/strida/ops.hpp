@@ -21,8 +21,11 @@
 #include <strida/ops/groups/voxel_features.hpp>
 #include <strida/ops/groups/voxelize.hpp>
 #include <strida/ops/points/clouds.hpp>
+#include <strida/ops/points/farthest_points.hpp>
 #include <strida/ops/points/group_points.hpp>
+#include <strida/ops/points/radius_search.hpp>
 #include <strida/ops/points/searches.hpp>
+#include <strida/ops/points/voxel_query.hpp>
 #include <strida/ops/pooling/avg_pool2d.hpp>
 #include <strida/ops/pooling/max_pool2d.hpp>
 #include <strida/ops/products/deform_conv.hpp>

@@ -9,33 +9,41 @@
 
 namespace reference {
 
-/// Rows `first` up to `end` of an array whose last axis is (x, y, z).
+/// Rows `first` up to `end` of an array whose last axis holds a point's coordinates.
 struct cloud {
   const array& all;
   index first;
   index end;
 
-  const double* operator[](index row) const { return &all.values[3 * row]; }
+  const double* operator[](index row) const { return &all.values[all.shape.back() * row]; }
+
+  double squared_distance(index row, const double* to) const {
+    double sum = 0;
+    for (const double *from = (*this)[row], *last = from + all.shape.back(); from < last;
+         ++from, ++to)
+      sum += (*from - *to) * (*from - *to);
+    return sum;
+  }
 };
 
-inline double squared_distance(const double* a, const double* b) {
-  return (a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1]) +
-         (a[2] - b[2]) * (a[2] - b[2]);
-}
-
-inline std::vector<index> farthest_rows(const cloud& points, index count) {
+/// With `by_distance`, a point is its distances to the cloud's points. `start` counts in the cloud.
+inline std::vector<index> farthest_rows(const cloud& points, index count, index start = 0,
+                                        bool by_distance = false) {
   std::vector<double> distances;
   for (index row = points.first; row < points.end; ++row)
-    distances.push_back(squared_distance(points[row], points[row]) == 0 ? INFINITY : 0);
+    distances.push_back(by_distance || points.squared_distance(row, points[row]) == 0 ? INFINITY
+                                                                                      : -INFINITY);
   std::vector<index> rows;
-  while (!distances.empty() && std::ssize(rows) < count) {
-    const auto farthest = std::max_element(distances.begin(), distances.end());
-    if (*farthest == 0 && rows.empty()) break;
-    const index chosen = *farthest == 0 ? rows[0] : points.first + (farthest - distances.begin());
+  if (std::ranges::count(distances, INFINITY) == 0) return rows;
+  while (std::ssize(rows) < count) {
+    const bool starts = rows.empty() && distances[start] > 0;
+    const index chosen =
+        points.first + (starts ? start : std::ranges::max_element(distances) - distances.begin());
     rows.push_back(chosen);
-    for (index row = points.first; row < points.end; ++row) {
-      double& own = distances[row - points.first];
-      own = std::fmin(own, squared_distance(points[row], points[chosen]));
+    for (index i = 0; i < std::ssize(distances); ++i) {
+      distances[i] = std::fmin(
+          distances[i], by_distance ? points[chosen][i]
+                                    : points.squared_distance(points.first + i, points[chosen]));
     }
   }
   return rows;
@@ -44,7 +52,7 @@ inline std::vector<index> farthest_rows(const cloud& points, index count) {
 inline std::vector<index> nearest_rows(const cloud& points, const double* query, index k) {
   std::vector<std::pair<double, index>> found;
   for (index row = points.first; row < points.end; ++row) {
-    if (const double distance = squared_distance(points[row], query); distance < INFINITY)
+    if (const double distance = points.squared_distance(row, query); distance < INFINITY)
       found.emplace_back(distance, row);
   }
   std::vector<index> rows(std::min(k, std::ssize(found)));
@@ -57,7 +65,7 @@ inline std::vector<index> rows_in_ball(const cloud& points, const double* centre
                                        double inner, double outer) {
   std::vector<index> rows;
   for (index row = points.first; row < points.end && std::ssize(rows) < count; ++row) {
-    const double distance = squared_distance(points[row], centre);
+    const double distance = points.squared_distance(row, centre);
     if (distance == 0 || (distance >= inner * inner && distance < outer * outer))
       rows.push_back(row);
   }

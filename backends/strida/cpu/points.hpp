@@ -1,11 +1,13 @@
 #pragma once
 
 #include <strida/cpu/executor.hpp>
-#include <strida/cpu/kernels/groups/segments/interface.hpp>
 #include <strida/cpu/kernels/points/group_points/interface.hpp>
 #include <strida/cpu/kernels/points/searches/interface.hpp>
+#include <strida/cpu/segments.hpp>
 #include <strida/ops/points/group_points.hpp>
+#include <strida/ops/points/radius_search.hpp>
 #include <strida/ops/points/stack_indices.hpp>
+#include <strida/ops/points/voxel_query.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 
@@ -19,20 +21,42 @@ inline const int32_t* stack_offsets(context& ctx, const char* operation, const i
 template <class R, class Out, class Epilogue, class... Args>
 void forward(context& ctx, const farthest_points_op<R>& op,
              const destination<int32_t, Out, Epilogue>& target, Args&... args) {
-  const auto clouds = list_clouds<R>(ctx, op.name, args...);
-  write_densely(ctx, target, [&](int32_t* out) {
-    point_kernels<R>::farthest(ctx, clouds, target.out.extent(1), out);
-  });
+  const farthest_job<R> job(ctx, op, target.out.shape(), args...);
+  write_densely(ctx, target, [&](int32_t* out) { point_kernels<R>::farthest(ctx, job, out); });
+}
+
+template <class R>
+void search(context& ctx, const neighbour_job<R>& job) {
+  point_kernels<R>::neighbours(ctx, job);
 }
 
 template <class R, class Out, class Epilogue, class... Args>
 void forward(context& ctx, const neighbours_op<R>& op,
              const destination<int32_t, Out, Epilogue>& target, Args&... args) {
-  const auto both = list_both<R>(ctx, op.name, args...);
-  write_densely(ctx, target, [&](int32_t* out) {
-    point_kernels<R>::neighbours(ctx, op, both.points, both.queries,
-                                 target.out.extent(Out::rank - 1), out);
-  });
+  search_into(ctx, op, static_cast<R*>(nullptr), target, args...);
+}
+
+template <class R, class Distances, class Indices, class... Args>
+void forward_both(context& ctx, const neighbours_op<R>& op, const Distances& distances,
+                  const Indices& indices, Args&... args) {
+  write_densely(ctx, distances, [&](R* out) { search_into(ctx, op, out, indices, args...); });
+}
+
+template <class R, bool Lists, class Out, class Epilogue, class... Args>
+void forward(context& ctx, const radius_search_op<R, Lists>& op,
+             const destination<int32_t, Out, Epilogue>& target, Args&... args) {
+  op.run(ctx, target, args...);
+}
+
+template <class R, class Out, class Epilogue, class... Args>
+void forward(context& ctx, const voxel_query_op<R>& op,
+             const destination<int32_t, Out, Epilogue>& target, Args&... args) {
+  const auto run = [&](int64_t queries, const auto& walk) {
+    for_each_range(ctx, queries, 64, 128, [&](int64_t query, int64_t end) {
+      for (const auto own = walk; query < end; ++query) own(query);
+    });
+  };
+  walk_voxels(ctx, op, target, run, args...);
 }
 
 template <class Out, class Epilogue, class... Args>

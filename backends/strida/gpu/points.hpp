@@ -1,36 +1,65 @@
 #pragma once
 
 #include <strida/gpu/executor.hpp>
+#include <strida/gpu/kernels/points/searches/farthest.hpp>
 #include <strida/gpu/kernels/points/searches/long_lists.hpp>
 #include <strida/gpu/kernels/points/stacks.hpp>
-#include <strida/gpu/primitives/group_by.hpp>
+#include <strida/gpu/segments.hpp>
 #include <strida/ops/points/group_points.hpp>
+#include <strida/ops/points/radius_search.hpp>
+#include <strida/ops/points/voxel_query.hpp>
 
 namespace strida::detail::gpu {
 
 template <class Gpu, class Real, class Out, class Epilogue, class... Args>
 void forward(context<Gpu>& ctx, const farthest_points_op<Real>& op,
              const destination<int32_t, Out, Epilogue>& target, Args&... args) {
-  const auto clouds = list_clouds<Real>(ctx, op.name, args...);
+  const farthest_job<Real> job(ctx, op, target.out.shape(), args...);
+  const point_columns<Real> points(ctx, job.clouds, !job.by_distance);
   write_densely(ctx, target, [&](int32_t* out) {
-    ctx.launch(clouds.count,
-               farthest_points_kernel<Gpu, Real>{clouds, target.out.extent(1),
-                                                 ctx.memory.template take<Real>(clouds.rows), out});
+    ctx.launch(job.clouds.count, farthest_points_kernel<Gpu, Real>{
+                                     job, points, ctx.memory.template take<Real>(job.clouds.rows),
+                                     out, ctx.reporter(raise_start<Real>)});
   });
+}
+
+template <class Gpu, class Real>
+void search(context<Gpu>& ctx, const neighbour_job<Real>& job) {
+  const query_teams<Gpu, Real> teams{job, {ctx, job.points}};
+  if (job.op.in_ball || job.counts != nullptr)
+    return ctx.launch(teams.blocks(), ball_query_kernel<Gpu, Real>{teams});
+  // Lists of free length may be of both kinds.
+  constexpr int64_t least_long = long_knn_kernel<Gpu, Real>::least_k;
+  if (job.begin != nullptr || job.k < least_long)
+    ctx.launch(teams.blocks(), knn_kernel<Gpu, Real>{{job, teams.points, 0, least_long - 1}});
+  if (job.k >= least_long)
+    ctx.launch(job.queries.rows, long_knn_kernel<Gpu, Real>{{job, teams.points, least_long}});
 }
 
 template <class Gpu, class Real, class Out, class Epilogue, class... Args>
 void forward(context<Gpu>& ctx, const neighbours_op<Real>& op,
              const destination<int32_t, Out, Epilogue>& target, Args&... args) {
-  const auto both = list_both<Real>(ctx, op.name, args...);
-  write_densely(ctx, target, [&](int32_t* out) {
-    const int64_t k = target.out.extent(Out::rank - 1);
-    if (!op.in_ball && k >= long_knn_kernel<Gpu, Real>::least_k)
-      return ctx.launch(both.queries.rows, long_knn_kernel<Gpu, Real>{{op, both, k, out}});
-    const query_teams<Gpu, Real> teams{op, both, k, out};
-    op.in_ball ? ctx.launch(teams.blocks(), ball_query_kernel<Gpu, Real>{teams})
-               : ctx.launch(teams.blocks(), knn_kernel<Gpu, Real>{teams});
-  });
+  search_into(ctx, op, static_cast<Real*>(nullptr), target, args...);
+}
+
+template <class Gpu, class Real, class Distances, class Indices, class... Args>
+void forward_both(context<Gpu>& ctx, const neighbours_op<Real>& op, const Distances& distances,
+                  const Indices& indices, Args&... args) {
+  write_densely(ctx, distances, [&](Real* out) { search_into(ctx, op, out, indices, args...); });
+}
+
+template <class Gpu, class Real, bool Lists, class Out, class Epilogue, class... Args>
+void forward(context<Gpu>& ctx, const radius_search_op<Real, Lists>& op,
+             const destination<int32_t, Out, Epilogue>& target, Args&... args) {
+  op.run(ctx, target, args...);
+}
+
+template <class Gpu, class Real, class Out, class Epilogue, class... Args>
+void forward(context<Gpu>& ctx, const voxel_query_op<Real>& op,
+             const destination<int32_t, Out, Epilogue>& target, Args&... args) {
+  walk_voxels(
+      ctx, op, target,
+      [&](int64_t queries, const auto& walk) { ctx.for_each_index(queries, walk); }, args...);
 }
 
 template <class Gpu, class Out, class Epilogue, class... Args>

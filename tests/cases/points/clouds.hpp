@@ -14,6 +14,9 @@ inline operand cloud_of(draw& d, const shape& extents) {
   return {d.spoiled(points, meaning::only_non_finite)};
 }
 
+/// The coordinates of a point, for a search that takes any number.
+inline index width_of(draw& d) { return d.option<index>({3, 3, 3, 1, 2, 4, 19}, {0}); }
+
 /// Sizes that add up to `rows`, unless that is the call's fault.
 inline operand counts_of(draw& d, index clouds, index rows, bool wrong = false) {
   if (is_giant({clouds})) return {{{clouds}, std::vector<double>()}, element::int32};

@@ -21,12 +21,13 @@ struct neighbours_case {
     const index clouds = d.extent(3, 3), size = d.extent(150, 900), asked = d.extent(9, 300);
     const index k = d.is_wide() ? d.extent(1, 1) : d.extent(40, 20);
     const bool in_ball = d.flag();
+    const index width = in_ball ? 3 : width_of(d);
     const double inner = d.option({0.0, 0.0, 1.0});
     const strida::ball_query_options ball{
         in_ball ? d.option({1.5, 4.0}, {0.0, -1.0, double{NAN}}) : 2, k, inner};
     return {
-        .inputs = {cloud_of(d, {clouds, size, d.agreeing(3)}),
-                   cloud_of(d, {d.agreeing(clouds), asked, 3})},
+        .inputs = {cloud_of(d, {clouds, size, d.agreeing(width)}),
+                   cloud_of(d, {d.agreeing(clouds), asked, width})},
         .outputs = {{{clouds, asked, k}, element::int32}},
         .run = calling(in_ball, ball),
         .reference =
@@ -34,7 +35,7 @@ struct neighbours_case {
               array out({clouds, asked, k}, std::vector<double>());
               for (index row = 0; row < clouds * asked; ++row) {
                 const reference::cloud points{in[0], row / asked * size, (row / asked + 1) * size};
-                const double* const query = &in[1].values[3 * row];
+                const double* const query = &in[1].values[width * row];
                 append_rows(out,
                             in_ball ? rows_in_ball(points, query, k, inner, ball.radius)
                                     : nearest_rows(points, query, k),
@@ -60,6 +61,13 @@ struct neighbours_case {
     const sample queries = thin_clouds(points.extents[0], fit(4096));
     list.time("knn", forward_only, search(points, queries, false, {0, fit(16)}));
     list.time("ball_query", forward_only, search(points, queries, true, {0.8, 32}));
+    // DGCNN's graph of features.
+    const auto of_features = [](index clouds) {
+      const sample features = random_values(fit({clouds, 1024, 64}));
+      return search(features, features, false, {0, fit(20)});
+    };
+    list.time("knn_features/D64", forward_only, of_features(on_gpu ? 32 : 2));
+    list.scale("knn 20, D64", "clouds", of_features);
     const auto in_streets = [&](const char* name, const char* grows, bool in_ball, index count) {
       list.scale(name, grows, [=](index t) {
         const sample cloud = streets(t).cloud();

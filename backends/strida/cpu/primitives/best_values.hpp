@@ -47,6 +47,11 @@ class best_values {
     return size_;
   }
 
+  /// The key of what `write` has put at `place`.
+  order_key_t<T> written_key(int64_t place) const {
+    return static_cast<order_key_t<T>>(entries_[place] >> 32U);
+  }
+
  private:
   static constexpr int64_t most_in_order = 24;
 

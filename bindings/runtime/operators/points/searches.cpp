@@ -31,6 +31,25 @@ auto read_stack(const arguments& given, const char* rows, const char* counts) {
   return stacked(read<T, 2>(given, rows), read<std::int32_t, 1>(given, counts));
 }
 
+/// Calls use(), or use(starts) if they are given.
+template <class Use>
+void with_starts(const arguments& given, const Use& use) {
+  given.has("starts") ? use(read<std::int64_t, 1>(given, "starts")) : use();
+}
+
+/// Stores a search's distances, and its indices.
+template <class T, class Search>
+void store_nearest(forward_pass& pass, const Search& nearest) {
+  const auto distances = pass.output<T>(0, nearest.shape());
+  const auto indices = pass.output<std::int32_t>(1, nearest.shape());
+  detail::fill_nearest(pass.start(), distances, indices, nearest);
+}
+
+tensor_specs describe_nearest(const arguments& given, length count) {
+  return {for_each_query(given, given.input("queries").type, count),
+          for_each_query(given, type_of<std::int32_t>, count)};
+}
+
 /// Calls search(points, queries).
 template <class T, class Search>
 void with_clouds(const arguments& given, const Search& search) {
@@ -55,6 +74,82 @@ const registration farthest_points_record({
       given.has("counts")
           ? pass.store(0, farthest_points(read_stack<T>(given, "points", "counts"), count))
           : pass.store(0, farthest_points(read<T, 3>(given, "points"), count));
+    }),
+});
+
+const registration farthest_points_each_record({
+    .name = "farthest_points_each",
+    .title = "farthest_points",
+    .inputs = {{"points", data_types, {2}},
+               {"counts", int32_only, {1}},
+               {"picks", int32_only, {1}},
+               optional_input("starts", type_of<std::int64_t>, 1)},
+    .options = {computed(count_option("total"))},
+    .describe = [](const arguments& given) -> tensor_specs {
+      return {{type_of<std::int32_t>, {given.integer("total")}}};
+    },
+    .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
+      with_starts(given, [&](const auto&... starts) {
+        pass.store(0, farthest_points(read_stack<T>(given, "points", "counts"),
+                                      read<std::int32_t, 1>(given, "picks"), given.number("total"),
+                                      starts...));
+      });
+    }),
+});
+
+const registration farthest_points_by_distance_record({
+    .name = "farthest_points_by_distance",
+    .title = "farthest_points",
+    .inputs = {{"distances", data_types, {3}}, optional_input("starts", type_of<std::int64_t>, 1)},
+    .options = {computed(count_option("count"))},
+    .describe = [](const arguments& given) -> tensor_specs {
+      return {{type_of<std::int32_t>, detail::farthest_points_shape<lengths>(
+                                          given.shape("distances"), given.integer("count"))}};
+    },
+    .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
+      with_starts(given, [&](const auto&... starts) {
+        pass.store(0, farthest_points_by_distance(read<T, 3>(given, "distances"),
+                                                  given.number("count"), starts...));
+      });
+    }),
+});
+
+const registration knn_distances_record({
+    .name = "knn_distances",
+    .title = "knn",
+    .inputs = search_inputs(dependence::nonlinear),
+    .options = {computed(count_option("count"))},
+    .results = {"distances", "indices"},
+    .describe =
+        [](const arguments& given) { return describe_nearest(given, given.integer("count")); },
+    .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
+      with_clouds<T>(given, [&](const auto& points, const auto& queries) {
+        store_nearest<T>(pass, knn(points, queries, given.number("count")));
+      });
+    }),
+    .refuses_gradients = true,
+});
+
+/// Its result is (2, E): each pair's query, and its point.
+const registration radius_search_record({
+    .name = "radius_search",
+    .inputs = search_inputs(),
+    .options = {computed(real_option("radius")), computed(count_option("most")),
+                flag_option("nearest")},
+    .results = {"pairs"},
+    .describe = [](const arguments& given) -> tensor_specs {
+      return {{type_of<std::int64_t>, {2, given.unknown_length()}}};
+    },
+    .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
+      const radius_search_options options{given.real("radius"), given.number("most"),
+                                          given.flag("nearest")};
+      neighbour_lists<space> found;
+      with_clouds<T>(given, [&](const auto& points, const auto& queries) {
+        found = radius_search(pass.start(), points, queries, options);
+      });
+      const auto pairs = pass.output<std::int64_t>(0, dims<2>{2, found.lists().slots()});
+      assign(pass.start(), pairs.select(0, 0), found.queries());
+      assign(pass.start(), pairs.select(0, 1), found.lists().members);
     }),
 });
 
@@ -89,15 +184,10 @@ const registration three_nn_record({
     .name = "three_nn",
     .inputs = search_inputs(dependence::nonlinear),
     .results = {"distances", "indices"},
-    .describe = [](const arguments& given) -> tensor_specs {
-      return {for_each_query(given, given.input("queries").type, 3),
-              for_each_query(given, type_of<std::int32_t>, 3)};
-    },
+    .describe = [](const arguments& given) { return describe_nearest(given, 3); },
     .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
       with_clouds<T>(given, [&](const auto& points, const auto& queries) {
-        const auto found = three_nn(pass.start(), points, queries);
-        pass.store(0, found.values.view());
-        pass.store(1, found.indices.view());
+        store_nearest<T>(pass, detail::make_neighbours("three_nn", points, queries, 3, 3));
       });
     }),
     .refuses_gradients = true,

@@ -4,3 +4,9 @@ template <class R>
 STRIDA_FORMULA R squared_length(R x, R y, R z) {
   return rounded(exact_product(x, x) + exact_product(y, y)) + exact_product(z, z);
 }
+
+/// The same sum, one axis at a time.
+template <class R>
+STRIDA_FORMULA R plus_square(R sum, R step) {
+  return rounded(sum + exact_product(step, step));
+}

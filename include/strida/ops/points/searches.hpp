@@ -4,9 +4,9 @@
 
 #include <cstdint>
 #include <strida/expr/assign.hpp>
-#include <strida/expr/elementary.hpp>
 #include <strida/expr/operator.hpp>
 #include <strida/ops/points/clouds.hpp>
+#include <strida/ops/points/farthest_points.hpp>
 #include <strida/ops/ranking/topk.hpp>
 #include <strida/ops/shape_rules.hpp>
 #include <utility>
@@ -22,23 +22,12 @@ struct ball_query_options {
 
 namespace detail {
 
-/// `clouds` is the shape of a batch, or that of a stack's counts.
-template <class Shape>
-Shape farthest_points_shape(const auto& clouds, const auto& count) {
-  return {clouds[0], count};
-}
-
 /// The queries' shape, with `count` neighbours in place of the coordinates.
 template <class Shape>
 Shape neighbours_shape(Shape queries, const auto& count) {
   queries[axes_of(queries) - 1] = count;
   return queries;
 }
-
-template <class Real>
-struct farthest_points_op : point_search {
-  static constexpr const char* name = "farthest_points";
-};
 
 template <class Real>
 struct neighbours_op : point_search {
@@ -53,23 +42,52 @@ struct neighbours_op : point_search {
   }
 };
 
+/// One search of every query. It writes k slots for each, unless it has `begin` or `counts`.
 template <class Real>
-struct points_and_queries {
+struct neighbour_job {
+  neighbours_op<Real> op;
   cloud_list<Real> points;
   cloud_list<Real> queries;
+  int64_t k;
+  int32_t* out = nullptr;
+  Real* distances = nullptr;       // optional, beside `out`
+  const int32_t* begin = nullptr;  // of each query's slots, which its neighbours fill
+  int32_t* counts = nullptr;       // in the place of `out`: how many there are, up to k
+
+  STRIDA_HOST_DEVICE int64_t first_slot(int64_t query) const {
+    return begin != nullptr ? begin[query] : query * k;
+  }
+  STRIDA_HOST_DEVICE int64_t slots(int64_t query) const {
+    return begin != nullptr ? begin[query + 1] - begin[query] : k;
+  }
 };
 
 template <class Real, class Context, class Points, class Queries>
-points_and_queries<Real> list_both(Context& context, const char* name, Points& points,
-                                   Queries& queries) {
-  return {list_clouds<Real>(context, name, points), list_clouds<Real>(context, name, queries)};
+neighbour_job<Real> make_job(Context& context, const neighbours_op<Real>& op, int64_t k,
+                             Points& points, Queries& queries) {
+  return {op, list_clouds<Real>(context, op.name, points),
+          list_clouds<Real>(context, op.name, queries), k};
 }
 
 template <class Real, class Context, class Points, class Queries, class Counts, class QueryCounts>
-points_and_queries<Real> list_both(Context& context, const char* name, Points& points,
-                                   Queries& queries, Counts& counts, QueryCounts& query_counts) {
-  return {list_clouds<Real>(context, name, points, counts),
-          list_clouds<Real>(context, name, queries, query_counts)};
+neighbour_job<Real> make_job(Context& context, const neighbours_op<Real>& op, int64_t k,
+                             Points& points, Queries& queries, Counts& counts,
+                             QueryCounts& query_counts) {
+  return {op, list_clouds<Real>(context, op.name, points, counts),
+          list_clouds<Real>(context, op.name, queries, query_counts), k};
+}
+
+// A backend provides search(context, job).
+
+template <class Context, class Real, class Indices, class... Clouds>
+void search_into(Context& context, const neighbours_op<Real>& op, Real* distances,
+                 const Indices& indices, Clouds&... clouds) {
+  auto job = make_job(context, op, indices.out.extent(Indices::rank - 1), clouds...);
+  job.distances = distances;
+  write_densely(context, indices, [&](int32_t* out) {
+    job.out = out;
+    search(context, job);
+  });
 }
 
 template <class Real>
@@ -85,94 +103,79 @@ neighbours_op<Real> neighbours_by(const char* name, int32_t none, const ball_que
   return {{}, name, none, true, squared(ball->min_radius), squared(radius)};
 }
 
+/// `width` is the number of coordinates that the operator takes.
 template <class Points, class Queries>
-auto make_neighbours(const char* name, Points&& points, Queries&& queries, int64_t k,
-                     const ball_query_options* ball = nullptr, int32_t none_in_batch = 0) {
+auto make_neighbours(const char* name, Points&& points, Queries&& queries, int64_t k, int64_t width,
+                     const ball_query_options* ball = nullptr) {
   constexpr bool stacks = is_stacked<std::remove_cvref_t<Points>>;
   static_assert(stacks == is_stacked<std::remove_cvref_t<Queries>>,
                 "strida: the points and the queries must both be stacked, or neither");
   if (k < 0 || k > highest<int32_t>)
     fail(name, ball != nullptr ? "count" : "k", "0 to 2^31 - 1", k);
   if constexpr (stacks) {
-    using real = real_t<decltype(points.points), decltype(queries.points)>;
+    const auto all = checked_points<2>(name, "points", points.points, width);
+    const auto asked = checked_points<2>(name, "queries", queries.points, all.shape()[1]);
     check_same_shape(name, "the queries' counts", queries.counts.shape(), points.counts.shape());
     return make_typed_operation<int32_t, int32_t>(
-        neighbours_by<real>(name, -1, ball), neighbours_shape(queries.points.shape(), k),
-        points.points, queries.points, points.counts, queries.counts);
+        neighbours_by<real_t<decltype(all), decltype(asked)>>(name, -1, ball),
+        neighbours_shape(asked.shape(), k), all, asked, points.counts, queries.counts);
   } else {
-    const auto all = checked_points<3>(name, "points", std::forward<Points>(points));
-    const auto asked = checked_points<3>(name, "queries", std::forward<Queries>(queries));
+    const auto all = checked_points<3>(name, "points", std::forward<Points>(points), width);
+    const auto asked =
+        checked_points<3>(name, "queries", std::forward<Queries>(queries), all.shape()[2]);
     if (asked.shape()[0] != all.shape()[0])
-      fail(name, "queries", join("shape (", all.shape()[0], ", M, 3)"), asked.shape());
+      fail(name, "queries", join("shape (", all.shape()[0], ", M, ", all.shape()[2], ")"),
+           asked.shape());
     return make_typed_operation<int32_t, int32_t>(
-        neighbours_by<real_t<Points, Queries>>(name, none_in_batch, ball),
-        neighbours_shape(asked.shape(), k), all, asked);
+        neighbours_by<real_t<Points, Queries>>(name, 0, ball), neighbours_shape(asked.shape(), k),
+        all, asked);
   }
 }
 
-/// The distance from each query to the points that `indices` names, or infinity for -1.
-template <class Real>
-struct distances_op : operator_base<schedule::generic> {
-  using real = Real;
-  static constexpr const char* name = "three_nn";
-  static constexpr bool fuses(int) { return true; }
+template <class Executor, class Distances, class Indices, class Search>
+void fill_nearest(Executor& ex, Distances&& distances, Indices&& indices, const Search& nearest) {
+  check_same_shape(nearest.op.name, "distances", distances.shape(), nearest.shape());
+  assign_both<decltype(nearest.op.outer)>(ex, borrow_writable(distances), borrow_writable(indices),
+                                          nearest);
+}
 
-  template <int Rank, class Points, class Queries, class Indices>
-  STRIDA_HOST_DEVICE Real forward(dims<Rank> at, const Points& points, const Queries& queries,
-                                  const Indices& indices) const {
-    dims<Rank> found = at;
-    found[Rank - 2] = indices[at];
-    if (found[Rank - 2] < 0) return infinity<Real>;
-    Real step[3];
-    STRIDA_UNROLL
-    for (int axis = 0; axis < 3; ++axis) {
-      at[Rank - 1] = found[Rank - 1] = axis;
-      step[axis] = points[found] - queries[at];
-    }
-    return std::sqrt(formula::squared_length(step[0], step[1], step[2]));
-  }
-};
-
-template <class Clouds>
-auto rows_of(const Clouds& clouds) {
-  if constexpr (is_stacked<Clouds>) {
-    return clouds.points;
-  } else {
-    return to_node(clouds);
-  }
+/// The distances have the queries' type.
+template <class Executor, class Search>
+auto find_nearest(Executor& ex, const Search& nearest) {
+  using T = typename std::remove_cvref_t<decltype(item<1>(nearest.args))>::value_type;
+  values_and_indices<T, int32_t, Search::rank, typename Executor::space> found{
+      empty<T>(ex, nearest.shape()), empty<int32_t>(ex, nearest.shape())};
+  fill_nearest(ex, found.values, found.indices, nearest);
+  return found;
 }
 
 }  // namespace detail
 
-// Each takes batches (B, N, 3), and gives int32_t indices within each cloud, with 0 for a missing
+// Each takes batches (B, N, D), and gives int32_t indices within each cloud, with 0 for a missing
 // point. Or it takes `stacked` clouds, and gives rows of the stack, with -1 for a missing point.
 
-/// Chooses `count` of each cloud's `points` (B, N, 3), and gives their indices (B, count). They are
-/// the first finite point, and then each time the point farthest from those chosen, the first of
-/// equals. When none is left, it is the first again.
-template <detail::cloud_batch Points>
-auto farthest_points(Points&& points, std::int64_t count) {
-  constexpr const char* name = "farthest_points";
-  if (count < 0) detail::fail(name, "count", "at least 0", count);
-  if constexpr (detail::is_stacked<std::remove_cvref_t<Points>>) {
-    return detail::make_typed_operation<std::int32_t, std::int32_t>(
-        detail::farthest_points_op<detail::real_t<decltype(points.points)>>{},
-        detail::farthest_points_shape<dims<2>>(points.counts.shape(), count), points.points,
-        points.counts);
-  } else {
-    const auto all = detail::checked_points<3>(name, "points", std::forward<Points>(points));
-    return detail::make_typed_operation<std::int32_t, std::int32_t>(
-        detail::farthest_points_op<detail::real_t<Points>>{},
-        detail::farthest_points_shape<dims<2>>(all.shape(), count), all);
-  }
-}
-
-/// Finds the `k` of `points` (B, N, 3) that are nearest to each of `queries` (B, M, 3), nearest
+/// Finds the `k` of `points` (B, N, D) that are nearest to each of `queries` (B, M, D), nearest
 /// first, and the first of equals. It gives their indices (B, M, k), or for stacked clouds (M, k).
 template <detail::cloud_batch Points, detail::cloud_batch Queries>
 auto knn(Points&& points, Queries&& queries, std::int64_t k) {
   return detail::make_neighbours("knn", std::forward<Points>(points),
-                                 std::forward<Queries>(queries), k);
+                                 std::forward<Queries>(queries), k, detail::any_width);
+}
+
+/// Returns the unsquared distances and the indices of `knn`. A missing point is infinitely far.
+template <detail::executor Executor, detail::cloud_batch Points, detail::cloud_batch Queries>
+auto knn(Executor& ex, const Points& points, const Queries& queries, std::int64_t k) {
+  return detail::find_nearest(ex, knn(points, queries, k));
+}
+
+/// Fills `distances` and `indices` with what `knn` returns, for the k that is their last extent. On
+/// a GPU it neither allocates nor waits.
+template <detail::executor Executor, detail::array Distances, detail::array Indices,
+          detail::cloud_batch Points, detail::cloud_batch Queries>
+void knn(Executor& ex, Distances&& distances, Indices&& indices, const Points& points,
+         const Queries& queries) {
+  const std::int64_t k = indices.shape()[std::remove_cvref_t<Indices>::rank - 1];
+  detail::fill_nearest(ex, distances, indices, knn(points, queries, k));
 }
 
 /// Finds the first of `points` (B, N, 3), by index, that are nearer than the radius to each of
@@ -181,7 +184,7 @@ auto knn(Points&& points, Queries&& queries, std::int64_t k) {
 template <detail::cloud_batch Points, detail::cloud_batch Centres>
 auto ball_query(Points&& points, Centres&& centres, const ball_query_options& options) {
   return detail::make_neighbours("ball_query", std::forward<Points>(points),
-                                 std::forward<Centres>(centres), options.count, &options);
+                                 std::forward<Centres>(centres), options.count, 3, &options);
 }
 
 /// Fills `distances` and `indices`, both of the queries' shape, for the three of `points` (B, N, 3)
@@ -191,33 +194,15 @@ template <detail::executor Executor, detail::array Distances, detail::array Indi
           detail::cloud_batch Points, detail::cloud_batch Queries>
 void three_nn(Executor& ex, Distances&& distances, Indices&& indices, const Points& points,
               const Queries& queries) {
-  constexpr const char* name = "three_nn";
-  const auto nearest = detail::make_neighbours(name, points, queries, 3, nullptr, -1);
-  const auto all = detail::rows_of(points);
-  const auto asked = detail::rows_of(queries);
-  using real = detail::real_t<decltype(all), decltype(asked)>;
-  detail::check_same_shape(name, "indices", indices.shape(), nearest.shape());
-  const auto lengths = detail::make_typed_operation<real, real>(
-      detail::distances_op<real>{}, nearest.shape(), all, asked, detail::to_node(indices));
-  detail::check_same_shape(name, "distances", distances.shape(), nearest.shape());
-  detail::check_assignment(name, detail::borrow_writable(distances), lengths, aliasing::check,
-                           false);
-  assign(ex, indices, nearest);
-  assign(ex, distances, lengths);
-  if constexpr (!detail::is_stacked<Points>) assign(ex, indices, relu(indices));
+  detail::fill_nearest(ex, distances, indices,
+                       detail::make_neighbours("three_nn", points, queries, 3, 3));
 }
 
 /// Returns the distances and the int32_t indices of the three of `points` (B, N, 3) that are
 /// nearest to each of `queries` (B, M, 3). Both have the queries' shape.
 template <detail::executor Executor, detail::cloud_batch Points, detail::cloud_batch Queries>
 auto three_nn(Executor& ex, const Points& points, const Queries& queries) {
-  using asked = decltype(detail::rows_of(queries));
-  using T = typename asked::value_type;
-  const auto shape = detail::make_neighbours("three_nn", points, queries, 3).shape();
-  values_and_indices<T, std::int32_t, asked::rank, typename Executor::space> found{
-      empty<T>(ex, shape), empty<std::int32_t>(ex, shape)};
-  three_nn(ex, found.values, found.indices, points, queries);
-  return found;
+  return detail::find_nearest(ex, detail::make_neighbours("three_nn", points, queries, 3, 3));
 }
 
 }  // namespace strida

@@ -84,7 +84,7 @@ class survivors {
       for (int axis = 0; axis < 3; ++axis)
         places[3 * i + axis] = is_finite(place[axis]) ? place[axis] : 0;
     }
-    tree_ = *build_trees(ctx, cloud_list<R>{places, 1, count, nullptr});
+    tree_ = *build_trees(ctx, cloud_list<R>{places, 1, count, 3, nullptr});
     for (int64_t i = 0; i < tree::nodes_for(count) * tree::fan; ++i)
       tree::clear(tree_.nodes[i / tree::fan], i % tree::fan);
 

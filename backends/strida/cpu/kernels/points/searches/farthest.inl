@@ -3,21 +3,21 @@
 template <class R>
 class farthest_search {
   using V = wide<R>;
-  using Ints = mask_t<V>;
   using tree = point_tree<R>;
   using index = typename tree::index;
   static constexpr int width = lanes<R>;
 
  public:
-  /// `xyz` is the cloud, which has a finite point.
-  static void run(const tree& points, const R* xyz, int64_t count, const farthest_state<R>& state,
-                  int32_t* out) {
+  /// `xyz` is the cloud, whose point `chosen` is finite.
+  static void run(const tree& points, const R* xyz, int64_t chosen, int64_t count,
+                  const farthest_state<R>& state, int32_t* out) {
     const farthest_search search{points, state};
     search.start(points.top, 0);
-    for (int64_t i = 0, chosen = points.first_number(); i < count; ++i) {
+    for (int64_t i = 0; i < count; ++i) {
       out[i] = static_cast<int32_t>(chosen);
       const best next = search.update(probe<R>(xyz + 3 * chosen), points.top, 0);
-      if (next.distance <= 0) return std::fill(out + i + 1, out + count, out[0]);
+      if (next.value <= 0)
+        return std::fill(out + i + 1, out + count, static_cast<int32_t>(points.first_number()));
       chosen = next.number;
     }
   }
@@ -26,25 +26,7 @@ class farthest_search {
   const farthest_state<R>& state;
 
  private:
-  struct best {
-    R distance;
-    index number;
-  };
-
-  template <int Count>
-  STRIDA_INLINE static best best_of(const R* distances, const index* numbers) {
-    V most = load<V>(distances);
-    STRIDA_UNROLL
-    for (int i = width; i < Count; i += width) most = greater(most, load<V>(distances + i));
-    const R distance = -least_lane(-most);
-    Ints first = splat<Ints>(tree::unused);
-    STRIDA_UNROLL
-    for (int i = 0; i < Count; i += width) {
-      const Ints own = load_bits<Ints>(numbers + i);
-      first = ((load<V>(distances + i) == distance) & (own < first)) ? own : first;
-    }
-    return {distance, least_lane(first)};
-  }
+  using best = best_entry<R>;
 
   void start(int level, int64_t number) const {
     const int64_t at = points.level_begin[level] + number;
@@ -66,7 +48,7 @@ class farthest_search {
     STRIDA_UNROLL
     for (int i = 0; i < tree::leaf_size; i += width)
       store(own + i, lesser(chosen.distances(points.leaves[number], i), load<V>(own + i)));
-    return best_of<tree::leaf_size>(own, points.leaves[number].indices);
+    return best_of(own, points.leaves[number].indices, tree::leaf_size);
   }
 
   best update(const probe<R>& chosen, int level, int64_t number) const {
@@ -81,9 +63,9 @@ class farthest_search {
       const int slot = __builtin_ctz(left);
       const int64_t child = number * tree::fan + slot;
       const best found = level == 0 ? update_leaf(chosen, child) : update(chosen, level - 1, child);
-      under[slot] = found.distance;
+      under[slot] = found.value;
       numbers[slot] = found.number;
     }
-    return best_of<tree::fan>(under, numbers);
+    return best_of(under, numbers, tree::fan);
   }
 };

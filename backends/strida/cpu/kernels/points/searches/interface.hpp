@@ -7,11 +7,8 @@ namespace strida::detail::STRIDA_CPU {
 
 template <class R>
 struct point_kernels {
-  /// `out` is (clouds, count).
-  static void farthest(context& ctx, const cloud_list<R>& clouds, int64_t count, int32_t* out);
-  /// `out` is (queries, k).
-  static void neighbours(context& ctx, const neighbours_op<R>& op, const cloud_list<R>& clouds,
-                         const cloud_list<R>& queries, int64_t k, int32_t* out);
+  static void farthest(context& ctx, const farthest_job<R>& job, int32_t* out);
+  static void neighbours(context& ctx, const neighbour_job<R>& job);
 };
 
 }  // namespace strida::detail::STRIDA_CPU

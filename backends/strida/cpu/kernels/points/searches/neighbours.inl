@@ -151,3 +151,28 @@ class neighbour_search {
   R worst_rank_ = infinity<R>;
   index worst_index_ = tree::unused;
 };
+
+/// Adds the points in reach under a node to `found`, until that is `most`.
+template <class R>
+int64_t count_under(const point_tree<R>& points, const probe<R>& at, R outer, int level,
+                    int64_t number, int64_t found, int64_t most) {
+  using tree = point_tree<R>;
+  const typename tree::node& node = points.nodes[points.level_begin[level] + number];
+  unsigned left = 0;
+  STRIDA_UNROLL
+  for (int i = 0; i < tree::fan; i += lanes<R>) left |= sign_bits(at.bounds(node, i) < outer) << i;
+  for (; left != 0 && found < most; left &= left - 1) {
+    const int slot = __builtin_ctz(left);
+    if (node.first[slot] == tree::unused) continue;
+    const int64_t child = number * tree::fan + slot;
+    if (level > 0) found = count_under(points, at, outer, level - 1, child, found, most);
+    for (int i = 0; level == 0 && i < tree::leaf_size; i += lanes<R>)
+      found += __builtin_popcount(sign_bits(at.distances(points.leaves[child], i) < outer));
+  }
+  return std::min(found, most);
+}
+
+template <class R>
+int64_t count_neighbours(const point_tree<R>& points, const R* query, R outer, int64_t most) {
+  return count_under(points, probe<R>(query), outer, points.top, 0, 0, most);
+}

@@ -1,5 +1,3 @@
-#include <strida/ops/points/distance.inl>
-
 /// One point, against a vector of a tree's points or boxes.
 template <class R>
 struct probe {
@@ -40,14 +38,3 @@ struct probe {
     return squared_length(spans[0], spans[1], spans[2]);
   }
 };
-
-template <class V>
-STRIDA_INLINE lane_t<V> least_lane(V values) {
-  if constexpr (lanes_of<V> == 2) {
-    return std::min(values[0], values[1]);
-  } else {
-    vec<lane_t<V>, lanes_of<V> / 2> halves[2];
-    __builtin_memcpy(halves, &values, sizeof values);
-    return least_lane(halves[0] < halves[1] ? halves[0] : halves[1]);
-  }
-}

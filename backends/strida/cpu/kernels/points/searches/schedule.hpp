@@ -1,10 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <strida/cpu/kernels/points/searches/interface.hpp>
-#include <strida/cpu/primitives/best_values.hpp>
-#include <strida/cpu/primitives/point_tree.hpp>
-#include <strida/cpu/simd/simd.hpp>
+#include <strida/cpu/kernels/points/searches/scans.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 
@@ -29,26 +26,46 @@ struct neighbour_memory {
 
 namespace strida::detail::STRIDA_CPU {
 
+/// The same clouds with three coordinates, of which the new ones are zeros.
 template <class R>
-void point_kernels<R>::farthest(context& ctx, const cloud_list<R>& clouds, int64_t count,
-                                int32_t* out) {
+cloud_list<R> in_space(context& ctx, cloud_list<R> clouds) {
+  if (clouds.width == 3) return clouds;
+  R* const xyz = ctx.memory.take<R>(3 * clouds.rows);
+  std::fill_n(xyz, 3 * clouds.rows, R{});
+  for (int64_t row = 0; row < clouds.rows; ++row)
+    std::copy_n(clouds.point(row), clouds.width, xyz + 3 * row);
+  clouds.xyz = xyz;
+  clouds.width = 3;
+  return clouds;
+}
+
+template <class R>
+void point_kernels<R>::farthest(context& ctx, const farthest_job<R>& job, int32_t* out) {
   using tree = point_tree<R>;
+  for (int64_t cloud = 0; cloud < job.clouds.count; ++cloud) {
+    if (job.has_bad_start(cloud))
+      farthest_points_op<R>::fail_start(job.starts[cloud], cloud, job.clouds.size(cloud));
+  }
+  const workspace::scope scope(ctx.memory);
+  if (job.by_distance || job.clouds.width > 3) {
+    return kernel_for(ctx, scan_for_farthest<baseline::scan_kernels<R>, R>,
+                      scan_for_farthest<avx2::scan_kernels<R>, R>)(ctx, job, out);
+  }
   const auto search =
       kernel_for(ctx, baseline::farthest_search<R>::run, avx2::farthest_search<R>::run);
-  const workspace::scope scope(ctx.memory);
+  const cloud_list<R> clouds = in_space(ctx, job.clouds);
   const tree* const trees = build_trees(ctx, clouds);
-  int64_t largest = 0;
-  for (int64_t cloud = 0; cloud < clouds.count; ++cloud)
-    largest = std::max(largest, clouds.size(cloud));
-  const team crew(ctx, clouds.count, 256 * clouds.count * count);
+  const int64_t largest = largest_size(clouds);
+  const team crew(ctx, clouds.count, 256 * job.first_slot(clouds.count));
   const auto own = crew.scratch<R>(tree::leaves_for(largest) * tree::leaf_size);
   const auto under = crew.scratch<R>(tree::nodes_for(largest) * tree::fan);
   const auto numbers = crew.scratch<typename tree::index>(tree::nodes_for(largest) * tree::fan);
   crew.run([&](int worker, int64_t cloud) {
-    int32_t* const chosen = out + cloud * count;
-    if (trees[cloud].first_number() == tree::unused)
-      return std::fill(chosen, chosen + count, clouds.begin != nullptr ? -1 : 0);
-    search(trees[cloud], clouds.xyz + 3 * clouds.first(cloud), count,
+    int32_t* const chosen = out + job.first_slot(cloud);
+    const int64_t count = job.slots(cloud);
+    const int64_t first = trees[cloud].first_number();
+    if (first == tree::unused) return std::fill(chosen, chosen + count, job.none());
+    search(trees[cloud], clouds.point(clouds.first(cloud)), job.start_of(cloud, first), count,
            {own[worker], under[worker], numbers[worker]}, chosen);
     for (int64_t i = 0; i < count; ++i) chosen[i] += clouds.first_index(cloud);
   });
@@ -76,45 +93,56 @@ bool fills_from_first(const neighbours_op<R>& op, const R* xyz, int64_t count, c
 }
 
 template <class R>
-void point_kernels<R>::neighbours(context& ctx, const neighbours_op<R>& op,
-                                  const cloud_list<R>& clouds, const cloud_list<R>& queries,
-                                  int64_t k, int32_t* out) {
-  const int64_t longest = std::min(k, clouds.rows);
-  const bool is_long = longest > 128;
-  const int64_t per_task = std::clamp<int64_t>(8192 / (k + 1), 1, 64);
-  const auto search =
-      op.in_ball
-          ? (is_long ? neighbour_kernel<R, true, true> : neighbour_kernel<R, true, false>)(ctx)
-          : (is_long ? neighbour_kernel<R, false, true> : neighbour_kernel<R, false, false>)(ctx);
+void point_kernels<R>::neighbours(context& ctx, const neighbour_job<R>& job) {
   const workspace::scope scope(ctx.memory);
+  if (job.points.width > 3) {
+    return kernel_for(ctx, scan_for_neighbours<baseline::scan_kernels<R>, R>,
+                      scan_for_neighbours<avx2::scan_kernels<R>, R>)(ctx, job);
+  }
+  constexpr int64_t longest_in_order = 128;
+  const neighbours_op<R>& op = job.op;
+  const int64_t longest = longest_list(job);
+  const int64_t per_task = std::clamp<int64_t>(8192 / (longest + 1), 1, 64);
+  const auto count = kernel_for(ctx, baseline::count_neighbours<R>, avx2::count_neighbours<R>);
+  const auto search_short =
+      (op.in_ball ? neighbour_kernel<R, true, false> : neighbour_kernel<R, false, false>)(ctx);
+  const auto search_long =
+      (op.in_ball ? neighbour_kernel<R, true, true> : neighbour_kernel<R, false, true>)(ctx);
+  const cloud_list<R> clouds = in_space(ctx, job.points);
+  const cloud_list<R> queries = in_space(ctx, job.queries);
   const point_tree<R>* const trees = build_trees(ctx, clouds);
-  const team crew(ctx, ceil_div(queries.rows, per_task), queries.rows * (128 + 16 * k));
-  const auto short_lists = crew.scratch<R>(is_long ? 0 : 2 * longest + int64_t{cache_line});
-  const auto long_lists =
-      crew.scratch<typename best_values<R>::entry>(is_long ? best_values<R>::room_for(longest) : 0);
+  const team crew(ctx, ceil_div(queries.rows, per_task), queries.rows * (128 + 16 * longest));
+  const auto short_lists =
+      crew.scratch<R>(2 * std::min(longest, longest_in_order) + int64_t{cache_line});
+  const auto long_lists = crew.scratch<typename best_values<R>::entry>(
+      longest > longest_in_order ? best_values<R>::room_for(longest) : 0);
   crew.run([&](int worker, int64_t task) {
     int64_t row = task * per_task;
-    int64_t cloud = queries.begin == nullptr
-                        ? row / queries.size(0)
-                        : std::upper_bound(queries.begin, queries.begin + queries.count, row) -
-                              queries.begin - 1;
+    int64_t cloud = queries.cloud_of(row);
     bool filled_early = false;  // The last ball did, so the next is likely to.
     for (; row < std::min((task + 1) * per_task, queries.rows); ++row) {
       while (row >= queries.first(cloud + 1)) ++cloud;
-      const R* const query = queries.xyz + 3 * row;
-      const int64_t most = std::min(k, clouds.size(cloud));
-      const bool searches =
-          most > 0 && is_finite(query[0]) && is_finite(query[1]) && is_finite(query[2]);
-      int32_t* const list = out + row * k;
+      const R* const query = queries.point(row);
+      const R* const xyz = clouds.point(clouds.first(cloud));
+      const int64_t most =
+          queries.has_finite(row) ? std::min(job.slots(row), clouds.size(cloud)) : 0;
+      if (job.counts != nullptr) {
+        job.counts[row] = static_cast<int32_t>(count(trees[cloud], query, op.outer, most));
+        continue;
+      }
+      int32_t* const list = job.out + job.first_slot(row);
       const int64_t early = std::min(16 * most, clouds.size(cloud));
-      int64_t found = searches ? most : 0;
-      if (searches && !(filled_early && fills_from_first(op, clouds.xyz + 3 * clouds.first(cloud),
-                                                         early, query, most, list)))
-        found =
-            search(trees[cloud], op, query, most, {short_lists[worker], long_lists[worker]}, list);
-      filled_early = op.in_ball && found == k && k > 0 && list[k - 1] < early;
-      for (int64_t i = 0; i < found; ++i) list[i] += clouds.first_index(cloud);
-      std::fill(list + found, list + k, op.in_ball && found > 0 ? list[0] : op.none);
+      int64_t found = most;
+      if (most > 0 && !(filled_early && fills_from_first(op, xyz, early, query, most, list))) {
+        found = (most > longest_in_order ? search_long : search_short)(
+            trees[cloud], op, query, most, {short_lists[worker], long_lists[worker]}, list);
+      }
+      filled_early = op.in_ball && found > 0 && found == job.slots(row) && list[found - 1] < early;
+      finish_list(job, row, cloud, found, [&](int64_t i) {
+        const R* const point = xyz + int64_t{3} * list[i];
+        return formula::squared_length(point[0] - query[0], point[1] - query[1],
+                                       point[2] - query[2]);
+      });
     }
   });
 }

@@ -1,84 +1,61 @@
 #pragma once
 
-#include <strida/gpu/engine/runs.hpp>
-#include <strida/ops/points/searches.hpp>
+#include <strida/gpu/kernels/points/searches/columns.hpp>
+#include <strida/gpu/primitives/best_in_block.hpp>
 
 namespace strida::detail::gpu {
 
 template <class Real>
-STRIDA_KERNEL Real squared_distance(const Real* point, const registers<Real, 3>& other) {
-  return formula::squared_length(point[0] - other[0], point[1] - other[1], point[2] - other[2]);
+void raise_start(const int64_t* d) {
+  farthest_points_op<Real>::fail_start(d[0], d[1], d[2]);
 }
 
 /// A block to a cloud. Each thread keeps its own points' distances, and the block then agrees on
 /// the farthest, with one barrier for each choice.
 template <class Gpu, class Real>
 struct farthest_points_kernel {
+  using voting = best_in_block<Gpu, Real>;
+  using shared = typename voting::shared;
   static constexpr bool cooperative = true;
-  static constexpr int threads = 512;
-  static constexpr int team = 32;
-  static constexpr int teams = threads / team;
+  static constexpr int threads = voting::threads;
 
-  struct best {
-    Real distance;
-    int32_t index;
-  };
-  struct shared {
-    best found[2][teams];
-  };
-
-  cloud_list<Real> clouds;
-  int64_t count;
+  farthest_job<Real> job;
+  point_columns<Real> points;
   Real* distances;  // one for each row
   int32_t* out;
+  fault_reporter<Gpu> report;
 
   STRIDA_KERNEL void operator()(int64_t cloud, int thread, shared& staged) const {
+    const cloud_list<Real>& clouds = job.clouds;
     const int64_t size = clouds.size(cloud);
-    const Real* const xyz = clouds.xyz + 3 * clouds.first(cloud);
-    Real* const own = distances + clouds.first(cloud);
-    int32_t* const chosen = out + cloud * count;
-    best last{0, 0};
+    const int64_t base = clouds.first(cloud);
+    const int64_t count = job.slots(cloud);
+    Real* const own = distances + base;
+    int32_t* const chosen = out + job.first_slot(cloud);
+    if (thread == 0 && job.has_bad_start(cloud)) report(job.starts[cloud], cloud, size);
+    auto last = voting::none();
     for (int64_t i = thread; i < size; i += threads) {
-      const bool finite =
-          is_finite(xyz[3 * i]) && is_finite(xyz[3 * i + 1]) && is_finite(xyz[3 * i + 2]);
-      own[i] = finite ? infinity<Real> : 0;
-      if (finite && last.distance == 0) last = {infinity<Real>, static_cast<int32_t>(i)};
+      own[i] = job.takes_part(base + i) ? infinity<Real> : -infinity<Real>;
+      last.offer({own[i], static_cast<int32_t>(i)});
     }
-    last = best_in_block(thread, last, staged.found[1]);
-    const int32_t none = clouds.begin != nullptr ? -1 : 0;
-    const int32_t first = last.distance > 0 ? clouds.first_index(cloud) + last.index : none;
+    last = voting::agree(thread, last, staged, 1);
+    const bool has_points = last.value > 0;
+    const int32_t spare = has_points ? clouds.first_index(cloud) + last.index : job.none();
+    if (has_points) last.index = static_cast<int32_t>(job.start_of(cloud, last.index));
     int64_t turn = 0;
-    for (; turn < count && last.distance > 0; ++turn) {
+    for (; turn < count && has_points && (last.value > 0 || job.by_distance); ++turn) {
       if (thread == 0) chosen[turn] = clouds.first_index(cloud) + last.index;
-      const Real* const from = xyz + int64_t{3} * last.index;
-      const registers<Real, 3> centre{from[0], from[1], from[2]};
-      last = {0, 0};
+      const Real* const from = clouds.point(base + last.index);
+      const auto centre = points.at(from);
+      last = voting::none();
       for (int64_t i = thread; i < size; i += threads) {
-        const Real distance = own[i] =
-            formula::lesser(squared_distance(xyz + 3 * i, centre), own[i]);
-        if (distance > last.distance) last = {distance, static_cast<int32_t>(i)};
+        own[i] = formula::lesser(
+            job.by_distance ? from[i] : points.squared_distance(base + i, centre), own[i]);
+        last.offer({own[i], static_cast<int32_t>(i)});
       }
-      last = best_in_block(thread, last, staged.found[turn % 2]);
+      last = voting::agree(thread, last, staged, turn);
     }
-    for (turn += thread; turn < count; turn += threads) chosen[turn] = first;
-  }
-
-  STRIDA_KERNEL static best best_in_block(int thread, best own, best (&found)[teams]) {
-    own = best_among(team, own);
-    if (thread % team == 0) found[thread / team] = own;
-    Gpu::barrier();
-    return best_among(teams, found[thread % teams]);
-  }
-
-  STRIDA_KERNEL static best best_among(int lanes, best own) {
-    STRIDA_UNROLL
-    for (int step = lanes / 2; step > 0; step /= 2) {
-      const best other{Gpu::shuffle_xor(own.distance, step), Gpu::shuffle_xor(own.index, step)};
-      if (other.distance > own.distance ||
-          (other.distance == own.distance && other.index < own.index))
-        own = other;
-    }
-    return own;
+    for (turn += thread; turn < count; turn += threads) chosen[turn] = spare;
   }
 };
 

@@ -31,15 +31,18 @@ struct long_knn_kernel : query_teams<Gpu, Real, 128> {
 
   STRIDA_KERNEL void operator()(int64_t block, int thread, shared& staged) const {
     const task own = this->task_of(block, thread);
+    if (own.slots == 0) return;
     const entry limit = limit_of(own, staged);
     auto [slot, found] = count_before(own, limit, staged);
+    int32_t* const list = this->job.out + own.first_slot;
     for (int64_t i = thread; i < own.size; i += teams::team) {
-      if (entry_of(own, i) < limit) own.list[slot++] = static_cast<int32_t>(i);
+      if (entry_of(own, i) < limit) list[slot++] = static_cast<int32_t>(i);
     }
     Gpu::barrier();
-    sort(own, found);
+    sort(own, list, found);
     for (int64_t i = thread; i < own.slots; i += teams::team)
-      own.list[i] = i < found ? own.first_index + own.list[i] : this->op.none;
+      this->write(own, i, i < found ? list[i] : -1,
+                  i < found ? own.distance(list[i]) : infinity<Real>);
   }
 
  private:
@@ -80,7 +83,7 @@ struct long_knn_kernel : query_teams<Gpu, Real, 128> {
   }
 
   /// A bitonic network whose pairs all put the lesser first, so that any length will do.
-  STRIDA_KERNEL static void sort(const task& own, int64_t count) {
+  STRIDA_KERNEL static void sort(const task& own, int32_t* list, int64_t count) {
     for (int64_t run = 1; run < count; run *= 2) {
       for (int64_t step = run; step > 0; step /= 2) {
         for (int64_t pair = own.member;; pair += teams::team) {
@@ -88,10 +91,10 @@ struct long_knn_kernel : query_teams<Gpu, Real, 128> {
           const int64_t second = first ^ (step == run ? 2 * run - 1 : step);
           if (first >= count) break;
           if (second >= count) continue;
-          const entry a = entry_of(own, own.list[first]);
-          const entry b = entry_of(own, own.list[second]);
-          own.list[first] = b < a ? b.index : a.index;
-          own.list[second] = b < a ? a.index : b.index;
+          const entry a = entry_of(own, list[first]);
+          const entry b = entry_of(own, list[second]);
+          list[first] = b < a ? b.index : a.index;
+          list[second] = b < a ? a.index : b.index;
         }
         Gpu::barrier();
       }

@@ -3,7 +3,7 @@
 // Brute force, with 32 lanes to a query. They read neighbouring points, and vote on them.
 
 #include <strida/gpu/engine/bits.hpp>
-#include <strida/gpu/kernels/points/searches/farthest.hpp>
+#include <strida/gpu/kernels/points/searches/columns.hpp>
 
 namespace strida::detail::gpu {
 
@@ -13,67 +13,83 @@ struct query_teams {
   static constexpr int team = Team;
   static constexpr int threads = 128;
 
-  neighbours_op<Real> op;
-  points_and_queries<Real> given;
-  int64_t k;
-  int32_t* out;
+  neighbour_job<Real> job;
+  point_columns<Real> points;
+  int64_t shortest = 0;  // of the lists that this launch fills
+  int64_t longest = highest<int64_t>;
 
   struct task {
-    registers<Real, 3> query;
-    const Real* xyz;
+    point_columns<Real> points;
+    typename point_columns<Real>::origin query;
+    int64_t row;
+    int64_t base;   // the cloud's first row
     int64_t size;   // of the cloud; 0 for a team with no query
     int64_t slots;  // likewise
-    int32_t* list;
+    int64_t first_slot;
     int32_t first_index;
     int member;
     int shift;  // of the team within its warp
 
     STRIDA_KERNEL Real distance(int64_t i) const {
-      return i < size ? squared_distance(xyz + 3 * i, query) : infinity<Real>;
+      return i < size ? points.squared_distance(base + i, query) : infinity<Real>;
     }
     STRIDA_KERNEL std::uint32_t votes(bool vote) const {
       return static_cast<std::uint32_t>(Gpu::ballot(vote) >> shift);
     }
   };
 
-  int64_t blocks() const { return ceil_div(given.queries.rows * team, threads); }
+  int64_t blocks() const { return ceil_div(job.queries.rows * team, threads); }
 
   STRIDA_KERNEL task task_of(int64_t block, int thread) const {
-    const cloud_list<Real>& queries = given.queries;
+    const cloud_list<Real>& queries = job.queries;
     const int64_t number = block * (threads / team) + thread / team;
     const int64_t row = formula::lesser(number, queries.rows - 1);
-    const int64_t cloud =
-        first_where(queries.count, [&](int64_t c) { return queries.first(c + 1) > row; });
-    const Real* const query = queries.xyz + 3 * row;
-    return {{query[0], query[1], query[2]},
-            given.points.xyz + 3 * given.points.first(cloud),
-            number == row ? given.points.size(cloud) : 0,
-            number == row ? k : 0,
-            out + row * k,
-            given.points.first_index(cloud),
+    const int64_t cloud = queries.cloud_of(row);
+    const bool works = number == row && job.slots(row) >= shortest && job.slots(row) <= longest;
+    return {points,
+            points.at(queries.point(row)),
+            number,
+            job.points.first(cloud),
+            works ? job.points.size(cloud) : 0,
+            works ? job.slots(row) : 0,
+            job.first_slot(row),
+            job.points.first_index(cloud),
             thread % team,
             thread % Gpu::warp_size() / team * team};
   }
+
+  /// Fills one of a task's slots with a point of its cloud, or with none for -1.
+  STRIDA_KERNEL void write(const task& own, int64_t slot, int32_t index, Real squared) const {
+    job.out[own.first_slot + slot] = index >= 0 ? own.first_index + index : job.op.none;
+    if (job.distances != nullptr) job.distances[own.first_slot + slot] = std::sqrt(squared);
+  }
 };
 
+/// It also counts.
 template <class Gpu, class Real>
 struct ball_query_kernel : query_teams<Gpu, Real> {
   STRIDA_KERNEL void operator()(int64_t block, int thread) const {
     constexpr int team = query_teams<Gpu, Real>::team;
     const auto own = this->task_of(block, thread);
     int64_t found = 0;
-    int32_t spare = this->op.none;
+    const neighbour_job<Real>& asked = this->job;
+    const bool lists = asked.counts == nullptr;
+    int32_t spare = asked.op.none;
     for (int64_t first = 0; Gpu::ballot(first < own.size && found < own.slots) != 0;
          first += team) {
-      const bool inside = this->op.accepts(own.distance(first + own.member));
+      const bool inside = asked.op.accepts(own.distance(first + own.member));
       const std::uint32_t hits = own.votes(inside);
       const auto index = static_cast<int32_t>(own.first_index + first);
       if (found == 0 && hits != 0) spare = index + lowest_bit(hits);
       const int64_t slot = found + count_bits(hits & ((1U << own.member) - 1));
-      if (inside && slot < own.slots) own.list[slot] = index + own.member;
+      if (lists && inside && slot < own.slots)
+        asked.out[own.first_slot + slot] = index + own.member;
       found += count_bits(hits);
     }
-    for (found += own.member; found < own.slots; found += team) own.list[found] = spare;
+    if (!lists && own.member == 0 && own.row < asked.queries.rows)
+      asked.counts[own.row] = static_cast<int32_t>(formula::lesser(found, own.slots));
+    for (found += own.member; lists && found < own.slots; found += team)
+      asked.out[own.first_slot + found] = spare;
   }
 };
 
@@ -103,11 +119,12 @@ struct knn_kernel : query_teams<Gpu, Real> {
   STRIDA_KERNEL void operator()(int64_t block, int thread) const {
     const auto own = this->task_of(block, thread);
     entry floor{-1, 0};
-    for (int64_t done = 0; done < this->k; done += team) {
-      const auto last = static_cast<int>(formula::lesser<int64_t>(this->k - done, team) - 1);
+    for (int64_t done = 0; Gpu::ballot(done < own.slots) != 0; done += team) {
+      const auto last = static_cast<int>(
+          formula::lesser<int64_t>(formula::greater<int64_t>(own.slots - done, 1), team) - 1);
       entry held{infinity<Real>, -1};
       entry worst = held;
-      const bool searches = floor.index >= 0;
+      const bool searches = floor.index >= 0 && done < own.slots;
       for (int64_t first = 0; Gpu::ballot(searches && first < own.size) != 0; first += team) {
         const entry met{own.distance(first + own.member),
                         static_cast<int32_t>((first + own.member) & highest<int32_t>)};
@@ -122,8 +139,7 @@ struct knn_kernel : query_teams<Gpu, Real> {
         }
       }
       if (done + own.member < own.slots)
-        own.list[done + own.member] =
-            held.index >= 0 ? own.first_index + held.index : this->op.none;
+        this->write(own, done + own.member, held.index, held.distance);
       floor = worst;
     }
   }
