@@ -7,7 +7,7 @@
 
 namespace test::cases {
 
-enum class turned { flat, footprint, solid };
+enum class turned { flat, footprint, area, solid };
 
 template <class T, turned Kind, bool Paired>
 struct overlapping_turned {
@@ -20,11 +20,13 @@ struct overlapping_turned {
         if constexpr (Kind == turned::flat)
           c.both_ways(strida::paired_box_iou_rotated(a, b, options));
         if constexpr (Kind == turned::footprint) c.both_ways(strida::paired_bev_iou(a, b));
+        if constexpr (Kind == turned::area) c.both_ways(strida::paired_bev_overlap(a, b));
         if constexpr (Kind == turned::solid) c.both_ways(strida::paired_box_iou3d(a, b));
       } else {
         const auto a = c.in<2, T>(0), b = c.in<2, T>(1);
         if constexpr (Kind == turned::flat) c.store(strida::box_iou_rotated(a, b, options));
         if constexpr (Kind == turned::footprint) c.store(strida::bev_iou(a, b));
+        if constexpr (Kind == turned::area) c.store(strida::bev_overlap(a, b));
         if constexpr (Kind == turned::solid) c.store(strida::box_iou3d(a, b));
       }
     };
@@ -32,9 +34,11 @@ struct overlapping_turned {
 
   /// Of two boxes, or NaN if a field that counts is not finite.
   static double overlap(array a, array b, const strida::box_iou_rotated_options& options) {
-    if (Kind == turned::footprint) a = footprints(a), b = footprints(b);
+    if (Kind == turned::footprint || Kind == turned::area) a = footprints(a), b = footprints(b);
     if (!are_finite(a) || !are_finite(b)) return NAN;
     if (Kind == turned::solid) return solid_iou(a, b);
+    if (Kind == turned::area)
+      return reference::iou(corners_of(a, 0), corners_of(b, 0), true) * std::abs(a(0, 2) * a(0, 3));
     if (!options.clockwise) a(0, 4) *= -1, b(0, 4) *= -1;
     return reference::iou(corners_of(a, 0), corners_of(b, 0),
                           options.mode == strida::overlap_mode::iof);
@@ -68,7 +72,8 @@ struct overlapping_turned {
     const array first = boxes_of(d, rows, fields), second = boxes_of(d, cols, fields);
     // A huge field is infinite in half.
     const bool bounded =
-        !Paired || (are_finite(rounded_to<T>(first)) && are_finite(rounded_to<T>(second)));
+        Kind != turned::area &&
+        (!Paired || (are_finite(rounded_to<T>(first)) && are_finite(rounded_to<T>(second))));
     const double by_differences = std::is_same_v<T, double> ? 1e7 : 8;
     return {.inputs = {{first, element::floating, Paired}, {second, element::floating, Paired}},
             .outputs = {{out}},
@@ -100,13 +105,15 @@ struct overlapping_turned {
   static void timed(jobs& list) {
     const std::string name = Kind == turned::flat    ? "box_iou_rotated"
                              : Kind == turned::solid ? "box_iou3d"
+                             : Kind == turned::area  ? "bev_overlap"
                                                      : "bev_iou";
     if (Paired)
       return list.time("paired_" + name, {}, overlaps(shape(2, fit(20'000 * batch_scale)), 20));
     list.time(name + "/square", forward_only, overlaps(shape(2, fit(on_gpu ? 4000 : 1000)), 1000));
-    if (Kind != turned::flat) return;
-    list.time(name + "/anchors", forward_only, overlaps(fit({100, 12'500 * batch_scale}), 1000));
-    list.scale("box_iou_rotated 700 x 700", "N", [](index t) {
+    if (Kind == turned::flat)
+      list.time(name + "/anchors", forward_only, overlaps(fit({100, 12'500 * batch_scale}), 1000));
+    if (Kind != turned::flat && Kind != turned::area) return;
+    list.scale(name + " 700 x 700", "N", [](index t) {
       return overlaps({700 * t, 700}, 67, 2, 33);
     });
   }
@@ -114,6 +121,8 @@ struct overlapping_turned {
 
 STRIDA_CASE_OF(box_iou_rotated, "box_iou_rotated", overlapping_turned<T, turned::flat, false>);
 STRIDA_CASE_OF(bev_iou, "box_iou3d", overlapping_turned<T, turned::footprint, false>);
+STRIDA_CASE_OF(bev_overlap, "bev_overlap", overlapping_turned<T, turned::area, false>);
+STRIDA_CASE_OF(paired_bev_overlap, "", overlapping_turned<T, turned::area, true>);
 STRIDA_CASE_OF(box_iou3d, "box_iou3d", overlapping_turned<T, turned::solid, false>);
 STRIDA_CASE_OF(paired_box_iou_rotated, "paired_box_iou", overlapping_turned<T, turned::flat, true>);
 STRIDA_CASE_OF(paired_bev_iou, "", overlapping_turned<T, turned::footprint, true>);

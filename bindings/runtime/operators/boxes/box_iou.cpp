@@ -18,6 +18,10 @@ tensor_specs describe_paired_overlaps(const arguments& given) {
   return {{first.type, detail::paired_box_iou_shape<lengths>(first.shape)}};
 }
 
+tensor_specs describe_either(const arguments& given) {
+  return given.flag("paired") ? describe_paired_overlaps(given) : describe_overlaps(given);
+}
+
 template <int Rank>
 pass_pair upright_overlaps() {
   return over<real_types>([]<class T>(T, const arguments&, auto& pass) {
@@ -56,9 +60,7 @@ const registration box_iou_rotated_record({
     .inputs = two_box_lists(2),
     .options = {choice_option("mode", {"iou", "iof"}), flag_option("paired"),
                 flag_option("clockwise")},
-    .describe = [](const arguments& given) -> tensor_specs {
-      return given.flag("paired") ? describe_paired_overlaps(given) : describe_overlaps(given);
-    },
+    .describe = describe_either,
     .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
       const box_iou_rotated_options options{given.choice<overlap_mode>("mode"),
                                             given.flag("clockwise")};
@@ -80,6 +82,20 @@ const registration box_iou3d_record({
       const auto second = read<T, 2>(given, "boxes2");
       given.flag("footprints") ? pass.store(0, bev_iou(first, second))
                                : pass.store(0, box_iou3d(first, second));
+    }),
+    .refuses_gradients = true,
+});
+
+const registration bev_overlap_record({
+    .name = "bev_overlap",
+    .inputs = two_box_lists(2),
+    .options = {flag_option("paired")},
+    .describe = describe_either,
+    .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
+      const auto first = read<T, 2>(given, "boxes1");
+      const auto second = read<T, 2>(given, "boxes2");
+      given.flag("paired") ? pass.store(0, paired_bev_overlap(first, second))
+                           : pass.store(0, bev_overlap(first, second));
     }),
     .refuses_gradients = true,
 });

@@ -182,7 +182,8 @@ auto make_batched_box_iou(const First& first, const Second& second) {
 
 inline rotated_boxes rotated_kind(const char* name, const box_iou_rotated_options& options) {
   check_choice(name, "mode", options.mode, {"iou", "iof"});
-  return {options.clockwise, options.mode == overlap_mode::iof};
+  return {options.clockwise, options.mode == overlap_mode::iof ? rotated_boxes::over::first
+                                                               : rotated_boxes::over::either};
 }
 
 }  // namespace detail

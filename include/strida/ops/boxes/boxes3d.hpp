@@ -54,6 +54,14 @@ auto footprints(const char* operation, const char* argument, Boxes&& boxes) {
       footprints_op<real_t<Boxes>, Rotated>{}, dims<2>{node.shape()[0], Rotated ? 5 : 4}, node);
 }
 
+template <int Rank, class First, class Second>
+auto footprint_overlap(const char* name, rotated_boxes::over whole, First&& first,
+                       Second&& second) {
+  return make_box_iou<Rank>(name, rotated_boxes{.whole = whole},
+                            footprints(name, "boxes1", std::forward<First>(first)),
+                            footprints(name, "boxes2", std::forward<Second>(second)));
+}
+
 inline box_centres centres_within(const circle_nms_options& options) {
   const double limit = options.squared_distance;
   if (is_nan(limit) || limit < 0) fail("circle_nms", "squared_distance", "at least 0", limit);
@@ -82,18 +90,32 @@ auto paired_box_iou3d(First&& boxes1, Second&& boxes2) {
 /// `boxes2` (M, 7). The result is (N, M), and has no gradient.
 template <detail::expression First, detail::expression Second>
 auto bev_iou(First&& boxes1, Second&& boxes2) {
-  return box_iou_rotated(detail::footprints("bev_iou", "boxes1", std::forward<First>(boxes1)),
-                         detail::footprints("bev_iou", "boxes2", std::forward<Second>(boxes2)));
+  return detail::footprint_overlap<2>("bev_iou", detail::rotated_boxes::over::either,
+                                      std::forward<First>(boxes1), std::forward<Second>(boxes2));
 }
 
 /// `bev_iou` of each of `boxes1` (N, 7) with the same row of `boxes2` (N, 7). The result is (N),
 /// with gradients and NaN as in `paired_box_iou_rotated`.
 template <detail::expression First, detail::expression Second>
 auto paired_bev_iou(First&& boxes1, Second&& boxes2) {
-  constexpr const char* name = "paired_bev_iou";
-  return detail::make_box_iou<1>(name, detail::rotated_boxes{},
-                                 detail::footprints(name, "boxes1", std::forward<First>(boxes1)),
-                                 detail::footprints(name, "boxes2", std::forward<Second>(boxes2)));
+  return detail::footprint_overlap<1>("paired_bev_iou", detail::rotated_boxes::over::either,
+                                      std::forward<First>(boxes1), std::forward<Second>(boxes2));
+}
+
+/// The area that the footprint of each of `boxes1` (N, 7) shares with that of each of `boxes2` (M,
+/// 7). The result is (N, M), and has no gradient.
+template <detail::expression First, detail::expression Second>
+auto bev_overlap(First&& boxes1, Second&& boxes2) {
+  return detail::footprint_overlap<2>("bev_overlap", detail::rotated_boxes::over::nothing,
+                                      std::forward<First>(boxes1), std::forward<Second>(boxes2));
+}
+
+/// `bev_overlap` of each of `boxes1` (N, 7) with the same row of `boxes2` (N, 7). The result is
+/// (N), with gradients and NaN as in `paired_box_iou_rotated`.
+template <detail::expression First, detail::expression Second>
+auto paired_bev_overlap(First&& boxes1, Second&& boxes2) {
+  return detail::footprint_overlap<1>("paired_bev_overlap", detail::rotated_boxes::over::nothing,
+                                      std::forward<First>(boxes1), std::forward<Second>(boxes2));
 }
 
 /// `nms` of 3-D `boxes` (N, 7) with `scores` (N), by their `bev_iou`. It returns the int64_t rows

@@ -88,9 +88,11 @@ STRIDA_HOST_DEVICE bool overlap_gradient(rotated_boxes kind, const Real (&a)[7],
                                          Real upstream, Real (&by_a)[5], Real (&by_b)[5]) {
   const Real common = formula::common_area(a, b);
   if (!(common > 0)) return false;
-  const Real whole = 4 * a[2] * a[3] + (kind.over_first ? 0 : 4 * b[2] * b[3] - common);
-  const Real by_whole = -upstream * (common / whole) / whole;
-  const Real by_other = kind.over_first ? 0 : by_whole;
+  const bool over_first = kind.whole == rotated_boxes::over::first;
+  const bool divides = kind.whole != rotated_boxes::over::nothing;
+  const Real whole = divides ? 4 * a[2] * a[3] + (over_first ? 0 : 4 * b[2] * b[3] - common) : 1;
+  const Real by_whole = divides ? -upstream * (common / whole) / whole : 0;
+  const Real by_other = over_first ? 0 : by_whole;
   footprint_gradient(a, b, upstream / whole - by_other, by_whole, by_a);
   footprint_gradient(b, a, upstream / whole - by_other, by_other, by_b);
   by_a[4] *= kind.clockwise ? 1 : -1;

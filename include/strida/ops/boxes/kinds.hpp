@@ -28,7 +28,8 @@ struct rotated_boxes {
   static constexpr int fields = 7;
 
   bool clockwise = true;
-  bool over_first = false;
+  /// What the common area is divided by.
+  enum class over { either, first, nothing } whole = over::either;
 
   template <class Real, class Boxes>
   STRIDA_HOST_DEVICE void prepare(const Boxes& boxes, int64_t row, Real (&box)[fields]) const {

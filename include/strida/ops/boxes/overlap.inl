@@ -101,8 +101,9 @@ STRIDA_FORMULA R common_area(const R (&first)[Fields], const R (&second)[Fields]
 template <class R>
 STRIDA_FORMULA R overlap(rotated_boxes kind, const R (&a)[7], const R (&b)[7]) {
   const R common = common_area(a, b);
+  if (kind.whole == rotated_boxes::over::nothing) return common;
   const R areas[] = {4.0F * a[2] * a[3], 4.0F * b[2] * b[3]};
-  const R whole = kind.over_first
+  const R whole = kind.whole == rotated_boxes::over::first
                       ? areas[0]
                       : greater(areas[0], areas[1]) + (lesser(areas[1], areas[0]) - common);
   return between(common / whole, R{}, splat<R>(1));
@@ -137,11 +138,23 @@ STRIDA_FORMULA R overlap(centred_solids, const R (&a)[9], const R (&b)[9]) {
   return between(common / whole, R{}, splat<R>(1));
 }
 
+template <class R>
+struct in_footprint {
+  R along;
+  R across;
+};
+
+/// Where a point lies from a box's centre, along the box's own axes.
+template <class R>
+STRIDA_FORMULA in_footprint<R> seen_from(const R (&box)[9], R x, R y) {
+  return {exact_product(x - box[0], box[4]) + exact_product(y - box[1], box[5]),
+          exact_product(y - box[1], box[4]) - exact_product(x - box[0], box[5])};
+}
+
 /// Whether a point lies in a box. Its top and bottom count, and its sides do not.
 template <class R>
 STRIDA_FORMULA auto contains(const R (&box)[9], R x, R y, R z) {
-  const R along = exact_product(x - box[0], box[4]) + exact_product(y - box[1], box[5]);
-  const R across = exact_product(y - box[1], box[4]) - exact_product(x - box[0], box[5]);
+  const auto [along, across] = seen_from(box, x, y);
   const auto lengthwise = abs(along) < box[2];
   const auto sideways = abs(across) < box[3];
   return lengthwise & sideways & (z >= box[7]) & (z <= box[8]);
