@@ -5,6 +5,8 @@
 
 #include <strida/ops/boxes/box_forms.hpp>
 #include <strida/ops/boxes/box_iou.hpp>
+#include <strida/ops/boxes/box_map.hpp>
+#include <strida/ops/boxes/box_pools.hpp>
 #include <strida/ops/boxes/boxes3d.hpp>
 #include <strida/ops/boxes/nms.hpp>
 #include <strida/ops/boxes/points_in_boxes.hpp>

@@ -51,16 +51,23 @@ struct points_in_boxes_op : point_search {
   holding_boxes kind;
 };
 
-template <class T, int Rank, class Points, class Boxes>
-auto make_points_in_boxes(Points&& points, Boxes&& boxes, holding_boxes::level z_is) {
+/// `boxes` as a node, once it is known to have a list for each of `clouds`.
+template <class Boxes>
+auto boxes_by_cloud(const char* operation, Boxes&& boxes, int64_t clouds) {
   static_assert(rank_of<Boxes> == 3 && floating<value_t<Boxes>>,
                 "strida: the boxes must be floating, and (B, T, 7)");
+  const auto solids = to_node_of_rank<3>(std::forward<Boxes>(boxes));
+  if (solids.shape()[0] != clouds || solids.shape()[2] != 7)
+    fail(operation, "boxes", join("shape (", clouds, ", T, 7)"), solids.shape());
+  check_shape(operation, "boxes", leading<2>(solids.shape()), highest<int32_t>);
+  return solids;
+}
+
+template <class T, int Rank, class Points, class Boxes>
+auto make_points_in_boxes(Points&& points, Boxes&& boxes, holding_boxes::level z_is) {
   const points_in_boxes_op<real_t<Points, Boxes>, Rank> op{{}, {z_is}};
   const auto cloud = checked_points<3>(op.name, "points", std::forward<Points>(points));
-  const auto solids = to_node_of_rank<3>(std::forward<Boxes>(boxes));
-  if (solids.shape()[0] != cloud.shape()[0] || solids.shape()[2] != 7)
-    fail(op.name, "boxes", join("shape (", cloud.shape()[0], ", T, 7)"), solids.shape());
-  check_shape(op.name, "boxes", leading<2>(solids.shape()), highest<int32_t>);
+  const auto solids = boxes_by_cloud(op.name, std::forward<Boxes>(boxes), cloud.shape()[0]);
   const auto shape = points_in_boxes_shape<dims<Rank>>(cloud.shape(), solids.shape(), Rank == 3);
   return make_typed_operation<T, int32_t>(op, shape, cloud, solids);
 }
