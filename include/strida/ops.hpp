@@ -11,6 +11,7 @@
 #include <strida/ops/boxes/nms.hpp>
 #include <strida/ops/boxes/points_in_boxes.hpp>
 #include <strida/ops/boxes/rotated_box.hpp>
+#include <strida/ops/boxes/soft_nms.hpp>
 #include <strida/ops/groups/bev_pool.hpp>
 #include <strida/ops/groups/folds.hpp>
 #include <strida/ops/groups/grid_cluster.hpp>

@@ -8,6 +8,16 @@
 
 namespace strida::detail::ascend {
 
+inline nms_output room_like(host_mirror& host, const nms_output& out) {
+  return {out.capacity, host.make<int64_t>(dims<1>{out.capacity}).data(),
+          host.make<int32_t>(dims<1>{2}).data()};
+}
+
+inline void send(context& ctx, const nms_output& to, const nms_output& from) {
+  ctx.copy(to.indices, from.indices, to.capacity * sizeof(int64_t), copy_kind::to_device);
+  ctx.copy(to.status, from.status, 2 * sizeof(int32_t), copy_kind::to_device);
+}
+
 template <class Real, class Kind>
 void suppress(context& ctx, const nms_problem<Real, Kind>& problem) {
   host_mirror host(ctx, problem.name, no_such_operator);
@@ -16,12 +26,25 @@ void suppress(context& ctx, const nms_problem<Real, Kind>& problem) {
     copy.boxes = host.fetch(problem.boxes, problem.count * Kind::given_fields);
     copy.scores = host.fetch(problem.scores, problem.count);
     if (problem.labels != nullptr) copy.labels = host.fetch(problem.labels, problem.count);
-    copy.indices = host.make<int64_t>(dims<1>{problem.capacity}).data();
-    copy.status = host.make<int32_t>(dims<1>{2}).data();
+    copy.out = room_like(host, problem.out);
     suppress(cpu, copy);
-    ctx.copy(problem.indices, copy.indices, problem.capacity * sizeof(int64_t),
+    send(ctx, problem.out, copy.out);
+  });
+}
+
+template <class Real>
+void suppress(context& ctx, const soft_nms_problem<Real>& problem) {
+  host_mirror host(ctx, problem.name, no_such_operator);
+  host.run([&](auto& cpu) {
+    soft_nms_problem<Real> copy = problem;
+    copy.boxes = host.fetch(problem.boxes, 4 * problem.count);
+    copy.scores = host.fetch(problem.scores, problem.count);
+    copy.out = room_like(host, problem.out);
+    copy.decayed = host.make<Real>(dims<1>{problem.out.capacity}).data();
+    suppress(cpu, copy);
+    send(ctx, problem.out, copy.out);
+    ctx.copy(problem.decayed, copy.decayed, problem.out.capacity * sizeof(Real),
              copy_kind::to_device);
-    ctx.copy(problem.status, copy.status, 2 * sizeof(int32_t), copy_kind::to_device);
   });
 }
 

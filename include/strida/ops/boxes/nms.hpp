@@ -64,6 +64,18 @@ selection(Executor&, std::int64_t) -> selection<typename Executor::space>;
 
 namespace detail {
 
+/// Where a suppression writes, in the executor's memory.
+struct nms_output {
+  int64_t capacity;
+  int64_t* indices;
+  int32_t* status;
+
+  STRIDA_HOST_DEVICE void write_count(int64_t survivors) const {
+    status[0] = static_cast<int32_t>(survivors < capacity ? survivors : capacity);
+    status[1] = survivors > capacity ? 1 : 0;
+  }
+};
+
 /// Dense arrays in the context's memory.
 template <class Real, class Kind>
 struct nms_problem {
@@ -77,9 +89,7 @@ struct nms_problem {
   const int64_t* labels;  // or null
   Real threshold;
   double min_score;
-  int64_t capacity;
-  int64_t* indices;
-  int32_t* status;
+  nms_output out;
 
   STRIDA_HOST_DEVICE bool takes_part(int64_t row) const { return !(scores[row] < min_score); }
 
@@ -89,11 +99,6 @@ struct nms_problem {
     kind.prepare(
         view<const Real, 2>({}, boxes, {count, +Kind::given_fields}, {+Kind::given_fields, 1}), row,
         box);
-  }
-
-  STRIDA_HOST_DEVICE void write_count(int64_t survivors) const {
-    status[0] = static_cast<int32_t>(survivors < capacity ? survivors : capacity);
-    status[1] = survivors > capacity ? 1 : 0;
   }
 };
 
@@ -131,12 +136,13 @@ void check_nms(const char* name, const Boxes& boxes, const Scores& scores, const
   if (is_nan(options.min_score)) fail(name, "min_score", "a number", options.min_score);
 }
 
-/// Where a suppression writes, in the executor's memory.
-struct nms_output {
-  int64_t capacity;
-  int64_t* indices;
-  int32_t* status;
-};
+template <class Space>
+nms_output output_to(const char* name, selection<Space>& kept) {
+  auto& out = storage_access::storage(kept);
+  if (out.status.size() == 0)
+    fail(name, "selection", "one that was given a capacity", "an empty one");
+  return {out.indices.size(), out.indices.data(), out.status.data()};
+}
 
 template <class Executor, class Kind, class Boxes, class Scores, class Labels>
 void suppress_into(const char* name, Executor& ex, const nms_output& out, const Kind& kind,
@@ -158,9 +164,7 @@ void suppress_into(const char* name, Executor& ex, const nms_output& out, const 
                                     dense_labels(context, labels),
                                     threshold,
                                     options.min_score,
-                                    out.capacity,
-                                    out.indices,
-                                    out.status};
+                                    out};
     suppress(context, problem);
   });
 }
@@ -170,11 +174,7 @@ void run_nms(const char* name, Executor& ex, selection<Space>& kept, const Kind&
              const Boxes& boxes, const Scores& scores, const Labels& labels,
              const nms_options& options) {
   check_nms<Executor, Kind>(name, boxes, scores, labels, options);
-  auto& out = storage_access::storage(kept);
-  if (out.status.size() == 0)
-    fail(name, "selection", "one that was given a capacity", "an empty one");
-  suppress_into(name, ex, {out.indices.size(), out.indices.data(), out.status.data()}, kind, boxes,
-                scores, labels, options);
+  suppress_into(name, ex, output_to(name, kept), kind, boxes, scores, labels, options);
 }
 
 /// Allocating is slow on a device, so one block has room for every box and then for the status, and

@@ -32,7 +32,9 @@ struct nms_state {
   int32_t* totals;       // of survivors before each chunk
 
   /// Whether enough have survived before this chunk.
-  STRIDA_KERNEL bool finished(int64_t number) const { return totals[number] > problem.capacity; }
+  STRIDA_KERNEL bool finished(int64_t number) const {
+    return totals[number] > problem.out.capacity;
+  }
 
   /// Which of the first `count` of `better` would suppress `box`. Few pairs pass the cheap test, so
   /// it comes first for all of them, or most lanes would wait for each pair that does.
@@ -70,8 +72,8 @@ struct rank_boxes_body {
   State s;
 
   STRIDA_KERNEL void operator()(int64_t rank) const {
-    if (rank == 0) s.problem.write_count(s.totals[0] = 0);
-    if (rank < s.problem.capacity) s.problem.indices[rank] = -1;
+    if (rank == 0) s.problem.out.write_count(s.totals[0] = 0);
+    if (rank < s.problem.out.capacity) s.problem.out.indices[rank] = -1;
     if (rank >= s.problem.count) return;
     const int32_t row = s.rows[rank];
     typename State::ranked_box box{{}, s.problem.labels != nullptr ? s.problem.labels[row] : 0};
@@ -171,9 +173,9 @@ struct settle_chunk_kernel {
     }
     if (kept) {
       s.survivors[place] = static_cast<int32_t>(start + thread);
-      if (place < s.problem.capacity) s.problem.indices[place] = s.rows[start + thread];
+      if (place < s.problem.out.capacity) s.problem.out.indices[place] = s.rows[start + thread];
     }
-    if (thread == 0) s.problem.write_count(s.totals[number + 1] = total);
+    if (thread == 0) s.problem.out.write_count(s.totals[number + 1] = total);
   }
 
   /// A box depends only on better ones, so after n rounds the first n are right.
@@ -205,9 +207,10 @@ void suppress_in_chunks(context<Gpu>& ctx, const nms_problem<Real, Kind>& proble
                 ctx.memory.template take<std::uint32_t>(state::chunk * state::words),
                 ctx.memory.template take<int32_t>(count),
                 ctx.memory.template take<int32_t>(chunks + 1)};
-  ctx.for_each_index(std::max({count, problem.capacity, int64_t{1}}), rank_boxes_body<state>{s});
+  ctx.for_each_index(std::max({count, problem.out.capacity, int64_t{1}}),
+                     rank_boxes_body<state>{s});
   for (int64_t number = 0; number < chunks; ++number) {
-    const int64_t most_survivors = std::min(number * state::chunk, problem.capacity);
+    const int64_t most_survivors = std::min(number * state::chunk, problem.out.capacity);
     const int64_t slices = std::min(ceil_div(most_survivors, state::word_bits), most_slices);
     ctx.launch((state::words + slices) * compare::blocks_in_task,
                compare{s, number, static_cast<int>(slices)});

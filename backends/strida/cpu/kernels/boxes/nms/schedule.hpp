@@ -27,14 +27,15 @@ void suppress_class(context* parallel, const nms_problem<R, Kind>& problem,
   // Fewer survivors than this are tested sooner than a tree is searched.
   constexpr int64_t least_for_tree = 1024;
   static_assert(least_for_tree + batch <= large_class);
-  const bool may_plant = parallel != nullptr && std::min(count, problem.capacity) >= large_class;
+  const bool may_plant =
+      parallel != nullptr && std::min(count, problem.out.capacity) >= large_class;
   survivors<List, R, Kind> kept(problem, memory);
   const auto prepare = [&](int64_t i, R(&box)[Kind::fields]) {
     problem.prepare(ranked[i].row, box);
   };
   R boxes[batch][Kind::fields];
   bool dropped[batch];
-  for (int64_t first = 0; first < count && kept.size() <= problem.capacity; first += batch) {
+  for (int64_t first = 0; first < count && kept.size() <= problem.out.capacity; first += batch) {
     if (may_plant && !kept.has_tree() && kept.size() >= least_for_tree)
       kept.plant_tree(*parallel, count, prepare,
                       [&](int64_t i) { return survives[ranked[i].row]; });
@@ -49,7 +50,7 @@ void suppress_class(context* parallel, const nms_problem<R, Kind>& problem,
     parallel != nullptr
         ? for_each_range(*parallel, size, 32, std::min<int64_t>(kept.size() / 2, 256), test)
         : test(0, size);
-    for (int64_t i = 0; i < size && kept.size() <= problem.capacity; ++i) {
+    for (int64_t i = 0; i < size && kept.size() <= problem.out.capacity; ++i) {
       if (dropped[i] || kept.suppress_in_batch(boxes[i])) continue;
       kept.push_back(first + i, boxes[i]);
       survives[ranked[first + i].row] = true;
@@ -111,11 +112,11 @@ void suppress_with(context& ctx, const nms_problem<R, Kind>& problem) {
   }
   int64_t found = 0;
   for (int64_t i = 0; i < count; ++i) {
-    if (survives[ranked[i].row] && found++ < problem.capacity)
-      problem.indices[found - 1] = ranked[i].row;
+    if (survives[ranked[i].row] && found++ < problem.out.capacity)
+      problem.out.indices[found - 1] = ranked[i].row;
   }
-  for (int64_t i = found; i < problem.capacity; ++i) problem.indices[i] = -1;
-  problem.write_count(found);
+  for (int64_t i = found; i < problem.out.capacity; ++i) problem.out.indices[i] = -1;
+  problem.out.write_count(found);
 }
 
 template <class R, class Kind>
