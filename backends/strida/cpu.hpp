@@ -5,6 +5,7 @@
 #include <strida/cpu/bev_pool.hpp>
 #include <strida/cpu/boxes3d.hpp>
 #include <strida/cpu/deform_conv.hpp>
+#include <strida/cpu/deform_roi_pool.hpp>
 #include <strida/cpu/deformable_attention.hpp>
 #include <strida/cpu/executor.hpp>
 #include <strida/cpu/grid_sample.hpp>
@@ -16,6 +17,7 @@
 #include <strida/cpu/ps_roi_pool.hpp>
 #include <strida/cpu/roi_align.hpp>
 #include <strida/cpu/roi_align_max.hpp>
+#include <strida/cpu/roi_pool.hpp>
 #include <strida/cpu/rotated_box.hpp>
 #include <strida/cpu/segments.hpp>
 #include <strida/cpu/sparse_conv.hpp>

@@ -34,9 +34,11 @@
 #include <strida/ops/products/deform_conv.hpp>
 #include <strida/ops/products/matmul.hpp>
 #include <strida/ops/ranking/topk.hpp>
+#include <strida/ops/regions/deform_roi_pool.hpp>
 #include <strida/ops/regions/ps_roi_pool.hpp>
 #include <strida/ops/regions/roi_align.hpp>
 #include <strida/ops/regions/roi_align_max.hpp>
+#include <strida/ops/regions/roi_pool.hpp>
 #include <strida/ops/resizing/interpolate.hpp>
 #include <strida/ops/resizing/resize.hpp>
 #include <strida/ops/resizing/upsample_bicubic2d.hpp>

@@ -4,6 +4,7 @@
 #include <strida/gpu/box_iou.hpp>
 #include <strida/gpu/boxes3d.hpp>
 #include <strida/gpu/deform_conv.hpp>
+#include <strida/gpu/deform_roi_pool.hpp>
 #include <strida/gpu/deformable_attention.hpp>
 #include <strida/gpu/grid_sample.hpp>
 #include <strida/gpu/interpolate.hpp>
@@ -14,6 +15,7 @@
 #include <strida/gpu/ps_roi_pool.hpp>
 #include <strida/gpu/roi_align.hpp>
 #include <strida/gpu/roi_align_max.hpp>
+#include <strida/gpu/roi_pool.hpp>
 #include <strida/gpu/rotated_box.hpp>
 #include <strida/gpu/segments.hpp>
 #include <strida/gpu/sparse_conv.hpp>

@@ -1,7 +1,3 @@
-#include <algorithm>
-#include <cstdint>
-#include <limits>
-
 #include "runtime/operators/regions/rois.hpp"
 
 namespace strida::runtime {
@@ -10,10 +6,7 @@ namespace {
 using detail::roi_kind;
 
 roi_align_options roi_align_options_in(const arguments& given) {
-  // Every ratio below 1 means the same, and the operators refuse a large one.
-  const auto ratio =
-      std::clamp<std::int64_t>(given.number("ratio"), 0, std::numeric_limits<int>::max());
-  return {given.sizes<2>("size"), given.real("scale"), static_cast<int>(ratio),
+  return {given.sizes<2>("size"), given.real("scale"), sampling_ratio(given),
           given.flag("aligned")};
 }
 

@@ -2,6 +2,9 @@
 
 // What the records on regions of interest share.
 
+#include <algorithm>
+#include <cstdint>
+#include <limits>
 #include <utility>
 #include <vector>
 
@@ -14,6 +17,12 @@ inline std::vector<input> images_and_rois(dependence role, std::vector<element_t
   return {
       {"input", data_types, {4}, role, 1},
       {.name = "rois", .types = std::move(roi_types), .ranks = {roi_rank}, .names_images = true}};
+}
+
+/// Every ratio below 1 means the same, and the operators refuse a large one.
+inline int sampling_ratio(const arguments& given) {
+  return static_cast<int>(
+      std::clamp<std::int64_t>(given.number("ratio"), 0, std::numeric_limits<int>::max()));
 }
 
 inline tensor_specs describe_pooled_rois(const arguments& given, bool position_sensitive) {

@@ -25,13 +25,6 @@ struct ps_roi_pool_options {
 
 namespace detail {
 
-/// The pixels [begin, end) along one axis; empty if end <= begin.
-struct bin_range {
-  int32_t begin;
-  int32_t end;
-  STRIDA_HOST_DEVICE int32_t size() const { return end > begin ? end - begin : 0; }
-};
-
 /// What a bin's sum is divided by: its area, or 1 if it is empty.
 template <class Real>
 STRIDA_HOST_DEVICE STRIDA_INLINE Real bin_area(bin_range rows, bin_range cols) {
@@ -59,8 +52,6 @@ struct ps_roi_pool_op : operator_base<schedule::tuned> {
     using formula::exact_product;
     using formula::exact_quotient;
     if (low != low || high != high) return {0, 0};
-    // Far corners are drawn in, so that their distance stays finite.
-    const auto near = [](Real corner) { return clamped(corner, Real{-0x1p60}, Real{0x1p60}); };
     const auto scale = static_cast<Real>(options.spatial_scale);
     const auto bins = static_cast<Real>(options.output_size[axis]);
     const auto first = static_cast<Real>(index);
@@ -68,35 +59,22 @@ struct ps_roi_pool_op : operator_base<schedule::tuned> {
     Real begin;
     Real end;
     if (options.convention == roi_convention::torchvision) {
-      low = near(std::round(exact_product(low, scale)));
+      low = drawn_in(std::round(exact_product(low, scale)));
       const Real size =
-          formula::greater(near(std::round(exact_product(high, scale))) - low, Real{1});
+          formula::greater(drawn_in(std::round(exact_product(high, scale))) - low, Real{1});
       const Real step = exact_quotient(size, bins);
       begin = std::floor(exact_product(first, step)) + low;
       end = std::ceil(exact_product(first + 1, step)) + low;
       limit -= 1;
     } else {
       const bool to_even = options.convention == roi_convention::rfcn;
-      low = near(exact_product(to_even ? std::rint(low) : std::round(low), scale));
-      high = near(exact_product((to_even ? std::rint(high) : std::round(high)) + 1, scale));
+      low = drawn_in(exact_product(to_even ? std::rint(low) : std::round(low), scale));
+      high = drawn_in(exact_product((to_even ? std::rint(high) : std::round(high)) + 1, scale));
       const Real step = exact_quotient(formula::greater(high - low, static_cast<Real>(0.1)), bins);
       begin = std::floor(exact_product(first, step) + low);
       end = std::ceil(exact_product(first + 1, step) + low);
     }
     return {to_edge(begin, limit), to_edge(end, limit)};
-  }
-
- private:
-  template <class Number>
-  STRIDA_HOST_DEVICE static Number clamped(Number value, Number low, Number high) {
-    return formula::lesser(formula::greater(value, low), high);
-  }
-
-  /// Clamps again as an integer, so that memory stays safe under -ffast-math.
-  template <class Real>
-  STRIDA_HOST_DEVICE static int32_t to_edge(Real edge, Real limit) {
-    return clamped(static_cast<int32_t>(clamped(edge, Real{}, limit)), 0,
-                   static_cast<int32_t>(limit));
   }
 };
 

@@ -34,8 +34,13 @@ struct roi_align_rotated_options {
 
 namespace detail {
 
-/// The record's choices are in this order.
-enum class roi_kind { upright, position_sensitive, rotated };
+/// The record's choices are the first three, in this order.
+enum class roi_kind {
+  upright,
+  position_sensitive,
+  rotated,
+  placed,  ///< upright, as (image, x, y, width, height) in the input's own coordinates
+};
 
 /// A roi in the input's pixels. Arrays hold the rows' value, then the columns'.
 template <class Real>
@@ -73,12 +78,13 @@ struct sample_range {
 template <class Real, class Index>
 struct roi_neighbours {
   bool inside;
+  bool moves;  ///< whether the sample follows the coordinate, or else stays on the first pixel
   Index low;
   Index high;
   Real fraction;
 
   STRIDA_HOST_DEVICE STRIDA_INLINE roi_neighbours(Real u, Index length)
-      : inside(u >= -1 && u <= static_cast<Real>(length)) {
+      : inside(u >= -1 && u <= static_cast<Real>(length)), moves(u >= 0) {
     u = formula::lesser(formula::greater(u, Real{}), static_cast<Real>(length - 1));
     // Clamped again as an integer, so that memory stays safe under -ffast-math.
     low = formula::lesser(formula::greater(static_cast<Index>(u), Index{0}), length - 1);
@@ -109,12 +115,13 @@ struct roi_align_op : operator_base<schedule::tuned> {
   STRIDA_HOST_DEVICE roi_frame<Real> frame(const Rois& rois, int64_t roi) const {
     roi_frame<Real> f{roi_image(rois, roi, input[0]), {}, {}, {}, {}, 1, 0};
     const auto scale = static_cast<Real>(options.spatial_scale);
-    const Real shift = options.aligned ? Real{0.5} : 0;
+    const Real shift = options.aligned && kind != roi_kind::placed ? Real{0.5} : 0;
     STRIDA_UNROLL
     for (int axis = 0; axis < 2; ++axis) {
       const Real first = formula::exact_product(Real(rois(roi, 2 - axis)), scale) - shift;
       const Real second = formula::exact_product(Real(rois(roi, 4 - axis)), scale);
-      Real size = kind == roi_kind::rotated ? second : second - shift - first;
+      Real size =
+          kind == roi_kind::rotated || kind == roi_kind::placed ? second : second - shift - first;
       if (!options.aligned && size < 1) size = 1;
       f.pivot[axis] = kind == roi_kind::rotated ? first : 0;
       f.start[axis] = kind == roi_kind::rotated ? -size / 2 : first;
@@ -201,21 +208,15 @@ struct roi_align_op : operator_base<schedule::tuned> {
 template <template <class> class Operator = roi_align_op, class Input, class Rois>
 auto make_roi_align(const char* name, roi_kind kind, Input&& input, Rois&& rois,
                     const roi_align_rotated_options& options) {
-  static_assert(rank_of<Input> == 4, "strida: the input of a roi operator must be (N, C, H, W)");
-  static_assert(rank_of<Rois> == 2, "strida: the rois must be (K, 5), or (K, 6) if rotated");
-  static_assert(!carries_gradient<node_t<Rois>>, "strida: the rois have no gradient");
   using real = real_t<Input, Rois>;
-  const auto image = to_node_of_rank<4>(std::forward<Input>(input));
-  const auto boxes = to_node_of_rank<2>(std::forward<Rois>(rois));
+  const auto image = pooled_input(std::forward<Input>(input));
+  const auto boxes = listed_rois(name, std::forward<Rois>(rois), kind == roi_kind::rotated ? 6 : 5);
   const roi_align_op<real> op{{}, name, kind, options, image.shape()};
   const dims<2> bins = options.output_size;
   const bool position_sensitive = kind == roi_kind::position_sensitive;
   check_pooling(name, op.input, bins, options.spatial_scale, position_sensitive);
   if (options.sampling_ratio > op.max_sampling_ratio)
     fail(name, "sampling_ratio", join("at most ", op.max_sampling_ratio), options.sampling_ratio);
-  const int fields = kind == roi_kind::rotated ? 6 : 5;
-  if (boxes.shape()[1] != fields)
-    fail(name, "rois", join("shape (K, ", fields, ")"), boxes.shape());
   const auto shape = pooled_rois_shape<dims<4>>(op.input, boxes.shape(), bins, position_sensitive);
   return make_operation<value_t<Input>, real>(Operator<real>(op), shape, image, boxes);
 }

@@ -5,6 +5,7 @@
 #include <strida/core/scalar_math.hpp>
 #include <strida/ops/checks.hpp>
 #include <strida/ops/shape_rules.hpp>
+#include <utility>
 
 namespace strida::detail {
 
@@ -53,6 +54,47 @@ int64_t checked_roi_image(const char* operation, const Rois& rois, int64_t roi, 
   const int64_t image = roi_image(rois, roi, images);
   if (image < 0) fail_image_index(operation, roi, roi_field(rois, roi, 0), images);
   return image;
+}
+
+/// The pixels [begin, end) along one axis; empty if end <= begin.
+struct bin_range {
+  int32_t begin;
+  int32_t end;
+  STRIDA_HOST_DEVICE int32_t size() const { return end > begin ? end - begin : 0; }
+};
+
+template <class Number>
+STRIDA_HOST_DEVICE Number clamped(Number value, Number low, Number high) {
+  return formula::lesser(formula::greater(value, low), high);
+}
+
+/// Far corners are drawn in, so that their distance stays finite.
+template <class Real>
+STRIDA_HOST_DEVICE Real drawn_in(Real corner) {
+  return clamped(corner, Real{-0x1p60}, Real{0x1p60});
+}
+
+/// Clamps again as an integer, so that memory stays safe under -ffast-math.
+template <class Real>
+STRIDA_HOST_DEVICE int32_t to_edge(Real edge, Real limit) {
+  return clamped(static_cast<int32_t>(clamped(edge, Real{}, limit)), 0,
+                 static_cast<int32_t>(limit));
+}
+
+template <class Input>
+auto pooled_input(Input&& input) {
+  static_assert(rank_of<Input> == 4, "strida: the input of a roi operator must be (N, C, H, W)");
+  return to_node_of_rank<4>(std::forward<Input>(input));
+}
+
+template <class Rois>
+auto listed_rois(const char* operation, Rois&& rois, int fields) {
+  static_assert(rank_of<Rois> == 2, "strida: the rois must be (K, 5), or (K, 6) if rotated");
+  static_assert(!carries_gradient<node_t<Rois>>, "strida: the rois have no gradient");
+  const auto boxes = to_node_of_rank<2>(std::forward<Rois>(rois));
+  if (boxes.shape()[1] != fields)
+    fail(operation, "rois", join("shape (K, ", fields, ")"), boxes.shape());
+  return boxes;
 }
 
 inline void check_pooling(const char* operation, const dims<4>& input, const dims<2>& bins,

@@ -59,8 +59,10 @@ class bin_lister {
                     std::min(2 * samples, op.input[2]) + cols * std::min(2 * samples, op.input[3]));
   }
 
-  bin_lister(const roi_align_op<R>& op, pixel_steps steps, weighted_tap<R>* room)
-      : op_(op), steps_(steps), room_(room) {}
+  /// Along a `moved_axis`, the weights are their derivatives by the roi's place.
+  bin_lister(const roi_align_op<R>& op, pixel_steps steps, weighted_tap<R>* room,
+             int moved_axis = -1)
+      : op_(op), steps_(steps), room_(room), moved_axis_(moved_axis) {}
 
   /// Calls use(sums to take, the first one's channels) until a tile of bins at `origin` is covered.
   template <class Use>
@@ -120,10 +122,10 @@ class bin_lister {
     const sample_range samples = samples_near_image(f, axis, number, op_.input);
     for (int32_t sample = samples.first; sample < samples.end; ++sample) {
       const roi_neighbours<R, int64_t> u(f.offset(axis, number, sample, step), length);
-      if (!u.inside) continue;
-      const R high = share * u.fraction;
-      step < 0 ? (add(u.high, high), add(u.low, share - high))
-               : (add(u.low, share - high), add(u.high, high));
+      if (!u.inside || (axis == moved_axis_ && !u.moves)) continue;
+      const R high = axis == moved_axis_ ? share : share * u.fraction;
+      const R low = (axis == moved_axis_ ? 0 : share) - high;
+      step < 0 ? (add(u.high, high), add(u.low, low)) : (add(u.low, low), add(u.high, high));
     }
     for (int64_t i = 0; i < count; ++i)
       taps[i].pixel = axis == 0 ? (taps[i].pixel & steps_.row_mask) * steps_.down
@@ -148,6 +150,7 @@ class bin_lister {
   const roi_align_op<R>& op_;
   pixel_steps steps_;
   weighted_tap<R>* room_;
+  int moved_axis_;
 };
 
 }  // namespace strida::detail::STRIDA_CPU

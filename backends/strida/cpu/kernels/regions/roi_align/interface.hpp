@@ -9,8 +9,9 @@ namespace strida::detail::STRIDA_CPU {
 /// position-sensitive.
 template <class R>
 struct roi_align_kernels {
+  /// With a `moved_axis`, it gives the derivative as upright rois move along that one.
   static void forward(context& ctx, const roi_align_op<R>& op, const view<const R, 2>& rois,
-                      const source<R, 5>& in, const sink<R, 4>& out);
+                      const source<R, 5>& in, const sink<R, 4>& out, int moved_axis = -1);
 
   static void backward(context& ctx, const roi_align_op<R>& op, const view<const R, 2>& rois,
                        const source<R, 4>& upstream, const sink<R, 5>& d_input);

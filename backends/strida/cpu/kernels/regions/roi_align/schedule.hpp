@@ -8,9 +8,9 @@ namespace strida::detail::STRIDA_CPU {
 template <class R>
 void roi_align_kernels<R>::forward(context& ctx, const roi_align_op<R>& op,
                                    const view<const R, 2>& rois, const source<R, 5>& in,
-                                   const sink<R, 4>& out) {
+                                   const sink<R, 4>& out, int moved_axis) {
   const workspace::scope scope(ctx.memory);
-  roi_tasks<R>(ctx, op, rois).forward(ctx, in, out);
+  roi_tasks<R>(ctx, op, rois).forward(ctx, in, out, moved_axis);
 }
 
 template <class R>

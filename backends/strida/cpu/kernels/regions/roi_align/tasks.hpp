@@ -28,7 +28,7 @@ class roi_tasks {
     }
   }
 
-  void forward(context& ctx, const source<R, 5>& in, const sink<R, 4>& out) {
+  void forward(context& ctx, const source<R, 5>& in, const sink<R, 4>& out, int moved_axis) {
     const bool is_packed = in.memory != nullptr && in.strides[1] == 1 && shape_[1] % lanes_ == 0;
     const bool packs = !is_packed && (in.memory == nullptr || (pads_well() && repays_packing(2)));
     const bool by_vectors = is_packed || (packs && pads_well());
@@ -53,8 +53,9 @@ class roi_tasks {
       // Pixels are read in whole vectors, so the input cannot stand in for padded ones.
       const view<R, 5> ring = as_pixels(rings[worker], job);
       const view<const R, 5> block = packs ? ring : in.read(job.origin, ring, ~0U);
-      const bin_lister<R> bins(
-          op_, {block.stride(3), block.stride(4), packs ? sweep_.ring_mask() : -1}, lists[worker]);
+      const bin_lister<R> bins(op_,
+                               {block.stride(3), block.stride(4), packs ? sweep_.ring_mask() : -1},
+                               lists[worker], moved_axis);
       const auto pool_tile = [&](const dims<4>& origin, const view<R, 4>& tile) {
         std::fill_n(tile.data(), tile.extent(0) * tile.stride(0), R{});
         bins.for_each_row(frames_, origin, tile, [&](const separable_taps<R>& sums, R* first) {
