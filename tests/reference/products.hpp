@@ -27,6 +27,7 @@ inline product_result matmul(const array& a, const array& b, const array& d_out)
 
 struct deform_window {
   std::array<index, 2> stride, padding, dilation;
+  bool skips_minus_one = false;
 };
 
 /// The result, and the gradients of the four inputs.
@@ -59,7 +60,8 @@ inline std::vector<array> deform_conv2d(const array& x, const array& offset, con
         const bool lower = corner > 1, later = corner % 2 == 1;
         const double row = std::floor(y) + lower, col = std::floor(u) + later;
         if (!(row >= 0 && row < static_cast<double>(x.shape[2]) && col >= 0 &&
-              col < static_cast<double>(x.shape[3])))
+              col < static_cast<double>(x.shape[3])) ||
+            (how.skips_minus_one && (y == -1 || u == -1)))
           continue;
         const double down = 1 - std::abs(y - row), across = 1 - std::abs(u - col);
         value += down * across * x(n, c, row, col);

@@ -17,6 +17,8 @@ struct deform_conv2d_case {
   static problem drawn(draw& d) {
     reference::deform_window window{};
     strida::deform_conv2d_options options;
+    options.convention = d.choice<strida::deform_convention>(2);
+    window.skips_minus_one = options.convention == strida::deform_convention::mmcv;
     const index groups = d.option({1, 1, 2, 3});
     const index offset_groups = d.option({1, 1, 2});
     // A GPU rounds 16-bit samples to multiply them. These have at most 7 bits, and so stay exact.

@@ -9,7 +9,8 @@ const registration deform_conv2d_record({
                {"mask", real_types, {4}, dependence::linear},
                {"weight", data_types, {4}, dependence::linear}},
     .options = {computed(pair_option("stride", 1)), computed(pair_option("padding", 0)),
-                computed(pair_option("dilation", 1))},
+                computed(pair_option("dilation", 1)),
+                optional(choice_option("convention", {"torchvision", "mmcv"}))},
     .describe = [](const arguments& given) -> tensor_specs {
       const array& images = given.input("input");
       return {{images.type, detail::deform_conv2d_shape<lengths>(
@@ -17,7 +18,8 @@ const registration deform_conv2d_record({
     },
     .passes = over<floating_types>([]<class T>(T, const arguments& given, auto& pass) {
       const deform_conv2d_options options{given.sizes<2>("stride"), given.sizes<2>("padding"),
-                                          given.sizes<2>("dilation")};
+                                          given.sizes<2>("dilation"),
+                                          given.choice<deform_convention>("convention")};
       pass.evaluate([&](const auto&... arrays) { return deform_conv2d(arrays..., options); },
                     variable<T, 4>{"input"}, variable<real_of<T>, 4>{"offset"},
                     variable<real_of<T>, 4>{"mask"}, variable<T, 4>{"weight"});

@@ -8,11 +8,20 @@
 
 namespace strida {
 
-/// The options of `deform_conv2d`. Each is one number, or one for the height and one for the width.
+/// Whether a tap at a coordinate of exactly -1 has a gradient by its offset. A padded layer whose
+/// offsets are zero, as they are before training, has such taps.
+enum class deform_convention {
+  torchvision,  ///< it has
+  mmcv,         ///< it has none
+};
+
+/// The options of `deform_conv2d`. Each size is one number, or one for the height and one for the
+/// width.
 struct deform_conv2d_options {
   detail::axis_sizes<2> stride = 1;    ///< the pixels from one window to the next
   detail::axis_sizes<2> padding = 0;   ///< the zeros on each side of the input
   detail::axis_sizes<2> dilation = 1;  ///< the pixels from one tap to the next
+  deform_convention convention = deform_convention::torchvision;  ///< at the border
 };
 
 namespace detail {
@@ -63,6 +72,7 @@ struct deform_conv_op : operator_base<schedule::tuned> {
   dims<2> dilation;
   int64_t groups;
   int64_t offset_groups;
+  bool takes_minus_one;
 
   [[gnu::noinline]] deform_conv_op(const dims<4>& images, const dims<4>& offset,
                                    const dims<4>& filters, const deform_conv2d_options& options)
@@ -71,7 +81,9 @@ struct deform_conv_op : operator_base<schedule::tuned> {
         output(deform_conv2d_shape<dims<4>>(images, offset, filters)),
         stride(options.stride),
         padding(options.padding),
-        dilation(options.dilation) {
+        dilation(options.dilation),
+        takes_minus_one(options.convention == deform_convention::torchvision) {
+    check_choice(name, "convention", options.convention, {"torchvision", "mmcv"});
     check_has_pixels(name, input);
     check_range("input's height and width", {input[2], input[3]}, 1);
     check_range("weight's height and width", {weight[2], weight[3]}, 1);
@@ -114,7 +126,7 @@ struct deform_conv_op : operator_base<schedule::tuned> {
     return {tap / weight[3] * dilation[0] - padding[0], tap % weight[3] * dilation[1] - padding[1]};
   }
 
-  /// A point at exactly -1 has a pixel, with no weight but with a derivative, as in torchvision. A
+  /// A point at exactly -1 may have a pixel, with no weight but with a derivative. A
   /// NaN offset gives no pixel and NaN weights, so that a model that has diverged shows it.
   template <class Real>
   STRIDA_HOST_DEVICE STRIDA_INLINE deformed_point<Real> point(const dims<2>& start, int64_t row,
@@ -122,7 +134,10 @@ struct deform_conv_op : operator_base<schedule::tuned> {
     if (assumes_no_nan && !(is_finite(dy) && is_finite(dx))) return {};
     const Real y = static_cast<Real>(start[0] + row * stride[0]) + dy;
     const Real x = static_cast<Real>(start[1] + col * stride[1]) + dx;
-    if (!(y >= -1 && y < static_cast<Real>(input[2]) && x >= -1 &&
+    // The number just above -1 leaves that out.
+    const auto least =
+        static_cast<Real>(takes_minus_one ? -1 : -1 + (sizeof(Real) == 4 ? 0x1p-24 : 0x1p-53));
+    if (!(y >= least && y < static_cast<Real>(input[2]) && x >= least &&
           x < static_cast<Real>(input[3]))) {
       const Real share = y != y || x != x ? y + x : 0;
       return {.down = share, .right = share};
