@@ -23,6 +23,7 @@
 #include <strida/ops/groups/take.hpp>
 #include <strida/ops/groups/voxel_features.hpp>
 #include <strida/ops/groups/voxelize.hpp>
+#include <strida/ops/losses/sigmoid_focal_loss.hpp>
 #include <strida/ops/points/clouds.hpp>
 #include <strida/ops/points/farthest_points.hpp>
 #include <strida/ops/points/group_points.hpp>

@@ -46,6 +46,7 @@ struct asin : nonlinear { static constexpr const char* name = "asin"; };
 struct acos : nonlinear { static constexpr const char* name = "acos"; };
 struct atan : nonlinear { static constexpr const char* name = "atan"; };
 struct atan2 : nonlinear { static constexpr const char* name = "atan2"; };
+struct focal : nonlinear { static constexpr const char* name = "sigmoid_focal_loss"; };
 struct logical_and { static constexpr const char* name = "operator&&"; };
 struct logical_or { static constexpr const char* name = "operator||"; };
 // clang-format on
@@ -144,6 +145,7 @@ struct work_type<T, Function> {
 namespace formula {
 #include <strida/expr/formulas/arithmetic.inl>
 #include <strida/expr/formulas/elementary.inl>
+#include <strida/expr/formulas/losses.inl>
 #include <strida/expr/formulas/rounding.inl>
 }  // namespace formula
 

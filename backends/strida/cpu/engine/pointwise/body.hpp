@@ -32,7 +32,7 @@ namespace strida::detail::STRIDA_CPU {
 template <class Function>
 inline constexpr bool is_polynomial =
     one_of<Function, fn::pow, fn::exp, fn::log, fn::sigmoid, fn::tanh, fn::sin, fn::cos, fn::tan,
-           fn::asin, fn::acos, fn::atan, fn::atan2>;
+           fn::asin, fn::acos, fn::atan, fn::atan2, fn::focal>;
 template <class Function, std::size_t By>
 inline constexpr bool is_polynomial<fn::partial<Function, By>> = is_polynomial<Function>;
 

@@ -2,6 +2,7 @@
 
 #include <strida/expr/formulas/arithmetic.inl>
 #include <strida/expr/formulas/elementary.inl>
+#include <strida/expr/formulas/losses.inl>
 #include <strida/expr/formulas/rounding.inl>
 
 /// Where a formula reads: `Lanes` elements from `index` on.
