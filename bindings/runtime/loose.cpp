@@ -52,6 +52,7 @@ option_value option_from(const record& called, const option& rule,
   if (!value) {
     if (!rule.optional && (!is_list || rule.count > 0))
       fail(called.name, rule.name, "a value", "none");
+    if (rule.kind == form::choice) return length(0);
     return option_from(called, rule, std::vector<std::int64_t>(is_list ? 0 : 1));
   }
   if (rule.kind == form::choice) return number_of_choice(called, rule, *value);

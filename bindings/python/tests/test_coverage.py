@@ -44,7 +44,7 @@ def test_opcheck(device, name, overload):
     record = RECORDS[name.removesuffix("_backward")]
     variables = record.variables
     if name != record.name:
-        variables = [*variables, len(arguments) - 2] if has_second_derivatives(record) else []
+        variables = [*variables, PASSES[name].d_out_at] if has_second_derivatives(record) else []
     given = tuple(
         x.detach().requires_grad_()
         if at in variables and record.backward and torch.is_tensor(x)

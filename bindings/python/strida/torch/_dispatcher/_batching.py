@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor
@@ -10,6 +10,9 @@ from torch import Tensor
 from ..._records import Record
 from ._dispatch import LIBRARY, Operator
 from ._native import Arguments
+
+if TYPE_CHECKING:
+    from ._operators import Backward
 
 
 def _batch_first(tensor: Tensor, dim: int | None, batch: int) -> Tensor:
@@ -71,9 +74,13 @@ def _folded(
     return given, axes, result_axis
 
 
+def _completed(operator: Operator, dims: Any, given: Arguments) -> tuple[Arguments, Arguments]:
+    arguments = operator.complete(given)
+    return (*dims, *[None] * (len(arguments) - len(given))), arguments
+
+
 def _batched_forward(record: Record, forward: Operator, info: Any, dims: Any, *given: Any) -> Any:
-    arguments = forward.complete(given)
-    dims = (*dims, *[None] * (len(arguments) - len(given)))
+    dims, arguments = _completed(forward, dims, given)
     folded, _, axis = _folded(record, info.batch_size, dims, arguments)
     found = forward(*folded)
     if len(record.results) == 1:
@@ -81,10 +88,14 @@ def _batched_forward(record: Record, forward: Operator, info: Any, dims: Any, *g
     return [_unfold(each, info.batch_size, axis) for each in found], [0] * len(found)
 
 
-def _batched_backward(record: Record, backward: Operator, info: Any, dims: Any, *given: Any) -> Any:
-    batch, (d_out, wanted) = info.batch_size, given[-2:]
-    folded, axes, axis = _folded(record, batch, dims[:-2], given[:-2])
-    found = backward(*folded, _fold(d_out, dims[-2], batch, axis), wanted)
+def _batched_backward(
+    record: Record, backward: "Backward", info: Any, dims: Any, *given: Any
+) -> Any:
+    dims, given = _completed(backward, dims, given)
+    (dims, d_out_dim, _), (arguments, d_out, wanted) = backward.split(dims), backward.split(given)
+    batch = info.batch_size
+    folded, axes, axis = _folded(record, batch, dims, tuple(arguments))
+    found = backward(*backward.joined(folded, _fold(d_out, d_out_dim, batch, axis), wanted))
     variables = record.variables
     results = [
         (_unfold(gradient, batch, axes[i]), 0) if wanted >> i & 1 else (gradient, None)

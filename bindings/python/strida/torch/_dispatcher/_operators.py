@@ -6,7 +6,7 @@ input's place, if f is linear in it; otherwise the record names another that com
 <v, B(x, u)> = <u, D(x, v)>, the derivatives of B are D and the backward pass of D.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from torch import Tensor
@@ -78,7 +78,7 @@ class Forward(Operator):
     def pull_back(self, ctx: Any, arguments: list[Any], upstream: Arguments) -> list[Tensor | None]:
         if upstream[0] is None:
             return [None] * len(arguments)
-        return self.gradients(arguments, upstream[0], self.wanted_by(ctx))
+        return self.gradients(arguments, upstream[0], self.wanted_by(ctx, ctx.needs_input_grad))
 
     def push_forward(self, arguments: list[Any], tangents: Arguments) -> Tensor | None:
         total = None
@@ -96,9 +96,8 @@ class Forward(Operator):
             "Detach it if it should count as a constant."
         )
 
-    def wanted_by(self, ctx: Any) -> list[int]:
+    def wanted_by(self, ctx: Any, needed: Sequence[bool]) -> list[int]:
         """Autograd gives a constant no gradient, as in torchvision. A transform would call it 0."""
-        needed = ctx.needs_input_grad
         if ctx.is_transformed:
             for slot in self.slots:
                 if needed[slot] and slot not in self.variables:
@@ -115,7 +114,7 @@ class Forward(Operator):
         if self.backward is None:
             raise self.refusal(wanted[0], "the gradient")
         bits = as_bits(wanted)
-        found = self.backward(*arguments, d_out, bits)
+        found = self.backward(*self.backward.joined(arguments, d_out, bits))
         if len(self.variables) == 1:
             found = (found,)
         for index, gradient in zip(self.variables, found, strict=True):
@@ -161,25 +160,41 @@ class Forward(Operator):
 
 
 class Backward(Operator):
-    """Takes the arguments that `forward` has kept, then d_out and the wanted inputs as bits.
+    """Takes the arguments that `forward` has kept, d_out, and the wanted inputs as bits.
 
+    The optional options come last, since only there may a stored program lack them.
     Gives a tensor for each input that has a gradient, which is empty if it is not wanted.
     """
 
     def __init__(self, forward: Forward) -> None:
         self.forward = forward
-        parameters = [each._replace(default=None) for each in forward.parameters]
+        parameters = list(forward.parameters)
+        self.d_out_at = sum(each.default is None for each in parameters)
         if forward.record.is_linear:
             parameters[0] = Parameter("SymInt[]", "outline")  # Stored programs name the spec so.
         native = kernel(forward.name, "backward", -2)
+
+        def run(arguments: Arguments) -> Any:
+            given, d_out, bits = self.split(arguments)
+            return self._results(native((*given, d_out, bits)), d_out)
+
         super().__init__(
             f"{forward.name}_backward",
-            [*parameters, Parameter("Tensor", "d_out"), Parameter("int", "wanted")],
+            self.joined(parameters, Parameter("Tensor", "d_out"), Parameter("int", "wanted")),
             "(" + ", ".join(["Tensor"] * len(forward.variables)) + ")",
             forward.count,
-            lambda arguments: self._results(native(arguments), arguments[-2]),
+            run,
             is_differentiable=True,
         )
+
+    def joined(self, given: Sequence[Any], d_out: Any, bits: Any) -> list[Any]:
+        """The arguments, or anything that there is one of for each, in their order."""
+        return [*given[: self.d_out_at], d_out, bits, *given[self.d_out_at :]]
+
+    def split(self, arguments: Sequence[Any]) -> tuple[list[Any], Any, Any]:
+        """The inverse of `joined`."""
+        at = self.d_out_at
+        return [*arguments[:at], *arguments[at + 2 :]], arguments[at], arguments[at + 1]
 
     def _results(self, gradients: list[Tensor | None], d_out: Tensor) -> Any:
         results = [
@@ -189,30 +204,34 @@ class Backward(Operator):
         return results[0] if len(results) == 1 else tuple(results)
 
     def trace(self, arguments: Arguments) -> Any:
-        return self._results(_shapes.traced_gradients(arguments, self.forward.count), arguments[-2])
+        given, d_out, bits = self.split(arguments)
+        gradients = _shapes.traced_gradients((*given, d_out, bits), self.forward.count)
+        return self._results(gradients, d_out)
 
     def kept(self, arguments: Arguments) -> list[Any]:
         return list(arguments)
 
     def pull_back(self, ctx: Any, arguments: list[Any], upstream: Arguments) -> list[Tensor | None]:
-        *given, d_out, bits = arguments
+        given, d_out, bits = self.split(arguments)
         forward = self.forward
         directions: list[Tensor | None] = [None] * len(given)
         for index, direction in zip(forward.variables, upstream, strict=True):
             if bits >> index & 1:
                 directions[index] = direction
-        by_inputs = forward.curvature(given, d_out, enumerate(directions), forward.wanted_by(ctx))
-        wants_d_out = ctx.needs_input_grad[len(given)]
+        needed, wants_d_out, _ = self.split(ctx.needs_input_grad)
+        wanted = forward.wanted_by(ctx, needed)
+        by_inputs = forward.curvature(given, d_out, enumerate(directions), wanted)
         by_d_out = forward.push_forward(given, tuple(directions)) if wants_d_out else None
-        return [*by_inputs, by_d_out, None]
+        return self.joined(by_inputs, by_d_out, None)
 
     def push_forward(self, arguments: list[Any], tangents: Arguments) -> Any:
-        *given, d_out, bits = arguments
+        given, d_out, bits = self.split(arguments)
+        directions, moved_d_out, _ = self.split(tangents)
         forward = self.forward
         wanted = [index for index in forward.variables if bits >> index & 1]
-        totals = forward.curvature(given, d_out, enumerate(tangents[:-2]), wanted)
-        if tangents[-2] is not None:
-            totals = list(map(_plus, totals, forward.gradients(given, tangents[-2], wanted)))
+        totals = forward.curvature(given, d_out, enumerate(directions), wanted)
+        if moved_d_out is not None:
+            totals = list(map(_plus, totals, forward.gradients(given, moved_d_out, wanted)))
         for index in wanted:
             if totals[index] is None:
                 totals[index] = given[index].new_zeros(given[index].shape)
