@@ -179,12 +179,6 @@ def test_hiding_from_dynamo():
     assert torch.compile(inner, backend="eager")(torch.zeros(1)).item() == 1
 
 
-@holds("_any_requires_grad")
-def test_finding_a_variable():
-    assert _private.any_requires_grad(None, [2], torch.ones(1, requires_grad=True))
-    assert not _private.any_requires_grad(None, [2], torch.ones(1))
-
-
 @holds("_is_fwd_grad_enabled _set_fwd_grad_enabled")
 def test_switching_forward_mode():
     with forward_ad.dual_level():

@@ -87,7 +87,6 @@ def hidden_from_dynamo(function: Callable[..., Any]) -> Callable[..., Any]:
 
 # Autograd.
 
-any_requires_grad = torch._C._any_requires_grad
 is_forward_grad_enabled = torch._C._is_fwd_grad_enabled
 set_forward_grad_enabled = forward_ad._set_fwd_grad_enabled
 allow_single_level_functions = functorch_utils.enable_single_level_autograd_function

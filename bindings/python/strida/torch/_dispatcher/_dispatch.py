@@ -145,9 +145,13 @@ class Operator(ABC):
         if self.is_differentiable and _private.is_transformed():
             with _private.allow_single_level_functions():
                 return self.apply(*arguments, below, True)
-        if self.joins_graph and modes[0] and _private.any_requires_grad(*arguments):
+        if self.joins_graph and modes[0] and any(map(_requires_grad, arguments)):
             return self.apply(*arguments, below, False)
         return below(arguments)
+
+
+def _requires_grad(argument: Any) -> bool:
+    return isinstance(argument, Tensor) and argument.requires_grad
 
 
 def _as_tensors(parameters: Sequence[Parameter], held: tuple[int, ...]) -> list[Parameter]:
