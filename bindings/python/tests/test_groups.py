@@ -178,3 +178,49 @@ def test_mistakes_are_named():
     }.items():
         with pytest.raises(ValueError, match=message):
             call()
+
+
+def test_ranks_within_groups(device):
+    index = torch.randint(9, (200,), device=device)
+    expected = (index[:, None] == index).tril(-1).sum(1)
+    torch.testing.assert_close(ops.ingroup_inds(index), expected)
+
+
+def test_each_points_voxel(device):
+    cells = torch.randint(-1, 4, (200, 4), device=device)
+    features = torch.randn(200, 2, device=device)
+    *found, rows = ops.dynamic_scatter_with_id(features, cells)
+    torch.testing.assert_close(found, ops.dynamic_scatter(features, cells))
+    is_kept = (cells >= 0).all(1)
+    assert (rows[~is_kept] == -1).all() and found[1][rows[is_kept]].equal(cells[is_kept])
+
+
+def test_statistics_are_those_of_each_group_alone(device):
+    x = 300 * torch.randn(60, 3, dtype=torch.float64, device=device)
+    index = torch.randperm(60, device=device) % 4
+    names = "softmax", "log_softmax", "logsumexp", "std"
+    found = {name: getattr(ops, f"scatter_{name}")(x, index, 0) for name in names}
+    for group in range(4):
+        for name, result in found.items():
+            got = result[index == group] if "softmax" in name else result[group]
+            torch.testing.assert_close(got, getattr(x[index == group], name)(0))
+
+
+def test_gathers_and_statistics_refuse_mistakes():
+    x, index = torch.rand(3, 2), torch.tensor([0, 3])
+    for message, call in {
+        "got 3 in row 1": lambda: ops.gather_coo(x, index),
+        "a row for each group": lambda: ops.gather_csr(x, index),
+        "index: expected 1 to 2 axes": lambda: ops.segment_coo(x, index[None, None]),
+        "out: expected shape": lambda: ops.gather_coo(x, index // 2, x),
+        "src: expected a floating type": lambda: ops.scatter_softmax(index, index),
+    }.items():
+        with pytest.raises(ValueError, match=message):
+            call()
+
+
+def test_logsumexp_keeps_what_out_holds_for_a_group_with_no_term():
+    src, out = torch.tensor([1.0, -torch.inf]), torch.tensor([1.0, 2.0, 3.0])
+    expected = torch.stack([out[0].logaddexp(src[0]), out[1], out[2]])
+    assert ops.scatter_logsumexp(src, torch.tensor([0, 1]), out=out) is out
+    torch.testing.assert_close(out, expected)

@@ -22,9 +22,11 @@ def draw_cells(s):
 
 
 rows = variable(lambda s: torch.randn(s.n, s.k, s.k + 1))
+by_group = variable(lambda s: torch.randn(s.k + 2, s.k, 2))
 start = constant(lambda s: torch.rand(9, s.k, s.k + 1))
 stamps = constant(lambda s: -torch.randint(2**62, (s.n,)))
 index = constant(lambda s: torch.randint(s.k + 2, (s.n,)))
+sorted_index = constant(lambda s: index.draw(s).sort().values)
 full_index = constant(draw_full_index)
 offsets = constant(lambda s: torch.randint(s.n + 1, (s.k, s.k + 2)).sort().values)
 cells = constant(draw_cells)
@@ -38,6 +40,7 @@ most = option(lambda s: torch.tensor(s.k))
 voxel_size = option(lambda s: torch.full((3,), 0.9 / s.k))
 
 Waiting = partial(Case, waits=True)
+Statistic = partial(Case, derivatives=1, peer="torch_scatter")
 
 
 def with_computed_counts(ops, x, stamps, index, full, cells, depth, pixels, count):
@@ -54,6 +57,20 @@ def with_computed_voxels(ops, points, size, most):
         ops.voxelization(points, size, BOUNDS, most, most + 2),
         ops.voxelization(points, [size[0], 0.5, 0.3], BOUNDS, -1),
         ops.voxel_mean(points, *CUBES, max_voxels=points.shape[0] // 2, sorted=True),
+    ]
+
+
+def by_every_name(ops, x, index, offsets):
+    """Those that no other case calls."""
+    return [
+        ops.segment_sum_coo(x, index),
+        ops.segment_add_coo(x, index),
+        ops.segment_mean_coo(x, index),
+        ops.segment_min_coo(x, index),
+        ops.segment_sum_csr(x, offsets[0]),
+        ops.segment_add_csr(x, offsets[0]),
+        ops.segment_mean_csr(x, offsets[0]),
+        ops.segment_min_csr(x, offsets[0]),
     ]
 
 
@@ -134,6 +151,52 @@ CASES = {
     ),
     "segment_csr_of_integers": Waiting(
         lambda ops, x, offsets: ops.segment_csr(x, offsets[1], reduce="mean"), stamps, offsets
+    ),
+    "segment_max_csr": Waiting(
+        lambda ops, x, offsets: ops.segment_max_csr(x.swapaxes(0, 1), offsets), rows, offsets
+    ),
+    "segment_coo": Case(
+        lambda ops, *given: ops.segment_coo(*given, dim_size=9, reduce="mean"),
+        rows,
+        sorted_index,
+        peer="torch_scatter",
+    ),
+    "segment_max_coo": Case(
+        lambda ops, *given: ops.segment_max_coo(*given, dim_size=9),
+        rows,
+        sorted_index,
+        peer="torch_scatter",
+    ),
+    "named_segments": Waiting(by_every_name, stamps, sorted_index, offsets),
+    "gather_coo": Case(
+        lambda ops, *given: ops.gather_coo(*given), by_group, sorted_index, peer="torch_scatter"
+    ),
+    "gather_csr": Waiting(
+        lambda ops, x, offsets: ops.gather_csr(x[1:].swapaxes(0, 1), offsets), by_group, offsets
+    ),
+    "scatter_softmax": Statistic(
+        lambda ops, *given: ops.scatter_softmax(*given, 0, dim_size=9), rows, index
+    ),
+    "scatter_log_softmax": Statistic(
+        lambda ops, *given: ops.scatter_log_softmax(*given, 0), rows, full_index, waits=True
+    ),
+    "scatter_logsumexp": Statistic(
+        lambda ops, *given: ops.scatter_logsumexp(*given, 0, dim_size=9), rows, index, peer=None
+    ),
+    "scatter_std": Statistic(
+        lambda ops, *given: ops.scatter_std(*given, 0, dim_size=9), rows, index, peer=None
+    ),
+    "ingroup_inds": Waiting(lambda ops, index: ops.ingroup_inds(index), index),
+    "grid_cluster": Waiting(
+        lambda ops, x, size: [
+            ops.grid_cluster(x[:, :3], size),
+            ops.grid_cluster(x[:, 0], [0.25], [0.0], [1.0]),
+        ],
+        scan,
+        voxel_size,
+    ),
+    "dynamic_scatter_with_id": Waiting(
+        lambda ops, x, cells: ops.dynamic_scatter_with_id(x[:, 0], cells, "sum"), rows, cells
     ),
     "dynamic_scatter": Waiting(
         lambda ops, x, cells: ops.dynamic_scatter(x[:, 0], cells, "max"),

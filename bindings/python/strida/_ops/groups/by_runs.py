@@ -1,0 +1,263 @@
+"""Groups along the last axis of their offsets (CSR), or of their index (COO)."""
+
+import math
+from typing import Any
+
+from ..._framework import Array, Operand, framework_of
+from ..._options import check_rank, choice, fail
+from ._lists import (
+    REDUCTIONS,
+    Lists,
+    check_out,
+    check_stretches,
+    gathered,
+    keys,
+    reduced,
+    winners,
+    written,
+)
+from ._scatter import Scatter, scattered
+
+__all__ = [
+    "gather_coo",
+    "gather_csr",
+    "segment_add_coo",
+    "segment_add_csr",
+    "segment_coo",
+    "segment_csr",
+    "segment_max_coo",
+    "segment_max_csr",
+    "segment_mean_coo",
+    "segment_mean_csr",
+    "segment_min_coo",
+    "segment_min_csr",
+    "segment_sum_coo",
+    "segment_sum_csr",
+]
+
+
+def _last_axis(name: str, argument: str, src: Any, groups: Any) -> int:
+    if not 1 <= groups.ndim <= src.ndim:
+        fail(name, argument, f"1 to {src.ndim} axes", tuple(groups.shape))
+    return groups.ndim - 1
+
+
+class _Lines:
+    """The source as `count` lines, each of `length` elements with `channels`."""
+
+    def __init__(self, name: str, argument: str, src: Any, groups: Any) -> None:
+        self.xp, dim = framework_of(src), _last_axis(name, argument, src, groups)
+        self.xp.check_integers(name, argument, groups)
+        self.leading, self.trailing = src.shape[:dim], src.shape[dim + 1 :]
+        check_stretches(self.xp, name, argument, groups.shape[:dim], self.leading)
+        self.count, self.length = math.prod(self.leading), src.shape[dim]
+        self.channels = math.prod(self.trailing)
+
+    def stretched(self, groups: Any) -> Any:
+        """With a row for each line."""
+        last = groups.shape[-1]
+        return self.xp.module.broadcast_to(groups, self.leading + (last,)).reshape(self.count, last)
+
+
+class _Runs(_Lines):
+    """Lines that offsets cut."""
+
+    def __init__(self, name: str, src: Any, indptr: Any) -> None:
+        super().__init__(name, "indptr", src, indptr)
+        self.offsets = self.stretched(self.xp.cast(indptr, self.xp.module.int64))
+        self.groups = self.xp.less_one(indptr.shape[-1])
+        self.rows = src.reshape(self.count * self.length, self.channels)
+
+    def lists(self, length: Any) -> Lists:
+        return self.xp.records["csr_segments"](self.offsets, length, self.groups)
+
+    def restored(self, rows: Any) -> Any:
+        return rows.reshape(*self.leading, self.groups, *self.trailing)
+
+
+def _extremes(src: Any, indptr: Any, out: Any, reduce: str) -> tuple[Any, Any]:
+    runs = _Runs("segment_csr", src, indptr)
+    xp = runs.xp
+    values, rows = winners(xp, runs.rows, runs.lists(runs.length), reduce)
+    if indptr.ndim > 1:
+        length = xp.module.zeros_like(rows[:, :1]) + runs.length
+        rows = xp.module.where(rows < length * runs.count, rows % length.clip(1, None), length)
+    return written(xp, "segment_csr", out, runs.restored(values)), runs.restored(rows)
+
+
+def _by_last_axis(src: Any, index: Any, out: Any, dim_size: int | None) -> Scatter:
+    dim = _last_axis("segment_coo", "index", src, index)
+    return Scatter("segment_coo", src, index, dim, out, dim_size)
+
+
+def segment_csr(
+    src: Array, indptr: Operand, out: Operand | None = None, reduce: str = "sum"
+) -> Array:
+    """Reduces the runs of elements between offsets, as `torch_scatter.segment_csr` does.
+
+    `indptr` (..., G + 1) holds rising offsets along the axis of `src` that matches its own last,
+    and its leading axes stretch to those of `src`. `reduce` is "sum" (or "add"), "mean", "max" or
+    "min". A mean of integers is rounded towards zero. The result has the shape of `src`, but for G
+    along that axis, with 0 for an empty run. It is written to `out`, if that is given.
+    """
+    choice("segment_csr", "reduce", reduce, REDUCTIONS)
+    runs = _Runs("segment_csr", src, indptr)
+    values = runs.restored(reduced(runs.xp, runs.rows, runs.lists(runs.length), reduce))
+    return written(runs.xp, "segment_csr", out, values)
+
+
+def segment_sum_csr(src: Array, indptr: Operand, out: Operand | None = None) -> Array:
+    """Sums each run between offsets, as torch_scatter's function does.
+
+    `src`, `indptr` and `out` are those of `segment_csr`, and so is the result.
+    """
+    return segment_csr(src, indptr, out, "sum")
+
+
+def segment_add_csr(src: Array, indptr: Operand, out: Operand | None = None) -> Array:
+    """Is another name for `segment_sum_csr`, as in torch_scatter.
+
+    `src`, `indptr` and `out` are those of `segment_csr`, and so is the result.
+    """
+    return segment_csr(src, indptr, out, "add")
+
+
+def segment_mean_csr(src: Array, indptr: Operand, out: Operand | None = None) -> Array:
+    """Averages each run between offsets, as torch_scatter's function does.
+
+    `src`, `indptr` and `out` are those of `segment_csr`, and so is the result.
+    """
+    return segment_csr(src, indptr, out, "mean")
+
+
+def segment_max_csr(src: Array, indptr: Operand, out: Operand | None = None) -> tuple[Array, Array]:
+    """Finds the greatest of each run between offsets, as torch_scatter's function does.
+
+    `src`, `indptr` and `out` are those of `segment_csr`. The result is that function's values, and
+    their int64 positions along the axis. Where no element was chosen, the position is the length of
+    that axis.
+    """
+    return _extremes(src, indptr, out, "max")
+
+
+def segment_min_csr(src: Array, indptr: Operand, out: Operand | None = None) -> tuple[Array, Array]:
+    """Finds the least of each run between offsets, as torch_scatter's function does.
+
+    `src`, `indptr` and `out` are those of `segment_csr`. The result is that function's values, and
+    their int64 positions along the axis. Where no element was chosen, the position is the length of
+    that axis.
+    """
+    return _extremes(src, indptr, out, "min")
+
+
+def gather_csr(src: Array, indptr: Operand, out: Operand | None = None) -> Array:
+    """Copies each run's element to all of its places, as `torch_scatter.gather_csr` does.
+
+    `indptr` (..., G + 1) holds rising offsets, and `src` has G elements along the axis that matches
+    its last. The result is as long there as the greatest offset, with 0 outside the runs. With
+    `out`, it is written there, and what lies outside the runs is kept.
+    """
+    name = "gather_csr"
+    runs = _Runs(name, src, indptr)
+    xp = runs.xp
+    if out is None:
+        length = xp.size(xp.greatest(runs.offsets - 1) + 1)
+    else:
+        check_rank(name, "out", out.shape, src.ndim)
+        length = out.shape[indptr.ndim - 1]
+    lists = runs.lists(length)
+    values = gathered(xp, runs.rows, lists).reshape(*runs.leading, length, *runs.trailing)
+    if out is not None:
+        check_out(xp, name, out, values.shape, values.dtype)
+        is_listed = xp.records["segment_numbers"](*lists, False) >= 0
+        places = is_listed.reshape(*runs.leading, length, *[1] * len(runs.trailing))
+        values = xp.module.where(places, values, out)
+    return written(xp, name, out, values)
+
+
+def segment_coo(
+    src: Array,
+    index: Operand,
+    out: Operand | None = None,
+    dim_size: int | None = None,
+    reduce: str = "sum",
+) -> Array:
+    """Is `scatter` along the last axis of `index`, as `torch_scatter.segment_coo` is.
+
+    `src`, `out` and `dim_size` are those of `scatter`, and the index need not be sorted. `reduce`
+    is "sum" (or "add"), "mean", "max" or "min". A mean of integers is rounded towards zero.
+    """
+    choice("segment_coo", "reduce", reduce, REDUCTIONS)
+    return scattered(_by_last_axis(src, index, out, dim_size), out, reduce, floors=False)[0]
+
+
+def segment_sum_coo(
+    src: Array, index: Operand, out: Operand | None = None, dim_size: int | None = None
+) -> Array:
+    """Sums each run of an index, as torch_scatter's function does.
+
+    `src`, `index`, `out` and `dim_size` are those of `segment_coo`, and so is the result.
+    """
+    return segment_coo(src, index, out, dim_size, "sum")
+
+
+def segment_add_coo(
+    src: Array, index: Operand, out: Operand | None = None, dim_size: int | None = None
+) -> Array:
+    """Is another name for `segment_sum_coo`, as in torch_scatter.
+
+    `src`, `index`, `out` and `dim_size` are those of `segment_coo`, and so is the result.
+    """
+    return segment_coo(src, index, out, dim_size, "add")
+
+
+def segment_mean_coo(
+    src: Array, index: Operand, out: Operand | None = None, dim_size: int | None = None
+) -> Array:
+    """Averages each run of an index, as torch_scatter's function does.
+
+    `src`, `index`, `out` and `dim_size` are those of `segment_coo`, and so is the result.
+    """
+    return segment_coo(src, index, out, dim_size, "mean")
+
+
+def segment_max_coo(
+    src: Array, index: Operand, out: Operand | None = None, dim_size: int | None = None
+) -> tuple[Array, Array]:
+    """Finds the greatest of each run of an index, as torch_scatter's function does.
+
+    `src`, `index`, `out` and `dim_size` are those of `segment_coo`. The result is that function's
+    values, and their int64 positions along the axis. Where no element was chosen, the position is
+    the length of that axis.
+    """
+    return scattered(_by_last_axis(src, index, out, dim_size), out, "max", with_positions=True)
+
+
+def segment_min_coo(
+    src: Array, index: Operand, out: Operand | None = None, dim_size: int | None = None
+) -> tuple[Array, Array]:
+    """Finds the least of each run of an index, as torch_scatter's function does.
+
+    `src`, `index`, `out` and `dim_size` are those of `segment_coo`. The result is that function's
+    values, and their int64 positions along the axis. Where no element was chosen, the position is
+    the length of that axis.
+    """
+    return scattered(_by_last_axis(src, index, out, dim_size), out, "min", with_positions=True)
+
+
+def gather_coo(src: Array, index: Operand, out: Operand | None = None) -> Array:
+    """Copies each group's element to its members, as `torch_scatter.gather_coo` does.
+
+    `index` (..., N) names elements along the axis of `src` that matches its last, and its leading
+    axes stretch to those of `src`. The result has the shape of `src`, but for N along that axis. It
+    is written to `out`, if that is given.
+    """
+    name = "gather_coo"
+    lines = _Lines(name, "index", src, index)
+    xp, dim, length = lines.xp, index.ndim - 1, index.shape[-1]
+    groups = keys(xp, name, "index", index)
+    groups = lines.stretched(groups).swapaxes(0, 1) if dim else groups
+    lists = xp.records["segments"](groups, lines.length)
+    rows = xp.module.moveaxis(src, dim, 0).reshape(lines.length * lines.count, lines.channels)
+    found = gathered(xp, rows, lists).reshape(length, *lines.leading, *lines.trailing)
+    return written(xp, name, out, xp.contiguous(xp.module.moveaxis(found, 0, dim)))
