@@ -56,6 +56,14 @@ class Framework(ABC):
         """On the device of `like`."""
 
     @abstractmethod
+    def from_list(self, like: Any, numbers: Any) -> Any:
+        """On the device of `like`."""
+
+    @abstractmethod
+    def random(self, like: Any) -> Any:
+        """Doubles from 0 up to 1, from the framework's own generator, in the shape of `like`."""
+
+    @abstractmethod
     def unsqueeze(self, array: Any, axis: int) -> Any:
         """A view with a new axis there, which is not negative."""
 

@@ -36,6 +36,7 @@ def test_a_flag_is_a_bool_0_or_1(library, name, flag):
         given = tree_map_only(torch.Tensor, torch.Tensor.numpy, dict(given))
 
     def outcome(value):
+        torch.manual_seed(0), np.random.seed(0)
         try:
             return repr(function(**given | {flag: value}))
         except ValueError as error:  # The other arguments may suit only one of the two values.

@@ -127,7 +127,14 @@ def test_points_in_boxes_start_at_the_bottom(device):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda x: ops.knn(2, x.mT), r"knn: points: expected shape \(B, N, 3\)"),
+        (lambda x: ops.knn(2, x, x[..., :2]), r"knn: queries: expected shape"),
+        (lambda x: ops.ball_query(0, 1, 2, x.mT, x.mT), r"points: expected shape \(B, N, 3\)"),
+        (lambda x: ops.radius(x[0], x[0], 1, torch.arange(5).flip(0)), "batch: .* never fall"),
+        (lambda x: ops.knn_edges(x[0], x[0], 1, torch.arange(4)), r"batch: expected shape \(5,\)"),
+        (lambda x: ops.fps(x[0], torch.arange(5), batch_size=2), "expected numbers from 0"),
+        (lambda x: ops.fps(x[0], ptr=[0, 3]), "counts: expected sizes that add up"),
+        (lambda x: ops.fps(x[0], ratio=-1.0), "expected at least 0"),
+        (lambda x: ops.QueryAndGroup(1, 2, return_unique_cnt=True), "needs uniform_sample"),
         (lambda x: ops.knn(-1, x), "count: expected at least 0"),
         (lambda x: ops.ball_query(2, 1, 4, x, x), "min_radius < radius"),
         (lambda x: ops.ball_query(0, 1, 4, x[0], x[0], torch.tensor([5])), "query_counts"),
@@ -143,3 +150,99 @@ def test_points_in_boxes_start_at_the_bottom(device):
 def test_bad_arguments(call, message):
     with pytest.raises(ValueError, match=message):
         call(torch.rand(1, 5, 3))
+
+
+def pairs_where(is_near, batch_x, batch_y):
+    return (is_near & (batch_y[:, None] == batch_x)).nonzero().t()
+
+
+def batch_of(*counts):
+    return torch.arange(len(counts)).repeat_interleave(torch.tensor(counts))
+
+
+@pytest.mark.parametrize("width", [1, 3, 7, 64])
+def test_searches_in_any_dimension(device, width):
+    x, y = (torch.randn(n, width, dtype=torch.float64, device=device) for n in (90, 25))
+    batches = [batch_of(*counts).to(device) for counts in [(60, 0, 27, 3), (9, 2, 10, 4)]]
+    apart = (y[:, None] - x).norm(dim=2)
+    distances, indices = ops.knn_distances(5, x[None], y[None])
+    torch.testing.assert_close(
+        [distances[0].t(), indices[0].t().long()], [*apart.topk(5, 1, False)]
+    )
+
+    reach = apart.median().item() * 0.999
+    assert ops.radius(x, y, reach, *batches, 90).equal(pairs_where(apart < reach, *batches))
+    first = (apart < reach) & ((apart < reach).cumsum(1) <= 4)
+    assert ops.radius(x, y, reach, max_num_neighbors=4).equal(first.nonzero().t())
+
+    angles = 1 - torch.nn.functional.cosine_similarity(y[:, None], x, 2)
+    for cosine, measure in [(False, apart), (True, angles)][: 1 + (width > 1)]:
+        within = measure.masked_fill(batches[1][:, None] != batches[0], torch.inf)
+        least, points = within.topk(5, 1, False)
+        found = least.isfinite()
+        expected = torch.stack([found.nonzero()[:, 0], points[found]])
+        assert ops.knn_edges(x, y, 5, *batches, cosine).equal(expected)
+
+
+def farthest_by(distances, count, start):
+    chosen = [start]
+    while len(chosen) < count:
+        chosen.append(distances[chosen].amin(0).argmax().item())
+    return chosen[:count]
+
+
+def test_farthest_points_with_a_count_and_a_start_for_each_cloud(device):
+    points, counts = torch.randn(50, 6, dtype=torch.float64), torch.tensor([30, 0, 20])
+    apart, picks, starts = torch.cdist(points, points), torch.tensor([7, 0, 4]), [5, 0, 19]
+    given = [x.to(device) for x in (points, counts, picks, torch.tensor(starts))]
+    second = [30 + i for i in farthest_by(apart[30:, 30:], 4, 19)]
+    assert ops.stack_farthest_point_sample(*given).tolist() == [
+        *farthest_by(apart[:30, :30], 7, 5),
+        *second,
+    ]
+    for start in None, torch.tensor([8], device=device):
+        got = ops.furthest_point_sample_with_dist(apart[None].to(device), 9, start)
+        assert got.tolist() == [farthest_by(apart, 9, 0 if start is None else 8)]
+
+
+def test_a_random_start_is_any_point_of_its_cloud_and_follows_the_seed():
+    points, batch = torch.randn(7, 2), batch_of(3, 4)
+    draws = torch.stack([ops.fps(points, batch, 0.1) for _ in range(100)])
+    assert [set(column) for column in draws.t().tolist()] == [{0, 1, 2}, {3, 4, 5, 6}]
+    repeated = []
+    for _ in range(2):
+        torch.manual_seed(1)
+        repeated.append(ops.fps(torch.arange(999.0), ptr=[0, 999]).tolist())
+    assert repeated[0] == repeated[1]
+
+
+def test_voxel_query(device):
+    cells = (torch.rand(2, 3, 5, 6) < 0.3).nonzero()
+    points = cells[:, 1:].flip(1) + torch.rand(len(cells), 3)
+    table = torch.full((2, 3, 5, 6), -1).index_put(tuple(cells.t()), torch.arange(len(cells)))
+    homes = (torch.rand(40, 4) * torch.tensor(table.shape)).long()
+    queries = homes[:, 1:].flip(1) + torch.rand(40, 3)
+    given = [x.to(device) for x in (points, queries, homes, table)]
+    rows, is_empty = ops.voxel_query((0, 1, 2), 1.3, 3, *given)
+    in_range = ((homes[:, None] - cells).abs() <= torch.tensor([0, 0, 1, 2])).all(2)
+    is_near = in_range & ((queries[:, None] - points).norm(dim=2) <= 1.3)
+    assert is_empty.any() and is_empty.cpu().equal(~is_near.any(1))
+    for got, near in zip(rows.tolist(), is_near, strict=True):
+        found = near.nonzero()[:, 0].tolist() or [0]
+        assert got == (found + 3 * found[:1])[:3]
+
+
+def test_uniform_sampling_fills_a_group_with_its_own_points():
+    points, features = torch.rand(2, 40, 3), torch.rand(2, 5, 40)
+    flags = dict.fromkeys(["uniform_sample", "return_unique_cnt", "return_grouped_idx"], True)
+    group = ops.QueryAndGroup(0.3, 200, return_grouped_xyz=True, **flags)
+    out, xyz, counts, indices = group(points, points[:, :6], features)
+    assert out[:, 3:].equal(ops.grouping_operation(features, indices))
+    assert xyz.equal(ops.grouping_operation(points.mT, indices))
+    balls = ops.ball_query(0, 0.3, 200, points, points[:, :6])
+    for got, count, ball in zip(
+        indices.flatten(0, 1), counts.flatten(), balls.flatten(0, 1), strict=True
+    ):
+        distinct = ball.unique()
+        assert count == len(distinct) and got[: len(distinct)].equal(distinct)
+        assert got[len(distinct) :].unique().equal(distinct)

@@ -66,6 +66,12 @@ class _NumPy(Framework):
     def ones(self, like: Array, shape: Sequence[int], dtype: Any) -> Array:
         return np.ones(shape, dtype)
 
+    def from_list(self, like: Array, numbers: Any) -> Array:
+        return np.array(numbers)
+
+    def random(self, like: Array) -> Array:
+        return np.random.random(like.shape)
+
     def unsqueeze(self, array: Array, axis: int) -> Array:
         return array[(slice(None),) * axis + (None,)]  # `np.expand_dims` is many times slower.
 

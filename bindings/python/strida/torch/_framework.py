@@ -52,6 +52,12 @@ class _PyTorch(Framework):
     def ones(self, like: Tensor, shape: Sequence[int], dtype: torch.dtype) -> Tensor:
         return like.new_ones(shape, dtype=dtype)
 
+    def from_list(self, like: Tensor, numbers: Any) -> Tensor:
+        return torch.tensor(numbers, device=like.device)
+
+    def random(self, like: Tensor) -> Tensor:
+        return torch.rand_like(like, dtype=torch.float64)
+
     def unsqueeze(self, array: Tensor, axis: int) -> Tensor:
         return array.unsqueeze(axis)
 

@@ -15,6 +15,10 @@ shares = constant(centres.draw)
 # The first of each serves as a stack too.
 counts = constant(lambda s: counts_of(s.n, s))
 centre_counts = constant(lambda s: counts_of(s.n // 8 + 2 * s.k, s))
+batch = constant(lambda s: torch.randint(s.k, (s.n,)).sort().values)
+centre_batch = constant(lambda s: torch.randint(s.k, (s.n // 8 + 2 * s.k,)).sort().values)
+distances = constant(lambda s: torch.rand(2, s.n + 1, s.n + 1))
+table = constant(lambda s: torch.randint(-s.n - 1, s.n, (2, s.k, 3, 4)).clamp(min=-1))
 count = option(lambda s: torch.tensor(s.k))
 radius = option(lambda s: torch.tensor(1 / s.k))
 
@@ -37,7 +41,37 @@ def with_computed_options(ops, features, clouds, centres, counts, centre_counts,
     ]
 
 
+def edges(ops, clouds, centres, *batches):
+    points, queries = clouds[0], centres[0]
+    return [
+        ops.radius(points, queries, 0.4, *batches, max_num_neighbors=3),
+        ops.radius(points[:, 0], queries[:, 0], 0.1),
+        ops.knn_edges(points, queries, 4, *batches),
+    ]
+
+
+def farthest(ops, clouds, distances, counts, batch):
+    return [
+        ops.fps(clouds[0], batch, 0.3, random_start=False),
+        ops.stack_farthest_point_sample(clouds[0], counts, 3, counts // 2),
+        ops.furthest_point_sample_with_dist(distances, 4),
+    ]
+
+
+def through_voxels(ops, clouds, centres, table):
+    cells = table[:, :, 0].reshape(-1, 4).clip(0, 1)
+    return ops.voxel_query((1, 0, 2), 0.7, 3, clouds[0], centres[0, : cells.shape[0]], cells, table)
+
+
 CASES = {
+    "knn_distances": Case(
+        lambda ops, *given: ops.knn_distances(2, *given),
+        variable(lambda s: torch.rand(2, s.n + 2, 5 * s.c)),
+        derivatives=0,
+    ),
+    "edges": Case(edges, clouds, centres, batch, centre_batch, waits=True),
+    "farthest_points": Case(farthest, clouds, distances, counts, batch, waits=True),
+    "voxel_query": Case(through_voxels, clouds, centres, table),
     "knn": Case(lambda ops, *given: ops.knn(5, *given), clouds, centres),
     "three_nn": Case(
         lambda ops, *given: ops.three_nn(*given),
