@@ -6,6 +6,8 @@ import torch as _torch  # noqa: F401  It comes first, so that the extension shar
 
 from .._records import release_workspace as release_workspace
 from . import _functions
+from ._boxes import RoIAwarePool3d as RoIAwarePool3d
+from ._boxes import RoIPointPool3d as RoIPointPool3d
 from ._dispatcher._native import set_determinism as set_determinism
 from ._onnx import teach_exporter as _teach_exporter
 from ._patch import patch as patch

@@ -28,6 +28,8 @@ scores = constant(lambda s: torch.rand(s.n))
 stamps = constant(lambda s: torch.randint(2**60, (s.n,)))
 labels = constant(lambda s: torch.randint(3, (s.n,), dtype=torch.int32))
 points = constant(lambda s: torch.randn(1, s.n + s.k, 3))
+point_features = variable(lambda s: torch.randn(1, s.n + s.k, 2 * s.c))
+wide_solids = constant(lambda s: formulas.solid_boxes(s.k, 1))
 count = option(lambda s: torch.tensor(s.k))
 threshold = option(lambda s: torch.tensor(0.5 / s.k))
 weight = option(lambda s: torch.tensor(WEIGHT) / s.k)
@@ -65,6 +67,11 @@ CASES = {
     ),
     "boxes_iou3d": Detached(lambda ops, a, b: ops.boxes_iou3d(a, b), solids, few_solids),
     "bev_iou": Detached(lambda ops, a, b: ops.bev_iou(a, b), solids, few_solids),
+    "boxes_overlap_bev": Detached(
+        lambda ops, a, b: [ops.boxes_overlap_bev(a, b), ops.boxes_overlap_bev(a, b, True)],
+        solids,
+        other_solids,
+    ),
     "diff_iou_rotated_2d": FirstOrder(
         lambda ops, a, b: ops.diff_iou_rotated_2d(a[None], b[None]),
         turned,
@@ -98,6 +105,46 @@ CASES = {
         ],
         points,
         solids_found,
+    ),
+    "roiaware_pool3d": FirstOrder(
+        lambda ops, x, points, boxes: ops.roiaware_pool3d(
+            boxes, points[0], x[0], 2, 4, "avg", True
+        ),
+        point_features,
+        points,
+        wide_solids,
+        waits=True,
+    ),
+    "RoIAwarePool3d": FirstOrder(
+        lambda pool, x, points, boxes: pool(boxes, points[0], x[0]),
+        point_features,
+        points,
+        wide_solids,
+        layer=lambda ops: ops.RoIAwarePool3d((1, 2, 3)),
+        waits=True,
+    ),
+    "roipoint_pool3d": Case(
+        lambda ops, x, points, boxes: ops.roipoint_pool3d(points, x, boxes[None], 5, True),
+        point_features,
+        points,
+        wide_solids,
+        derivatives=0,
+        waits=True,
+    ),
+    "RoIPointPool3d": Case(
+        lambda pool, x, points, boxes: pool(points, x, boxes[None]),
+        point_features,
+        points,
+        solids_found,
+        layer=lambda ops: ops.RoIPointPool3d(3),
+        derivatives=0,
+        waits=True,
+    ),
+    "soft_nms": Suppression(
+        lambda ops, *given: ops.soft_nms(*given, min_score=0.1),
+        upright_found,
+        scores,
+        peer="mmcv.ops",
     ),
     "nms": Suppression(
         lambda ops, *given: ops.nms(*given, 0.3), upright_found, scores, peer="torchvision.ops"
