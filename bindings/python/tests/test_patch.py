@@ -73,6 +73,7 @@ TAKEN = [
     ("roi_align", lambda: vision.RoIAlign(7, 0.5, 2)(images(), list(rois()[:, 1:].split(520)))),
     ("ps_roi_align", lambda: vision.ps_roi_align(images(), rois(), 2)),
     ("ps_roi_pool", lambda: vision.ps_roi_pool(images(), rois(), 2)),
+    ("roi_pool", lambda: vision.RoIPool(7, 0.5)(with_first(images(), torch.nan), rois())),
     (
         "deform_conv2d",
         lambda: vision.DeformConv2d(4, 6, 3)(torch.rand(2, 4, 20, 20), torch.randn(2, 36, 18, 18)),

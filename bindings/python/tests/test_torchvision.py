@@ -161,3 +161,33 @@ def test_nms(device, count, threshold):
         ops.batched_nms(*on_device, threshold).cpu(),
         torchvision.ops.batched_nms(boxes, scores, labels, threshold),
     )
+
+
+@pytest.mark.parametrize("scale", [0.25, 1.0])
+def test_roi_pool(device, scale):
+    """Few values make ties, and the rois reach past every side."""
+    rois = formulas.random_rois(2, 30, side=120) - torch.tensor([0, 9, 9, 9, 9])
+    assert_same(
+        lambda x: ops.roi_pool(x, rois.to(device), (3, 5), scale),
+        lambda x: torchvision.ops.roi_pool(x, rois, (3, 5), scale),
+        [torch.randint(-4, 4, (2, 19, 20, 27)).float()],
+        device,
+        atol=1e-5,
+    )
+
+
+def test_deform_roi_pool_aligns_each_moved_bin(device):
+    images, rois = torch.rand(2, 5, 20, 27).double(), formulas.random_rois(2, 6, side=76).double()
+    offset = torch.randn(len(rois), 2, 2, 3).double()
+    got = ops.deform_roi_pool(*(x.to(device) for x in (images, rois, offset)), (2, 3), 0.25, 2, 0.2)
+    sides = rois[:, 3:] - rois[:, 1:3]
+    for i, j in itertools.product(range(2), range(3)):
+        moved = rois + torch.nn.functional.pad(
+            (0.2 * sides * offset[..., i, j]).repeat(1, 2), (1, 0)
+        )
+        expected = torchvision.ops.roi_align(images, moved, (2, 3), 0.25, 2, True)
+        torch.testing.assert_close(got[..., i, j].cpu(), expected[..., i, j])
+    still = ops.deform_roi_pool(images, rois, None, (2, 3), 0.25, 2)
+    torch.testing.assert_close(
+        still, torchvision.ops.roi_align(images, rois, (2, 3), 0.25, 2, True)
+    )

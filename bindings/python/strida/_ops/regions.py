@@ -4,13 +4,21 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._framework import Array, Framework, Operand, framework_of
-from .._options import Options, Sizes, check_rank, choice, flag, integer, real, sizes
+from .._options import Options, Sizes, check_rank, choice, fail, flag, integer, real, sizes
 from .._records import RECORDS
 
-__all__ = ["ps_roi_align", "ps_roi_pool", "roi_align", "roi_align_rotated"]
+__all__ = [
+    "deform_roi_pool",
+    "ps_roi_align",
+    "ps_roi_pool",
+    "roi_align",
+    "roi_align_rotated",
+    "roi_pool",
+]
 
 _ALIGNERS = RECORDS["roi_align"].choices("kind")
 _CONVENTIONS = RECORDS["ps_roi_pool"].choices("convention")
+_ROUNDINGS = RECORDS["roi_pool"].choices("convention")
 
 
 def numbered_rois(xp: Framework, input: Any, boxes: Any) -> Any:
@@ -99,6 +107,61 @@ def roi_align_rotated(
     xp, name = framework_of(input), "roi_align_rotated"
     options = _aligning(name, output_size, spatial_scale, sampling_ratio, aligned, clockwise)
     return xp.records["roi_align"](input, numbered_rois(xp, input, rois), *options)
+
+
+def deform_roi_pool(
+    input: Array,
+    rois: Operand,
+    offset: Operand | None,
+    output_size: Sizes,
+    spatial_scale: float = 1.0,
+    sampling_ratio: int = 0,
+    gamma: float = 0.1,
+) -> Array:
+    """Is aligned `roi_align` with bins that offsets move, as `mmcv.ops.deform_roi_pool` is.
+
+    `input` (N, C, H, W), `rois` (K, 5), `output_size`, `spatial_scale` and `sampling_ratio` are
+    those of `roi_align`, and the result is (K, C, Gh, Gw). `offset` (K, 2, Gh, Gw) moves each bin
+    along x and y, in units of `gamma` times the roi's width and height. With None, no bin moves.
+    """
+    xp, name = framework_of(input), "deform_roi_pool"
+    if offset is None:
+        return roi_align(input, rois, output_size, spatial_scale, sampling_ratio, True)
+    xp.check_floating(name, "input", input)
+    bins = sizes(name, "output_size", output_size, 2)
+    if xp.differ(offset.shape[2:], bins):
+        fail(name, "offset", f"shape (K, 2, {bins[0]}, {bins[1]})", tuple(offset.shape))
+    dtype = xp.computed_type(input)
+    pooled = xp.records[name](
+        *(xp.cast(x, dtype) for x in (input, rois, offset)),
+        real(name, "spatial_scale", spatial_scale),
+        integer(name, "sampling_ratio", sampling_ratio),
+        real(name, "gamma", gamma),
+    )
+    return xp.cast(pooled, input.dtype)
+
+
+def roi_pool(
+    input: Array,
+    boxes: Operand | Sequence[Operand],
+    output_size: Sizes,
+    spatial_scale: float = 1.0,
+    convention: str = "torchvision",
+) -> Array:
+    """Takes the greatest pixel in each bin of each roi, as `torchvision.ops.roi_pool` does.
+
+    `input` (N, C, H, W), `boxes`, `output_size` and `spatial_scale` are those of `roi_align`. The
+    result is (K, C, Gh, Gw), with 0 for a bin that has no pixel. `convention` says how the corners
+    are rounded: it is "torchvision" or "mmcv".
+    """
+    xp, name = framework_of(input), "roi_pool"
+    return xp.records[name](
+        input,
+        numbered_rois(xp, input, boxes),
+        sizes(name, "output_size", output_size, 2),
+        real(name, "spatial_scale", spatial_scale),
+        choice(name, "convention", convention, _ROUNDINGS),
+    )
 
 
 def ps_roi_pool(

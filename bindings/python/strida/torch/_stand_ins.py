@@ -228,6 +228,13 @@ def ps_roi_pool(
     return _ops.ps_roi_pool(input, rois, output_size, spatial_scale)
 
 
+def roi_pool(
+    input: Tensor, boxes: Tensor | Sequence[Tensor], output_size: Any, spatial_scale: float = 1.0
+) -> Tensor:
+    rois = _checked_rois(input, boxes, output_size, spatial_scale, shares_channels=False)
+    return _ops.roi_pool(input, rois, output_size, spatial_scale)
+
+
 def deform_conv2d(
     input: Tensor,
     offset: Tensor,
@@ -280,5 +287,6 @@ STAND_INS: dict[str, list[Callable[..., Tensor]]] = {
         ps_roi_align,
         ps_roi_pool,
         roi_align,
+        roi_pool,
     ],
 }

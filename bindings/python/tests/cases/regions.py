@@ -12,6 +12,7 @@ def draw_rois(s):
 image = variable(lambda s: torch.rand(s.k, 4 * s.c, 2 * s.k, 2 * s.k + 1))
 rois = constant(draw_rois)
 turned = constant(lambda s: torch.cat([draw_rois(s), torch.rand(s.n, 1)], 1))
+offset = variable(lambda s: torch.randn(s.n, 2, 2, 1))
 side = option(lambda s: torch.tensor(s.k))
 scale = option(lambda s: torch.tensor(1 / s.k))
 
@@ -24,6 +25,7 @@ def with_computed_options(ops, x, rois, turned, side, scale):
         ops.roi_align_rotated(x, turned, side, scale),
         ops.ps_roi_align(x, rois, 2, by_width),
         ops.ps_roi_pool(x, rois, 2, by_width),
+        ops.roi_pool(x, rois, side, by_width, "mmcv"),
     ]
 
 
@@ -44,6 +46,21 @@ CASES = {
         lambda ops, *given: ops.roi_align_rotated(*given, 2, 1.0, 2), image, turned, peer="mmcv.ops"
     ),
     "ps_roi_pool": Case(lambda ops, *given: ops.ps_roi_pool(*given, 2), image, rois),
+    "roi_pool": Case(
+        lambda ops, *given: ops.roi_pool(*given, 2),
+        image,
+        rois,
+        peer="torchvision.ops",
+        derivatives=1,
+    ),
+    "deform_roi_pool": Case(
+        lambda ops, *given: ops.deform_roi_pool(*given, (2, 1), 1.0, 2),
+        image,
+        rois,
+        offset,
+        derivatives=1,
+        vmaps=False,
+    ),
     "PSROIPool": Case(
         lambda pool, x, rois: pool(x[:, :4], rois.t()[None]),
         image,
