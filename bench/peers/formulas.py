@@ -168,3 +168,10 @@ def solid_boxes(count: int, reach: float) -> Tensor:
     """Cars within `reach` of the origin."""
     low = torch.tensor([-reach, -reach, -2, 3, 1.5, 1.4, -3.1])
     return low + torch.rand(count, 7) * (torch.tensor([reach, reach, 0, 5, 2, 2, 3.1]) - low)
+
+
+def focal_losses(logits: Tensor, target: Tensor, gamma: float, alpha: float) -> Tensor:
+    is_target = target[:, None] == torch.arange(logits.shape[1])
+    right = torch.where(is_target, logits, -logits)
+    costs = -torch.nn.functional.logsigmoid(right) * (-right).sigmoid() ** gamma
+    return torch.where(is_target, alpha * costs, (1 - alpha) * costs)

@@ -6,6 +6,7 @@ and calls records.
 
 from .boxes import *  # noqa: F403
 from .groups import *  # noqa: F403
+from .losses import *  # noqa: F403
 from .points import *  # noqa: F403
 from .pooling import *  # noqa: F403
 from .products import *  # noqa: F403
