@@ -74,6 +74,11 @@ def check_rank(operator: str, argument: str, shape: Shape, *ranks: int) -> None:
         fail(operator, argument, " or ".join(str(rank) for rank in ranks) + " axes", tuple(shape))
 
 
+def check_groups(operator: str, groups: int, in_channels: int, out_channels: int) -> None:
+    if integer(operator, "groups", groups) < 1 or in_channels % groups or out_channels % groups:
+        fail(operator, "groups", f"a divisor of {in_channels} and {out_channels}", groups)
+
+
 def per_axis(value: Any, count: int) -> list[Any]:
     if isinstance(value, (int, float)):
         return [value] * count

@@ -123,3 +123,37 @@ def test_points_in_boxes():
     points, boxes = 4 * torch.randn(2, 500, 3), formulas.solid_boxes(40, 5).view(2, 20, 7)
     expected = mmcv.points_in_boxes_cpu(points, boxes)
     assert expected.any() and torch.equal(ops.points_in_boxes_all(points, boxes), expected)
+
+
+@pytest.mark.parametrize("method", ["naive", "linear", "gaussian"])
+@pytest.mark.parametrize("offset", [0, 1])
+def test_soft_nms(device, method, offset):
+    boxes, scores = formulas.scattered_boxes(400, 150), torch.rand(400)
+    options = 0.3, 0.4, 0.05, method, offset
+    got = ops.soft_nms(boxes.to(device), scores.to(device), *options)
+    torch.testing.assert_close([x.cpu() for x in got], mmcv.soft_nms(boxes, scores, *options))
+
+
+@pytest.mark.parametrize("name", ["DeformConv2dPack", "ModulatedDeformConv2dPack"])
+def test_a_fresh_padded_layer_trains_as_mmcvs(name):
+    """Its offsets are zero, so the taps along its border lie at exactly -1."""
+    theirs, mine = (getattr(library, name)(4, 6, 3, padding=1) for library in (mmcv, ops))
+    mine.load_state_dict(theirs.state_dict())
+    images = torch.randn(2, 4, 5, 6)
+    for layer in theirs, mine:
+        layer(images).sin().sum().backward()
+    gradients = [{key: x.grad for key, x in layer.named_parameters()} for layer in (mine, theirs)]
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["DeformConv2dPack", "ModulatedDeformConv2dPack"])
+def test_conv_module_takes_the_deformable_layers(name):
+    from mmcv.cnn import ConvModule
+
+    ours, theirs = (
+        ConvModule(4, 6, 3, padding=1, bias=False, conv_cfg={"type": getattr(library, name)})
+        for library in (ops, mmcv)
+    )
+    assert (ours.transposed, ours.output_padding) == (theirs.transposed, theirs.output_padding)
+    ours.load_state_dict(theirs.state_dict())
+    assert_same(ours, theirs, [torch.randn(2, 4, 5, 6)], "cpu", atol=2e-5)

@@ -1,9 +1,12 @@
 """Matrix products, and the convolution that is one."""
 
 from .._framework import Array, Operand, framework_of
-from .._options import Sizes, check_rank, fail, sizes
+from .._options import Sizes, check_rank, choice, fail, sizes
+from .._records import RECORDS
 
 __all__ = ["deform_conv2d", "matmul"]
+
+_CONVENTIONS = RECORDS["deform_conv2d"].choices("convention")
 
 
 def matmul(input: Array, other: Operand) -> Array:
@@ -29,6 +32,7 @@ def deform_conv2d(
     padding: Sizes = 0,
     dilation: Sizes = 1,
     mask: Operand | None = None,
+    convention: str = "torchvision",
 ) -> Array:
     """Convolves with taps that offsets move, as `torchvision.ops.deform_conv2d` does.
 
@@ -36,23 +40,25 @@ def deform_conv2d(
     `offset` (N, G * 2 * kH * kW, Ho, Wo) moves each tap by (y, x) pixels, for each of G blocks of
     channels, and `mask` (N, G * kH * kW, Ho, Wo) multiplies its sample. `stride`, `padding` and
     `dilation` are each one number or two. The result is (N, Cout, Ho, Wo), in the type of `input`,
-    under autocast too.
+    under autocast too. With the `convention` "mmcv", a tap at a coordinate of exactly -1 gives its
+    offset no gradient.
     """
     xp, name = framework_of(input), "deform_conv2d"
     check_rank(name, "offset", offset.shape, 4)
     if bias is not None and tuple(bias.shape) != tuple(weight.shape[:1]):
         fail(name, "bias", f"shape {tuple(weight.shape[:1])}", tuple(bias.shape))
-    window = (
+    options = (
         sizes(name, "stride", stride, 2),
         sizes(name, "padding", padding, 2, least=0),
         sizes(name, "dilation", dilation, 2),
+        choice(name, "convention", convention, _CONVENTIONS),
     )
     if xp.is_autocasting(input):
         weight = xp.cast(weight, input.dtype)
     dtype = xp.computed_type(input)
     if mask is None:
         mask = xp.module.broadcast_to(xp.ones(offset, (), dtype), offset[:, ::2].shape)
-    sums = xp.records[name](input, xp.cast(offset, dtype), xp.cast(mask, dtype), weight, *window)
+    sums = xp.records[name](input, xp.cast(offset, dtype), xp.cast(mask, dtype), weight, *options)
     if bias is not None:
         sums += bias[:, None, None]
     return sums

@@ -18,6 +18,9 @@ class DeformConv2d(nn.Module):
     are each one number or two. Its weight is (out_channels, in_channels / groups, kH, kW).
     """
 
+    convention = "torchvision"  # Pickles that lack one were trained with this.
+    transposed, output_padding = False, (0,)  # mmcv's ConvModule reads them.
+
     def __init__(
         self,
         in_channels: int,
@@ -31,12 +34,7 @@ class DeformConv2d(nn.Module):
     ) -> None:
         super().__init__()
         name = type(self).__name__
-        if (
-            _options.integer(name, "groups", groups) < 1
-            or in_channels % groups
-            or out_channels % groups
-        ):
-            _options.fail(name, "groups", f"a divisor of {in_channels} and {out_channels}", groups)
+        _options.check_groups(name, groups, in_channels, out_channels)
         self.in_channels, self.out_channels, self.groups = in_channels, out_channels, groups
         self.kernel_size = tuple(_options.sizes(name, "kernel_size", kernel_size, 2))
         self.stride = tuple(_options.sizes(name, "stride", stride, 2))
@@ -62,7 +60,7 @@ class DeformConv2d(nn.Module):
         `deform_conv2d`.
         """
         window = self.stride, self.padding, self.dilation
-        return deform_conv2d(input, offset, self.weight, self.bias, *window, mask)
+        return deform_conv2d(input, offset, self.weight, self.bias, *window, mask, self.convention)
 
 
 class ModulatedDeformConv2d(DeformConv2d):
@@ -89,6 +87,7 @@ class ModulatedDeformConv2d(DeformConv2d):
             in_channels, out_channels, kernel_size, stride, padding, dilation, groups, bias
         )
         self.deform_groups = _options.integer(type(self).__name__, "deform_groups", deform_groups)
+        self.convention = "mmcv"
 
     def reset_parameters(self) -> None:
         """Draws the weight anew and zeroes the bias, as mmcv does."""

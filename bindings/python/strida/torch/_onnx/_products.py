@@ -46,8 +46,12 @@ def deform_conv2d(
     stride: list[int],
     padding: list[int],
     dilation: list[int],
+    convention: int = 0,
 ) -> Value:
-    """Samples each tap, and multiplies. ONNX Runtime has DeformConv only from 1.25 on."""
+    """Samples each tap, and multiplies. ONNX Runtime has DeformConv only from 1.25 on.
+
+    The conventions differ only in their gradients.
+    """
     channels, offsets, (filters, in_group, *window) = input.shape[1], offset.shape[1], weight.shape
     sizes = channels, offsets, filters, in_group, *window
     if not all_float(input, weight) or not all(isinstance(n, int) and n > 0 for n in sizes):
