@@ -102,6 +102,22 @@ class Everything(nn.Module):
             spconv.SparseMaxPool2d(2),
             spconv.SparseAvgPool2d(2),
         )
+        self.line = spconv.SparseSequential(
+            spconv.SparseConvTranspose1d(2, 4, 2, 2, groups=2),
+            spconv.ConcatTable().add(spconv.SubMConv1d(4, 4, 3, groups=4)).add(spconv.SparseReLU()),
+            spconv.AddTable(),
+            spconv.SparseConv1d(4, 2, 2, 2, indice_key="short"),
+            spconv.SparseInverseConv1d(2, 2, 2, "short"),
+            spconv.ConcatTable()
+            .add(spconv.SubMConv1d(2, 2, 1, groups=2))
+            .add(spconv.SparseIdentity()),
+            spconv.JoinTable(),
+            spconv.SparseMaxPool1d(2),
+            spconv.SparseAvgPool1d(2),
+        )
+        self.norm = spconv.SparseBatchNorm(4)
+        self.pools = nn.ModuleList([spconv.SparseGlobalMaxPool(), spconv.SparseGlobalAvgPool()])
+        self.voxels = spconv.utils.PointToVoxel([0.5, 0.5], [-1, -1, 1, 1], 2, 9, 3)
         self.to_dense = spconv.ToDense()
         self.left, self.right = (spconv.SparseConv3d(2, 2, 3, 2, 1) for _ in range(2))
 
@@ -112,7 +128,15 @@ class Everything(nn.Module):
         found = spconv.SparseConvTensor(features, indices, list(ends[1:]), ends[0])
         flat = spconv.SparseConvTensor.from_dense(cells[:, 0])
         results = [self.solid(held), self.flat(flat), self.left(found) + self.right(found) + 1]
+        # Without the other two axes, many sites repeat.
+        line = spconv.SparseConvTensor(features, indices[:, ::3], grid[3:], grid[0])
+        results.append(self.norm(self.line(line)))
+        results.append(spconv.functional.sparse_add(line, line.replace_feature(features.sin())))
+        voxels = self.voxels.generate_voxel_with_id(features, empty_mean=True)
         return [
+            [pool(held) for pool in self.pools],
+            voxels,
+            spconv.utils.gather_features_by_pc_voxel_id(voxels[0], voxels[3]),
             [(x.features, x.indices, self.to_dense(x)) for x in results],
             flat.dense(False),
             ops.sparse_max_pool3d_coo(indices.t(), features, grid, 3, 2, "SAME"),
@@ -135,7 +159,7 @@ def test_every_public_name_has_a_case():
     modules = list(Everything().modules())
     classes = {kind.__name__ for module in modules for kind in type(module).__mro__}
     called = set(Everything.forward.__code__.co_names)
-    take_no_tensors = {"ConvAlgo", "conv", "convert_state_dict", "modules", "pool"}
+    take_no_tensors = {"ConvAlgo", "conv", "convert_state_dict", "modules", "pool", "tables"}
     assert set(spconv.__all__) - classes - called == take_no_tensors
 
 

@@ -57,6 +57,16 @@ MODELS = {
     "flat transposed": lambda s: s.SparseConvTranspose2d(5, 8, 2, 2),
     "flat inverse": lambda s: down_and_up(s, s.SparseConv2d(5, 5, 3, 2, 1, indice_key=1), 2),
     "flat pool": lambda s: s.SparseMaxPool2d(3, 2, 1),
+    "line submanifold": lambda s: s.SubMConv1d(5, 8, 5),
+    "line transposed": lambda s: s.SparseConvTranspose1d(5, 8, 2, 2),
+    "line inverse": lambda s: down_and_up(s, s.SparseConv1d(5, 5, 3, 2, 1, indice_key=1), 1),
+    "line pool": lambda s: s.SparseMaxPool1d(3, 2, 1),
+    "tables": lambda s: s.SparseSequential(
+        s.ConcatTable().add(s.SubMConv3d(5, 5, 3)).add(s.SparseReLU()),
+        s.JoinTable(),
+        s.ConcatTable().add(s.SparseBatchNorm(10)).add(s.SparseIdentity()),
+        s.AddTable(),
+    ),
 }
 
 
@@ -75,7 +85,7 @@ def assert_as_spconv(peer, make, given, **tolerance):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_checkpoints_values_and_gradients_are_spconvs(peer, name):
-    given = scene((11, 12)) if name.startswith("flat") else scene()
+    given = scene({"flat": (11, 12), "line": (90,)}.get(name[:4], (7, 8, 9)))
     assert_as_spconv(peer, MODELS[name], given, atol=2e-4, rtol=1e-4)
 
 
@@ -104,6 +114,117 @@ def test_a_layer_is_dense_convolution(device, dtype):
         return F.conv3d(cells.movedim(-1, 1), weight.movedim(-1, 1), None, 2, 1)
 
     assert_same(sparse, dense, [features.round().to(dtype), weight], device, atol=1e-4)
+
+
+@pytest.mark.parametrize(("inputs", "outputs", "groups"), [(12, 8, 4), (20, 20, 20), (6, 18, 6)])
+@pytest.mark.parametrize("window", [(3, 2, 1), (1, 1, 0), (1, 2, 0)])
+def test_groups_are_dense_convolutions(device, inputs, outputs, groups, window):
+    features, indices, shape, batch = scene(channels=inputs, dtype=torch.float64)
+    layer = ours.SparseConv3d(inputs, outputs, *window, groups=groups, bias=False).double()
+
+    def sparse(features, weight):
+        x = ours.SparseConvTensor(features, indices.to(features.device), shape, batch)
+        return torch.func.functional_call(layer, {"weight": weight}, x).dense()
+
+    def dense(features, weight):
+        cells = features.new_zeros(batch, *shape, inputs).index_put(tuple(indices.t()), features)
+        return F.conv3d(cells.movedim(-1, 1), weight.movedim(-1, 1), None, *window[1:], 1, groups)
+
+    assert_same(sparse, dense, [features, layer.weight.detach()], device, atol=1e-12)
+
+
+def with_repeats(features, indices):
+    """Some sites come again after all the others, and a few of those twice."""
+    again = torch.cat([torch.arange(0, len(indices), 5), torch.arange(0, len(indices), 15)])
+    return torch.cat([features, torch.randn_like(features[again])]), torch.cat(
+        [indices, indices[again]]
+    )
+
+
+@pytest.mark.parametrize("name", ["submanifold", "strided", "transposed", "inverse", "unpooling"])
+def test_the_first_row_stands_for_a_repeated_site(device, name):
+    features, indices, *grid = scene(dtype=torch.float64)
+    model, rows = MODELS[name](ours).to(device, torch.float64), len(indices)
+    more = [x.to(device) for x in with_repeats(features, indices)]
+    got = model(ours.SparseConvTensor(*more, *grid))
+    expected = model(ours.SparseConvTensor(features.to(device), indices.to(device), *grid))
+    assert_close(got.dense(), expected.dense())
+    assert_close(got.features[: len(expected.features)], expected.features)
+    if name == "submanifold":
+        assert_close(
+            got.features[rows:], F.linear(more[0][rows:], model.weight[:, 1, 1, 1], model.bias)
+        )
+    elif name in ("inverse", "unpooling"):
+        assert_close(got.features[rows:], model[1].bias.expand(len(more[0]) - rows, -1))
+    assert torch.autograd.gradcheck(
+        lambda x: model(ours.SparseConvTensor(x, more[1], *grid)).features,
+        more[0].requires_grad_(),
+        fast_mode=True,
+    )
+
+
+@pytest.mark.parametrize("shape", [(7, 8, 9), (11, 12), (40,)])
+def test_the_sum_on_different_sites(peer, shape):
+    scenes = [scene(shape) for _ in range(3)]
+    got, expected = (
+        library.functional.sparse_add(*(library.SparseConvTensor(*each) for each in scenes))
+        for library in (ours, peer)
+    )
+    assert_close([got.indices, got.features], [expected.indices, expected.features])
+
+
+def test_a_sum_keeps_the_way_back():
+    x = ours.SparseConvTensor(*scene())
+    lower = ours.SparseConv3d(5, 5, 3, 2, indice_key="down")(x)
+    near = ours.SubMConv3d(5, 5, 3, indice_key="near")(lower)
+    few = ours.SparseConvTensor(lower.features[::2], lower.indices[::2], lower.spatial_shape, 3)
+    total = ours.tables.AddTableMisaligned()([few, near])
+    assert list(total.indice_dict) == ["down"]
+    assert_close(total.dense(), few.dense() + near.dense())
+    assert ours.SparseInverseConv3d(5, 5, 3, "down")(total).indices.equal(x.indices)
+
+
+@pytest.mark.parametrize(("name", "reduce"), [("Max", torch.amax), ("Avg", torch.mean)])
+def test_the_global_pools(device, name, reduce):
+    features, indices, *grid = scene()
+    pool, scans = getattr(ours, f"SparseGlobal{name}Pool")(), indices[:, 0]
+
+    def sparse(x):
+        return pool(ours.SparseConvTensor(x, indices.to(x.device), *grid))
+
+    def dense(x):
+        return torch.stack([reduce(x[scans == 0], 0), torch.zeros(5), reduce(x[scans == 2], 0)])
+
+    assert_same(sparse, dense, [features - 9], device, atol=1e-5)
+    features[0, 1] = torch.nan
+    assert_close(sparse(features), dense(features), equal_nan=True)
+
+
+def test_a_sparse_norm_does_not_count_an_empty_scan():
+    norm, (features, indices, *grid) = ours.SparseBatchNorm(5, momentum=None), scene()
+    for rows in 0, len(indices):
+        norm(ours.SparseConvTensor(features[:rows], indices[:rows], *grid))
+    assert_close(norm.running_mean, features.mean(0))
+
+
+@pytest.mark.parametrize("axes", [2, 3])
+@pytest.mark.parametrize("most", [40, 9000])
+def test_points_become_spconvs_voxels(peer, axes, most):
+    pytest.importorskip("spconv.pytorch.utils")
+    grid = [0.5, 0.4, 1.0][:axes], [*[-4, -2, -2][:axes], *[4, 2, 1][:axes]]
+    mine, theirs = (library.utils.PointToVoxel(*grid, 5, most, 3) for library in (ours, peer))
+    points = 2 * torch.randn(3000, 5)
+    got, expected = mine.generate_voxel_with_id(points), theirs.generate_voxel_with_id(points)
+    assert_close(got, expected, atol=0, rtol=0)
+    for name in "vsize", "coors_range", "grid_size":
+        assert getattr(mine, name) == pytest.approx(getattr(theirs, name))
+    voxels, _, counts, ids = got
+    assert_close(
+        *(each.utils.gather_features_by_pc_voxel_id(voxels, ids, 7) for each in (ours, peer))
+    )
+    means = voxels.sum(1, keepdim=True) / counts[:, None, None]
+    is_spare = (torch.arange(3) >= counts[:, None])[..., None]
+    assert_close(mine(points, empty_mean=True)[0], torch.where(is_spare, means, voxels))
 
 
 def test_a_transposed_layer_is_pytorchs_with_dilation_and_output_padding():
@@ -333,10 +454,10 @@ def test_mistakes_are_named():
     flipped = ours.SparseConvTensor(
         features, indices.flip(0), shape, batch, indice_dict=x.indice_dict
     )
-    repeated = ours.SparseConvTensor(features[:2], indices[[0, 0]], shape, batch)
     for message, call in {
-        "twice": lambda: layer(repeated),
-        "distinct sites": repeated.dense,
+        "JoinTable: expected the same sites": lambda: ours.JoinTable()([x, flipped]),
+        "a list of sparse tensors": lambda: ours.AddTable()(x),
+        "one batch size, spatial shape": lambda: ours.functional.sparse_add(x, lower),
         r"inside \(2, 7, 8, 9\)": lambda: layer(ours.SparseConvTensor(features, indices, shape, 2)),
         r"'a'.*dilation=\[2, 2, 2\]": lambda: ours.SubMConv3d(5, 5, 3, dilation=2, indice_key="a")(
             x
@@ -352,10 +473,10 @@ def test_mistakes_are_named():
         "stride.*2.5": lambda: ours.SparseConv3d(5, 5, 3, torch.tensor(2.5)),
         "a submanifold layer's": lambda: ours.SparseInverseConv3d(5, 5, 3, "a")(x),
         r"kernel_size: expected \[3, 3, 3\]": lambda: ours.SparseInverseConv3d(5, 5, 2, "b")(lower),
-        r"weight: expected shape \(Cout, 3, 3, 3, 5\)": lambda: misshapen(x),
+        r"weight: expected shape \(Cout, 3, 3, 3, ": lambda: misshapen(x),
         "4 channels": lambda: ours.SubMConv3d(4, 5, 3)(x),
         "odd sizes": lambda: ours.SubMConv3d(5, 5, 2)(x),
-        "groups": lambda: ours.SubMConv3d(4, 4, 3, groups=2),
+        "groups: expected a divisor": lambda: ours.SubMConv3d(4, 3, 3, groups=2),
         "2 extents": lambda: ours.SubMConv2d(5, 5, 3)(x),
         "the same sites": lambda: x + flipped,
         "replace_feature": lambda: setattr(x, "features", features),

@@ -34,6 +34,16 @@ def twice(_, features, sites):
 
 
 CASES = {
+    "sparse_add": Sparse(
+        lambda _, x, sites: (
+            spconv.functional.sparse_add(
+                *(spconv.SparseConvTensor(x, at, GRID, 2) for at in (sites, sites // 2))
+            ).features
+        ),
+        features,
+        sites,
+        in_numpy=False,
+    ),
     "sparse_max_pool3d_coo": Sparse(
         lambda ops, x, sites: ops.sparse_max_pool3d_coo(
             sites.swapaxes(0, 1), x, (2, *GRID), 3, 2, 1
@@ -61,7 +71,7 @@ CASES = {
         sites,
         layer=lambda _: spconv.SparseSequential(
             spconv.SubMConv3d(2, 20, 3),
-            spconv.SparseConv3d(20, 8, 2, 2, indice_key=1),
+            spconv.SparseConv3d(20, 8, 2, 2, groups=4, indice_key=1),
             spconv.SparseInverseConv3d(8, 2, 2, 1),
         ),
         vmaps=False,

@@ -1,43 +1,82 @@
 """In place of `spconv.pytorch`: `import strida.torch.spconv as spconv`."""
 
-from . import conv, modules, pool
+from . import conv, functional, modules, pool, tables, utils
 from ._checkpoints import convert_state_dict
 from ._tensor import SparseConvTensor
 from .conv import (
     ConvAlgo,
+    SparseConv1d,
     SparseConv2d,
     SparseConv3d,
+    SparseConvTranspose1d,
     SparseConvTranspose2d,
     SparseConvTranspose3d,
+    SparseInverseConv1d,
     SparseInverseConv2d,
     SparseInverseConv3d,
+    SubMConv1d,
     SubMConv2d,
     SubMConv3d,
 )
-from .modules import Identity, SparseModule, SparseSequential, ToDense
-from .pool import SparseAvgPool2d, SparseAvgPool3d, SparseMaxPool2d, SparseMaxPool3d
+from .modules import (
+    Identity,
+    SparseBatchNorm,
+    SparseIdentity,
+    SparseModule,
+    SparseReLU,
+    SparseSequential,
+    ToDense,
+)
+from .pool import (
+    SparseAvgPool1d,
+    SparseAvgPool2d,
+    SparseAvgPool3d,
+    SparseGlobalAvgPool,
+    SparseGlobalMaxPool,
+    SparseMaxPool1d,
+    SparseMaxPool2d,
+    SparseMaxPool3d,
+)
+from .tables import AddTable, ConcatTable, JoinTable
 
 __all__ = [
+    "AddTable",
+    "ConcatTable",
     "ConvAlgo",
     "Identity",
+    "JoinTable",
+    "SparseAvgPool1d",
     "SparseAvgPool2d",
     "SparseAvgPool3d",
+    "SparseBatchNorm",
+    "SparseConv1d",
     "SparseConv2d",
     "SparseConv3d",
     "SparseConvTensor",
+    "SparseConvTranspose1d",
     "SparseConvTranspose2d",
     "SparseConvTranspose3d",
+    "SparseGlobalAvgPool",
+    "SparseGlobalMaxPool",
+    "SparseIdentity",
+    "SparseInverseConv1d",
     "SparseInverseConv2d",
     "SparseInverseConv3d",
+    "SparseMaxPool1d",
     "SparseMaxPool2d",
     "SparseMaxPool3d",
     "SparseModule",
+    "SparseReLU",
     "SparseSequential",
+    "SubMConv1d",
     "SubMConv2d",
     "SubMConv3d",
     "ToDense",
     "conv",
     "convert_state_dict",
+    "functional",
     "modules",
     "pool",
+    "tables",
+    "utils",
 ]

@@ -25,7 +25,8 @@ Layers = dict[str, SparseConvolution]
 
 
 def _shape(layer: SparseConvolution, order: str) -> tuple[int, ...]:
-    kernel, inputs, outputs = layer.kernel_size, layer.in_channels, layer.out_channels
+    kernel, outputs = layer.kernel_size, layer.out_channels
+    inputs = layer.in_channels // layer.groups
     return {
         "RSCK": (*kernel, inputs, outputs),
         "RSKC": (*kernel, outputs, inputs),

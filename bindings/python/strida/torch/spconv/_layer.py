@@ -6,7 +6,7 @@ from torch import Tensor
 from ..._options import Sizes, fail, flag, sizes
 from .._private import CompletesState
 from ._maps import Map, Window, in_depth
-from ._tensor import SparseConvTensor, extent_from
+from ._tensor import SparseConvTensor, check_sparse, extent_from
 from .modules import SparseModule
 
 _MOST_VOXELS = "max_num_voxels_during_training"
@@ -53,8 +53,7 @@ class WindowLayer(SparseModule, CompletesState):
         return Window(kind, kernel, dilation, in_depth(self.stride, 1), in_depth(self.padding, 0))
 
     def _check_input(self, x: SparseConvTensor) -> None:
-        if not isinstance(x, SparseConvTensor):
-            fail(type(self).__name__, "input", "strida's SparseConvTensor", type(x))
+        check_sparse(type(self).__name__, x)
         if len(x.spatial_shape) != self.ndim:
             fail(type(self).__name__, "spatial_shape", f"{self.ndim} extents", x.spatial_shape)
 

@@ -8,7 +8,7 @@ from torch import Tensor
 from ..._options import fail
 from .._dispatcher._shortcut import shortcut
 from ._sites import Sites, features_at
-from ._tensor import SparseConvTensor, grid_of, sites_of
+from ._tensor import ALLOW_REPEATS, SparseConvTensor, grid_of, own_columns, sites_of
 
 _window_map = shortcut("window_map")
 _window_extents = shortcut("window_extents")
@@ -75,15 +75,15 @@ def _built(x: SparseConvTensor, window: Window) -> Map:
     kind, kernel, dilation, stride, padding, output_padding = window
     if kind == "submanifold":
         begin, members, taps, order, mirrored_taps = _submanifold_map(
-            x.indices, grid_of(x), kernel, dilation
+            x.indices, grid_of(x), kernel, dilation, ALLOW_REPEATS
         )
         mirrored = Lists(begin, members, mirrored_taps, order)
         return Map(window, given, given, Lists(begin, members, taps, order), mirrored)
     options = kernel, stride, padding, dilation, kind == "transposed", output_padding
-    indices, _, *lists = _window_map(x.indices, grid_of(x), *options)
+    indices, _, *lists = _window_map(x.indices, grid_of(x), *options, ALLOW_REPEATS)
     axes = _window_extents(x.indices, in_depth(x.spatial_shape, 1), *options)
     shape = [axis.shape[0] for axis in axes[-len(x.spatial_shape) :]]
-    found = Sites(indices if len(shape) == 3 else indices[:, [0, 2, 3]], shape)
+    found = Sites(own_columns(indices, len(shape)), shape)
     return Map(window, given, found, Lists(*lists[:4]), Lists(*lists[4:]))
 
 

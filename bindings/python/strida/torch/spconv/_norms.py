@@ -13,13 +13,13 @@ from .._private import check
 from ._sites import in_graph
 
 
-def on_features(module: nn.Module, features: Tensor) -> Tensor:
+def on_features(module: nn.Module, call: Callable[[Tensor], Tensor], features: Tensor) -> Tensor:
     """An empty scan leaves a batch norm's statistics alone, and so must not count as a batch.
 
     Without a momentum, they are an average over that count. A `SyncBatchNorm` sees other scans too.
     """
     if not in_graph() and features.shape[0] > 0:
-        return module(features)
+        return call(features)
     counts = [
         norm.num_batches_tracked
         for norm in module.modules()
@@ -27,7 +27,7 @@ def on_features(module: nn.Module, features: Tensor) -> Tensor:
         if norm.num_batches_tracked is not None
     ]
     earlier = [count.clone() for count in counts]
-    result = module(features)
+    result = call(features)
     for count, before in zip(counts, earlier, strict=True):
         count.copy_(count.where(count.new_full((), features.shape[0]) > 0, before))
     return result

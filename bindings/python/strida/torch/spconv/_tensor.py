@@ -12,6 +12,8 @@ from ._sites import Sites, features_at
 
 _to_dense = shortcut("to_dense")
 
+ALLOW_REPEATS = True  # spconv runs on them, and Mix3D makes them.
+
 
 def extent_from(operator: str, argument: str, size: Any) -> Any:
     """Users compute these from ranges and voxel sizes, so a whole float will do."""
@@ -20,10 +22,11 @@ def extent_from(operator: str, argument: str, size: Any) -> Any:
 
 
 class SparseConvTensor:
-    """Holds `features` (N, C) at distinct `indices` (N, 1 + axes), on `batch_size` grids.
+    """Holds `features` (N, C) at `indices` (N, 1 + axes), on `batch_size` grids.
 
-    Each row of `indices` is a batch index and a position within `spatial_shape`, which has 2 or 3
-    extents. `grid`, `voxel_num` and `benchmark` are accepted, and have no effect.
+    Each row of `indices` is a batch index and a position within `spatial_shape`, which has 1 to 3
+    extents. Of rows that repeat a site, the first stands for it. `grid`, `voxel_num` and
+    `benchmark` are accepted, and have no effect.
     """
 
     def __init__(
@@ -39,8 +42,8 @@ class SparseConvTensor:
     ) -> None:
         name = "SparseConvTensor"
         check_rank(name, "features", features.shape, 2)
-        if len(spatial_shape) not in (2, 3):
-            fail(name, "spatial_shape", "2 or 3 extents", list(spatial_shape))
+        if len(spatial_shape) not in (1, 2, 3):
+            fail(name, "spatial_shape", "1 to 3 extents", list(spatial_shape))
         if indices.dim() != 2 or indices.shape[1] != len(spatial_shape) + 1:
             fail(name, "indices", f"shape (N, {len(spatial_shape) + 1})", tuple(indices.shape))
         if indices.dtype not in (torch.int32, torch.int64):
@@ -84,18 +87,17 @@ class SparseConvTensor:
         It is (batch, C, *spatial_shape), or without `channels_first` (batch, *spatial_shape, C).
         """
         channels_first = flag("SparseConvTensor", "channels_first", channels_first)
-        cells = _to_dense(self._features, self.indices, grid_of(self), channels_first)
-        if len(self.spatial_shape) == 2:
+        cells = _to_dense(
+            self._features, self.indices, grid_of(self), channels_first, ALLOW_REPEATS
+        )
+        for _ in range(3 - len(self.spatial_shape)):
             cells = cells.squeeze(1)
         # The older ONNX exporter copies an axis of -1 into a permutation.
         return cells.movedim(cells.dim() - 1, 1) if channels_first else cells
 
     def __add__(self, other: "SparseConvTensor | Tensor") -> "SparseConvTensor":
         if isinstance(other, SparseConvTensor):
-            sites, other = other.indices, other.features
-            if sites is not self.indices:
-                mine, theirs = Sites(self.indices, ()), Sites(sites, ())
-                other = features_at(mine, theirs, other, "SparseConvTensor: +")
+            other = features_beside(self, other, "SparseConvTensor: +")
         return self.replace_feature(self._features + other)
 
     __radd__ = __add__
@@ -105,8 +107,25 @@ class SparseConvTensor:
 
 
 def grid_of(x: SparseConvTensor) -> list[int]:
-    """(N, D, H, W), where a flat tensor has a depth of 1."""
+    """(N, D, H, W), where a tensor of fewer axes has 1 for the first."""
     return [x.batch_size, *[1] * (3 - len(x.spatial_shape)), *x.spatial_shape]
+
+
+def own_columns(indices: Tensor, axes: int) -> Tensor:
+    """Of sites (M, 4) on such a grid."""
+    return indices if axes == 3 else indices[:, [0, *range(4 - axes, 4)]]
+
+
+def check_sparse(user: str, x: Any) -> None:
+    if not isinstance(x, SparseConvTensor):
+        fail(user, "input", "strida's SparseConvTensor", type(x))
+
+
+def features_beside(x: SparseConvTensor, other: SparseConvTensor, user: str) -> Tensor:
+    """Those of `other`, if it has the sites of `x`, in their order."""
+    if other.indices is x.indices:
+        return other.features
+    return features_at(Sites(x.indices, ()), Sites(other.indices, ()), other.features, user)
 
 
 def sites_of(x: SparseConvTensor) -> Sites:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor, nn
 
-from ..._options import Sizes, fail
+from ..._options import Sizes, check_groups, fail
 from .._dispatcher._shortcut import shortcut
 from .._frontend import autocast
 from ._layer import WindowLayer
@@ -28,8 +28,8 @@ class ConvAlgo(Enum):
 class SparseConvolution(WindowLayer):
     """The base of the convolutions, over `ndim` axes, from `in_channels` to `out_channels`.
 
-    Its `weight` is (out_channels, *kernel_size, in_channels), and its `bias` (out_channels). The
-    sizes are one number, or one for each axis, and `groups` must be 1. `subm`, `transposed` and
+    Its `weight` is (out_channels, *kernel_size, in_channels / `groups`), and its `bias`
+    (out_channels). The sizes are one number, or one for each axis. `subm`, `transposed` and
     `inverse` choose the output sites. Layers with one `indice_key` share their kernel map.
     """
 
@@ -64,8 +64,7 @@ class SparseConvolution(WindowLayer):
         self._flag("large_kernel_fast_algo", large_kernel_fast_algo)
         records = self._flag("record_voxel_count", record_voxel_count) and not subm and not inverse
         super().__init__(ndim, kernel_size, stride, padding, dilation, indice_key, records, name)
-        if groups != 1:
-            fail(type(self).__name__, "groups", 1, groups)
+        check_groups(type(self).__name__, groups, in_channels, out_channels)
         self.in_channels, self.out_channels, self.groups = in_channels, out_channels, groups
         self.subm, self.transposed, self.inverse = subm, transposed, inverse
         self.output_padding = self._per_axis("output_padding", output_padding, 0)
@@ -73,14 +72,14 @@ class SparseConvolution(WindowLayer):
         self.conv1x1 = max(self.kernel_size) == 1 and (subm or max(self.stride) == 1)
         if self.conv1x1 and not subm and any(self.padding):
             fail(type(self).__name__, "padding", "0 with one tap and a stride of 1", self.padding)
-        shape = out_channels, *self.kernel_size, in_channels
+        shape = out_channels, *self.kernel_size, in_channels // groups
         self.weight = nn.Parameter(torch.empty(shape, device=device, dtype=dtype))
         self.bias = nn.Parameter(self.weight.new_empty(out_channels)) if bias else None
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
         """Draws the weight and the bias uniformly, within 1 / sqrt(fan-in) of zero."""
-        bound = 1 / math.sqrt(max(self.in_channels * math.prod(self.kernel_size), 1))
+        bound = 1 / math.sqrt(max(math.prod(self.weight.shape[1:]), 1))
         for parameter in (self.weight, self.bias):
             if parameter is not None:
                 nn.init.uniform_(parameter, -bound, bound)
@@ -100,6 +99,14 @@ class SparseConvolution(WindowLayer):
             window = Window("transposed", kernel, dilation, stride, padding, extra)
         return map_for(type(self).__name__, x, window, self.indice_key)
 
+    def _pointwise(self, features: Tensor, weight: Tensor) -> Tensor:
+        groups, inputs = self.groups, self.in_channels // self.groups
+        if groups == 1:
+            return features @ weight.reshape(self.out_channels, inputs).t()
+        blocks = features.reshape(features.shape[0], groups, inputs).transpose(0, 1)
+        sums = blocks @ weight.reshape(groups, self.out_channels // groups, inputs).transpose(1, 2)
+        return sums.transpose(0, 1).reshape(features.shape[0], self.out_channels)
+
     def _with_bias(self, sums: Tensor) -> Tensor:
         return sums if self.bias is None else sums.add_(self.bias)
 
@@ -115,15 +122,14 @@ class SparseConvolution(WindowLayer):
         kernel_map, features = self._map(input)
         features, weight = autocast(features), autocast(self.weight)
         key = None if self.inverse else self.indice_key
-        if self.conv1x1:
+        if self.conv1x1 and self.groups == 1:
             # spconv reads this weight's memory as (in, out), and checkpoints were trained so.
-            matrix = weight.reshape(self.in_channels, self.out_channels)
-            if kernel_map is None:
-                sums = self._with_bias(features @ matrix)
-                return pointwise_result(input, sums, None if self.subm else key)
-            weight = matrix.t().reshape(weight.shape)
-        assert kernel_map is not None
-        weight = weight if self.ndim == 3 else weight.unsqueeze(1)
+            weight = weight.reshape(self.in_channels, self.out_channels).t().reshape(weight.shape)
+        if kernel_map is None:
+            sums = self._with_bias(self._pointwise(features, weight))
+            return pointwise_result(input, sums, None if self.subm else key)
+        for _ in range(3 - self.ndim):
+            weight = weight.unsqueeze(1)
         sums = _convolve(
             features,
             weight,
@@ -136,6 +142,8 @@ class SparseConvolution(WindowLayer):
     def extra_repr(self) -> str:
         """Returns the channels and the window, as `print` shows them."""
         channels = f"{self.in_channels}, {self.out_channels}"
+        if self.groups != 1:
+            channels += f", groups={self.groups}"
         return f"{channels}, {super().extra_repr()}, bias={self.bias is not None}"
 
 
@@ -206,6 +214,12 @@ class _Inverse(SparseConvolution):
         )
 
 
+class SparseConv1d(_OwnWindow):
+    """Convolves along one axis, with an output at every cell whose window holds a site."""
+
+    _axes = 1
+
+
 class SparseConv2d(_OwnWindow):
     """Convolves over (H, W), with an output at every cell whose window holds a site."""
 
@@ -216,6 +230,13 @@ class SparseConv3d(_OwnWindow):
     """Convolves over (D, H, W), with an output at every cell whose window holds a site."""
 
     _axes = 3
+
+
+class SubMConv1d(_OwnWindow):
+    """Convolves along one axis at the input's own sites. It ignores the stride and the padding."""
+
+    _axes = 1
+    _kind = {"subm": True}
 
 
 class SubMConv2d(_OwnWindow):
@@ -232,6 +253,13 @@ class SubMConv3d(_OwnWindow):
     _kind = {"subm": True}
 
 
+class SparseConvTranspose1d(_OwnWindow):
+    """Convolves in transpose along one axis, with an output at every cell that a tap reaches."""
+
+    _axes = 1
+    _kind = {"transposed": True}
+
+
 class SparseConvTranspose2d(_OwnWindow):
     """Convolves in transpose over (H, W), with an output at every cell that a tap reaches."""
 
@@ -244,6 +272,12 @@ class SparseConvTranspose3d(_OwnWindow):
 
     _axes = 3
     _kind = {"transposed": True}
+
+
+class SparseInverseConv1d(_Inverse):
+    """Convolves along one axis, back to the input sites of the layer with its `indice_key`."""
+
+    _axes = 1
 
 
 class SparseInverseConv2d(_Inverse):

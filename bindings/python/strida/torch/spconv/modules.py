@@ -1,7 +1,7 @@
-"""Containers for sparse layers."""
+"""Containers for sparse layers, and dense layers that take sparse tensors."""
 
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
@@ -70,7 +70,7 @@ class SparseSequential(SparseModule):
             if is_spconv_module(module) or not isinstance(input, SparseConvTensor):
                 input = module(input)
             else:
-                input = input.replace_feature(on_features(module, input.features))
+                input = input.replace_feature(on_features(module, module, input.features))
         return input
 
 
@@ -80,3 +80,40 @@ class ToDense(SparseModule):
     def forward(self, input: SparseConvTensor) -> Tensor:
         """Returns `input` as (batch, C, *spatial_shape), with zeros away from the sites."""
         return input.dense()
+
+
+def _on_either(module: nn.Module, forward: Callable[[Tensor], Tensor], input: Any) -> Any:
+    if not isinstance(input, SparseConvTensor):
+        return forward(input)
+    if not torch.compiler.is_compiling():
+        return input.replace_feature(on_features(module, forward, input.features))
+    with AnyRows():
+        return input.replace_feature(on_features(module, forward, input.features))
+
+
+class SparseBatchNorm(nn.BatchNorm1d):
+    """Is `nn.BatchNorm1d`, and also takes a `SparseConvTensor`."""
+
+    def forward(self, input: Any) -> Any:
+        """Normalises `input`, or if it is sparse its features (N, C)."""
+        return _on_either(self, super().forward, input)
+
+
+class SparseSyncBatchNorm(nn.SyncBatchNorm):
+    """Is `nn.SyncBatchNorm`, and also takes a `SparseConvTensor`."""
+
+    def forward(self, input: Any) -> Any:
+        """Normalises `input`, or if it is sparse its features (N, C)."""
+        return _on_either(self, super().forward, input)
+
+
+class SparseReLU(nn.ReLU):
+    """Is `nn.ReLU`, and also takes a `SparseConvTensor`."""
+
+    def forward(self, input: Any) -> Any:
+        """Rectifies `input`, or if it is sparse its features (N, C)."""
+        return _on_either(self, super().forward, input)
+
+
+class SparseIdentity(nn.Identity):
+    """Is `nn.Identity`, under spconv's name."""

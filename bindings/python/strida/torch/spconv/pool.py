@@ -1,4 +1,4 @@
-"""Pools over the stored sites in each window."""
+"""Pools over the stored sites in each window, or in each whole grid."""
 
 from typing import Any, ClassVar
 
@@ -6,9 +6,11 @@ from torch import Tensor
 
 from ..._options import Sizes
 from .._dispatcher._shortcut import shortcut
+from .._functions import scatter
 from ._layer import WindowLayer
 from ._maps import Map, map_for
-from ._tensor import SparseConvTensor
+from ._tensor import SparseConvTensor, check_sparse
+from .modules import SparseModule
 
 _pool_maxima = shortcut("pool_maxima")
 _pool_means = shortcut("pool_means")
@@ -65,6 +67,12 @@ class SparseAvgPool(_Pool):
         return _pool_means(features, *kernel_map.inputs_of[:2], *kernel_map.outputs_of[:2])
 
 
+class SparseMaxPool1d(SparseMaxPool):
+    """A `SparseMaxPool` for tensors with one spatial axis."""
+
+    _axes = 1
+
+
 class SparseMaxPool2d(SparseMaxPool):
     """A `SparseMaxPool` for tensors whose spatial shape is (H, W)."""
 
@@ -77,6 +85,12 @@ class SparseMaxPool3d(SparseMaxPool):
     _axes = 3
 
 
+class SparseAvgPool1d(SparseAvgPool):
+    """A `SparseAvgPool` for tensors with one spatial axis."""
+
+    _axes = 1
+
+
 class SparseAvgPool2d(SparseAvgPool):
     """A `SparseAvgPool` for tensors whose spatial shape is (H, W)."""
 
@@ -87,3 +101,28 @@ class SparseAvgPool3d(SparseAvgPool):
     """A `SparseAvgPool` for tensors whose spatial shape is (D, H, W)."""
 
     _axes = 3
+
+
+def _by_grid(x: SparseConvTensor, features: Tensor, reduce: str) -> Tensor:
+    return scatter(features, x.indices[:, 0], 0, dim_size=x.batch_size, reduce=reduce)
+
+
+class SparseGlobalMaxPool(SparseModule):
+    """Takes the maximum of the rows of each grid."""
+
+    def forward(self, input: SparseConvTensor) -> Tensor:
+        """Pools the features (N, C) of `input` to (batch, C), with 0 for an empty grid."""
+        check_sparse(type(self).__name__, input)
+        maxima = _by_grid(input, input.features, "max")
+        # In spconv, as in `torch.max`, NaN wins. Their sum is NaN there, and 0 elsewhere.
+        features = input.features.detach()
+        return maxima + _by_grid(input, features.where(features.isnan(), 0), "sum")
+
+
+class SparseGlobalAvgPool(SparseModule):
+    """Takes the mean of the rows of each grid."""
+
+    def forward(self, input: SparseConvTensor) -> Tensor:
+        """Pools the features (N, C) of `input` to (batch, C), with 0 for an empty grid."""
+        check_sparse(type(self).__name__, input)
+        return _by_grid(input, input.features, "mean")
