@@ -83,6 +83,15 @@ class box_list {
     return -1;
   }
 
+  /// A bit for each box that holds a point, of at most 64 from number `first` on.
+  [[gnu::noinline]] uint64_t holder_bits(const R* point, int64_t first) const {
+    const int64_t count = std::min<int64_t>(size_ - first, 64);
+    uint64_t bits = 0;
+    for (int64_t done = 0; done < count; done += lanes<R>)
+      bits |= uint64_t{sign_bits(holders(point, first + done))} << done;
+    return bits & (~uint64_t{0} >> (64 - count));
+  }
+
  private:
   STRIDA_INLINE mask_t<wide<R>> holders(const R* point, int64_t first) const {
     vectors group;

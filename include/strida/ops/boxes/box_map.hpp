@@ -57,7 +57,12 @@ class cell_lister {
 
   STRIDA_HOST_DEVICE STRIDA_INLINE void offer(const Real (&box)[holding_boxes::fields],
                                               int64_t number) {
-    if (!formula::contains(box, x_, y_, z_)) return;
+    if (formula::contains(box, x_, y_, z_)) add(box, number);
+  }
+
+  /// For a box that is known to hold the point.
+  STRIDA_HOST_DEVICE STRIDA_INLINE void add(const Real (&box)[holding_boxes::fields],
+                                            int64_t number) {
     if (!lists_) return void(*out_ = ++found_);
     const auto [along, across] = formula::seen_from(box, x_, y_);
     number = number * cells_[0] + cell_of(along + box[2], 2 * box[2], cells_[0]);
@@ -67,7 +72,8 @@ class cell_lister {
   }
 
  private:
-  STRIDA_HOST_DEVICE static int64_t cell_of(Real place, Real side, int64_t cells) {
+  STRIDA_HOST_DEVICE STRIDA_INLINE static int64_t cell_of(Real place, Real side, int64_t cells) {
+    if (cells == 1) return 0;
     using formula::exact_quotient;
     const auto last = static_cast<Real>(cells - 1);
     const Real cell = exact_quotient(place, exact_quotient(side, static_cast<Real>(cells)));

@@ -43,10 +43,15 @@ class box_grid {
     for_each_entry([&](int64_t cell, int32_t number) { members_[begin_[cell + 1]++] = number; });
   }
 
-  /// The numbers of the boxes that may hold a point, ascending.
-  STRIDA_INLINE std::span<const int32_t> near(const R* point) const {
-    const int64_t cell = (place_of(0, point[0]) * shape_[1] + place_of(1, point[1])) * shape_[2] +
-                         place_of(2, point[2]);
+  int64_t cells() const { return product(shape_); }
+
+  STRIDA_INLINE int64_t cell_of(const R* point) const {
+    return (place_of(0, point[0]) * shape_[1] + place_of(1, point[1])) * shape_[2] +
+           place_of(2, point[2]);
+  }
+
+  /// The numbers of the boxes that may hold a point of that cell, ascending.
+  STRIDA_INLINE std::span<const int32_t> boxes_in(int64_t cell) const {
     return {members_ + begin_[cell], members_ + begin_[cell + 1]};
   }
 
