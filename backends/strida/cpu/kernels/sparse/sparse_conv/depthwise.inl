@@ -17,14 +17,18 @@ void depthwise_rows(const index_lists<>& given, const view<const R, 2>& values, 
     const int64_t first = lists.first_slot(row);
     const int64_t last = lists.end_slot(row);
     for_each_channel_run<V>(0, channels, [&]<class Run>(Run run) STRIDA_INLINE_LAMBDA {
+      // From the run's first channel, each vector lies at a constant offset.
+      const Run at_start{0, run.count};
+      const pitched<const R> own_rows{rows.data + run.first, rows.pitch};
+      const R* const own_filter = filter + run.first;
       V sums[Run::vectors] = {};
       for (int64_t slot = first; slot < last && lists.member(slot) < sources; ++slot) {
-        const R* const source = rows[lists.member(slot)];
-        const R* const weights = filter + tap_offsets[lists.tap(slot)];
+        const R* const source = own_rows[lists.member(slot)];
+        const R* const weights = own_filter + tap_offsets[lists.tap(slot)];
         STRIDA_UNROLL
         for (int i = 0; i < Run::vectors; ++i)
-          sums[i] = multiply_add(run.template read<V>(source, i), run.template read<V>(weights, i),
-                                 sums[i]);
+          sums[i] = multiply_add(at_start.template read<V>(source, i),
+                                 at_start.template read<V>(weights, i), sums[i]);
       }
       STRIDA_UNROLL
       for (int i = 0; i < Run::vectors; ++i) store(tile + run.first + i * lanes<R>, sums[i]);

@@ -56,10 +56,17 @@ void sparse_conv_kernels<R>::convolve(context& ctx, const index_lists<>& lists,
   if (is_depthwise(groups, columns, depth)) {
     const auto add_up = kernel_for(ctx, baseline::depthwise_rows<R>, avx2::depthwise_rows<R>);
     const view<const R, 2> operand({}, rows.data, values.shape, {rows.pitch, 1});
-    return produce_tiles(ctx, out, 1 + pair_count / lists.count(),
-                         [&](const box<2>& part, R* tile) {
-                           add_up(lists, operand, filter.data(), tap_offsets, part, tile);
-                         });
+    const int64_t work = 1 + pair_count / lists.count();
+    // Rows that fill a vector spill nothing, so they can be summed where they belong.
+    if (out.stores_unchanged() && out.strides == row_major(out.shape) && groups >= column_unit<R>) {
+      return for_each_range(ctx, lists.count(), 64, work * groups, [&](int64_t first, int64_t end) {
+        add_up(lists, operand, filter.data(), tap_offsets, {{first, 0}, {end - first, groups}},
+               out.at({first, 0}));
+      });
+    }
+    return produce_tiles(ctx, out, work, [&](const box<2>& part, R* tile) {
+      add_up(lists, operand, filter.data(), tap_offsets, part, tile);
+    });
   }
 
   // Long blocks fill their tiles better, and reuse each tap's weights more.
