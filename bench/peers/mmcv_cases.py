@@ -1,4 +1,4 @@
-"""The cases whose peer is mmcv, which needs an environment of its own."""
+"""The cases whose peers lie beside mmcv, which needs an environment of its own."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,7 +7,9 @@ import formulas
 import mmcv.ops as mmcv
 import strida.torch as ops
 import torch
-from racing import Case, Race, Races, both_passes, call_pipeline
+import torch_scatter
+import torchvision
+from racing import Case, Race, Races, both_passes, call_pipeline, on_one_thread
 from torch import Tensor
 
 
@@ -90,6 +92,71 @@ def locating(scan: Tensor | None) -> Races:
     yield "forward", Race("mmcv", partial(ops.points_in_boxes_all, *arguments), theirs, 0)
 
 
+def in_boxes(scan: Tensor | None, pool: str, crowded: bool) -> Races:
+    """Crowded boxes stand on points of the scan. mmcv has no CPU form, so it only finds points."""
+    points = formulas.points_of(scan)[:, :3].contiguous()
+    boxes = formulas.solid_boxes(128, 0 if crowded else 20)
+    if crowded:
+        boxes[:, :3] += points[torch.randint(len(points), (128,))] + torch.tensor([0, 0, 0.5])
+    features = torch.rand(len(points), 16)
+    ours = {
+        "roiaware_pool3d": (ops.roiaware_pool3d, boxes, points, features, 12),
+        "roipoint_pool3d": (ops.roipoint_pool3d, points[None], features[None], boxes[None]),
+    }[pool]
+    theirs = on_one_thread(mmcv.points_in_boxes_cpu, points[None], boxes[None])
+    yield (
+        "forward",
+        Race("mmcv's points_in_boxes, 1 thread each", on_one_thread(*ours), theirs, None),
+    )
+
+
+def shared_areas() -> Races:
+    boxes = formulas.solid_boxes(128, 10)
+    footprints = boxes[:, [0, 1, 3, 4, 6]]
+    ours = on_one_thread(ops.boxes_overlap_bev, boxes, boxes)
+    theirs = on_one_thread(mmcv.box_iou_rotated, footprints, footprints)
+    yield "forward", Race("mmcv's box_iou_rotated, 1 thread each", ours, theirs, None)
+
+
+def softly(count: int, reach: int, method: str) -> Races:
+    arguments = formulas.scattered_boxes(count, reach), (1 + torch.randperm(count)) / count
+    ours, theirs = (partial(each.soft_nms, *arguments, method=method) for each in (ops, mmcv))
+    # Rounding may exchange two close scores, and so the boxes.
+    yield "forward", Race("mmcv", ours, theirs, compared=lambda found: found[0][:100, 4])
+
+
+def focal() -> Races:
+    target = torch.where(torch.rand(50000) < 0.01, torch.randint(80, (50000,)), 80)
+    ones = torch.nn.functional.one_hot(target, 81)[:, :80].float()
+    return both_passes(
+        "torchvision",
+        lambda x: ops.sigmoid_focal_loss(x, target, reduction="none"),
+        lambda x: torchvision.ops.sigmoid_focal_loss(x, ones),
+        [torch.randn(50000, 80) - 3],
+    )
+
+
+def maxima() -> Races:
+    rois = formulas.random_rois(2, 128, 800)
+    return both_passes(
+        "torchvision",
+        lambda x: ops.roi_pool(x, rois, 7, 1 / 16),
+        lambda x: torchvision.ops.roi_pool(x, rois, 7, 1 / 16),
+        [torch.rand(2, 256, 50, 50)],
+    )
+
+
+def by_index(name: str) -> Races:
+    index = torch.randint(20000, (200000,)).sort().values
+    arguments = (index,) if name.endswith("coo") else (index, 0)
+    return both_passes(
+        "torch_scatter",
+        lambda x: getattr(ops, name)(x, *arguments),
+        lambda x: getattr(torch_scatter, name)(x, *arguments),
+        [torch.randn(20000 if name == "gather_coo" else 200000, 32)],
+    )
+
+
 def paired_overlaps() -> Races:
     boxes = formulas.solid_boxes(20000, 1)[:, [0, 1, 3, 4, 6]].chunk(2)
     yield (
@@ -112,4 +179,18 @@ def all_cases(scan: Tensor | None) -> Iterator[Case]:
     yield Case("multi_scale_deformable_attn", attention)
     yield Case("points_in_boxes_all, 100 boxes", partial(locating, scan))
     yield Case("diff_iou_rotated_2d 10,000", paired_overlaps)
+    for pool in "roiaware_pool3d", "roipoint_pool3d":
+        yield Case(f"{pool}, 128 boxes", partial(in_boxes, scan, pool, False))
+        yield Case(f"{pool}, 128 crowded boxes", partial(in_boxes, scan, pool, True))
+    yield Case("boxes_overlap_bev 128 x 128", shared_areas)
+    for count, reach, method in (
+        (300, 200, "linear"),
+        (3000, 500, "linear"),
+        (3000, 500, "gaussian"),
+    ):
+        yield Case(f"soft_nms {count:,}, {method}", partial(softly, count, reach, method))
+    yield Case("sigmoid_focal_loss 50,000 x 80", focal)
+    yield Case("roi_pool", maxima)
+    for name in "segment_coo", "gather_coo", "scatter_softmax":
+        yield Case(name, partial(by_index, name))
     yield Case("job: 20,000 anchors to 300 boxes", detection)

@@ -34,6 +34,25 @@ def nearest(scan: Tensor | None, times: int) -> Races:
     yield "forward", Race("pykdtree", ours, theirs, 1e-6, compared=distances)
 
 
+def nearest_features(batch: int, count: int) -> Races:
+    """DGCNN's search. The peer rounds more, so only the distances to other points are compared."""
+    points = torch.randn(batch, count, 64)
+    ours = on_one_thread(lambda: ops.knn_distances(20, points)[0].mT)
+    theirs = on_one_thread(lambda: torch.cdist(points, points).topk(20, largest=False)[0])
+    yield "forward", Race("cdist and topk", ours, theirs, compared=lambda x: x[..., 1:])
+
+
+def within_radius(scan: Tensor | None) -> Races:
+    points, centres = formulas.cloud_and_queries(scan)
+    ours = on_one_thread(ops.radius, points, centres, 0.8)
+
+    def theirs() -> Any:
+        with ONE_THREAD():
+            return KDTree(points.numpy()).query(centres.numpy(), 32, distance_upper_bound=0.8)
+
+    yield "forward", Race("pykdtree, which picks the nearest", ours, theirs, None)
+
+
 def farthest(scan: Tensor | None, times: int) -> Races:
     points, queries = formulas.cloud_and_queries(scan, times)
     ours = on_one_thread(partial(ops.furthest_point_sample, points[None], len(queries)))
@@ -94,6 +113,9 @@ def all_cases(scan: Tensor | None) -> Iterator[Case]:
         yield Case(f"knn 16, {size}", partial(nearest, scan, times))
         yield Case(f"farthest points, a quarter of {size}", partial(farthest, scan, times))
         yield Case(f"ball_query 32, {size}", partial(balls, scan, times))
+    yield Case("radius, 16,384 points", partial(within_radius, scan))
+    yield Case("knn 20 of 64 features, 8 x 1,024 points", partial(nearest_features, 8, 1024))
+    yield Case("knn 20 of 64 features, 8,192 points", partial(nearest_features, 1, 8192))
     yield Case("grouping_operation", grouping)
     yield Case("three_interpolate", blending)
     yield Case("topk 500 of 324,000", partial(ranking, (1, 324000), 500))

@@ -111,6 +111,21 @@ def layer_rate(scan: Tensor | None, channels: int) -> Races:
     )
 
 
+def depthwise(scan: Tensor | None, channels: int) -> Races:
+    """The yardstick only adds up the rows that each output's pairs name."""
+    _, indices, shape, _ = scans(scan)
+    x = ours.SparseConvTensor(torch.rand(len(indices), channels), indices, shape, 1)
+    x = ours.SparseMaxPool3d(3, 2, 1)(x)
+    layer = ours.SubMConv3d(channels, channels, 3, groups=channels, bias=False, indice_key=0)
+    x = layer.requires_grad_(False)(x)
+    begin, members, *_ = x.indice_dict[0].inputs_of
+    read = partial(nn.functional.embedding_bag, members, x.features, begin[:-1], mode="sum")
+    yield (
+        "forward",
+        Race("embedding_bag, 1 thread each", on_one_thread(layer, x), on_one_thread(read), None),
+    )
+
+
 def densifying(scan: Tensor | None) -> Races:
     with torch.no_grad():
         x = backbone(ours)(ours.SparseConvTensor(*scans(scan)))
@@ -130,4 +145,5 @@ def all_cases(scan: Tensor | None) -> Iterator[Case]:
     yield Case("spconv: the backbone's maps", partial(maps, scan))
     for channels in (32, 64, 128):
         yield Case(f"spconv: a layer of {channels} channels", partial(layer_rate, scan, channels))
+        yield Case(f"spconv: depthwise, {channels} channels", partial(depthwise, scan, channels))
     yield Case("spconv: dense()", partial(densifying, scan))
