@@ -16,10 +16,9 @@ struct focal_loss_options {
 };
 
 /// The focal loss of each of `logits` (N, C), for `targets` (N) of int32_t or int64_t, where C
-/// means background. With p the sigmoid, the target's column is -alpha (1 - p)^gamma ln p, and the
-/// others
-/// -(1 - alpha) p^gamma ln(1 - p). A logarithm's argument is at least the least normal float. The
-/// result is a pointwise expression (N, C), so a weight and a sum fuse with it.
+/// means background. With p the sigmoid, the target's column is -alpha (1 - p)^gamma ln p, and each
+/// other one is -(1 - alpha) p^gamma ln(1 - p). A logarithm's argument is at least the least normal
+/// float. The result is a pointwise expression (N, C), so a weight and a sum fuse with it.
 template <detail::expression Logits, detail::expression Targets>
 auto sigmoid_focal_loss(Logits&& logits, Targets&& targets,
                         const focal_loss_options& options = {}) {
