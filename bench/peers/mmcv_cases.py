@@ -99,14 +99,14 @@ def in_boxes(scan: Tensor | None, pool: str, crowded: bool) -> Races:
     if crowded:
         boxes[:, :3] += points[torch.randint(len(points), (128,))] + torch.tensor([0, 0, 0.5])
     features = torch.rand(len(points), 16)
-    ours = {
-        "roiaware_pool3d": (ops.roiaware_pool3d, boxes, points, features, 12),
-        "roipoint_pool3d": (ops.roipoint_pool3d, points[None], features[None], boxes[None]),
-    }[pool]
+    if pool == "roiaware_pool3d":
+        ours = on_one_thread(ops.roiaware_pool3d, boxes, points, features, 12)
+    else:
+        ours = on_one_thread(ops.roipoint_pool3d, points[None], features[None], boxes[None])
     theirs = on_one_thread(mmcv.points_in_boxes_cpu, points[None], boxes[None])
     yield (
         "forward",
-        Race("mmcv's points_in_boxes, 1 thread each", on_one_thread(*ours), theirs, None),
+        Race("mmcv's points_in_boxes, 1 thread each", ours, theirs, None),
     )
 
 
