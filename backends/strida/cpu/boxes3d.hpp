@@ -23,7 +23,8 @@ void forward(context& ctx, const box_cells_op<R, Lists>& op,
              Begin&... offsets) {
   const auto clouds = list_clouds<R>(ctx, op.name, points);
   const R* const solids = dense_values<R>(ctx, boxes);
-  const int32_t* const begin{dense_values<int32_t>(ctx, offsets)...};
+  const int32_t* begin = nullptr;
+  ((begin = dense_values<int32_t>(ctx, offsets)), ...);
   write_densely(ctx, target, [&](int32_t* out) {
     if (Lists) std::fill_n(out, target.out.size(), -1);
     box_map_kernels<R>::list_cells(ctx, op.kind, op.cells, clouds, solids, boxes.shape()[1], begin,

@@ -27,7 +27,8 @@ void forward(context<Gpu>& ctx, const box_cells_op<Real, Lists>& op,
              const destination<int32_t, Out, Epilogue>& target, Points& points, Boxes& boxes,
              Begin&... offsets) {
   const point_locator<Real> given = locator_of<Real>(ctx, op.kind, points, boxes);
-  const int32_t* const begin{dense_values<int32_t>(ctx, offsets)...};
+  const int32_t* begin = nullptr;
+  ((begin = dense_values<int32_t>(ctx, offsets)), ...);
   write_densely(ctx, target, [&](int32_t* out) {
     if (Lists) evaluate(ctx, dense_view<typename Gpu::space>(out, target.out.shape()), to_node(-1));
     ctx.for_each_index(points.shape()[0] * points.shape()[1],
