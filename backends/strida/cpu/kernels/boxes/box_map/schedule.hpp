@@ -10,19 +10,24 @@
 
 namespace strida::detail::STRIDA_CPU {
 
-/// For each cell of the grid, its boxes as vectors, or null if they are too few to gain.
+/// For each cell of the grid, its boxes as vectors, or none if they are too few to gain.
 template <class List, class R>
-const List* const* crowded_cells(context& ctx, const box_grid<R>& grid,
-                                 const typename box_grid<R>::prepared* boxes) {
+const List* crowded_cells(context& ctx, const box_grid<R>& grid,
+                          const typename box_grid<R>::prepared* boxes) {
   constexpr int64_t crowd = 3;
-  auto** const lists = ctx.memory.take<List*>(grid.cells());
-  for (int64_t cell = 0; cell < grid.cells(); ++cell) {
+  const auto listed = [&](int64_t cell) {
     const std::span<const int32_t> near = grid.boxes_in(cell);
-    lists[cell] = nullptr;
-    if (std::ssize(near) < crowd) continue;
-    lists[cell] =
-        new (ctx.memory.take<List>(1)) List(ctx.memory.take<R>(List::room_for(std::ssize(near))));
-    for (const int32_t box : near) lists[cell]->push_back(boxes[box]);
+    return near.first(std::ssize(near) < crowd ? 0 : near.size());
+  };
+  int64_t room = 0;
+  for (int64_t cell = 0; cell < grid.cells(); ++cell)
+    room += List::room_for(std::ssize(listed(cell)));
+  R* memory = ctx.memory.take<R>(room);
+  auto* const lists = ctx.memory.take<List>(grid.cells());
+  for (int64_t cell = 0; cell < grid.cells(); ++cell) {
+    new (lists + cell) List(memory);
+    for (const int32_t box : listed(cell)) lists[cell].push_back(boxes[box]);
+    memory += List::room_for(lists[cell].size());
   }
   return lists;
 }
@@ -38,19 +43,19 @@ void list_cells_with(context& ctx, holding_boxes kind, const dims<3>& cells,
     for (int64_t box = 0; box < count; ++box)
       kind.prepare(rows, cloud * count + box, prepared[box]);
     const box_grid<R> grid(ctx, prepared, count);
-    const List* const* const crowds = crowded_cells<List>(ctx, grid, prepared);
+    const List* const crowds = crowded_cells<List>(ctx, grid, prepared);
     const auto list_row = [=, &clouds](int64_t row) STRIDA_INLINE_LAMBDA {
       cell_lister<R> found(cells, clouds.xyz, begin, out, row);
       if (!found.has_room()) return;
       const int64_t cell = grid.cell_of(clouds.point(row));
       const std::span<const int32_t> near = grid.boxes_in(cell);
-      if (crowds[cell] == nullptr) {
+      if (crowds[cell].size() == 0) {
         for (auto box = near.begin(); box != near.end() && found.has_room(); ++box)
           found.offer(prepared[*box], cloud * count + *box);
         return;
       }
       for (int64_t first = 0; first < std::ssize(near); first += 64) {
-        for (uint64_t left = crowds[cell]->holder_bits(clouds.point(row), first);
+        for (uint64_t left = crowds[cell].holder_bits(clouds.point(row), first);
              left != 0 && found.has_room(); left &= left - 1) {
           const int32_t box = near[first + std::countr_zero(left)];
           found.add(prepared[box], cloud * count + box);
