@@ -164,7 +164,7 @@ TEST_CASE("sparse_conv: bad arguments") {
   const placed<float, 2> x(ex, array({1, 2}));
   const placed<float, 5> w(ex, array({3, 3, 3, 2, 4}));
   check_error([&] { strida::sparse_conv(x.view, w.view, map); },
-              {"weight", "(Cout, 3, 3, 3, 2)", "(3, 3, 3, 2, 4)"});
+              {"weight", "(Cout, 3, 3, 3, 2 / groups)", "(3, 3, 3, 2, 4)"});
   check_error(
       [&] {
         strida::sparse_conv(x.view.permute({1, 0}), w.view, map);
