@@ -46,7 +46,7 @@ class PointToVoxel:
         )
         self.coors_range = low + high
         self.grid_size = [
-            round((b - a) / side) for a, b, side in zip(low, high, self.vsize, strict=True)
+            int((b - a) / side + 0.5) for a, b, side in zip(low, high, self.vsize, strict=True)
         ]
         self.num_point_features = integer(_NAME, "num_point_features", num_point_features)
         self.max_num_voxels = integer(_NAME, "max_num_voxels", max_num_voxels)
