@@ -219,6 +219,12 @@ def max_pool2d(name: Name, shape: Shape) -> Problem:
     return [partial(F.max_pool2d, kernel_size=3, stride=1, padding=1)], [torch.rand(shape)]
 
 
+def sigmoid_focal_loss(name: Name, shape: Shape) -> Problem:
+    is_target = F.one_hot(torch.randint(shape[1] + 1, shape[:1]), shape[1] + 1)[:, :-1]
+    loss = partial(ops.sigmoid_focal_loss, targets=is_target.to(name.dtype))
+    return [loss], [10 * torch.rand(shape) - 8]
+
+
 def topk(name: Name, sizes: Shape) -> Problem:
     return [lambda x: x.topk(sizes[1]).values], [torch.rand(sizes[0])]
 
@@ -245,6 +251,7 @@ PEERS: dict[str, Callable[..., Problem]] = {
     "ps_roi_pool": partial(position_sensitive, ops.ps_roi_pool),
     "roi_align": roi_align,
     "scatter": scatter,
+    "sigmoid_focal_loss": sigmoid_focal_loss,
     "sparse_conv": sparse_conv,
     "take": take,
     "topk": topk,

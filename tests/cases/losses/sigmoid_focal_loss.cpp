@@ -50,7 +50,8 @@ struct sigmoid_focal_loss_case {
     return {{differentiable(random_values(logits, -8, 2)),
              random_indices<std::int64_t>(logits[0], logits[1] + 1)},
             {random_values(logits)},
-            calling({})};
+            calling({}),
+            label_of(tuple_of(logits))};
   }
 
   static void timed(jobs& list) {
