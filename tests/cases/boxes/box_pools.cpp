@@ -197,9 +197,8 @@ struct roipoint_pool3d_case {
     const index count = d.extent(12, 100), channels = d.extent(9, 20);
     const shape out{scene.clouds, scene.count, count,
                     is_giant({channels}) ? channels : 3 + channels};
-    return {.inputs = {scene.points,
-                       scene.boxes,
-                       {d.data({scene.clouds, d.agreeing(scene.size), channels})}},
+    const shape features{scene.clouds, d.agreeing(scene.size), channels};
+    return {.inputs = {scene.points, scene.boxes, {d.data(features)}},
             .outputs = {{out}},
             .run = calling(scene.options, count),
             .reference =

@@ -88,7 +88,7 @@ void sparse_conv_kernels<R>::convolve(context& ctx, const index_lists<>& lists,
   crew.run([&](int worker, int64_t task) {
     const box<3> part = blocks[task];
     R* const sums = scratch[worker];
-    pairs.sort(worker, part.origin[0], part.origin[0] + part.shape[0], {rows.pitch, pitch});
+    pairs.sort(worker, part.origin[0], part.origin[0] + part.shape[0], row_pair{rows.pitch, pitch});
     for (int64_t group = part.origin[1]; group < part.origin[1] + part.shape[1]; ++group) {
       std::fill_n(sums, part.shape[0] * pitch, R{});
       const auto add_tap = [&](int64_t tap, const row_pair* listed, int64_t count) {
@@ -155,7 +155,7 @@ void sparse_conv_kernels<R>::weight_gradient(context& ctx, const index_lists<>& 
         add_depthwise(lists, first, end, rows, values.shape[0], gradients, {own, pitch}, padded);
         continue;
       }
-      pairs.sort(worker, first, end, {rows.pitch, gradients.pitch});
+      pairs.sort(worker, first, end, row_pair{rows.pitch, gradients.pitch});
       pairs.for_each_tap(worker, [&](int64_t tap, const row_pair* listed, int64_t count) {
         for (int64_t group = 0; group < groups && tap % hands == hand; ++group) {
           kernels.add_outer_products(
