@@ -54,12 +54,23 @@ void forward(context<Gpu>& ctx, const radius_search_op<Real, Lists>& op,
   op.run(ctx, target, args...);
 }
 
+template <class Walk>
+struct voxel_walk_body {
+  static constexpr int resident_blocks = 2;  // The bounds of three loops take many registers.
+  Walk walk;
+
+  STRIDA_KERNEL void operator()(int64_t query) const { walk(query); }
+};
+
 template <class Gpu, class Real, class Out, class Epilogue, class... Args>
 void forward(context<Gpu>& ctx, const voxel_query_op<Real>& op,
              const destination<int32_t, Out, Epilogue>& target, Args&... args) {
   walk_voxels(
       ctx, op, target,
-      [&](int64_t queries, const auto& walk) { ctx.for_each_index(queries, walk); }, args...);
+      [&]<class Walk>(int64_t queries, const Walk& walk) {
+        ctx.for_each_index(queries, voxel_walk_body<Walk>{walk});
+      },
+      args...);
 }
 
 template <class Gpu, class Out, class Epilogue, class... Args>
