@@ -151,7 +151,7 @@ def test_tracing_modes():
     assert answers_of(_private.has_tracing_mode, within(Operators)) == [False]
 
 
-@holds("_is_fx_tracing_flag")
+@holds("_get_is_fx_tracing _is_fx_tracing_flag")
 def test_fx():
     is_traced = _private.unless_fx_traces(lambda: False, lambda: True)
     assert answers_of(is_traced, torch.fx.symbolic_trace) == [True]
@@ -214,12 +214,19 @@ def test_the_engine_takes_its_own_way_backward():
         assert torch.autograd.grad(apply(x), x)[0].item() == expected
 
 
+@holds("_SingleLevelFunction")
 def test_a_single_level_function_under_a_transform():
     apply = _private.single_level_function(
         "test", forward=lambda ctx, x: x + 1, backward=lambda ctx, d_out: 2 * d_out
     )
     with _private.allow_single_level_functions():
         assert torch.func.grad(apply)(torch.tensor(1.0)).item() == 2
+
+
+@holds("_compiled_autograd_key")
+def test_a_single_level_function_has_a_key_for_compiled_autograd():
+    apply = _private.single_level_function("test", forward=lambda ctx, x: x + 1)
+    assert len(apply(torch.ones(1, requires_grad=True)).grad_fn._compiled_autograd_key()) == 1
 
 
 @holds("_will_engine_execute_node")
@@ -254,6 +261,16 @@ def test_the_current_stream(device):
         return
     with torch.cuda.stream(stream := torch.cuda.Stream()):
         assert _private.current_stream(stream.device.index) == stream.cuda_stream
+
+
+@holds("_nn _parse_to")
+def test_a_mode_sees_where_a_module_goes():
+    class Elsewhere(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, func, types, args=(), kwargs=None):
+            return func("meta") if func is _private.parse_to else func(*args, **kwargs or {})
+
+    with Elsewhere():
+        assert nn.Linear(1, 1).to(7).weight.is_meta
 
 
 @holds("_modules")

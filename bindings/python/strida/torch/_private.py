@@ -64,13 +64,19 @@ check = torch._check  # of sizes
 assert_async = torch._assert_async  # of a tensor
 
 
+# Newer versions keep the flag for each thread, and have a function for it.
+_is_fx_tracing = getattr(
+    _symbolic_trace, "_get_is_fx_tracing", lambda: _symbolic_trace._is_fx_tracing_flag
+)
+
+
 def unless_fx_traces(
     function: Callable[..., Any], traced: Callable[..., Any]
 ) -> Callable[..., Any]:
     """A function that calls `function`, or `traced` while an fx tracer is running."""
 
     def call(*args: Any, **kwargs: Any) -> Any:
-        return (traced if _symbolic_trace._is_fx_tracing_flag else function)(*args, **kwargs)
+        return (traced if _is_fx_tracing() else function)(*args, **kwargs)
 
     return call
 
@@ -108,10 +114,10 @@ def single_level_function(
     """
     name = "Strida" + operator.title().replace("_", "")
     members = {role: staticmethod(method) for role, method in methods.items()}
-    function: Any = type(name, (torch.autograd.Function,), members)
+    members["_compiled_autograd_key"] = staticmethod(torch.autograd.Function._compiled_autograd_key)
+    function: Any = type(name, (torch.autograd.function._SingleLevelFunction,), members)
     if for_engine is not None:
         function._backward_cls.apply = for_engine
-    function.apply = super(torch.autograd.Function, function).apply
     return function.apply
 
 
@@ -124,6 +130,8 @@ def engine_needs(ctx: Any, index: int) -> bool:
 
 
 # Tensors, streams and modules.
+
+parse_to = torch._C._nn._parse_to  # A mode sees this call, and not `Module.to`, which makes it.
 
 
 def version_of(tensor: Tensor) -> int:
