@@ -352,6 +352,16 @@ def test_the_tensor(shape):
     assert x.replace_feature(-x.features).indice_dict is x.indice_dict
 
 
+def test_what_wrappers_of_the_tensor_read():
+    indices = torch.tensor([[0, 1, 2]], dtype=torch.int32)
+    x = ours.SparseConvTensor(torch.ones(1, 2), indices, [3, 4], 1, enable_timer=False)
+    assert (x.spatial_size, x.minus().features.tolist()) == (12, [[-1, -1]])
+    twin = x.shadow_copy()
+    assert twin is not x and twin.features is x.features and twin.indice_dict is x.indice_dict
+    unused = twin.thrust_allocator, twin._timer, twin.force_algo, twin.int8_scale
+    assert (twin.benchmark_record, unused) == ({}, (None,) * 4)
+
+
 def test_the_container():
     first, second = nn.ReLU(), ours.SubMConv3d(5, 2, 3)
     by_position = ours.SparseSequential(first, last=second)

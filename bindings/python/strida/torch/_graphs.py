@@ -8,6 +8,10 @@ from torch import Tensor
 from ._private import count_dispatch_modes
 
 
+def in_graph() -> bool:
+    return torch.compiler.is_compiling() or torch.jit.is_tracing()
+
+
 def size_from(size: Any) -> Any:
     """A tensor's integer, or what a graph has in its place: a symbol, or for `jit.trace` itself."""
     if not isinstance(size, Tensor):

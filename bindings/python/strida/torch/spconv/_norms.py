@@ -9,8 +9,8 @@ from torch.overrides import TorchFunctionMode
 
 from .._dispatcher._shapes import surely
 from .._frontend import as_type, computed_type
+from .._graphs import in_graph
 from .._private import check
-from ._sites import in_graph
 
 
 def on_features(module: nn.Module, call: Callable[[Tensor], Tensor], features: Tensor) -> Tensor:

@@ -7,13 +7,10 @@ import torch
 from torch import Tensor
 
 from .._dispatcher._shortcut import shortcut
+from .._graphs import in_graph
 from .._private import version_of
 
 _same_sites = shortcut("same_sites")
-
-
-def in_graph() -> bool:
-    return torch.compiler.is_compiling() or torch.jit.is_tracing()
 
 
 def _version_of(indices: Tensor) -> int | None:

@@ -1,3 +1,4 @@
+import math
 from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any
@@ -8,6 +9,7 @@ from torch import Tensor
 from ..._options import check_rank, fail, flag, integer
 from .._dispatcher._shortcut import shortcut
 from .._graphs import size_from
+from .._private import check
 from ._sites import Sites, features_at
 
 _to_dense = shortcut("to_dense")
@@ -25,9 +27,12 @@ class SparseConvTensor:
     """Holds `features` (N, C) at `indices` (N, 1 + axes), on `batch_size` grids.
 
     Each row of `indices` is a batch index and a position within `spatial_shape`, which has 1 to 3
-    extents. Of rows that repeat a site, the first stands for it. `grid`, `voxel_num` and
-    `benchmark` are accepted, and have no effect.
+    extents. Of rows that repeat a site, the first stands for it. `grid`, `voxel_num`, `benchmark`
+    and the arguments after it are accepted, and have no effect.
     """
+
+    # Wrappers of spconv's tensor copy these from one to the next.
+    thrust_allocator = _timer = force_algo = int8_scale = None
 
     def __init__(
         self,
@@ -39,8 +44,13 @@ class SparseConvTensor:
         voxel_num: Tensor | None = None,
         indice_dict: dict[Any, Any] | None = None,
         benchmark: bool = False,
+        permanent_thrust_allocator: bool = False,
+        enable_timer: bool = False,
+        force_algo: Any = None,
     ) -> None:
         name = "SparseConvTensor"
+        flag(name, "permanent_thrust_allocator", permanent_thrust_allocator)
+        flag(name, "enable_timer", enable_timer)
         check_rank(name, "features", features.shape, 2)
         if len(spatial_shape) not in (1, 2, 3):
             fail(name, "spatial_shape", "1 to 3 extents", list(spatial_shape))
@@ -52,8 +62,12 @@ class SparseConvTensor:
         self.indices = indices
         self.spatial_shape = [extent_from(name, "spatial_shape", n) for n in spatial_shape]
         self.batch_size = extent_from(name, "batch_size", batch_size)
+        # Models read it from their indices, and a dense layer after them asks whether it is 0.
+        if isinstance(self.batch_size, torch.SymInt) and torch.compiler.is_exporting():
+            check(self.batch_size > 0)
         self.grid, self.voxel_num = grid, voxel_num
         self.benchmark = flag(name, "benchmark", benchmark)
+        self.benchmark_record: dict[str, Any] = {}
         self.indice_dict = {} if indice_dict is None else indice_dict
 
     @classmethod
@@ -76,6 +90,19 @@ class SparseConvTensor:
         return SparseConvTensor(
             feature, self.indices, self.spatial_shape, self.batch_size, indice_dict=self.indice_dict
         )
+
+    def shadow_copy(self) -> "SparseConvTensor":
+        """Returns another tensor with the same features, sites and maps."""
+        return self.replace_feature(self._features)
+
+    def minus(self) -> "SparseConvTensor":
+        """Returns the tensor with its features negated."""
+        return self.replace_feature(-self._features)
+
+    @property
+    def spatial_size(self) -> int:
+        """It is the number of cells in one grid."""
+        return math.prod(self.spatial_shape)
 
     def find_indice_pair(self, key: Any) -> Any:
         """Returns what the layer with this `indice_key` has kept, or None if none has run."""
