@@ -157,3 +157,13 @@ def test_conv_module_takes_the_deformable_layers(name):
     assert (ours.transposed, ours.output_padding) == (theirs.transposed, theirs.output_padding)
     ours.load_state_dict(theirs.state_dict())
     assert_same(ours, theirs, [torch.randn(2, 4, 5, 6)], "cpu", atol=2e-5)
+
+
+def test_patch_takes_its_attention_in_python():
+    attention = mmcv.multi_scale_deform_attn.multi_scale_deformable_attn_pytorch
+    points = torch.rand(2, 5, 2, 2, 3, 2), torch.rand(2, 5, 2, 2, 3)
+    given = torch.rand(2, 16, 2, 4), torch.tensor([(3, 4), (2, 2)]), *points
+    expected = attention(*given)
+    with ops.patch() as patched:
+        torch.testing.assert_close(attention(*given), expected)
+    assert patched.taken == {"multi_scale_deformable_attention": 1}

@@ -88,4 +88,4 @@ def test_deformable_detr():
         loss = out.logits.square().mean() + out.pred_boxes.square().mean()
         return {"logits": out.logits, "boxes": out.pred_boxes} | gradients(model, loss)
 
-    compare(step, {"grid_sample"}, 1e-4)
+    compare(step, {"multi_scale_deformable_attention"}, 1e-4)

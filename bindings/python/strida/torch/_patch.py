@@ -1,4 +1,4 @@
-"""Routes PyTorch's and torchvision's own calls to strida.
+"""Routes the calls of PyTorch's, torchvision's and transformers' own functions to strida.
 
 A model may have imported a function under any name, so it is the function's code that is replaced.
 A `TorchFunctionMode` would serve one thread, miss torchvision, and slow every other operator.
@@ -10,17 +10,18 @@ from collections import Counter
 from collections.abc import Callable
 from importlib import import_module
 from importlib.util import find_spec
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from .._imports import when_imported
 from .._options import flag
 from ._dispatcher._native import set_determinism
 from ._dispatcher._shortcut import is_plain
 from ._private import has_tracing_mode, is_transformed
-from ._stand_ins import STAND_INS, Declined
+from ._stand_ins import ATTENTION, MODULES_WITH_ATTENTION, STAND_INS, Declined
 
 _lock = threading.Lock()
 _patches: tuple["Patch", ...] = ()
@@ -60,6 +61,8 @@ def patch(cuda: bool = False) -> Patch:
     """
     made = Patch(flag("patch", "cuda", cuda))
     _set_patch(made, is_on=True)
+    for name in MODULES_WITH_ATTENTION:  # To import them all would take seconds.
+        when_imported(name, _route_attention)
     return made
 
 
@@ -101,10 +104,10 @@ def _trampoline(*args: Any, _strida_route: Any, **kwargs: Any) -> Any:
 class _Route:
     """Stands between one upstream function and its own code."""
 
-    def __init__(self, function: Any, stand_in: Callable[..., Tensor]) -> None:
-        self.name, self.function, self.stand_in = function.__name__, function, stand_in
+    def __init__(self, function: Any, stand_in: Callable[..., Tensor], name: str) -> None:
+        self.name, self.function, self.stand_in = name, function, stand_in
         self.original = FunctionType(
-            function.__code__, function.__globals__, self.name, function.__defaults__
+            function.__code__, function.__globals__, function.__name__, function.__defaults__
         )
         self.original.__kwdefaults__ = function.__kwdefaults__
         self.original.__annotations__ = function.__annotations__
@@ -156,8 +159,23 @@ def _find_routes() -> list[_Route]:
             if not isinstance(function, FunctionType) or function.__closure__:
                 name = f"{module}.{stand_in.__name__}"
                 raise RuntimeError(f"strida::patch: other code has replaced {name}")
-            routes.append(_Route(function, stand_in))
+            routes.append(_Route(function, stand_in, stand_in.__name__))
     return routes
+
+
+def _route_attention(module: ModuleType) -> None:
+    """A version with other parameters is left as it is, and its calls of grid_sample are taken."""
+    with _lock:
+        for path, stand_in in ATTENTION.items():
+            function: Any = module
+            for name in path.split("."):
+                function = getattr(function, name, None)
+            if not _patches or not isinstance(function, FunctionType) or function.__closure__:
+                continue
+            theirs, ours = (list(inspect.signature(x).parameters) for x in (function, stand_in))
+            if theirs == ours[: len(theirs)] and all(x.function is not function for x in _routes):
+                _routes.append(_Route(function, stand_in, "multi_scale_deformable_attention"))
+                _routes[-1].open()
 
 
 _unpatched_determinism = "exact"

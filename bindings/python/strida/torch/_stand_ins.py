@@ -277,6 +277,35 @@ def batched_nms(boxes: Tensor, scores: Tensor, idxs: Tensor, iou_threshold: floa
     return rows[scores.detach()[rows].sort(descending=True)[1]]
 
 
+def attention(
+    value: Tensor,
+    value_spatial_shapes: Any,
+    sampling_locations: Tensor,
+    attention_weights: Tensor,
+    num_points_list: list[int] | None = None,
+    method: str = "default",
+) -> Tensor:
+    if method != "default":
+        raise Declined("its method is not bilinear sampling")
+    _check_types(value, sampling_locations, attention_weights)
+    _check_finite("locations", sampling_locations)
+    points = sampling_locations, attention_weights, num_points_list
+    return _ops.multi_scale_deformable_attn(value, value_spatial_shapes, *points)
+
+
+def attention_of_module(
+    self: Any,
+    value: Tensor,
+    value_spatial_shapes: Tensor,
+    value_spatial_shapes_list: list[tuple[int, int]],
+    level_start_index: Tensor,
+    sampling_locations: Tensor,
+    attention_weights: Tensor,
+    im2col_step: int,
+) -> Tensor:
+    return attention(value, value_spatial_shapes_list, sampling_locations, attention_weights)
+
+
 STAND_INS: dict[str, list[Callable[..., Tensor]]] = {
     "torch.nn.functional": [affine_grid, grid_sample, interpolate],
     "torchvision.ops": [
@@ -290,3 +319,18 @@ STAND_INS: dict[str, list[Callable[..., Tensor]]] = {
         roi_pool,
     ],
 }
+
+# Each model of transformers has its own copy of deformable attention, under one of these names.
+ATTENTION: dict[str, Callable[..., Tensor]] = {
+    "MultiScaleDeformableAttention.forward": attention_of_module,
+    "multi_scale_deformable_attention": attention,
+    "multi_scale_deformable_attention_v2": attention,
+    "multi_scale_deformable_attn_pytorch": attention,  # mmcv's
+}
+_MODELS = """d_fine deformable_detr deimv2 grounding_dino lw_detr mask2former mm_grounding_dino
+    omdet_turbo oneformer pp_doclayout_v2 pp_doclayout_v3 pp_doclayout_v4 rf_detr rt_detr
+    rt_detr_v2"""
+MODULES_WITH_ATTENTION = [
+    "mmcv.ops.multi_scale_deform_attn",
+    *(f"transformers.models.{model}.modeling_{model}" for model in _MODELS.split()),
+]
