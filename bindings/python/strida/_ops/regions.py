@@ -33,7 +33,7 @@ def numbered_rois(xp: Framework, input: Any, boxes: Any) -> Any:
     return xp.module.concatenate(numbered) if numbered else xp.ones(input, (0, 5), dtype)
 
 
-def _aligning(
+def aligning(
     aligner: str, size: Sizes, scale: float, ratio: int, aligned: bool, clockwise: bool = False
 ) -> Options:
     return (
@@ -65,7 +65,7 @@ def roi_align(
     size. `aligned` moves each roi back by half a pixel. `pool_mode` is "avg", or mmcv's "max".
     """
     xp, name = framework_of(input), "roi_align"
-    options = _aligning(name, output_size, spatial_scale, sampling_ratio, aligned)
+    options = aligning(name, output_size, spatial_scale, sampling_ratio, aligned)
     if choice(name, "pool_mode", pool_mode, ("avg", "max")) == 1:
         name, options = "roi_align_max", options[:1] + options[2:-1]
     return xp.records[name](input, numbered_rois(xp, input, boxes), *options)
@@ -85,7 +85,7 @@ def ps_roi_align(
     `roi_align`, and the rois are always aligned.
     """
     xp = framework_of(input)
-    options = _aligning("ps_roi_align", output_size, spatial_scale, sampling_ratio, True)
+    options = aligning("ps_roi_align", output_size, spatial_scale, sampling_ratio, True)
     return xp.records["roi_align"](input, numbered_rois(xp, input, boxes), *options)
 
 
@@ -105,7 +105,7 @@ def roi_align_rotated(
     `aligned` are those of `roi_align`, and the result is (K, C, Gh, Gw).
     """
     xp, name = framework_of(input), "roi_align_rotated"
-    options = _aligning(name, output_size, spatial_scale, sampling_ratio, aligned, clockwise)
+    options = aligning(name, output_size, spatial_scale, sampling_ratio, aligned, clockwise)
     return xp.records["roi_align"](input, numbered_rois(xp, input, rois), *options)
 
 

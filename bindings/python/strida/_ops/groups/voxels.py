@@ -18,7 +18,7 @@ __all__ = [
 _NO_LIMIT = 2**31 - 1
 
 
-def _by_voxel(feats: Any, coors: Any, reduce_type: str) -> tuple[Any, Any, Lists]:
+def by_voxel(feats: Any, coors: Any, reduce_type: str) -> tuple[Any, Any, Lists]:
     xp = framework_of(feats)
     choice("dynamic_scatter", "reduce_type", reduce_type, ("max", "sum", "mean"))
     xp.check_integers("dynamic_scatter", "coors", coors)
@@ -33,7 +33,7 @@ def dynamic_scatter(feats: Array, coors: Operand, reduce_type: str = "max") -> t
     with a negative coordinate is dropped. `reduce_type` is "max", "sum" or "mean". The result is
     the voxels' features (V, C), and their coordinates (V, 3) or (V, 4), sorted.
     """
-    return _by_voxel(feats, coors, reduce_type)[:2]
+    return by_voxel(feats, coors, reduce_type)[:2]
 
 
 def dynamic_scatter_with_id(
@@ -44,7 +44,7 @@ def dynamic_scatter_with_id(
     `feats` (N, C), `coors` and `reduce_type` are those of `dynamic_scatter`. After its two results
     comes each point's int32 row in them (N), or -1 for a point that is dropped.
     """
-    features, cells, lists = _by_voxel(feats, coors, reduce_type)
+    features, cells, lists = by_voxel(feats, coors, reduce_type)
     return features, cells, framework_of(feats).records["segment_numbers"](*lists, False)
 
 
