@@ -115,6 +115,8 @@ def test_checkouts_that_were_never_built(python):
     }
     launcher = "-m", "strida.dropin", "main.py"
     assert python(*launcher, files=files, within="tools") == ["0.6.0 knn_query_cuda three_nn"]
+    elsewhere = python(*launcher, files={"other/main.py": program}, within="other", fails=True)
+    assert "No module named 'pcdet'" in elsewhere.stderr
     program = """
         import sys
         from importlib.util import find_spec
