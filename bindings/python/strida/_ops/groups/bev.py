@@ -17,6 +17,10 @@ def _extents(xp: Framework, operator: str, argument: str, extents: Sequence[Any]
     return [xp.size(integer(operator, argument, n)) for n in extents]
 
 
+def bev_grid(xp: Framework, *lengths: Any) -> list[Any]:
+    return _extents(xp, "bev_pool", "B, D, H and W", lengths)
+
+
 def bev_pool(feats: Array, coords: Operand, B: int, D: int, H: int, W: int) -> Array:
     """Sums features into the cells of a bird's-eye view, as BEVFusion's function does.
 
@@ -25,7 +29,7 @@ def bev_pool(feats: Array, coords: Operand, B: int, D: int, H: int, W: int) -> A
     empty cells.
     """
     xp = framework_of(feats)
-    grid = _extents(xp, "bev_pool", "B, D, H and W", (B, D, H, W))
+    grid = bev_grid(xp, B, D, H, W)
     return xp.records["bev_pool"](feats, *xp.records["bev_segments"](coords, grid), grid)
 
 

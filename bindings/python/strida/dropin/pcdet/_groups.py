@@ -3,9 +3,9 @@
 from torch import Tensor
 
 from ... import _ops
-from ..._options import integer
+from ..._ops.groups.bev import bev_grid
 from ...torch._framework import TORCH
-from .._entries import fill, fill_adjoint, named
+from .._entries import fill, gradients, named
 
 
 def bev_pool_forward(
@@ -21,11 +21,10 @@ def bev_pool_backward(
     interval_starts: Tensor,
     *grid: int,
 ) -> Tensor:
-    extents = [TORCH.size(integer("bev_pool", "B, D, H and W", n)) for n in grid]
+    extents = bev_grid(TORCH, *grid)
     lists = TORCH.records["bev_segments"](geom_feats, extents)
-    d_x = out_grad.new_empty(geom_feats.shape[0], out_grad.shape[-1])
-    fill_adjoint("bev_pool", d_x, out_grad.movedim(-1, 1), *lists, extents)
-    return d_x
+    like_x = out_grad.new_empty(geom_feats.shape[0], out_grad.shape[-1])
+    return gradients("bev_pool", (like_x, *lists, extents), out_grad.movedim(-1, 1), 0)[0]
 
 
 def _ingroup_inds(group_inds: Tensor, out_inds: Tensor) -> None:
