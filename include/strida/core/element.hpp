@@ -35,6 +35,10 @@ template <class T>
 using compute_t = std::conditional_t<narrow_float<T>, float,
                                      std::conditional_t<(sizeof(T) < sizeof(int)), int, T>>;
 
+/// The type in which pixels stored as T are blended.
+template <class T>
+using blend_t = std::conditional_t<std::same_as<T, double>, double, float>;
+
 template <class A, class B>
 constexpr auto promote() {
   if constexpr (floating<A> != floating<B>) {

@@ -1,14 +1,3 @@
-template <class V>
-STRIDA_INLINE lane_t<V> least_lane(V values) {
-  if constexpr (lanes_of<V> == 2) {
-    return std::min(values[0], values[1]);
-  } else {
-    vec<lane_t<V>, lanes_of<V> / 2> halves[2];
-    __builtin_memcpy(halves, &values, sizeof values);
-    return least_lane(halves[0] < halves[1] ? halves[0] : halves[1]);
-  }
-}
-
 /// `count` fills whole vectors, and no value is NaN.
 template <class R>
 STRIDA_INLINE best_entry<R> best_of(const R* values, const typename point_tree<R>::index* numbers,

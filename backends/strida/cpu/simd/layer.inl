@@ -8,5 +8,6 @@
 
 #include <strida/cpu/simd/memory.inl>
 
+#include <strida/cpu/simd/fixed_point.inl>
 #include <strida/cpu/simd/math.inl>
 #include <strida/cpu/simd/trigonometry.inl>

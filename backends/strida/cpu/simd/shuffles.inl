@@ -17,6 +17,11 @@ struct repeat {
   static constexpr int source(int, int) { return Lane; }
 };
 
+/// The last lane of the first vector, and then the second.
+struct shift_up {
+  static constexpr int source(int lane, int size) { return size - 1 + lane; }
+};
+
 /// The same pattern over whole vectors.
 template <class Pattern>
 struct across_granules : Pattern {};
@@ -55,13 +60,22 @@ STRIDA_INLINE V permute(V value, mask_t<V> order) {
   return result;
 }
 
-/// The same for a granule of bytes, where an order of 128 or more gives zero.
+/// The same within each granule of bytes, where an order of 128 or more gives zero.
 template <class Bytes>
 STRIDA_INLINE Bytes look_up(Bytes table, Bytes order) {
   Bytes result{};
   for (int lane = 0; lane < lanes_of<Bytes>; ++lane)
-    result[lane] = order[lane] < 128 ? table[order[lane]] : 0;
+    result[lane] =
+        order[lane] < 128 ? table[lane / granule_bytes * granule_bytes + order[lane]] : 0;
   return result;
+}
+
+/// Moves the lanes whose bits are set to the front, in their order. The others follow.
+template <class V>
+STRIDA_INLINE V compress(V value, unsigned chosen) {
+  const auto order = rebind<std::uint32_t, V>{} + compress_orders<lanes_of<V>>.nibbles[chosen];
+  return permute(value, __builtin_convertvector(order >> (4 * iota<rebind<std::uint32_t, V>>()) & 7,
+                                                mask_t<V>));
 }
 
 inline constexpr int granules = vector_bytes / granule_bytes;
@@ -148,5 +162,20 @@ STRIDA_INLINE lane_t<V> sum_lanes(V value) {
       sum = add_pairs(sum, sum);
     }
     return sum[0];
+  }
+}
+
+/// No lane is NaN.
+template <class V>
+STRIDA_INLINE lane_t<V> least_lane(V values) {
+  if constexpr (sizeof(V) > granule_bytes) {
+    using part = vec<lane_t<V>, lanes_of<V> / 2>;
+    const auto bits = as<float_bits<V>>(values);
+    return least_lane(lesser(as<part>(low_half(bits)), as<part>(high_half(bits))));
+  } else {
+    STRIDA_UNROLL
+    for (int round = 0; round < __builtin_ctz(lanes_of<V>); ++round)
+      values = lesser(shuffle<unzip<0>>(values, values), shuffle<unzip<1>>(values, values));
+    return values[0];
   }
 }

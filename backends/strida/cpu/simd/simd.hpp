@@ -59,6 +59,23 @@ using stored_lane_t = std::conditional_t<(sizeof(T) < 4), unsigned_of<sizeof(T)>
 template <class V>
 using modular_t = rebind<formula::modular_t<lane_t<V>>, V>;
 
+/// For each set of lanes, their numbers and then the others', in four bits each.
+template <int Lanes>
+struct compress_table {
+  static_assert(Lanes <= 8);
+  std::uint32_t nibbles[1 << Lanes] = {};
+
+  constexpr compress_table() {
+    for (int chosen = 0; chosen < 1 << Lanes; ++chosen) {
+      for (int i = 0, place = 0; i < 2 * Lanes; ++i) {
+        if ((chosen >> i % Lanes & 1) != i / Lanes) nibbles[chosen] |= i % Lanes << 4 * place++;
+      }
+    }
+  }
+};
+template <int Lanes>
+inline constexpr compress_table<Lanes> compress_orders{};
+
 // The vectors that the sets' traits name.
 using f32x4 = vec<float, 4>;
 using f32x8 = vec<float, 8>;
@@ -77,6 +94,7 @@ using u16x16 = vec<std::uint16_t, 16>;
 using u8x4 = vec<std::uint8_t, 4>;
 using u8x8 = vec<std::uint8_t, 8>;
 using u8x16 = vec<std::uint8_t, 16>;
+using u8x32 = vec<std::uint8_t, 32>;
 using i64x2 = vec<long long, 2>;
 
 }  // namespace strida::detail::STRIDA_CPU

@@ -54,6 +54,28 @@ STRIDA_INLINE f32x4 permute(f32x4 x, i32x4 order) {
   return (f32x4)look_up((u8x16)x, (u8x16)(order * 0x04040404 + 0x03020100));
 }
 
+STRIDA_INLINE i32x4 dot_pairs(i16x8 a, i16x8 b) {
+  i32x4 low, high;
+  asm("smull %0.4s, %1.4h, %2.4h" : "=w"(low) : "w"(a), "w"(b));
+  asm("smull2 %0.4s, %1.8h, %2.8h" : "=w"(high) : "w"(a), "w"(b));
+  asm("addp %0.4s, %1.4s, %2.4s" : "=w"(low) : "w"(low), "w"(high));
+  return low;
+}
+STRIDA_INLINE i16x8 times_fraction(i16x8 a, i16x8 fraction) {
+  asm("sqrdmulh %0.8h, %1.8h, %2.8h" : "=w"(a) : "w"(a), "w"(fraction));
+  return a;
+}
+STRIDA_INLINE i16x8 pack(i32x4 a, i32x4 b) {
+  i16x8 packed;
+  asm("sqxtn %0.4h, %1.4s\n\tsqxtn2 %0.8h, %2.4s" : "=&w"(packed) : "w"(a), "w"(b));
+  return packed;
+}
+STRIDA_INLINE u8x16 pack(i16x8 a, i16x8 b) {
+  u8x16 packed;
+  asm("sqxtun %0.8b, %1.8h\n\tsqxtun2 %0.16b, %2.8h" : "=&w"(packed) : "w"(a), "w"(b));
+  return packed;
+}
+
 STRIDA_INLINE f32x4 decode(half, u16x4 codes) {
   f32x4 x;
   asm("fcvtl %0.4s, %1.4h" : "=w"(x) : "w"(codes));

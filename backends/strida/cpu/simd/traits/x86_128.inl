@@ -7,6 +7,9 @@ STRIDA_INLINE f32x4 lesser(f32x4 a, f32x4 b) { return __builtin_ia32_minps(a, b)
 STRIDA_INLINE f32x4 greater(f32x4 a, f32x4 b) { return __builtin_ia32_maxps(a, b); }
 STRIDA_INLINE f32x4 sqrt(f32x4 x) { return __builtin_ia32_sqrtps(x); }
 STRIDA_INLINE f64x2 sqrt(f64x2 x) { return __builtin_ia32_sqrtpd(x); }
+STRIDA_INLINE i32x4 dot_pairs(i16x8 a, i16x8 b) { return __builtin_ia32_pmaddwd128(a, b); }
+STRIDA_INLINE i16x8 pack(i32x4 a, i32x4 b) { return __builtin_ia32_packssdw128(a, b); }
+STRIDA_INLINE u8x16 pack(i16x8 a, i16x8 b) { return (u8x16)__builtin_ia32_packuswb128(a, b); }
 
 // Clang needs no help with these.
 #if !defined(__clang__)

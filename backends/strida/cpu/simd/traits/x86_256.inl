@@ -23,6 +23,19 @@ STRIDA_INLINE f32x8 permute(f32x8 x, i32x8 order) { return __builtin_ia32_permva
 STRIDA_INLINE u8x16 look_up(u8x16 table, u8x16 order) {
   return (u8x16)__builtin_ia32_pshufb128((vec<char, 16>)table, (vec<char, 16>)order);
 }
+STRIDA_INLINE u8x32 look_up(u8x32 table, u8x32 order) {
+  return (u8x32)__builtin_ia32_pshufb256((vec<char, 32>)table, (vec<char, 32>)order);
+}
+
+STRIDA_INLINE i32x8 dot_pairs(i16x16 a, i16x16 b) { return __builtin_ia32_pmaddwd256(a, b); }
+STRIDA_INLINE i16x16 dot_byte_pairs(u8x32 bytes, u8x32 weights) {
+  return __builtin_ia32_pmaddubsw256((vec<char, 32>)bytes, (vec<char, 32>)weights);
+}
+STRIDA_INLINE i16x16 times_fraction(i16x16 a, i16x16 fraction) {
+  return __builtin_ia32_pmulhrsw256(a, fraction);
+}
+STRIDA_INLINE i16x16 pack(i32x8 a, i32x8 b) { return __builtin_ia32_packssdw256(a, b); }
+STRIDA_INLINE u8x32 pack(i16x16 a, i16x16 b) { return (u8x32)__builtin_ia32_packuswb256(a, b); }
 
 STRIDA_INLINE unsigned signs(f32x8 x) { return __builtin_ia32_movmskps256(x); }
 STRIDA_INLINE unsigned signs(f64x4 x) { return __builtin_ia32_movmskpd256(x); }
@@ -63,6 +76,9 @@ STRIDA_INLINE f32x8 load_bytes(f32x8, const void* from, int64_t bytes) {
 
 #if !defined(__clang__)
 STRIDA_INLINE i32x8 widen(u16x8 x) { return __builtin_ia32_pmovzxwd256((i16x8)x); }
+STRIDA_INLINE i32x4 widen(u8x4 x) {
+  return __builtin_ia32_pmovzxbd128((vec<char, 16>)i32x4{(int32_t)x, 0, 0, 0});
+}
 STRIDA_INLINE i32x8 widen(u8x8 x) {
   return __builtin_ia32_pmovzxbd256((vec<char, 16>)i64x2{(long long)x, 0});
 }
