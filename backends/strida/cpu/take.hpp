@@ -5,6 +5,7 @@
 #include <strida/cpu/primitives/generic.hpp>
 #include <strida/cpu/primitives/rows.hpp>
 #include <strida/ops/groups/take.hpp>
+#include <tuple>
 
 namespace strida::detail::STRIDA_CPU {
 
@@ -13,20 +14,27 @@ template <class R, class Out, class Epilogue, class Indices>
 void forward(context& ctx, const take_op<R>&, const destination<R, Out, Epilogue>& target,
              const view<const R, 2>& rows, Indices& list) {
   const auto indices = read_elements<R>(flatten(ctx, list));
-  produce_tiles(ctx, make_sink(ctx, target), 8, [&, rows](const box<2>& part, R* tile) {
-    const int64_t width = part.shape[1];
-    for (int64_t i = 0; i < part.shape[0]; ++i, tile += width) {
-      const int64_t row = indices(part.origin[0] + i);
-      if (row < 0 || row >= rows.extent(0)) {
-        std::fill_n(tile, width, R{});
-      } else if (const R* const from = &rows(row, part.origin[1]);
-                 rows.stride(1) == 1 && width > 4) {
-        std::copy_n(from, width, tile);
+  const auto copy = [&](const box<2>& part, R* tile) {
+    const auto [own, places, at, size] = std::tuple(rows, indices, part.origin, part.shape);
+    for (int64_t i = at[0]; i < at[0] + size[0]; ++i, tile += size[1]) {
+      if (const int64_t row = places(i); row >= 0 && row < own.extent(0)) {
+        copy_row(tile, &own(row, at[1]), own.stride(1), size[1]);
       } else {
-        for (int64_t c = 0; c < width; ++c) tile[c] = from[c * rows.stride(1)];
+        std::fill_n(tile, size[1], R{});
       }
     }
-  });
+  };
+  produce_tiles(ctx, make_sink(ctx, target), 8, copy, false);
+}
+
+/// The rows of an expression are computed first, unless most of them would go unused.
+template <class R, class Out, class Epilogue, class Rows, class Indices>
+  requires(Out::rank == 2 && std::same_as<typename Rows::value_type, R> &&
+           !is_view<std::remove_const_t<Rows>>)
+void forward(context& ctx, const take_op<R>& op, const destination<R, Out, Epilogue>& target,
+             Rows& rows, Indices& list) {
+  if (list.shape()[0] < rows.shape()[0]) return forward_by_element(ctx, op, target, rows, list);
+  forward(ctx, op, target, view<const R, 2>(materialize(ctx, rows)), list);
 }
 
 template <class R, int Rank, class Upstream, class Targets, class Rows, class Indices>

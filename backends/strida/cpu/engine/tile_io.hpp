@@ -118,9 +118,10 @@ bool sums_in_place(const sink<R, Rank>& gradient) {
 }
 
 /// Calls compute(box, dense tile) for tiles of `out`, in parallel, and delivers them. An element
-/// costs about `work`.
+/// costs about `work`. If it never `spills` past a tile's end, it may be given the output itself.
 template <class R, int Rank, class Compute>
-void produce_tiles(context& ctx, const sink<R, Rank>& out, int64_t work, const Compute& compute) {
+void produce_tiles(context& ctx, const sink<R, Rank>& out, int64_t work, const Compute& compute,
+                   bool spills = true) {
   if (product(out.shape) == 0) return;
   constexpr int64_t batch = 8;
   const auto tiles = tiling<Rank>::of_size(out.shape, l1_tile_bytes / sizeof(R));
@@ -128,8 +129,10 @@ void produce_tiles(context& ctx, const sink<R, Rank>& out, int64_t work, const C
   const auto scratch = crew.scratch<R>(product(tiles.tile()));
   crew.run([&](int worker, int64_t task) {
     const box<Rank> part = tiles[task];
-    compute(part, scratch[worker]);
-    out.write(part.origin, dense_view(scratch[worker], part.shape));
+    const auto tile = dense_view(scratch[worker], part.shape);
+    const bool in_place = !spills && out.holds(tile);
+    compute(part, in_place ? out.at(part.origin) : tile.data());
+    if (!in_place) out.write(part.origin, tile);
   });
 }
 

@@ -20,6 +20,23 @@ STRIDA_INLINE void add_row(Sum* __restrict to, const T* __restrict from, int64_t
   for (; c < count; ++c) to[c] += scale * convert<Sum>(from[c]);
 }
 
+/// A short row costs less than a call to the library's copy.
+template <class R, class T>
+STRIDA_INLINE void copy_row(R* to, const T* from, int64_t step, int64_t width) {
+  if constexpr (std::same_as<R, T>) {
+    const auto in_two = [&](int64_t bytes) STRIDA_INLINE_LAMBDA {
+      const int64_t last = width - bytes / int64_t{sizeof(R)};
+      __builtin_memcpy(to, from, bytes);
+      __builtin_memcpy(to + last, from + last, bytes);
+    };
+    const int64_t bytes = step == 1 ? width * int64_t{sizeof(R)} : 0;
+    if (bytes > 32) return void(std::copy_n(from, width, to));
+    if (bytes >= 16) return in_two(16);
+    if (bytes >= 8) return in_two(8);
+  }
+  for (int64_t c = 0; c < width; ++c) to[c] = convert<R>(from[c * step]);
+}
+
 /// All of a source, in row-major order: its own array, or a copy in workspace.
 template <class R, int Rank>
 const R* dense_rows(context& ctx, source<R, Rank> values) {

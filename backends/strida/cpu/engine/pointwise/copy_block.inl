@@ -16,6 +16,10 @@ struct block_copy {
       return repeat_row(to, from, rows, cols);
     if (from.col_stride == 1) return whole_rows(to, from, rows, cols, stream);
     if (from.col_stride == 0 && cols >= width) return fill_rows(to, from, rows, cols);
+    if (cols == 2 && to.row_stride == 2 && from.row_stride == 1 && rows >= width)
+      return interleave(to, from, rows);
+    if (rows == 2 && from.row_stride == 1 && from.col_stride == 2 && cols >= width)
+      return deinterleave(to, from, cols);
     if (from.col_stride == 0 && to.row_stride == cols) return fill_short_rows(to, from, rows, cols);
     if (from.row_stride == 1 && from.col_stride > 0) return transpose(to, from, rows, cols);
     scalars(to, from, 0, rows, 0, cols);
@@ -50,6 +54,9 @@ struct block_copy {
         store_bits(at(to, row, 0), load_bits<granule<U>>(at(from, row, 0)));
       }
     }
+    if (const int64_t bytes = cols * size; bytes > 0 && bytes < granule_bytes) {
+      for (; row < rows; ++row) copy_short<granule_bytes>(at(to, row, 0), at(from, row, 0), bytes);
+    }
     for (int64_t i = row; stream && i < rows; ++i) {
       fetch_partial_lines(at(to, i, 0), cols * size, whole_lines(at(to, i, 0), cols * size));
     }
@@ -81,6 +88,26 @@ struct block_copy {
       for (int64_t col = 0; col + width < cols; col += width)
         store_bits(target + col * size, value);
       store_bits(target + (cols - width) * size, value);
+    }
+  }
+
+  /// Two columns, which may be the same one, become pairs such as a grid's (x, y).
+  static void interleave(block to, block from, int64_t rows) {
+    for (int64_t next = 0; next < rows; next += width) {
+      const int64_t row = std::min(next, rows - width);
+      const auto a = load_bits<wide<U>>(at(from, row, 0)), b = load_bits<wide<U>>(at(from, row, 1));
+      store_bits(at(to, row, 0), shuffle<across_granules<zip<0>>>(a, b));
+      store_bits(at(to, row, 0) + vector_bytes, shuffle<across_granules<zip<1>>>(a, b));
+    }
+  }
+
+  static void deinterleave(block to, block from, int64_t cols) {
+    for (int64_t next = 0; next < cols; next += width) {
+      const int64_t col = std::min(next, cols - width);
+      const auto a = load_bits<wide<U>>(at(from, 0, col));
+      const auto b = load_bits<wide<U>>(at(from, 0, col) + vector_bytes);
+      store_bits(at(to, 0, col), shuffle<across_granules<unzip<0>>>(a, b));
+      store_bits(at(to, 1, col), shuffle<across_granules<unzip<1>>>(a, b));
     }
   }
 

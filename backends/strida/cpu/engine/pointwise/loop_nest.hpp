@@ -226,9 +226,10 @@ class loop_nest {
         const bool rows_repeat = i > 0 && row_stride(i) == 0 && !joins_rows_;
         const block staged{stage, rows_repeat ? 0 : cols, 1};
         stage += stage_pitch_;
-        // A broadcast operand is often the same from one whole block to the next.
+        // A broadcast operand is often the same as in the last whole block, or the start of that.
         const bool whole = layers * rows * cols == block_size();
-        if (i > 0 && (staged_from[i] != rows_of.data || !whole)) {
+        const bool starts = cols == block_cols_ && (layers == 1 || rows == block_rows_);
+        if (i > 0 && (staged_from[i] != rows_of.data || !starts)) {
           rows_of.busy_gaps = rows_of.data == out.data;
           move(i, staged, rows_of, true, layers, rows_repeat ? 1 : rows, cols);
           staged_from[i] = whole ? rows_of.data : nullptr;
