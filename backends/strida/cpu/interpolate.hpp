@@ -1,6 +1,7 @@
 #pragma once
 
 #include <strida/cpu/executor.hpp>
+#include <strida/cpu/kernels/resizing/interpolate/bytes/interface.hpp>
 #include <strida/cpu/kernels/resizing/interpolate/interface.hpp>
 #include <strida/cpu/kernels/resizing/interpolate/nearest/interface.hpp>
 #include <strida/ops/resizing/interpolate.hpp>
@@ -10,7 +11,7 @@ namespace strida::detail::STRIDA_CPU {
 /// Null for an input that is not in memory, or that the kernels do not convert to R.
 template <class R, class Flat, class T = typename Flat::value_type>
 row_shrinker<R> shrinker_for([[maybe_unused]] const context& ctx, const Flat&) {
-  if constexpr (is_view<Flat> && std::same_as<resize_real_t<T>, R> &&
+  if constexpr (is_view<Flat> && std::same_as<blend_t<T>, R> &&
                 (floating<T> || one_of<T, std::uint8_t, std::uint16_t>)) {
     return shrink_kernels<T>::shrinker(ctx);
   } else {
@@ -35,6 +36,9 @@ void forward(context& ctx, const resize_op<R>& op, const destination<R, Out, Epi
     if (op.cols.nearest() && nearest_kernels<unsigned_of<sizeof(T)>, R>::copy(
                                  ctx, op, bits_of(flat), bits_of(target.out)))
       return;
+    if constexpr (std::same_as<T, std::uint8_t>) {
+      if (resize_bytes(ctx, op, flat, target.out)) return;
+    }
   }
   interpolate_kernels<R>::resize(ctx, op, false, make_source<R>(ctx, flat, input.shape()),
                                  shrinker_for<R>(ctx, flat), make_sink(ctx, target));

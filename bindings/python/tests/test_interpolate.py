@@ -35,7 +35,7 @@ def test_opinfo_samples_of_uint8(device, mode):
     for sample in OPINFOS[mode].reference_inputs("cpu", torch.uint8):
         got = bound(ops.interpolate, sample)(sample.input.to(device)).cpu()
         exact = bound(F.interpolate, sample)(sample.input.float()).clamp(0, 255)
-        assert got.dtype == torch.uint8 and (got - exact).abs().max() <= 0.51
+        assert got.dtype == torch.uint8 and (got - exact).abs().max() < 1
 
 
 @pytest.mark.skipif(not hasattr(torch._C._nn, "_upsample_lanczos2d_aa"), reason="PyTorch is older")

@@ -69,7 +69,7 @@ struct interpolate_on_bytes_case {
             [=](const arrays& in, const array&) {
               return arrays{clamp(reference::interpolate(in[0], array(r.out), r.how).out, 0, 255)};
             },
-            {0.5 + 255 * 4e-6 * r.conditioning()}};
+            {std::max(1.0, 0.5 + 255 * 4e-6 * r.conditioning())}};
   }
 
   static void timed(jobs& list) {

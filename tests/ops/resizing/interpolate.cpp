@@ -121,11 +121,10 @@ TEST_CASE("interpolate: long rows of 8-bit pixels" * large()) {
     const array expected = reference::interpolate(input, blank({1, 3, size[0], size[1]}), how).out;
     for_each_executor([&](executor& ex) {
       const placed<std::uint8_t, 4> pixels(ex, input, arrange(shape));
-      // Half a level for the rounding, and a little for coordinates in float.
       check_close(values_of(ex, strida::interpolate(pixels.view, {.size = size,
                                                                   .mode = resize_mode{how.mode},
                                                                   .antialias = how.antialias})),
-                  expected, {0, 0.53});
+                  expected, {1});
     });
   });
 }

@@ -6,8 +6,6 @@
 namespace strida::runtime {
 namespace {
 
-constexpr type_list<half, bfloat16, float, double, std::uint8_t> pixel_types;
-
 /// With no size, the scales give it, so that a traced graph serves images of any size.
 lengths size_to_resize_to(const arguments& given) {
   const lengths& images = given.shape("input");

@@ -11,13 +11,9 @@ template <class R>
 using row_shrinker = void (*)(const band_matrix<R>& matrix, int64_t first, int64_t count,
                               const std::byte* top, int64_t pitch, pitched<R> out, int64_t length);
 
-/// The type that a resize of T computes in.
-template <class T>
-using resize_real_t = std::conditional_t<std::same_as<T, double>, double, float>;
-
 template <class T>
 struct shrink_kernels {
-  static row_shrinker<resize_real_t<T>> shrinker(const context& ctx);
+  static row_shrinker<blend_t<T>> shrinker(const context& ctx);
 };
 
 template <class R>

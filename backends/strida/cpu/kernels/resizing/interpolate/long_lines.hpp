@@ -35,9 +35,11 @@ class long_lines {
             R* const to = &tile[output];
             for (int64_t i = 0; i < count; ++i) {
               const row band = taps.rows[i];
-              R sum = 0;
-              for (int64_t k = 0; k < band.count; ++k)
-                sum += band.weight[k] * from[(band.first + k) * step];
+              const auto term = [&](int64_t k) {
+                return band.weight[k] * from[(band.first + k) * step];
+              };
+              R sum = band.count == 2 ? term(0) + term(1) : 0;
+              for (int64_t k = 0; band.count != 2 && k < band.count; ++k) sum += term(k);
               to[i] += share * sum;
             }
           });

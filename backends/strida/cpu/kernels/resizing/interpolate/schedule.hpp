@@ -5,12 +5,12 @@
 
 #include <new>
 #include <strida/cpu/engine/restate.hpp>
+#include <strida/cpu/kernels/resizing/interpolate/bands.hpp>
 #include <strida/cpu/kernels/resizing/interpolate/interface.hpp>
 #include <strida/cpu/kernels/resizing/interpolate/long_lines.hpp>
 #include <strida/cpu/kernels/resizing/interpolate/tiles.hpp>
-#include <strida/cpu/simd/simd.hpp>
 
-#define STRIDA_CPU_KERNELS "strida/cpu/kernels/resizing/interpolate/bands.inl"
+#define STRIDA_CPU_KERNELS "strida/cpu/kernels/resizing/interpolate/few_channels.inl"
 #include <strida/cpu/simd/each_set.inl>
 #define STRIDA_CPU_KERNELS "strida/cpu/kernels/resizing/interpolate/kernels.inl"
 #define STRIDA_CPU_WITH_AVX512
@@ -38,9 +38,16 @@ void copy_tiles(context& ctx, const source<R, 4>& in, const sink<R, 4>& out) {
   });
 }
 
+inline bool shrinks_few_channels(const resize_op<float>& op, const source<float, 4>& in) {
+  return op.cols.mode == resize_mode::bilinear && !op.cols.antialias && in.memory != nullptr &&
+         in.shape[1] >= 2 && in.shape[1] <= 4 && in.strides[1] == 1 &&
+         in.strides[3] == in.shape[1] && op.rows.outputs >= 8 &&
+         op.rows.outputs <= op.rows.inputs && op.cols.outputs < op.cols.inputs;
+}
+
 template <class T>
-row_shrinker<resize_real_t<T>> shrink_kernels<T>::shrinker(const context& ctx) {
-  using R = resize_real_t<T>;
+row_shrinker<blend_t<T>> shrink_kernels<T>::shrinker(const context& ctx) {
+  using R = blend_t<T>;
   return kernel_for(ctx, baseline::shrink_rows<T, R>, avx2::shrink_rows<T, R>,
                     avx512::shrink_rows<T, R>);
 }
@@ -68,7 +75,7 @@ void interpolate_kernels<R>::resize(context& ctx, resize_op<R> op, bool backward
     out = with_axis_reversed(ctx, out, 1);
   }
 
-  const band_writer<R> write = kernel_for(ctx, baseline::write_bands<R>, avx2::write_bands<R>);
+  const band_writer<R> write = band_writer_for<R>(ctx);
   if (long_lines<R>::suit(op.cols, op.rows, in.shape[0] * in.shape[1])) {
     const long_lines<R> lines(ctx, write, op.rows, op.cols);
     return backward ? lines.backward(ctx, in.whole(ctx), out)
@@ -80,6 +87,12 @@ void interpolate_kernels<R>::resize(context& ctx, resize_op<R> op, bool backward
   };
   const band_matrix<R> vertical = matrix_of(op.rows);
   const band_matrix<R> horizontal = matrix_of(op.cols);
+  if constexpr (std::same_as<R, float>) {
+    if (!backward && shrinks_few_channels(op, in)) {
+      return kernel_for(ctx, baseline::pixel_shrinker<R>::run, avx2::pixel_shrinker<R>::run)(
+          ctx, vertical, horizontal, in, out);
+    }
+  }
   const auto* const passes =
       kernel_for(fitted_to<R>(ctx, in.strides[1] == 1 && in.shape[1] > 4 ? in.shape[1] : 0),
                  &baseline::passes<R>, &avx2::passes<R>, &avx512::passes<R>);

@@ -104,7 +104,9 @@ class tile_resizer {
     const int64_t length = read.shape[3] * read.shape[1];
     const pitched<R> between{between_[tile.worker], odd_pitch<R>(length)};
     const std::byte* const top = in_.address({read.origin[0], read.origin[1], 0, read.origin[3]});
-    emit(tile, strip, false, [&](int64_t row, int64_t count, pitched<R> to, bool) {
+    const bool streams = plan_.whole_pixels && read.shape[1] * sizeof(R) % cache_line == 0 &&
+                         read.shape[1] * sizeof(R) >= 3 * cache_line && !horizontal_.copies;
+    emit(tile, strip, streams, [&](int64_t row, int64_t count, pitched<R> to, bool stream) {
       const auto shrink = [&](int64_t col, int64_t cols) {
         const int64_t offset = (col - read.origin[3]) * read.shape[1];
         shrink_(vertical_, row, count, top + offset * in_.element_bytes(), in_.strides[2],
@@ -119,7 +121,7 @@ class tile_resizer {
       } else {
         shrink(read.origin[3], read.shape[3]);
       }
-      filter_columns(tile, between, count, to);
+      filter_columns(tile, between, count, to, stream);
     });
   }
 
@@ -165,7 +167,8 @@ class tile_resizer {
   }
 
   /// The horizontal pass over at most a strip of rows.
-  void filter_columns(tile_state& tile, pitched<const R> from, int64_t rows, pitched<R> to) const {
+  void filter_columns(tile_state& tile, pitched<const R> from, int64_t rows, pitched<R> to,
+                      bool stream = false) const {
     const int64_t channels = tile.part.shape[1];
     const int64_t first = tile.part.origin[3];
     const int64_t cols = tile.part.shape[3];
@@ -177,7 +180,7 @@ class tile_resizer {
       for (int64_t row = 0; row < rows; ++row) {
         passes_.filter(
             {horizontal_, first, cols, {from[row], channels}, first_read, {to[row], channels}},
-            channels, false, tile.next);
+            channels, stream, tile.next);
       }
       return;
     }

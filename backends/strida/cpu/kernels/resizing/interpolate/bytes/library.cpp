@@ -1,0 +1,1 @@
+#include <strida/cpu/kernels/resizing/interpolate/bytes/schedule.hpp>
