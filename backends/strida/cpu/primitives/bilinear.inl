@@ -12,9 +12,38 @@ STRIDA_INLINE V blend(const V (&x)[Taps], const V (&y)[Taps], const V* value) {
   return Taps == 1 ? value[0] : weighted_sum(y, rows);
 }
 
+/// The lanes from `First` on of a second vector.
+template <int First>
+struct from_lane {
+  static constexpr int source(int lane, int size) { return lane < First ? lane : size + lane; }
+};
+
+/// Lane i has the bits at place(i). A broadcast takes only a load port, and a blend any other, so
+/// this is quicker than inserting each lane.
+template <class Word, int First = 0, int Count = lanes<Word>, class Place>
+STRIDA_INLINE wide<Word> load_lanes(const Place& place) {
+  if constexpr (Count == 1) {
+    using bits = unsigned_of<sizeof(Word)>;
+    return as<wide<Word>>(splat<wide<bits>>(load_bits<bits>(place(First))));
+  } else {
+    return shuffle<across_granules<from_lane<First + Count / 2>>>(
+        rounded(load_lanes<Word, First, Count / 2>(place)),
+        rounded(load_lanes<Word, First + Count / 2, Count / 2>(place)));
+  }
+}
+
 /// Two neighbouring elements for each lane, with one load a pair.
 template <class R, class T, class Offset>
 STRIDA_INLINE void gather_pairs(const T* data, const Offset* offsets, wide<R> (&value)[2]) {
+  if constexpr (sizeof(T) == 1) {
+    const auto both = [&]<int... Lane>(std::integer_sequence<int, Lane...>) STRIDA_INLINE_LAMBDA {
+      return widen(
+          rebind<std::uint16_t, wide<R>>{load_bits<std::uint16_t>(data + offsets[Lane])...});
+    }(std::make_integer_sequence<int, lanes<R>>{});
+    value[0] = __builtin_convertvector(both & 255, wide<R>);
+    value[1] = __builtin_convertvector(both >> 8, wide<R>);
+    return;
+  }
   constexpr int pairs = granule_lanes<R> / 2;
   wide<R> halves[2];
   STRIDA_UNROLL
@@ -28,8 +57,10 @@ STRIDA_INLINE void gather_pairs(const T* data, const Offset* offsets, wide<R> (&
       for (int part = 0; part < granules; ++part)
         parts[part] = load<granule<R>>(data + offset(part));
       halves[side] = join_granules<R>(parts);
-    } else {
-      using word = std::conditional_t<sizeof(T) == 4, double, std::uint32_t>;
+    } else if constexpr (sizeof(T) == 4) {
+      halves[side] = as<wide<R>>(load_lanes<double>([&](int pair) { return data + offset(pair); }));
+    } else if constexpr (sizeof(T) == 2) {
+      using word = std::uint32_t;
       const auto words = [&]<int... Pair>(std::integer_sequence<int, Pair...>) {
         return vec<word, sizeof...(Pair)>{load_bits<word>(data + offset(Pair))...};
       }(std::make_integer_sequence<int, lanes<R> / 2>{});
@@ -45,7 +76,7 @@ template <class R, class T>
 STRIDA_INLINE void gather_listed_pairs(const T* data, const int32_t* offsets, wide<R> (&value)[2]) {
   using V = wide<R>;
   using ints = rebind<int32_t, V>;
-  if constexpr (!has_gathers || sizeof(T) == 8) {
+  if constexpr (!has_gathers || sizeof(T) == 8 || sizeof(T) == 1) {
     int64_t each[lanes<R>];
     STRIDA_UNROLL
     for (int lane = 0; lane < lanes<R>; ++lane) each[lane] = in_register(offsets[lane]);

@@ -32,15 +32,28 @@ STRIDA_FORMULA R bounded(const sample_axis<lane_t<R>>& axis, R u) {
   return lesser(greater(u, splat<R>(-2)), splat<R>(axis.beyond));
 }
 
-template <int Taps, class R>
-STRIDA_FORMULA axis_taps<R, Taps> taps_of(const sample_axis<lane_t<R>>& axis, R g) {
-  const bool pads = axis.padding != padding::zeros;
+/// u, before padding.
+template <class R>
+STRIDA_FORMULA R unnormalized(const sample_axis<lane_t<R>>& axis, R g) {
   // Every g past 8 reads the same border pixel, and infinity must not meet a zero scale.
   if (axis.padding == padding::border) g = lesser(splat<R>(8), greater(splat<R>(-8), g));
-  R u = (g + 1.0F) * axis.scale + axis.shift;
-  R derivative = splat<R>(axis.scale);
+  return (g + 1.0F) * axis.scale + axis.shift;
+}
+
+/// The u that linear and nearest sampling read at, and its derivative by g.
+template <class R>
+STRIDA_FORMULA R position_of(const sample_axis<lane_t<R>>& axis, R g, R& derivative) {
+  const R u = unnormalized(axis, g);
+  derivative = splat<R>(axis.scale);
+  return bounded(axis, axis.padding != padding::zeros ? pad(axis, u, derivative) : u);
+}
+
+template <int Taps, class R>
+STRIDA_FORMULA axis_taps<R, Taps> taps_of(const sample_axis<lane_t<R>>& axis, R g) {
   axis_taps<R, Taps> taps;
   if constexpr (Taps == 4) {
+    const bool pads = axis.padding != padding::zeros;
+    const R u = unnormalized(axis, g);
     const R whole = floor(u);
     const R t = greater(u - whole, R{});
     cubic_weights(t, taps.weight);
@@ -50,10 +63,11 @@ STRIDA_FORMULA axis_taps<R, Taps> taps_of(const sample_axis<lane_t<R>>& axis, R 
       R unused{};
       const R index = whole + splat<R>(k - 1);
       taps.index[k] = bounded(axis, pads ? floor(pad(axis, index, unused)) : index);
-      taps.derivative[k] *= derivative;
+      taps.derivative[k] *= axis.scale;
     }
   } else {
-    u = bounded(axis, pads ? pad(axis, u, derivative) : u);
+    R derivative;
+    const R u = position_of(axis, g, derivative);
     if constexpr (Taps == 2) {
       const R whole = floor(u);
       const R t = u - whole;

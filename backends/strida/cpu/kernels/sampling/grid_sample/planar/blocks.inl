@@ -39,8 +39,9 @@ STRIDA_INLINE mask_t<wide<R>> nearest_is_inside(const point_table<R, D>& table, 
   return least >= wide<R>{};
 }
 
-/// Reads one plane at the blocks of a chunk.
-template <class T, class R, int D>
+/// Reads one plane at the blocks of a chunk. `Plain` knows that its pixels are next to each other,
+/// and that the points are not sparse.
+template <class T, class R, int D, bool Plain = false>
 class block_reader {
  public:
   using V = wide<R>;
@@ -62,7 +63,7 @@ class block_reader {
 
   STRIDA_INLINE void read(int64_t first, V (&value)[taps]) const {
     fetch<taps / 2>(first);
-    if (job_.frame.step[0] != 1) [[unlikely]] {
+    if (!Plain && job_.frame.step[0] != 1) [[unlikely]] {
       V single[taps];
       read_singly(plane_, job_.frame, job_.table.corner + first, single);
       STRIDA_UNROLL
@@ -88,7 +89,7 @@ class block_reader {
   template <int Rows>
   STRIDA_INLINE void fetch(int64_t first) const {
     constexpr int64_t ahead = 32;
-    if (!job_.sparse) return __builtin_prefetch(below_ + job_.table.corner[first]);
+    if (Plain || !job_.sparse) return __builtin_prefetch(below_ + job_.table.corner[first]);
     for (int64_t point = first + ahead; point < std::min(first + ahead + lanes<R>, job_.count);
          ++point) {
       STRIDA_UNROLL
@@ -103,29 +104,38 @@ class block_reader {
   const T* below_;
 };
 
+template <bool Plain, class T, class R, int D>
+[[gnu::noinline]] void sample_vectors(const chunk_reading<R, D>& job, bool nearest, const T* plane,
+                                      R* out, lookahead next) {
+  using V = wide<R>;
+  const block_reader<T, R, D, Plain> reader(job, plane);
+  const point_table<R, D>& table = job.table;
+  const auto sample = [&](int64_t first) STRIDA_INLINE_LAMBDA {
+    if (!Plain && nearest) return keep(nearest_is_inside(table, first), reader.nearest(first));
+    V value[1 << D];
+    reader.read(first, value);
+    const point_blocks<R, D> blocks(table, first);
+    return blocks.blend(blocks.weight, value);
+  };
+  const int64_t count = job.count;
+  int64_t first = 0;
+  for (; first + lanes<R> <= count; first += lanes<R>) {
+    if (first % 32 == 0) {
+      next.step();
+      prefetch_bytes(out + first + chunk_points, 32 * sizeof(R));
+    }
+    store(out + first, sample(first));
+  }
+  if (first < count) store_first(out + first, sample(first), count - first);
+}
+
 /// Meanwhile fetches `next`.
 template <class T, class R, int D>
 void sample_blocks(const chunk_reading<R, D>& job, bool nearest, const T* plane, R* out,
                    lookahead next) {
-  using V = wide<R>;
-  const block_reader<T, R, D> reader(job, plane);
-  const point_table<R, D>& table = job.table;
-  for (int64_t first = 0, count = job.count; first < count; first += lanes<R>) {
-    if (first % 32 == 0) next.step();
-    V result;
-    if (nearest) {
-      result = keep(nearest_is_inside(table, first), reader.nearest(first));
-    } else {
-      V value[1 << D];
-      reader.read(first, value);
-      const point_blocks<R, D> blocks(table, first);
-      result = blocks.blend(blocks.weight, value);
-    }
-    __builtin_prefetch(out + first + chunk_points);
-    if (first + lanes<R> > count) [[unlikely]]
-      return store_first(out + first, result, count - first);
-    store(out + first, result);
-  }
+  const bool is_plain = !nearest && job.frame.step[0] == 1 && !job.sparse;
+  (is_plain ? sample_vectors<true, T, R, D> : sample_vectors<false, T, R, D>)(job, nearest, plane,
+                                                                              out, next);
 }
 
 /// Adds each point's gradient by its coordinates to `sums`, which has a row for each axis.

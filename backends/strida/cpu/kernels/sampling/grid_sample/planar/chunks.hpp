@@ -116,7 +116,7 @@ class point_chunks {
     list_({rule_, frame, in_place ? grid_.memory + dot(chunk.origin, grid_.strides) : nullptr,
            image_offset_, count, with_derivatives, skips_outside},
           table,
-          start != nullptr ? lookahead(start + bytes, 1, bytes, 0, ceil_div(count, 16))
+          start != nullptr ? lookahead(start + bytes, 1, bytes, 0, ceil_div(count, 32))
                            : lookahead());
     return count;
   }
