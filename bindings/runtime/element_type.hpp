@@ -60,6 +60,7 @@ struct type_list {
 
 inline constexpr type_list<half, bfloat16, float, double> floating_types;
 inline constexpr type_list<float, double> real_types;
+inline constexpr type_list<half, bfloat16, float, double, std::uint8_t> pixel_types;
 inline constexpr type_list<std::int32_t> int32_only;
 
 }  // namespace strida::runtime

@@ -52,13 +52,13 @@ struct variable {
 };
 
 /// Calls use(C{}) with the type of the coordinates for data of type T: T, or float with 16-bit
-/// data.
+/// data, and always with bytes.
 template <class T, class Use>
 void dispatch_coordinates(const array& coordinates, const Use& use) {
   if constexpr (sizeof(T) == 2) {
     if (coordinates.type == type_of<float>) return use(float{});
   }
-  use(T{});
+  use(std::conditional_t<sizeof(T) == 1, float, T>{});
 }
 
 template <int Rank>

@@ -1,6 +1,6 @@
 # The tests that concern only the CPU backend, or only the compiler.
 
-strida_suite(core core/*.cpp cpu/executor.cpp cpu/skewed.cpp cpu/vector_math.cpp)
+strida_suite(core core/*.cpp cpu/bytes.cpp cpu/executor.cpp cpu/skewed.cpp cpu/vector_math.cpp)
 if(STRIDA_TESTS STREQUAL "small")
   return()
 endif()

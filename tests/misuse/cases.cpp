@@ -70,7 +70,7 @@ void misuse(strida::cpu::executor& ex, strida::view<float, 4> a,
 #elif MISUSE == 11  // rank must be between 0 and 8
   strida::dims<9> nine;
 #elif MISUSE == 12  // operators take float
-  strida::assign(ex, a, strida::grid_sample(strida::cast<std::uint8_t>(fixed), fixed));
+  strida::assign(ex, a, strida::grid_sample(strida::cast<std::int32_t>(fixed), fixed));
 #elif MISUSE == 13  // temporary container
   strida::make_view(std::vector<float>(4), {4});
 #elif MISUSE == 14  // header for this backend is not included

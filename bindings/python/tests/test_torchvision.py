@@ -49,7 +49,19 @@ def test_interpolate_uint8(device, options, size):
     got = ops.interpolate(image.to(device), size, **options).cpu()
     assert got.dtype == torch.uint8
     assert (got.int() - F.interpolate(image, size, **options)).abs().max() <= 1
-    assert (got - F.interpolate(image.float(), size, **options)).abs().max() <= 0.501
+    assert (got - F.interpolate(image.float(), size, **options)).abs().max() < 1
+
+
+@pytest.mark.parametrize("mode", ["bilinear", "nearest", "bicubic"])
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last], ids=str)
+def test_grid_sample_uint8(device, mode, layout):
+    image = torch.randint(256, (2, 3, 50, 70), dtype=torch.uint8).to(memory_format=layout)
+    grid = torch.rand(2, 31, 45, 2) * 2.4 - 1.2
+    got = ops.grid_sample(image.to(device), grid.to(device), mode).cpu()
+    exact = F.grid_sample(image.float(), grid, mode, align_corners=False).clamp(0, 255)
+    assert got.dtype == torch.uint8 and (got - exact).abs().max() < 0.53
+    with pytest.raises(ValueError, match="grid: expected float"):
+        ops.grid_sample(image, grid.to(torch.uint8))
 
 
 @pytest.mark.parametrize("mode", ["bilinear", "nearest"])

@@ -243,6 +243,41 @@ struct moving_grid {
   }
 };
 
+template <class T>
+struct grid_sample_on_bytes_case {
+  static runner calling(const strida::grid_sample_options& options) {
+    return [=](call& c) {
+      c.store(strida::grid_sample(c.in<4, std::uint8_t>(0), c.in<4, coordinate<T>>(1), options));
+    };
+  }
+
+  static problem drawn(draw& d) {
+    sampled_points s(d, 2);
+    s.grid.has_gradient = false;
+    // With no gradient to refuse, a giant image would be a real job.
+    if (d.found.giant) s.input[0] = -1;
+    return {
+        {{d.multiples(s.input, 0, 255, 1), element::uint8, false, true}, s.grid},
+        {{s.out, element::uint8}},
+        calling(s.options),
+        [how = s.how, out = s.out](const arrays& in, const array&) {
+          return arrays{clamp(reference::grid_sample(in[0], in[1], array(out), how).out, 0, 255)};
+        },
+        {0.53}};
+  }
+
+  static void timed(jobs& list) {
+    const shape frames = fit({batch_scale, 3, 1080, 1920});
+    list.time(
+        "warp_bytes/1080p/NHWC", {.backward = false, .type = "/uint8"},
+        {{generated<std::uint8_t>(frames, noise{0, 255}, true),
+          generated({frames[0], frames[2], frames[3], 2}, smooth_warp{2, 1, frames[2], frames[3]})},
+         {images<std::uint8_t>(frames, true)},
+         calling({})});
+  }
+};
+
+STRIDA_CASE(grid_sample_on_bytes, "grid_sample");
 STRIDA_CASE_OF(grid_sample, "grid_sample", sampling_grid<T, 2>);
 STRIDA_CASE_OF(grid_sample_on_volumes, "grid_sample", sampling_grid<T, 3>);
 STRIDA_CASE_OF(grid_sample_tangent, "grid_sample_tangent grid_sample_second_tangent",

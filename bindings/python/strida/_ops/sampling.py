@@ -28,7 +28,8 @@ def grid_sample(
 
     `input` is (N, C, H, W), and `grid` (N, Ho, Wo, 2) holds (x, y), from -1 to 1 across an image.
     The result is (N, C, Ho, Wo). A volume (N, C, D, H, W) takes a grid (N, Do, Ho, Wo, 3). The grid
-    has the data's type, or float32 with 16-bit data.
+    has the data's type, or float32 with 16-bit data. The input may also be uint8, with a float32
+    grid: the result is then rounded to uint8, and has no gradient.
 
     `mode` is "bilinear", "nearest" or, for images, "bicubic". `padding_mode` is "zeros", "border"
     or "reflection". With `align_corners`, -1 and 1 are the outer pixels' centres, and not their

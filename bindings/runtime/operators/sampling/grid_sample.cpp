@@ -26,7 +26,7 @@ void sample_at_grid(const arguments& given, Pass& pass, Names... directions) {
 const record sampling{
     .name = "grid_sample",
     .inputs = {{"input", data_types, {4, 5}, dependence::linear, 0},
-               {"grid", data_types, {4, 5}, dependence::nonlinear, 0, "grid_sample_tangent"}},
+               {"grid", floating_types, {4, 5}, dependence::nonlinear, 0, "grid_sample_tangent"}},
     .options = {choice_option("mode", {"bilinear", "nearest", "bicubic"}),
                 choice_option("padding", {"zeros", "border", "reflection"}), flag_option("align")},
     .stacks_along = 0,
@@ -36,7 +36,7 @@ const record sampling{
       check_form(given, "grid", grid, grid.type, images.rank());
       return {{images.type, detail::grid_sample_shape<lengths>(images.shape, grid.shape)}};
     },
-    .passes = over<floating_types>([]<class T>(T, const arguments& given, auto& pass) {
+    .passes = over<pixel_types>([]<class T>(T, const arguments& given, auto& pass) {
       dispatch_coordinates<T>(given.input("grid"), [&]<class Coordinate>(Coordinate) {
         sample_at_grid<T, Coordinate>(given, pass);
       });

@@ -171,11 +171,13 @@ auto make_sample_tangent(const grid_sample_options& options, Input&& input, Grid
 
 /// Samples `input` (N, C, H, W) at the (x, y) in `grid` (N, Ho, Wo, 2), where -1 and 1 are the
 /// image's edges, and gives (N, C, Ho, Wo). A volume (N, C, D, H, W) at the (x, y, z) in (N, Do,
-/// Ho, Wo, 3) gives (N, C, Do, Ho, Wo).
+/// Ho, Wo, 3) gives (N, C, Do, Ho, Wo). An input of `uint8_t` is sampled in float, and its result
+/// has no gradient.
 template <detail::expression Input, detail::expression Grid>
 auto grid_sample(Input&& input, Grid&& grid, const grid_sample_options& options = {}) {
-  using real = detail::real_t<Input, Grid>;
   using T = detail::value_t<Input>;
+  constexpr bool is_bytes = std::same_as<T, std::uint8_t>;
+  using real = std::conditional_t<is_bytes, float, detail::real_t<Input, Grid>>;
   constexpr int rank = detail::sampled_rank<Input>;
   static_assert(detail::rank_of<Input> == rank,
                 "strida::grid_sample: the input must be (N, C, H, W) or (N, C, D, H, W)");
@@ -185,15 +187,22 @@ auto grid_sample(Input&& input, Grid&& grid, const grid_sample_options& options 
   const auto points = detail::to_node_of_rank<rank>(std::forward<Grid>(grid));
   const dims<rank> in = image.shape();
   const dims<rank> out = detail::sampled_shape("grid_sample", in, points.shape(), options);
+  const auto applied = [&](const auto& op) {
+    if constexpr (is_bytes && detail::floating<detail::value_t<Grid>>) {
+      static_assert(!detail::carries_gradient<decltype(points)>,
+                    "strida::grid_sample: bytes have no gradient; use cast<float> on the input");
+      return detail::make_typed_operation<T, real>(op, out, image, points);
+    } else {
+      return detail::make_operation<T, real>(op, out, image, points);
+    }
+  };
   if constexpr (rank == 4) {
-    return detail::make_operation<T, real>(
-        detail::grid_sample_op<real>{{}, options, {{in[3], options}, {in[2], options}}}, out, image,
-        points);
+    return applied(detail::grid_sample_op<real>{{}, options, {{in[3], options}, {in[2], options}}});
   } else {
-    const detail::sample_volume_op<real> op{{},
-                                            options.mode == interpolation::nearest,
-                                            {{in[4], options}, {in[3], options}, {in[2], options}}};
-    return detail::make_operation<T, real>(op, out, image, points);
+    return applied(
+        detail::sample_volume_op<real>{{},
+                                       options.mode == interpolation::nearest,
+                                       {{in[4], options}, {in[3], options}, {in[2], options}}});
   }
 }
 

@@ -9,7 +9,7 @@ namespace strida::detail::STRIDA_CPU {
 /// T is the input's type. Its gradient does not read it, so that kernel is found under R.
 template <class T, int Rank>
 struct grid_sample_kernels {
-  using R = compute_t<T>;
+  using R = blend_t<T>;
   using op_type = std::conditional_t<Rank == 4, grid_sample_op<R>, sample_volume_op<R>>;
 
   static void forward(context& ctx, const op_type& op, const view<const T, Rank>& input,

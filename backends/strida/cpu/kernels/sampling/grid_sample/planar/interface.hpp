@@ -48,7 +48,7 @@ box<Rank> values_of(const box<Rank>& chunk, int64_t channel, int64_t channels) {
 
 template <class T, int D>
 struct planar_kernels {
-  using R = compute_t<T>;
+  using R = blend_t<T>;
   static constexpr int rank = D + 2;
 
   static void forward(context& ctx, planar_rule<R, D> rule, const view<const T, rank>& input,

@@ -1,0 +1,1 @@
+#include <strida/cpu/kernels/sampling/grid_sample/bytes/schedule.hpp>
