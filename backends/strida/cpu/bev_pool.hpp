@@ -23,15 +23,25 @@ void sum_entries(context& ctx, const row_keys& to, const row_keys& from, const r
                  const R* depth, const R* rows, int64_t channels, const list_results<R>& deliver) {
   const workspace::scope scope(ctx.memory);
   auto* const begin = ctx.memory.take<int32_t>(to.groups + 1);
-  auto* const members = ctx.memory.take<int32_t>(to.rows);
   auto* const weights = ctx.memory.take<R>(to.rows);
-  group_rows(ctx, to, begin, members);
-  for_each_range(ctx, to.rows, 1 << 14, 4, [=](int64_t first, int64_t end) {
-    for (int64_t slot = first; slot < end; ++slot) {
-      weights[slot] = depth[of_depth[members[slot]]];
-      members[slot] = static_cast<int32_t>(from[members[slot]]);
-    }
-  });
+  const auto* members = static_cast<const int32_t*>(from.data);
+  const bool is_dense = !from.wide && from.stride == 1 && !of_depth.wide && of_depth.stride == 1;
+  if (is_dense && group_sorted_rows(ctx, to, begin)) {
+    const auto* const places = static_cast<const int32_t*>(of_depth.data);
+    for_each_range(ctx, to.rows, 1 << 14, 2, [=](int64_t first, int64_t end) {
+      for (int64_t slot = first; slot < end; ++slot) weights[slot] = depth[places[slot]];
+    });
+  } else {
+    auto* const entries = ctx.memory.take<int32_t>(to.rows);
+    group_rows(ctx, to, begin, entries);
+    for_each_range(ctx, to.rows, 1 << 14, 4, [=](int64_t first, int64_t end) {
+      for (int64_t slot = first; slot < end; ++slot) {
+        weights[slot] = depth[of_depth[entries[slot]]];
+        entries[slot] = static_cast<int32_t>(from[entries[slot]]);
+      }
+    });
+    members = entries;
+  }
   segment_reduce(ctx, lists_at<host_space>(begin, to.groups, members, to.rows),
                  dense_view(rows, dims<2>{from.groups, channels}), sum_fold<R>{false, weights},
                  deliver);
@@ -63,7 +73,11 @@ void adjoint(context& ctx, const bev_pool_v2_op& op, const dims<5>& shape, const
                                                op.channels, dots);
     const auto sums = temporary<double>(ctx, depth.shape());
     std::fill_n(sums.data(), sums.size(), 0.0);
-    for (int64_t i = 0; i < entries.depth.rows; ++i) sums.data()[entries.depth[i]] += dots[i];
+    for (int64_t i = 0, count = entries.depth.rows; i < count; ++i) {
+      constexpr int64_t ahead = 64;
+      __builtin_prefetch(sums.data() + entries.depth[std::min(i + ahead, count - 1)]);
+      sums.data()[entries.depth[i]] += dots[i];
+    }
     deposit(ctx, item<0>(targets), to_node(sums));
   }
   if constexpr (wanted<decltype(item<1>(targets))>) {

@@ -10,23 +10,30 @@
 
 namespace strida::detail::STRIDA_CPU {
 
-/// Takes the results of some consecutive lists, as dense rows.
 template <class Out>
-using list_results = std::function<void(int64_t first, int64_t count, const Out* rows)>;
+struct list_results {
+  /// Takes the results of some consecutive lists, as dense rows.
+  std::function<void(int64_t first, int64_t count, const Out* rows)> take;
+  Out* rows = nullptr;  ///< where they end up, if a kernel may as well write them there
+};
 
 /// The channels of `out` are axis 1, and its other axes number the lists.
 template <class Out, int Rank>
 list_results<Out> results_to(const sink<Out, Rank>& out) {
-  return [&out](int64_t first, int64_t count, const Out* rows) {
-    out.write_rows({{first, 0}, {count, out.shape[1]}}, rows, {out.shape[1], 1});
-  };
+  const bool holds_rows =
+      !out.stream && out.holds(interleaved_view<Out, Rank>(nullptr, out.shape, out.shape[1]));
+  return {[&out](int64_t first, int64_t count, const Out* rows) {
+            out.write_rows({{first, 0}, {count, out.shape[1]}}, rows, {out.shape[1], 1});
+          },
+          holds_rows ? out.at({}) : nullptr};
 }
 
 template <class Out>
 list_results<Out> results_to(Out* rows, int64_t channels) {
-  return [rows, channels](int64_t first, int64_t count, const Out* found) {
-    std::copy_n(found, count * channels, rows + first * channels);
-  };
+  return {[rows, channels](int64_t first, int64_t count, const Out* found) {
+            std::copy_n(found, count * channels, rows + first * channels);
+          },
+          rows};
 }
 
 template <class T, class Fold>

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -91,6 +90,19 @@ const registration by_bev_cell({
     }),
 });
 
+/// Calls write(elements) for a list that the host makes.
+template <class Pass, class Write>
+void store_from_host(Pass& pass, int result, int64_t size, const Write& write) {
+  if constexpr (std::same_as<space, host_space>) {
+    write(pass.template output<int32_t>(result, dims<1>{size}).data());
+  } else {
+    std::vector<int32_t> list(size);
+    write(list.data());
+    const auto sent = copy_to(pass.start(), make_view(list, {size}));
+    pass.store(result, sent.view());
+  }
+}
+
 /// Line i of the offsets cuts the ith block of `rows` rows. Rows outside every run are not listed.
 void group_runs(const arguments& given, forward_pass& pass) {
   const auto indptr = read<int64_t, 2>(given, "indptr");
@@ -102,24 +114,30 @@ void group_runs(const arguments& given, forward_pass& pass) {
   detail::check_listable("segment_csr", "src", (length(rows) * lines).number());
   detail::check_listable("segment_csr", "indptr", indptr.size());
   const auto offsets = copy_to_host(pass.start(), indptr);
-  std::vector<int32_t> begin{0};
-  std::vector<int32_t> members(lines * rows, -1);
-  for (int64_t line = 0; line < lines && offsets.size() > 0; ++line) {
-    const auto listed = members.begin() + begin.back();
-    for (int64_t i = 0, previous = 0; i <= groups; previous = offsets(line, i++)) {
-      const int64_t offset = offsets(line, i);
-      if (offset < previous || offset > rows) {
+  for (int64_t line = 0; line < lines; ++line) {
+    for (int64_t i = 0, previous = 0; i < offsets.extent(1); previous = offsets(line, i++)) {
+      if (offsets(line, i) < previous || offsets(line, i) > rows) {
         given.fail("indptr", detail::join("rising numbers from 0 to ", rows),
-                   detail::join(offset, " in row ", i));
+                   detail::join(offsets(line, i), " in row ", i));
       }
-      if (i > 0) begin.push_back(begin.back() + static_cast<int32_t>(offset - previous));
     }
-    std::iota(listed, members.begin() + begin.back(),
-              static_cast<int32_t>(line * rows + offsets(line, 0)));
   }
-  const auto sent_begin = copy_to(pass.start(), make_view(begin, {std::ssize(begin)}));
-  const auto sent_members = copy_to(pass.start(), make_view(members, {std::ssize(members)}));
-  store_lists(pass, 0, {sent_begin.view(), sent_members.view()});
+  store_from_host(pass, 0, lines * groups + 1, [&](int32_t* begin) {
+    int32_t listed = *begin++ = 0;
+    for (int64_t line = 0; line < lines; ++line) {
+      for (int64_t i = 0; i < groups; ++i)
+        *begin++ = listed += static_cast<int32_t>(offsets(line, i + 1) - offsets(line, i));
+    }
+  });
+  store_from_host(pass, 1, lines * rows, [&](int32_t* members) {
+    int32_t* const end = members + lines * rows;
+    for (int64_t line = 0; line < lines && groups > 0; ++line) {
+      const int64_t count = offsets(line, groups) - offsets(line, 0);
+      detail::count_from(static_cast<int32_t>(line * rows + offsets(line, 0)), count, members);
+      members += count;
+    }
+    std::fill(members, end, -1);
+  });
 }
 
 const registration by_offsets({

@@ -73,6 +73,16 @@ capped_lists<Space> lists_at(const int32_t* begin, int64_t count, const int32_t*
       {dense_view<Space>(begin, dims<1>{count + 1}), dense_view<Space>(members, dims<1>{slots})}};
 }
 
+/// As std::iota, in blocks of a fixed size, which are what -O2 makes vectors of.
+template <class Index>
+void count_from(Index first, int64_t count, Index* out) {
+  constexpr int block = 16;
+  for (; count >= block; count -= block, first += block, out += block) {
+    for (int i = 0; i < block; ++i) out[i] = first + i;
+  }
+  for (int i = 0; i < count; ++i) out[i] = first + i;
+}
+
 /// Refuses arrays that no map could have given.
 template <class Space>
 void check_lists(const char* operation, const index_lists<Space>& lists) {

@@ -21,9 +21,22 @@ struct listed_rows {
   Fold fold;
 };
 
+/// Walks a list's slots in order. It calls merge(state) for each whole part, which is folded
+/// already, and add(first, end) for the slots between them.
+template <class Add, class Merge>
+STRIDA_INLINE void for_each_piece(int64_t slot, int64_t stop, const per_worker<double>& parts,
+                                  const Add& add, const Merge& merge) {
+  for (int64_t next = 0; slot < stop; slot = next) {
+    next = std::min((slot | (part_slots - 1)) + 1, stop);
+    next - slot == part_slots ? merge(parts[slot / part_slots]) : add(slot, next);
+  }
+}
+
 }  // namespace strida::detail::STRIDA_CPU
 
-#define STRIDA_CPU_KERNELS "strida/cpu/primitives/segment_reduce/cached_folds.inl"
+#define STRIDA_CPU_KERNELS "strida/cpu/primitives/segment_reduce/integers.inl"
+#include <strida/cpu/simd/each_set.inl>
+#define STRIDA_CPU_KERNELS "strida/cpu/primitives/segment_reduce/sums.inl"
 #include <strida/cpu/simd/each_set.inl>
 #define STRIDA_CPU_KERNELS "strida/cpu/primitives/segment_reduce/extremes.inl"
 #define STRIDA_CPU_WITH_AVX512
@@ -39,7 +52,12 @@ auto kernels_among(const context& ctx) {
 
 template <class T, class Fold>
 auto kernels_of(const context& ctx, const Fold&) {
-  return kernels_among<baseline::fold_kernels<T, Fold>, avx2::fold_kernels<T, Fold>>(ctx);
+  return kernels_among<baseline::integer_kernels<Fold>, avx2::integer_kernels<Fold>>(ctx);
+}
+
+template <class T, floating R>
+auto kernels_of(const context& ctx, const floating_sum_fold<R>&) {
+  return kernels_among<baseline::sum_kernels<T, R>, avx2::sum_kernels<T, R>>(ctx);
 }
 
 template <class T, floating R, nans Nans, ties Ties>
@@ -65,7 +83,7 @@ void segment_reduce_kernel<T, Fold>::run(context& ctx, const capped_lists<host_s
   const listed_rows<T, Fold> job{lists, rows, fold};
   const auto kernels = kernels_of<T>(ctx, fold);
   const workspace::scope scope(ctx.memory);
-  const int64_t state_size = round_up(channels, state_channels) * (sizeof(T) == 8 ? 2 : 1);
+  const int64_t state_size = 2 * round_up(channels, state_channels);
   const int64_t slots = lists.first_slot(count);
   const per_worker<double> parts{ctx.memory.take<double>(slots / part_slots * state_size),
                                  state_size};
@@ -90,14 +108,17 @@ void segment_reduce_kernel<T, Fold>::run(context& ctx, const capped_lists<host_s
   const auto states = crew.scratch<double>(state_size);
   const auto value_tiles = crew.scratch<R>(tile_size);
   const auto position_tiles = crew.scratch<int32_t>(Fold::has_position ? tile_size : 0);
+  // Rows of whole vectors spill nothing.
+  const bool in_place = values.rows != nullptr && channels % state_channels == 0;
   crew.run([&](int worker, int64_t task) {
     for (int64_t first = start_of(task), end = start_of(task + 1); first < end;
          first += tile_lists) {
       const int64_t size = std::min(tile_lists, end - first);
-      kernels.second(job, first, first + size, &parts, states[worker], value_tiles[worker],
+      kernels.second(job, first, first + size, &parts, states[worker],
+                     in_place ? values.rows + first * channels : value_tiles[worker],
                      position_tiles[worker]);
-      if (values) values(first, size, value_tiles[worker]);
-      if (positions) positions(first, size, position_tiles[worker]);
+      if (values.take && !in_place) values.take(first, size, value_tiles[worker]);
+      if (positions.take) positions.take(first, size, position_tiles[worker]);
     }
   });
 }

@@ -11,6 +11,9 @@ void check_keys(context& ctx, const row_keys& keys);
 /// An error leaves the lists as they were.
 void group_rows(context& ctx, const row_keys& keys, int32_t* begin, int32_t* members);
 
+/// If the keys are valid and sorted already, writes only `begin`, and says so.
+bool group_sorted_rows(context& ctx, const row_keys& keys, int32_t* begin);
+
 void write_numbers(const number_members_op<host_space>& op, int32_t* out);
 
 /// The arrays are dense, with a row for each group.

@@ -31,8 +31,40 @@ STRIDA_CPU_DEFINITION void check_keys(context& ctx, const row_keys& keys) {
   }
 }
 
+/// Writes `begin` if the keys lie in their range and never fall, and says whether they do.
+template <class Index>
+bool find_runs(context& ctx, const Index* keys, int64_t rows, int64_t groups, int32_t* begin) {
+  if (rows == 0 || keys[0] < 0 || keys[rows - 1] >= groups) return false;
+  bool falls = false;
+  for_each_range(ctx, rows - 1, 1 << 14, 1, [&](int64_t row, int64_t end) {
+    constexpr int block = 64;
+    int found = __atomic_load_n(&falls, __ATOMIC_RELAXED);
+    for (; row + block <= end && found == 0; row += block) {
+      for (int i = 0; i < block; ++i) found |= int{keys[row + i + 1] < keys[row + i]};
+    }
+    for (; row < end && found == 0; ++row) found |= int{keys[row + 1] < keys[row]};
+    if (found != 0) __atomic_store_n(&falls, true, __ATOMIC_RELAXED);
+  });
+  if (falls) return false;
+  // Each key leaves the end of its run, and an empty group ends where the one before it does.
+  std::fill_n(begin, groups + 1, 0);
+  for (int64_t row = 0; row < rows; ++row) begin[keys[row] + 1] = static_cast<int32_t>(row + 1);
+  for (int64_t group = 0, end = 0; group <= groups; ++group)
+    begin[group] = static_cast<int32_t>(end = std::max<int64_t>(end, begin[group]));
+  return true;
+}
+
+STRIDA_CPU_DEFINITION bool group_sorted_rows(context& ctx, const row_keys& keys, int32_t* begin) {
+  if (keys.stride != 1) return false;
+  return keys.wide
+             ? find_runs(ctx, static_cast<const int64_t*>(keys.data), keys.rows, keys.groups, begin)
+             : find_runs(ctx, static_cast<const int32_t*>(keys.data), keys.rows, keys.groups,
+                         begin);
+}
+
 STRIDA_CPU_DEFINITION void group_rows(context& ctx, const row_keys& keys, int32_t* begin,
                                       int32_t* members) {
+  if (group_sorted_rows(ctx, keys, begin)) return count_from(int32_t{0}, keys.rows, members);
   const auto check = [&] {
     if (!keys.drops) check_keys(ctx, keys);
   };
