@@ -16,6 +16,7 @@
 #include <strida/ops/groups/folds.hpp>
 #include <strida/ops/groups/grid_cluster.hpp>
 #include <strida/ops/groups/index_lists.hpp>
+#include <strida/ops/groups/scatter_sum.hpp>
 #include <strida/ops/groups/segment_members.hpp>
 #include <strida/ops/groups/segment_reductions.hpp>
 #include <strida/ops/groups/segment_statistics.hpp>

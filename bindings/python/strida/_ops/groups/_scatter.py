@@ -7,9 +7,11 @@ from ..._framework import framework_of
 from ..._options import check_rank, fail, integer
 from ._lists import check_out, check_stretches, counts_of, integer_mean, keys, reduced, winners
 
+_SHORT_ROW = 3
 
-class Scatter:
-    """The source as rows with keys. The axes along which the index may vary number the rows."""
+
+class Indexed:
+    """The checked arguments. The index may vary along `dim`, and along the `others`."""
 
     def __init__(
         self, name: str, src: Any, index: Any, dim: int, out: Any, dim_size: int | None
@@ -26,11 +28,46 @@ class Scatter:
             check_out(xp, name, out, (*src.shape[:dim], size, *src.shape[dim + 1 :]), src.dtype)
         first = dim if index.ndim == 1 else 0
         check_stretches(xp, name, "index", (1,) * first + tuple(index.shape), src.shape)
-        others = [
+        self.others = [
             axis
             for axis in range(first, first + index.ndim)
             if axis != dim and not xp.is_stretched(index, axis - first)
         ]
+        self.xp, self.src, self.index, self.dim, self.size = xp, src, index, dim, size
+
+    def has_short_rows(self) -> bool:
+        """Whether so few elements share each entry of the index that sorting it would not pay."""
+        shared = [
+            n for axis, n in enumerate(self.src.shape) if axis not in (self.dim, *self.others)
+        ]
+        return self.xp.surely(math.prod(shared) <= _SHORT_ROW)
+
+    def sums(self, out: Any) -> Any:
+        """Of floating values, added to `out` if it is given. They are rounded once."""
+        xp, src, index, dim = self.xp, self.src, self.index, self.dim
+        before, after = src.shape[:dim], src.shape[dim + 1 :]
+        lines = math.prod(before), src.shape[dim], math.prod(after)
+        size = self.size
+        if size is None:
+            size = xp.size(xp.greatest(index) + 1)
+        first = dim if index.ndim == 1 else 0
+        index = xp.cast(index, xp.module.int64)
+        index = index[(*[None] * first, ..., *[None] * (src.ndim - index.ndim - first))]
+        index = xp.module.broadcast_to(index, src.shape).reshape(lines)
+        sums = xp.records["scatter_sum"](*xp.reals(src.reshape(lines)), index, size)
+        sums = sums.reshape(*before, size, *after)
+        if out is None:
+            return xp.cast(sums, src.dtype)
+        out[...] = xp.cast(sums + xp.cast(out, sums.dtype), src.dtype)
+        return out
+
+
+class Scatter:
+    """The source as rows with keys. The axes along which the index may vary number the rows."""
+
+    def __init__(self, given: Indexed) -> None:
+        xp, src, index, dim, others = given.xp, given.src, given.index, given.dim, given.others
+        size = given.size
         self.xp, self.axes = xp, (dim, *others)
         self.front = tuple(range(len(self.axes)))
         if index.ndim != 1:
@@ -100,10 +137,13 @@ class Scatter:
 
 
 def scattered(
-    plan: Scatter, out: Any, reduce: str, with_positions: bool = False, floors: bool = True
+    given: Indexed, out: Any, reduce: str, with_positions: bool = False, floors: bool = True
 ) -> tuple[Any, Any]:
     """The values, and for an extreme, if they are asked for, the positions."""
-    xp, positions = plan.xp, None
+    xp, positions = given.xp, None
+    if reduce in ("sum", "add") and xp.kind(given.src) == "f" and given.has_short_rows():
+        return given.sums(out), None
+    plan = Scatter(given)
     if out is None:
         if not with_positions:
             return plan.restored(plan.values(reduce, floors)), None

@@ -3,7 +3,7 @@
 from ..._framework import Array, Operand, framework_of
 from ..._options import check_rank, choice
 from ._lists import REDUCTIONS, keys
-from ._scatter import Scatter, scattered
+from ._scatter import Indexed, scattered
 
 __all__ = [
     "ingroup_inds",
@@ -36,7 +36,7 @@ def scatter(
     1. With `out`, the reduction starts from its values, and is written there.
     """
     choice("scatter", "reduce", reduce, (*REDUCTIONS, "mul"))
-    return scattered(Scatter("scatter", src, index, dim, out, dim_size), out, reduce)[0]
+    return scattered(Indexed("scatter", src, index, dim, out, dim_size), out, reduce)[0]
 
 
 def scatter_sum(
@@ -112,8 +112,8 @@ def scatter_max(
     their int64 positions along `dim`. Both have the shape of `src`, but for one element for each
     group along `dim`. Where no element was chosen, the position is the length of that axis.
     """
-    plan = Scatter("scatter", src, index, dim, out, dim_size)
-    return scattered(plan, out, "max", with_positions=True)
+    given = Indexed("scatter", src, index, dim, out, dim_size)
+    return scattered(given, out, "max", with_positions=True)
 
 
 def scatter_min(
@@ -129,8 +129,8 @@ def scatter_min(
     their int64 positions along `dim`. Both have the shape of `src`, but for one element for each
     group along `dim`. Where no element was chosen, the position is the length of that axis.
     """
-    plan = Scatter("scatter", src, index, dim, out, dim_size)
-    return scattered(plan, out, "min", with_positions=True)
+    given = Indexed("scatter", src, index, dim, out, dim_size)
+    return scattered(given, out, "min", with_positions=True)
 
 
 def ingroup_inds(group_inds: Array) -> Array:

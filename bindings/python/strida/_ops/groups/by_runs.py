@@ -16,7 +16,7 @@ from ._lists import (
     winners,
     written,
 )
-from ._scatter import Scatter, scattered
+from ._scatter import Indexed, scattered
 
 __all__ = [
     "gather_coo",
@@ -85,9 +85,9 @@ def _extremes(src: Any, indptr: Any, out: Any, reduce: str) -> tuple[Any, Any]:
     return written(xp, "segment_csr", out, runs.restored(values)), runs.restored(rows)
 
 
-def _by_last_axis(src: Any, index: Any, out: Any, dim_size: int | None) -> Scatter:
+def _by_last_axis(src: Any, index: Any, out: Any, dim_size: int | None) -> Indexed:
     dim = _last_axis("segment_coo", "index", src, index)
-    return Scatter("segment_coo", src, index, dim, out, dim_size)
+    return Indexed("segment_coo", src, index, dim, out, dim_size)
 
 
 def segment_csr(

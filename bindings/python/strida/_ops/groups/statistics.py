@@ -6,7 +6,7 @@ from typing import Any
 from ..._framework import Array, Operand
 from ..._options import flag, real
 from ._lists import counts_of, reduced, written
-from ._scatter import Scatter
+from ._scatter import Indexed, Scatter
 
 __all__ = [
     "scatter_log_softmax",
@@ -29,7 +29,7 @@ def scatter_softmax(
     `src` is floating, and `index`, `dim` and `dim_size` are those of `scatter`. The result has the
     shape of `src`.
     """
-    plan = Scatter("scatter_softmax", src, index, dim, None, dim_size)
+    plan = Scatter(Indexed("scatter_softmax", src, index, dim, None, dim_size))
     shares = _statistic("scatter_softmax", plan, "segment_softmax", False, 0.0)
     return plan.restored(plan.xp.cast(shares, src.dtype), per_group=False)
 
@@ -43,7 +43,7 @@ def scatter_log_softmax(
     group's sum of exp(x - its maximum). The result has the shape of `src`.
     """
     name = "scatter_log_softmax"
-    plan = Scatter(name, src, index, dim, None, dim_size)
+    plan = Scatter(Indexed(name, src, index, dim, None, dim_size))
     shares = _statistic(name, plan, "segment_softmax", True, real(name, "eps", eps))
     return plan.restored(plan.xp.cast(shares, src.dtype), per_group=False)
 
@@ -63,7 +63,7 @@ def scatter_logsumexp(
     `out`, its values join their groups, and the result is written there.
     """
     name = "scatter_logsumexp"
-    plan = Scatter(name, src, index, dim, out, dim_size)
+    plan = Scatter(Indexed(name, src, index, dim, out, dim_size))
     xp, found = plan.xp, _statistic(name, plan, "segment_logsumexp", real(name, "eps", eps))
     if out is not None:
         start = xp.cast(plan.by_group(out), found.dtype)
@@ -88,7 +88,10 @@ def scatter_std(
     `unbiased`. With `out`, their sum starts from its values, and the result is written there.
     """
     name = "scatter_std"
-    plan, unbiased = Scatter(name, src, index, dim, out, dim_size), flag(name, "unbiased", unbiased)
+    plan, unbiased = (
+        Scatter(Indexed(name, src, index, dim, out, dim_size)),
+        flag(name, "unbiased", unbiased),
+    )
     xp, found = plan.xp, _statistic(name, plan, "segment_std", unbiased)
     if out is not None:
         divisors = xp.cast((counts_of(plan.lists) - int(unbiased)).clip(1, None), found.dtype)
