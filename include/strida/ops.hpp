@@ -29,6 +29,7 @@
 #include <strida/ops/points/farthest_points.hpp>
 #include <strida/ops/points/group_points.hpp>
 #include <strida/ops/points/radius_search.hpp>
+#include <strida/ops/points/search_index.hpp>
 #include <strida/ops/points/searches.hpp>
 #include <strida/ops/points/voxel_query.hpp>
 #include <strida/ops/pooling/avg_pool2d.hpp>

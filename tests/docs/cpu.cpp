@@ -134,6 +134,8 @@ TEST_CASE("manual: points") {
   CHECK(chosen(0, 1) == 2);
   CHECK(groups(0, 0, 0, 1) == 0.5F);
   CHECK(groups(0, 0, 1, 31) == 3);
+#include "search_index.inc"
+  CHECK(nearest(0, 1, 0) == 2);
 }
 
 TEST_CASE("manual: sites") {

@@ -26,6 +26,11 @@ void forward(context& ctx, const farthest_points_op<R>& op,
 }
 
 template <class R>
+tensor<int32_t, 1> keep_trees(context& ctx, const cloud_list<R>& clouds) {
+  return point_kernels<R>::keep_trees(ctx, clouds);
+}
+
+template <class R>
 void search(context& ctx, const neighbour_job<R>& job) {
   point_kernels<R>::neighbours(ctx, job);
 }

@@ -52,6 +52,10 @@ class Framework(ABC):
         """The array itself if it is."""
 
     @abstractmethod
+    def constant_copy(self, array: Any) -> Any:
+        """A contiguous one, through which no gradient flows."""
+
+    @abstractmethod
     def ones(self, like: Any, shape: Sequence[int], dtype: Any) -> Any:
         """On the device of `like`."""
 

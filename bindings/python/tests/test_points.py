@@ -1,5 +1,7 @@
 """Searches against PyTorch's brute force, and 3-D boxes against shapely."""
 
+import pickle
+
 import formulas
 import pytest
 import strida.torch as ops
@@ -30,6 +32,30 @@ def test_nearest_points(clouds):
     assert torch.equal(three, order[..., :3].int()) and not lengths.requires_grad
     torch.testing.assert_close(lengths, distances[..., :3].sqrt())
     assert ops.knn(3, points[:1, :2]).tolist() == [[[0, 1], [1, 0], [0, 0]]]
+
+
+def test_a_search_index_gives_the_functions_results(clouds):
+    points, queries = clouds
+    edited = points.clone()
+    index = ops.SearchIndex(edited)
+    edited.zero_()
+    for kept in (index, pickle.loads(pickle.dumps(index))):
+        for k in (1, 4, 20):
+            expected = ops.knn_distances(k, points, queries)
+            assert all(map(torch.equal, kept.knn_distances(k, queries), expected))
+        balls = ops.ball_query(0.1, 2, 8, points, queries)
+        assert torch.equal(kept.ball_query(0.1, 2, 8, queries), balls)
+
+
+def test_a_search_ignores_a_tree_that_is_not_its_clouds():
+    """A graph may hold the tree of another release, or a damaged one."""
+    points, queries = torch.rand(2, 500, 3), torch.rand(2, 30, 3)
+    tree = torch.ops.strida.search_tree(points)
+    expected = torch.ops.strida.knn_in_tree(points, queries, tree, 3)
+    other = torch.ops.strida.search_tree(torch.rand(2, 400, 3))
+    for wrong in (tree[:0], tree[:-1], other, torch.randint_like(tree, 2**31 - 1)):
+        found = torch.ops.strida.knn_in_tree(points, queries, wrong, 3)
+        assert all(map(torch.equal, found, expected))
 
 
 def test_farthest_points(clouds):

@@ -10,26 +10,36 @@ namespace test::cases {
 template <class T>
 struct neighbours_case {
   /// For knn, only the count of `ball` matters.
-  static runner calling(bool in_ball, const strida::ball_query_options& ball) {
+  static runner calling(bool in_ball, const strida::ball_query_options& ball,
+                        bool indexed = false) {
     return [=](call& c) {
-      c.store(in_ball ? strida::ball_query(c.in<3, T>(0), c.in<3, T>(1), ball)
-                      : strida::knn(c.in<3, T>(0), c.in<3, T>(1), ball.count));
+      const auto search = [&](const auto& points) {
+        c.store(in_ball ? strida::ball_query(points, c.in<3, T>(1), ball)
+                        : strida::knn(points, c.in<3, T>(1), ball.count));
+      };
+      if (!indexed) return search(c.in<3, T>(0));
+      const auto kept = strida::make_search_index(c.ex, c.in<3, T>(0));
+      search(kept);
+      c.ex.synchronize();  // The index is about to be freed.
     };
   }
 
   static problem drawn(draw& d) {
     const index clouds = d.extent(3, 3), size = d.extent(150, 900), asked = d.extent(9, 300);
-    const index k = d.is_wide() ? d.extent(1, 1) : d.extent(40, 20);
+    const index k =
+        d.is_wide() ? d.extent(1, 1) : d.extent(d.rng.among({5, 40}), d.rng.among({3, 20}));
     const bool in_ball = d.flag();
     const index width = in_ball ? 3 : width_of(d);
     const double inner = d.option({0.0, 0.0, 1.0});
     const strida::ball_query_options ball{
         in_ball ? d.option({1.5, 4.0}, {0.0, -1.0, double{NAN}}) : 2, k, inner};
+    // Copying a giant would be a real job.
+    const bool indexed = d.flag() && !d.found.giant;
     return {
         .inputs = {cloud_of(d, {clouds, size, d.agreeing(width)}),
                    cloud_of(d, {d.agreeing(clouds), asked, width})},
         .outputs = {{{clouds, asked, k}, element::int32}},
-        .run = calling(in_ball, ball),
+        .run = calling(in_ball, ball, indexed),
         .reference =
             [=](const arrays& in, const array&) {
               array out({clouds, asked, k}, std::vector<double>());
@@ -43,7 +53,8 @@ struct neighbours_case {
               }
               return arrays{out};
             },
-        .is_weighted = false};
+        .is_weighted = false,
+        .allocates = indexed};
   }
 
   static job search(const sample& points, const sample& queries, bool in_ball,
@@ -96,6 +107,6 @@ struct neighbours_case {
   }
 };
 
-STRIDA_CASE(neighbours, "knn ball_query");
+STRIDA_CASE(neighbours, "knn ball_query search_tree knn_in_tree ball_query_in_tree");
 
 }  // namespace test::cases

@@ -40,6 +40,9 @@ TEST_CASE_TEMPLATE("points: stacked clouds with crowds, outliers and holes", T, 
     check_close(values_of(ex, strida::farthest_points(clouds, 80)), farthest);
     check_close(values_of(ex, strida::knn(clouds, around, k)), nearest);
     check_close(values_of(ex, strida::ball_query(clouds, around, {3, k, 1})), inside);
+    const auto kept = strida::make_search_index(ex, clouds);
+    check_close(values_of(ex, strida::knn(kept, around, k)), nearest);
+    check_close(values_of(ex, strida::ball_query(kept, around, {3, k, 1})), inside);
   });
 }
 
@@ -64,6 +67,25 @@ TEST_CASE_TEMPLATE("points: long lists of neighbours", T, float, double) {
       check_close(values_of(ex, strida::ball_query(clouds, around, {12, k, 6})), inside);
     });
   }
+}
+
+TEST_CASE("points: a search index has its own copy, and gives the few nearest in order") {
+  random rng(3);
+  const index size = emulated ? 200 : 20000;
+  const array points = skewed_cloud(rng, size), queries = skewed_cloud(rng, 40);
+  for_each_executor([&](executor& ex) {
+    const placed<float, 3> cloud(ex, array({1, size, 3}, points.values));
+    const placed<float, 3> asked(ex, array({1, 40, 3}, queries.values));
+    const auto kept = strida::make_search_index(ex, cloud.view);
+    strida::assign(ex, cloud.view, cloud.view * 0);
+    for (const index k : {1, 2, 4, 5, 8, 9}) {
+      array nearest({1, 40, k}, std::vector<double>());
+      for (index query = 0; query < 40; ++query)
+        append_rows(nearest, nearest_rows(reference::cloud{points, 0, size}, &queries(query, 0), k),
+                    k, 0, 0);
+      check_close(values_of(ex, strida::knn(kept, asked.view, k)), nearest);
+    }
+  });
 }
 
 TEST_CASE("points: the farthest points begin at a finite one") {

@@ -63,6 +63,9 @@ class _NumPy(Framework):
     def contiguous(self, array: Array) -> Array:
         return np.ascontiguousarray(array)
 
+    def constant_copy(self, array: Array) -> Array:
+        return np.array(array, order="C")
+
     def ones(self, like: Array, shape: Sequence[int], dtype: Any) -> Array:
         return np.ones(shape, dtype)
 

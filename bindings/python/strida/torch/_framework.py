@@ -49,6 +49,9 @@ class _PyTorch(Framework):
     def contiguous(self, array: Tensor) -> Tensor:
         return array.contiguous()
 
+    def constant_copy(self, array: Tensor) -> Tensor:
+        return array.detach().clone(memory_format=torch.contiguous_format)
+
     def ones(self, like: Tensor, shape: Sequence[int], dtype: torch.dtype) -> Tensor:
         return like.new_ones(shape, dtype=dtype)
 

@@ -58,6 +58,11 @@ def farthest(ops, clouds, distances, counts, batch):
     ]
 
 
+def in_an_index(ops, clouds, centres):
+    index = ops.SearchIndex(clouds)
+    return index.knn(2, centres), index.ball_query(0, 0.5, 3, centres)
+
+
 def through_voxels(ops, clouds, centres, table):
     cells = table[:, :, 0].reshape(-1, 4).clip(0, 1)
     return ops.voxel_query((1, 0, 2), 0.7, 3, clouds[0], centres[0, : cells.shape[0]], cells, table)
@@ -73,6 +78,7 @@ CASES = {
     "farthest_points": Case(farthest, clouds, distances, counts, batch, waits=True),
     "voxel_query": Case(through_voxels, clouds, centres, table),
     "knn": Case(lambda ops, *given: ops.knn(5, *given), clouds, centres),
+    "SearchIndex": Case(in_an_index, clouds, centres, waits=True),
     "three_nn": Case(
         lambda ops, *given: ops.three_nn(*given),
         variable(centres.draw),

@@ -15,10 +15,14 @@ std::vector<input> search_inputs(dependence role = dependence::constant) {
           cloud_counts("query_counts")};
 }
 
+lengths shape_for_queries(const arguments& given, length count) {
+  return detail::neighbours_shape<lengths>(given.shape("queries"), count);
+}
+
 tensor_spec for_each_query(const arguments& given, element_type type, length count) {
   if (given.has("query_counts") && !given.has("counts"))
     given.fail("counts", "an array, for stacked clouds", "none");
-  return {type, detail::neighbours_shape<lengths>(given.shape("queries"), count)};
+  return {type, shape_for_queries(given, count)};
 }
 
 tensor_specs describe_neighbours(const arguments& given) {
@@ -58,7 +62,76 @@ void with_clouds(const arguments& given, const Search& search) {
                       : search(read<T, 3>(given, "points"), read<T, 3>(given, "queries"));
 }
 
+std::vector<input> indexed_inputs(dependence role) {
+  return {{"points", data_types, {3}, role},
+          {"queries", data_types, {3}, role},
+          {"tree", int32_only, {1}}};
+}
+
+/// A search ignores a tree that was not made for such points by this release, and builds its own.
+template <class T>
+detail::indexed_clouds<view<const T, 3, space>> read_indexed(const arguments& given) {
+  const auto tree = read<std::int32_t, 1>(given, "tree");
+  return {read<T, 3>(given, "points"), {tree.data(), tree.stride(0) == 1 ? tree.size() : 0}};
+}
+
+ball_query_options ball_of(const arguments& given) {
+  return {given.real("radius"), given.number("count"), given.real("min_radius")};
+}
+
+std::vector<option> ball_options() {
+  return {computed(count_option("count")), computed(real_option("radius")),
+          computed(real_option("min_radius"))};
+}
+
 }  // namespace
+
+const registration search_tree_record({
+    .name = "search_tree",
+    .title = "make_search_index",
+    .inputs = {{"points", data_types, {3}}},
+    .results = {"tree"},
+    .describe = [](const arguments& given) -> tensor_specs {
+      return {{type_of<std::int32_t>, {given.unknown_length()}}};
+    },
+    .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
+      const auto points = detail::checked_points<3>("make_search_index", "points",
+                                                    read<T, 3>(given, "points"), detail::any_width);
+      const auto tree = detail::kept_tree<T>(pass.start(), points);
+      pass.store(0, tree.view());
+    }),
+});
+
+const registration knn_in_tree_record({
+    .name = "knn_in_tree",
+    .title = "knn",
+    .inputs = indexed_inputs(dependence::nonlinear),
+    .options = {computed(count_option("count"))},
+    .results = {"distances", "indices"},
+    .describe = [](const arguments& given) -> tensor_specs {
+      const lengths shape = shape_for_queries(given, given.integer("count"));
+      return {{given.input("queries").type, shape}, {type_of<std::int32_t>, shape}};
+    },
+    .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
+      store_nearest<T>(
+          pass, knn(read_indexed<T>(given), read<T, 3>(given, "queries"), given.number("count")));
+    }),
+    .refuses_gradients = true,
+});
+
+const registration ball_query_in_tree_record({
+    .name = "ball_query_in_tree",
+    .title = "ball_query",
+    .inputs = indexed_inputs(dependence::constant),
+    .options = ball_options(),
+    .describe = [](const arguments& given) -> tensor_specs {
+      return {{type_of<std::int32_t>, shape_for_queries(given, given.integer("count"))}};
+    },
+    .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
+      pass.store(0,
+                 ball_query(read_indexed<T>(given), read<T, 3>(given, "queries"), ball_of(given)));
+    }),
+});
 
 const registration farthest_points_record({
     .name = "farthest_points",
@@ -168,14 +241,11 @@ const registration knn_record({
 const registration ball_query_record({
     .name = "ball_query",
     .inputs = search_inputs(),
-    .options = {computed(count_option("count")), computed(real_option("radius")),
-                computed(real_option("min_radius"))},
+    .options = ball_options(),
     .describe = describe_neighbours,
     .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
-      const ball_query_options options{given.real("radius"), given.number("count"),
-                                       given.real("min_radius")};
       with_clouds<T>(given, [&](const auto& points, const auto& centres) {
-        pass.store(0, ball_query(points, centres, options));
+        pass.store(0, ball_query(points, centres, ball_of(given)));
       });
     }),
 });

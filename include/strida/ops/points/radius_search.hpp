@@ -114,7 +114,7 @@ void find_in_radius(Executor& ex, found_lists<Space>& found, const Points& point
 /// Returns `neighbour_lists` with those of `points` (B, N, D) that are nearer than the radius to
 /// each of `queries` (B, M, D), in the order of their indices. For `stacked` clouds, those are rows
 /// of the stack. On a GPU this waits, to learn their number.
-template <detail::executor Executor, detail::cloud_batch Points, detail::cloud_batch Queries>
+template <detail::executor Executor, detail::searchable Points, detail::cloud_batch Queries>
 auto radius_search(Executor& ex, const Points& points, const Queries& queries,
                    const radius_search_options& options) {
   neighbour_lists<typename Executor::space> found;
@@ -124,7 +124,7 @@ auto radius_search(Executor& ex, const Points& points, const Queries& queries,
 
 /// Fills `found` with the lists that `radius_search` returns, as far as it has room. On a GPU it
 /// neither allocates nor waits.
-template <detail::executor Executor, detail::cloud_batch Points, detail::cloud_batch Queries>
+template <detail::executor Executor, detail::searchable Points, detail::cloud_batch Queries>
 void radius_search(Executor& ex, neighbour_lists<typename Executor::space>& found,
                    const Points& points, const Queries& queries,
                    const radius_search_options& options) {

@@ -7,6 +7,7 @@
 #include <strida/expr/operator.hpp>
 #include <strida/ops/points/clouds.hpp>
 #include <strida/ops/points/farthest_points.hpp>
+#include <strida/ops/points/search_index.hpp>
 #include <strida/ops/ranking/topk.hpp>
 #include <strida/ops/shape_rules.hpp>
 #include <utility>
@@ -36,6 +37,7 @@ struct neighbours_op : point_search {
   bool in_ball;  // the first points by index, where otherwise they are the nearest
   Real inner;    // squared, as is `outer`
   Real outer;
+  search_tree tree = {};
 
   STRIDA_HOST_DEVICE bool accepts(Real distance) const {
     return distance < outer && (distance >= inner || distance == 0);
@@ -105,8 +107,8 @@ neighbours_op<Real> neighbours_by(const char* name, int32_t none, const ball_que
 
 /// `width` is the number of coordinates that the operator takes.
 template <class Points, class Queries>
-auto make_neighbours(const char* name, Points&& points, Queries&& queries, int64_t k, int64_t width,
-                     const ball_query_options* ball = nullptr) {
+auto search_clouds(const char* name, Points&& points, Queries&& queries, int64_t k, int64_t width,
+                   const ball_query_options* ball) {
   constexpr bool stacks = is_stacked<std::remove_cvref_t<Points>>;
   static_assert(stacks == is_stacked<std::remove_cvref_t<Queries>>,
                 "strida: the points and the queries must both be stacked, or neither");
@@ -132,6 +134,31 @@ auto make_neighbours(const char* name, Points&& points, Queries&& queries, int64
   }
 }
 
+/// The same for points that may have a kept tree.
+template <class Points, class Queries>
+auto make_neighbours(const char* name, Points&& points, Queries&& queries, int64_t k, int64_t width,
+                     const ball_query_options* ball = nullptr) {
+  using given = std::remove_cvref_t<Points>;
+  if constexpr (is_search_index<given>) {
+    static_assert(
+        std::is_lvalue_reference_v<Points>,
+        "strida: a search borrows its index, so a temporary one would be freed too early");
+    auto search = make_neighbours(name, searched_form(points), std::forward<Queries>(queries), k,
+                                  width, ball);
+    static_assert(std::same_as<decltype(search.op.outer), typename given::points_type::value_type>,
+                  "strida: double queries need a search_index of doubles");
+    return search;
+  } else if constexpr (is_indexed<given>) {
+    auto search =
+        search_clouds(name, points.clouds, std::forward<Queries>(queries), k, width, ball);
+    search.op.tree = points.tree;
+    return search;
+  } else {
+    return search_clouds(name, std::forward<Points>(points), std::forward<Queries>(queries), k,
+                         width, ball);
+  }
+}
+
 template <class Executor, class Distances, class Indices, class Search>
 void fill_nearest(Executor& ex, Distances&& distances, Indices&& indices, const Search& nearest) {
   check_same_shape(nearest.op.name, "distances", distances.shape(), nearest.shape());
@@ -153,17 +180,18 @@ auto find_nearest(Executor& ex, const Search& nearest) {
 
 // Each takes batches (B, N, D), and gives int32_t indices within each cloud, with 0 for a missing
 // point. Or it takes `stacked` clouds, and gives rows of the stack, with -1 for a missing point.
+// A `search_index` of either kind may stand for the points.
 
 /// Finds the `k` of `points` (B, N, D) that are nearest to each of `queries` (B, M, D), nearest
 /// first, and the first of equals. It gives their indices (B, M, k), or for stacked clouds (M, k).
-template <detail::cloud_batch Points, detail::cloud_batch Queries>
+template <detail::searchable Points, detail::cloud_batch Queries>
 auto knn(Points&& points, Queries&& queries, std::int64_t k) {
   return detail::make_neighbours("knn", std::forward<Points>(points),
                                  std::forward<Queries>(queries), k, detail::any_width);
 }
 
 /// Returns the unsquared distances and the indices of `knn`. A missing point is infinitely far.
-template <detail::executor Executor, detail::cloud_batch Points, detail::cloud_batch Queries>
+template <detail::executor Executor, detail::searchable Points, detail::cloud_batch Queries>
 auto knn(Executor& ex, const Points& points, const Queries& queries, std::int64_t k) {
   return detail::find_nearest(ex, knn(points, queries, k));
 }
@@ -171,7 +199,7 @@ auto knn(Executor& ex, const Points& points, const Queries& queries, std::int64_
 /// Fills `distances` and `indices` with what `knn` returns, for the k that is their last extent. On
 /// a GPU it neither allocates nor waits.
 template <detail::executor Executor, detail::array Distances, detail::array Indices,
-          detail::cloud_batch Points, detail::cloud_batch Queries>
+          detail::searchable Points, detail::cloud_batch Queries>
 void knn(Executor& ex, Distances&& distances, Indices&& indices, const Points& points,
          const Queries& queries) {
   const std::int64_t k = indices.shape()[std::remove_cvref_t<Indices>::rank - 1];
@@ -181,7 +209,7 @@ void knn(Executor& ex, Distances&& distances, Indices&& indices, const Points& p
 /// Finds the first of `points` (B, N, 3), by index, that are nearer than the radius to each of
 /// `centres` (B, M, 3). It gives their indices (B, M, count), or for stacked clouds (M, count).
 /// Spare places repeat the first, so only an empty ball has missing points.
-template <detail::cloud_batch Points, detail::cloud_batch Centres>
+template <detail::searchable Points, detail::cloud_batch Centres>
 auto ball_query(Points&& points, Centres&& centres, const ball_query_options& options) {
   return detail::make_neighbours("ball_query", std::forward<Points>(points),
                                  std::forward<Centres>(centres), options.count, 3, &options);
@@ -191,7 +219,7 @@ auto ball_query(Points&& points, Centres&& centres, const ball_query_options& op
 /// that are nearest to each of `queries` (B, M, 3). A missing point is infinitely far. On a GPU it
 /// neither allocates nor waits.
 template <detail::executor Executor, detail::array Distances, detail::array Indices,
-          detail::cloud_batch Points, detail::cloud_batch Queries>
+          detail::searchable Points, detail::cloud_batch Queries>
 void three_nn(Executor& ex, Distances&& distances, Indices&& indices, const Points& points,
               const Queries& queries) {
   detail::fill_nearest(ex, distances, indices,
@@ -200,7 +228,7 @@ void three_nn(Executor& ex, Distances&& distances, Indices&& indices, const Poin
 
 /// Returns the distances and the int32_t indices of the three of `points` (B, N, 3) that are
 /// nearest to each of `queries` (B, M, 3). Both have the queries' shape.
-template <detail::executor Executor, detail::cloud_batch Points, detail::cloud_batch Queries>
+template <detail::executor Executor, detail::searchable Points, detail::cloud_batch Queries>
 auto three_nn(Executor& ex, const Points& points, const Queries& queries) {
   return detail::find_nearest(ex, detail::make_neighbours("three_nn", points, queries, 3, 3));
 }

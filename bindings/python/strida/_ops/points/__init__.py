@@ -6,4 +6,5 @@ and counts (B), int32 or int64, give their sizes.
 
 from .farthest import *  # noqa: F403
 from .features import *  # noqa: F403
+from .index import *  # noqa: F403
 from .searches import *  # noqa: F403

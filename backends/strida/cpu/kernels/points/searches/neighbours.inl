@@ -1,6 +1,5 @@
 /// Finds the k points that come first by (rank, index). The rank is the distance, or in a ball, 0.
-/// A short list is kept in order. That takes k steps a point, so a `Long` one is sorted at the end.
-template <class R, bool InBall, bool Long>
+template <class R, bool InBall, list_form Form>
 class neighbour_search {
   using V = wide<R>;
   using Ints = mask_t<V>;
@@ -14,14 +13,19 @@ class neighbour_search {
                      neighbour_memory<R> memory, int32_t* out) {
     neighbour_search search(points, op, query, k, memory);
     search.visit(points.top, 0);
-    return Long ? search.collected_.write(out) : search.write(out);
+    return Form == list_form::collected ? search.collected_.write(out) : search.write(out);
   }
 
  private:
   STRIDA_INLINE neighbour_search(const tree& points, const neighbours_op<R>& op, const R* query,
                                  int64_t k, neighbour_memory<R> memory)
       : at_(query), points_(points), op_(op), k_(k), collected_(memory.long_list, k) {
-    if (!Long) clear(memory.short_list);
+    if constexpr (Form == list_form::in_order) clear(memory.short_list);
+    if constexpr (Form == list_form::one_vector) {
+      const Ints before = first_lanes<V>(width - k);
+      few_ranks_ = before ? splat<V>(-1) : splat<V>(infinity<R>);
+      few_indices_ = before ? splat<Ints>(-1) : splat<Ints>(tree::unused);
+    }
   }
 
   STRIDA_INLINE void clear(R* memory) {
@@ -37,6 +41,10 @@ class neighbour_search {
   }
 
   STRIDA_INLINE int64_t write(int32_t* out) const {
+    if constexpr (Form == list_form::one_vector) {
+      for (int64_t i = 0; i < k_; ++i) out[i] = static_cast<int32_t>(few_indices_[width - k_ + i]);
+      return k_ - __builtin_popcount(sign_bits(few_indices_ == tree::unused));
+    }
     for (int64_t i = 0; i < size_; ++i)
       out[i] = static_cast<int32_t>(load_bits<index>(indices_ + i));
     return size_;
@@ -80,6 +88,21 @@ class neighbour_search {
     worst_index_ = load_bits<index>(indices_ + k_ - 1);
   }
 
+  /// The same for a list that ends with its vector. An entry that does not contend changes nothing.
+  STRIDA_INLINE void insert_among_few(R distance, index number) {
+    const V rank = splat<V>(distance);
+    const Ints own = splat<Ints>(number);
+    const Ints yields = comes_before(rank, own, few_ranks_, few_indices_);
+    const auto moved = [&]<class Lanes>(Lanes first, Lanes rest) STRIDA_INLINE_LAMBDA {
+      return shuffle<across_granules<shift_up>>(first, rest);
+    };
+    const Ints shifts = moved(Ints{}, yields);
+    few_ranks_ = shifts ? moved(few_ranks_, few_ranks_) : (yields ? rank : few_ranks_);
+    few_indices_ = shifts ? moved(few_indices_, few_indices_) : (yields ? own : few_indices_);
+    worst_rank_ = few_ranks_[width - 1];
+    worst_index_ = few_indices_[width - 1];
+  }
+
   /// The bits of distances are in the order of the distances.
   STRIDA_INLINE void collect(R distance, index number) {
     collected_.offer(InBall ? 0 : bit_cast<order_key_t<R>>(distance), number);
@@ -88,8 +111,37 @@ class neighbour_search {
     worst_index_ = collected_.limit();
   }
 
+  /// Hands out the lanes of some vectors, the most promising first, until the rest cannot contend.
+  template <int Count>
+  struct promises {
+    static constexpr index done = highest<index>;
+    Ints order[Count / width];
+
+    /// The lane rides in the low bits, where it also puts repeated points in the order of their
+    /// indices.
+    STRIDA_INLINE void set(int first, Ints enters, Ints promise) {
+      order[first / width] =
+          enters ? (promise & -Count) | (iota<Ints>() + first) : splat<Ints>(done);
+    }
+
+    /// -1 once no promise is as good as `worst`.
+    STRIDA_INLINE int64_t next(index worst) {
+      Ints least = order[0];
+      for (int part = 1; part < Count / width; ++part) least = lesser(least, order[part]);
+      const index best = least_lane(least);
+      if (best == done || (best & -Count) > worst) return -1;
+      for (Ints& each : order) each = each == best ? splat<Ints>(done) : each;
+      return best & (Count - 1);
+    }
+  };
+
+  STRIDA_INLINE index worst_promise() const {
+    return InBall ? worst_index_ : bit_cast<index>(worst_rank_);
+  }
+
   STRIDA_INLINE void scan(const typename tree::leaf& leaf) {
     R distances[tree::leaf_size];
+    promises<tree::leaf_size> nearest;
     unsigned left = 0;
     STRIDA_UNROLL
     for (int i = 0; i < tree::leaf_size; i += width) {
@@ -97,45 +149,41 @@ class neighbour_search {
       Ints enters = contend(found, load_bits<Ints>(leaf.indices + i));
       if (InBall) enters &= (found >= splat<V>(op_.inner)) | (found == V{});
       store(distances + i, found);
+      nearest.set(i, enters, as<Ints>(found));
       left |= sign_bits(enters) << i;
+    }
+    if constexpr (Form == list_form::one_vector) {
+      for (int64_t i = 0; left != 0 && (i = nearest.next(worst_promise())) >= 0; left &= left - 1)
+        insert_among_few(distances[i], leaf.indices[i]);
+      return;
     }
     // One that no longer contends falls off the end of the list.
     for (; left != 0; left &= left - 1) {
       const int i = __builtin_ctz(left);
-      Long ? collect(distances[i], leaf.indices[i]) : insert(distances[i], leaf.indices[i]);
+      Form == list_form::collected ? collect(distances[i], leaf.indices[i])
+                                   : insert(distances[i], leaf.indices[i]);
     }
   }
 
   /// The most promising child comes first, so that it can rule out the others.
   void visit(int level, int64_t number) {
     const typename tree::node& node = points_.nodes[points_.level_begin[level] + number];
-    constexpr int parts = tree::fan / width;
-    constexpr index done = highest<index>;
     R bounds[tree::fan];
-    Ints order[parts];
+    promises<tree::fan> children;
     STRIDA_UNROLL
-    for (int part = 0; part < parts; ++part) {
-      const V near = at_.bounds(node, part * width);
-      const Ints first = load_bits<Ints>(node.first + part * width);
-      store(bounds + part * width, near);
-      // The slot rides in the low bits, where it also puts repeated points in the order of their
-      // indices.
-      const Ints promise = InBall ? first : as<Ints>(near);
+    for (int i = 0; i < tree::fan; i += width) {
+      const V near = at_.bounds(node, i);
+      const Ints first = load_bits<Ints>(node.first + i);
+      store(bounds + i, near);
       Ints enters = contend(near, first);
       if (InBall && op_.inner > 0)
-        enters &= (at_.far_bounds(node, part * width) >= splat<V>(op_.inner)) | (near == V{});
-      order[part] =
-          enters ? (promise & -tree::fan) | (iota<Ints>() + part * width) : splat<Ints>(done);
+        enters &= (at_.far_bounds(node, i) >= splat<V>(op_.inner)) | (near == V{});
+      children.set(i, enters, InBall ? first : as<Ints>(near));
     }
-    for (;;) {
-      Ints least = order[0];
-      for (int part = 1; part < parts; ++part) least = least < order[part] ? least : order[part];
-      const index next = least_lane(least);
-      if (next == done) return;
-      for (Ints& each : order) each = each == next ? splat<Ints>(done) : each;
-      const int64_t slot = next & (tree::fan - 1);
-      if (!contends(bounds[slot], node.first[slot])) continue;
+    for (int64_t slot = 0; (slot = children.next(worst_promise())) >= 0;) {
       const int64_t child = number * tree::fan + slot;
+      // A kept tree comes from the caller, and may name any child.
+      if (!contends(bounds[slot], node.first[slot]) || child >= points_.children(level)) continue;
       level == 0 ? scan(points_.leaves[child]) : visit(level - 1, child);
     }
   }
@@ -148,6 +196,8 @@ class neighbour_search {
   R* ranks_ = nullptr;
   R* indices_ = nullptr;  // their bits
   int64_t size_ = 0;
+  V few_ranks_{};
+  Ints few_indices_{};
   R worst_rank_ = infinity<R>;
   index worst_index_ = tree::unused;
 };
