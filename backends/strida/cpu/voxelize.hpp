@@ -6,6 +6,7 @@
 #include <strida/cpu/kernels/groups/voxelize/interface.hpp>
 #include <strida/cpu/primitives/sort.hpp>
 #include <strida/cpu/segments.hpp>
+#include <tuple>
 
 namespace strida::detail::STRIDA_CPU {
 
@@ -13,10 +14,12 @@ template <class Points>
 void build_voxel_map(context& ctx, const Points& points, const scan_list& scans,
                      const voxel_grid& grid, voxel_storage<host_space>& map) {
   auto* const keys = ctx.memory.take<int64_t>(points.extent(0));
-  for_each_range(ctx, points.extent(0), output_slots::grain, 4, [=](int64_t begin, int64_t end) {
+  for_each_range(ctx, points.extent(0), output_slots::grain, 4, [&](int64_t begin, int64_t end) {
+    // Copies, which no store to a key can change.
+    const auto [cells, cloud, to] = std::tuple(grid, points, keys);
     for (int64_t point = begin; point < end; ++point) {
       dims<4> site;
-      keys[point] = grid.locate(points, point, site) ? site_key(site, grid.shape) : -1;
+      to[point] = cells.locate(cloud, point, site) ? site_key(site, cells.shape) : -1;
     }
   });
   number_voxels(ctx, keys, scans, grid, map);

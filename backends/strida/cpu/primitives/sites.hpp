@@ -8,24 +8,38 @@
 
 namespace strida::detail::STRIDA_CPU {
 
-/// Stores sites that arrive in ascending order of their keys.
-class sorted_site_writer {
+/// Stores sites that are known by their keys.
+class keyed_site_writer {
  public:
-  explicit sorted_site_writer(const site_writer& sites) : sites_(sites) {}
+  explicit keyed_site_writer(const site_writer& sites) : sites_(sites) {
+    for (int axis = 1; axis < 4; ++axis)
+      inverse_[axis] = 1 / static_cast<double>(sites.shape[axis]);
+  }
 
-  void write(int64_t row, int64_t key) { write(row, row, key); }
+  void write(int64_t row, int64_t key) const { write(row, row, key); }
 
-  void write(int64_t place, int64_t row, int64_t key) {
-    // Most sites share a line with the one before, which saves the divisions.
-    site_[3] += key - std::exchange(key_, key);
-    if (site_[3] >= sites_.shape[3]) site_ = unravel(key, sites_.shape);
-    sites_.write(place, row, site_, key);
+  void write(int64_t place, int64_t row, int64_t key) const {
+    if (key < exact_keys) return sites_.write(place, row, site_of(key), key);
+    sites_.write(place, row, unravel(key, sites_.shape), key);
   }
 
  private:
+  /// Below this, a product in double is too close to the quotient to cross a whole number.
+  static constexpr int64_t exact_keys = int64_t{1} << 48;
+
+  STRIDA_INLINE dims<4> site_of(int64_t key) const {
+    dims<4> site;
+    STRIDA_UNROLL
+    for (int axis = 3; axis > 0; --axis) {
+      const auto rest = static_cast<int64_t>((static_cast<double>(key) + 0.5) * inverse_[axis]);
+      site[axis] = std::exchange(key, rest) - rest * sites_.shape[axis];
+    }
+    site[0] = key;
+    return site;
+  }
+
   site_writer sites_;
-  int64_t key_ = 0;
-  dims<4> site_;
+  double inverse_[4] = {};
 };
 
 struct keyed_row {

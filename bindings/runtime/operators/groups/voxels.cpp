@@ -55,7 +55,9 @@ const registration map({
       voxel_options options = grid_of(given);
       options.max_voxels = std::min(given.number("most"), options.max_voxels);
       options.sorted = !given.flag("by_first_point");
-      const auto voxels = voxelize(pass.start(), read<T, 2>(given, "points"), options);
+      const auto points = detail::checked_points("voxelize", read<T, 2>(given, "points"));
+      const auto voxels =
+          detail::make_voxels(pass.start(), points, {1, points.extent(0)}, options, false);
       pass.store(0, voxels.sites().coordinates());
       store_lists(pass, 1, voxels.points_of());
     }),

@@ -127,6 +127,7 @@ template <class Space>
 struct voxel_storage {
   voxel_options options{};
   bool reserved = false;
+  bool is_searched = true;  // If not, and if they are not sorted, the sites' keys may be unordered.
   tensor<int32_t, 1, Space> voxel_of = {};  // each point's voxel, or -1
   list_storage<Space> points_of = {};       // each voxel, ascending
   sparse_sites<Space> sites = {};
@@ -225,12 +226,12 @@ namespace detail {
 
 template <class Executor, class Node>
 auto make_voxels(Executor& ex, const Node& points, const scan_list& scans,
-                 const voxel_options& options) {
+                 const voxel_options& options, bool is_searched = true) {
   const voxel_grid grid("voxelize", options, position_t<Node>{}, scans.count);
   check_space<Executor, Node>();
   return voxel_map(executor_access::run(ex, [&](auto& context) {
     auto tree = points;
-    voxel_storage<typename Executor::space> map{options, false};
+    voxel_storage<typename Executor::space> map{options, false, is_searched};
     map.allocate_points(context, scans.points);
     build_voxel_map(context, materialize(context, tree), scans, grid, map);
     return map;

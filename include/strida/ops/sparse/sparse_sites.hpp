@@ -111,6 +111,7 @@ struct site_writer {
   /// `place` is the key's number in ascending order.
   STRIDA_HOST_DEVICE void write(int64_t place, int64_t row, const dims<4>& site,
                                 int64_t key) const {
+    STRIDA_UNROLL
     for (int axis = 0; axis < 4; ++axis) coordinates[4 * row + axis] = site[axis];
     keys[place] = key;
     rows[place] = static_cast<int32_t>(row);

@@ -12,20 +12,20 @@ namespace strida::detail::STRIDA_CPU {
 template <class R, class Out, class Epilogue, class Features, class List>
 void forward(context& ctx, const voxel_points_op<R>&, const destination<R, Out, Epilogue>& target,
              Features& node, List& begin, List& points) {
-  const auto features = read_elements<R>(flatten(ctx, node));
-  produce_tiles(ctx, make_sink(ctx, target), 1, [&](const box<3>& part, R* tile) {
-    const auto& [at, size] = part;
+  const auto rows = materialize(ctx, node);
+  const int32_t* const first_slot = dense_values<int32_t>(ctx, begin);
+  const int32_t* const members = dense_values<int32_t>(ctx, points);
+  const auto deal = [=](const box<3> part, R* tile) {
+    const auto [at, size] = part;
     std::fill_n(tile, product(size), R{});
-    for (int64_t voxel = 0; voxel < size[0]; ++voxel) {
-      const int64_t first = begin(at[0] + voxel) + at[1];
-      const int64_t count = std::min(size[1], begin(at[0] + voxel + 1) - first);
-      for (int64_t i = 0; i < count; ++i) {
-        const int64_t point = points(first + i);
-        for (int64_t c = 0; c < size[2]; ++c)
-          tile[(voxel * size[1] + i) * size[2] + c] = features(point, at[2] + c);
-      }
+    for (int64_t voxel = at[0]; voxel < at[0] + size[0]; ++voxel, tile += size[1] * size[2]) {
+      const int64_t first = first_slot[voxel] + at[1];
+      const int64_t count = std::min(size[1], first_slot[voxel + 1] - first);
+      for (int64_t i = 0; i < count; ++i)
+        copy_row(tile + i * size[2], &rows(members[first + i], at[2]), rows.stride(1), size[2]);
     }
-  });
+  };
+  produce_tiles(ctx, make_sink(ctx, target), 1, deal, false);
 }
 
 template <class R, class Upstream, class Targets, class Features, class List>

@@ -13,22 +13,34 @@ namespace strida::detail::STRIDA_CPU {
 class voxel_numbering {
  public:
   voxel_numbering(context& ctx, int64_t most)
-      : voxels(ctx.memory.take<keyed_row>(2 * most)),
-        bits_(64 - __builtin_clzll(most + most / 2 + 1)),
+      : voxels(ctx.memory.take<keyed_row>(2 * most + 1)),
+        bits_(64 - __builtin_clzll(2 * most + 1)),
         slots_(ctx.memory.take<int32_t>(int64_t{1} << bits_)) {
     std::fill_n(slots_, int64_t{1} << bits_, -1);
   }
 
-  /// -1 for a new key once there are `most`.
-  int32_t number_of(int64_t key, int64_t most) {
-    const std::uint64_t mask = (std::uint64_t{1} << bits_) - 1;
-    std::uint64_t slot = static_cast<std::uint64_t>(key) * 0x9e3779b97f4a7c15U >> (64 - bits_);
-    while (slots_[slot] >= 0 && voxels[slots_[slot]].key != key) slot = (slot + 1) & mask;
-    if (slots_[slot] >= 0) return slots_[slot];
-    overflowed = overflowed || count == most;
-    if (count == most) return -1;
+  void fetch(int64_t key) const { __builtin_prefetch(slots_ + home_of(key)); }
+
+  /// Counts a point, and returns its key's number, or -1 for a new key once there are `most`.
+  STRIDA_INLINE int32_t add(int64_t key, int64_t most) {
+    // The next number has this key already, and an empty slot stands for it, so no branch asks
+    // whether the key is new.
     voxels[count] = {key, count, 0};
-    return slots_[slot] = count++;
+    const std::uint64_t mask = (std::uint64_t{1} << bits_) - 1;
+    const auto number_at = [&](std::uint64_t slot) {
+      return slots_[slot] ^ (slots_[slot] >> 31 & ~count);
+    };
+    std::uint64_t slot = home_of(key);
+    while (voxels[number_at(slot)].key != key) slot = (slot + 1) & mask;
+    const int32_t number = number_at(slot);
+    if (number == most) {
+      overflowed = true;
+      return -1;
+    }
+    slots_[slot] = number;
+    count += number == count ? 1 : 0;
+    ++voxels[number].pair;
+    return number;
   }
 
   keyed_row* voxels;  ///< `pair` counts the points; as many again follow, for sorting
@@ -36,6 +48,10 @@ class voxel_numbering {
   bool overflowed = false;
 
  private:
+  std::uint64_t home_of(int64_t key) const {
+    return static_cast<std::uint64_t>(key) * 0x9e3779b97f4a7c15U >> (64 - bits_);
+  }
+
   int bits_;
   int32_t* slots_;
 };
@@ -56,20 +72,22 @@ STRIDA_CPU_DEFINITION void number_voxels(context& ctx, int64_t* keys, const scan
     const int64_t origin = site_key({scan, 0, 0, 0}, grid.shape);
     const int64_t most = numbering.count + grid.options.max_voxels;
     for (int64_t point = scans.begin(scan), end = scans.begin(scan + 1); point < end; ++point) {
-      if (keys[point] >= 0) keys[point] = numbering.number_of(origin + keys[point], most);
-      if (keys[point] >= 0) ++numbering.voxels[keys[point]].pair;
+      constexpr int64_t ahead = 16;
+      numbering.fetch(origin + keys[std::min(point + ahead, end - 1)]);
+      if (keys[point] >= 0) keys[point] = numbering.add(origin + keys[point], most);
     }
   }
   const int32_t count = numbering.count;
+  const int bits = grid.options.sorted || map.is_searched ? grid.bits : 0;
   const keyed_row* const sorted =
-      radix_sort(ctx, numbering.voxels, numbering.voxels + count, count, grid.bits);
+      radix_sort(ctx, numbering.voxels, numbering.voxels + count, count, bits);
   if (!map.reserved) map.allocate_voxels(ctx, grid.shape, count);
 
   auto* const rows = ctx.memory.take<int32_t>(count);  // by number
   auto* const next = ctx.memory.take<int32_t>(count);  // by row: its size, and then its next slot
   const site_writer sites = storage_access::storage(map.sites);
   sites.write_status(count, numbering.overflowed);
-  sorted_site_writer writer(sites);
+  const keyed_site_writer writer(sites);
   for (int32_t place = 0; place < count; ++place) {
     const keyed_row& voxel = sorted[place];
     const int32_t row = rows[voxel.row] = grid.options.sorted ? place : voxel.row;

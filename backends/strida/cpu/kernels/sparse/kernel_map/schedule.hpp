@@ -64,7 +64,7 @@ inline void map_by_sorting(context& ctx, const site_list& inputs, const site_win
       if (map.rule.has_taps) map.inputs_of.taps.data()[i] = taps[sorted[i].pair];
       map.outputs_of.members.data()[sorted[i].pair] = static_cast<int32_t>(first_row + found - 1);
     }
-    sorted_site_writer writer(outputs);
+    const keyed_site_writer writer(outputs);
     for (int64_t i = 0; i < found && first_row + i <= outputs.capacity; ++i) {
       map.inputs_of.begin.data()[first_row + i] = starts[i];
       if (first_row + i < outputs.capacity) writer.write(first_row + i, sorted[starts[i]].key);

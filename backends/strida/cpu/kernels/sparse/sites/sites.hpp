@@ -82,7 +82,7 @@ site_storage<host_space> nonzero_sites(context& ctx, const Dense& dense) {
   auto sites = allocate_sites(ctx, shape, slots.total());
   site_writer(sites).write_count(slots.total());
   slots.fill([&](int64_t begin, int64_t end, int64_t row) {
-    sorted_site_writer writer(sites);
+    const keyed_site_writer writer(sites);
     for_each_nonzero(begin, end, [&](int64_t key) { writer.write(row++, key); });
   });
   return sites;
