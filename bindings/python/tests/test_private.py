@@ -279,6 +279,20 @@ def test_children():
     assert _private.children_of(nn.Sequential(child, child)) == {"0": child, "1": child}
 
 
+@holds("_forward_hooks _forward_pre_hooks _global_forward_hooks _global_forward_pre_hooks")
+def test_hooks():
+    module, everyone = nn.ReLU(), nn.modules.module
+    for register in (
+        module.register_forward_hook,
+        module.register_forward_pre_hook,
+        everyone.register_module_forward_hook,
+        everyone.register_module_forward_pre_hook,
+    ):
+        with register(lambda *_: None):
+            assert _private.has_hooks(module)
+        assert not _private.has_hooks(module)
+
+
 @holds("_load_from_state_dict")
 def test_completing_a_state():
     class Counter(_private.CompletesState):

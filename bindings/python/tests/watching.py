@@ -5,6 +5,7 @@ from functools import cache
 import strida.torch as ops
 import torch
 from cases import CASES, DIFFERENTIABLE, SMALL, Model, case, those
+from strida.torch import spconv
 from strida.torch._dispatcher._operators import OPERATORS
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_map_only
@@ -47,6 +48,15 @@ def call_of_every_function():
 PASSES = {x.name: x for each in OPERATORS.values() for x in (each, each.backward) if x}
 
 
+@torch.no_grad()
+def infer_with_a_folded_norm(device):
+    """No case does, since its record is never in a graph and has no derivative."""
+    layers = spconv.SparseSequential(spconv.SubMConv3d(2, 3, 3), torch.nn.BatchNorm1d(3))
+    sites = torch.ones(1, 2, 2, 2, device=device).nonzero().int()
+    features = torch.rand(8, 2, device=device)
+    layers.to(device).eval()(spconv.SparseConvTensor(features, sites, [2, 2, 2], 1))
+
+
 @cache
 def call_of_every_pass(device="cpu"):
     """For each of the `PASSES` that the cases or their derivatives reach, its first arguments."""
@@ -62,6 +72,7 @@ def call_of_every_pass(device="cpu"):
 
             torch.func.grad(tangent, tuple(range(len(inputs))))(*inputs)
             torch.func.jvp(tangent, inputs, inputs)
+        infer_with_a_folded_norm(device)
     calls = tree_map_only(torch.Tensor, lambda x: x.detach().clone(), seen.first_calls)
     return {
         name: each.complete(calls[each.overloads[0]])

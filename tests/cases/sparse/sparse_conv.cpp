@@ -117,6 +117,20 @@ struct convolving_sites {
             .allocates = Packed || !fixed};
   }
 
+  /// A layer at inference, whose batch norm and ReLU are applied as its rows are written.
+  static void edges(executor& ex) {
+    const placed<std::int64_t, 2> places(ex, array({3, 4}, {0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 5}));
+    const auto sites = strida::make_sites(ex, places.view, {1, 1, 1, 6});
+    const auto map =
+        strida::make_window_map(ex, sites, {.kernel_size = {1, 1, 3}, .kind = keeping.kind});
+    const placed<T, 2> features(ex, array({3, 1}, {1, 2, -4}));
+    const placed<T, 5> weight(ex, array({2, 1, 1, 3, 1}, {1, 1, 1, 0, -1, 0}));
+    const placed<T, 1> scale(ex, array({2}, {2, 0.5})), shift(ex, array({2}, {1, 0.75}));
+    const auto sums = strida::sparse_conv(features.view, weight.view, map.links());
+    check_values(values_of(ex, strida::maximum(sums * scale.view + shift.view, 0)),
+                 {7, 0.25, 7, 0, 0, 2.75});
+  }
+
   static constexpr strida::window_options halving{.kernel_size = 3, .stride = 2, .padding = 1};
   static constexpr strida::window_options keeping{.kernel_size = 3,
                                                   .kind = strida::window_kind::submanifold};
@@ -198,6 +212,6 @@ struct convolving_sites {
 
 STRIDA_CASE_OF(sparse_conv, "window_map window_extents submanifold_map sparse_conv",
                convolving_sites<T, false>);
-STRIDA_CASE_OF(pack_weights, "", convolving_sites<T, true>);
+STRIDA_CASE_OF(pack_weights, "sparse_conv_folded", convolving_sites<T, true>);
 
 }  // namespace test::cases

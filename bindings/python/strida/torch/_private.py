@@ -149,6 +149,17 @@ def children_of(module: nn.Module) -> dict[str, Any]:
     return module._modules
 
 
+def has_hooks(module: nn.Module) -> bool:
+    """Whether calling it would run any forward hook, its own or one for all modules."""
+    everyone = torch.nn.modules.module
+    return bool(
+        module._forward_hooks
+        or module._forward_pre_hooks
+        or everyone._global_forward_hooks
+        or everyone._global_forward_pre_hooks
+    )
+
+
 class CompletesState(nn.Module):
     """A module that adds what older checkpoints lack. A hook would be missing from old pickles."""
 

@@ -11,6 +11,8 @@ using namespace sparse;
 
 constexpr const char* title = "sparse_conv";
 
+constexpr type_list<half, bfloat16, float> inference_types;
+
 const option repeats_option = optional(flag_option("allow_repeats"));
 
 /// Adds the specs of one direction of a map.
@@ -165,18 +167,36 @@ length number_of_taps(const arguments& given) {
   return kernel[0] * kernel[1] * kernel[2];
 }
 
+/// The features, the weight, a map's two directions, and then any others.
+std::vector<input> convolution_inputs(dependence role, const auto&... others) {
+  return {{"features", data_types, {2}, role},
+          {"weight", data_types, {5}, role},
+          list_input("inputs_begin"),
+          list_input("inputs"),
+          list_input("input_taps"),
+          list_input("output_order"),
+          list_input("outputs_begin"),
+          list_input("outputs"),
+          list_input("output_taps"),
+          list_input("input_order"),
+          others...};
+}
+
+const std::vector<listing> both_directions{{"inputs_begin", "inputs", rows_of_first_input},
+                                           {"inputs_begin", "input_taps", number_of_taps},
+                                           {nullptr, "output_order", number_of_outputs},
+                                           {"outputs_begin", "outputs", number_of_outputs},
+                                           {"outputs_begin", "output_taps", number_of_taps},
+                                           {nullptr, "input_order", rows_of_first_input}};
+
+const name_pairs opposite_directions{{"inputs_begin", "outputs_begin"},
+                                     {"inputs", "outputs"},
+                                     {"input_taps", "output_taps"},
+                                     {"output_order", "input_order"}};
+
 const registration convolution({
     .name = "sparse_conv",
-    .inputs = {{"features", data_types, {2}, dependence::linear},
-               {"weight", data_types, {5}, dependence::linear},
-               list_input("inputs_begin"),
-               list_input("inputs"),
-               list_input("input_taps"),
-               list_input("output_order"),
-               list_input("outputs_begin"),
-               list_input("outputs"),
-               list_input("output_taps"),
-               list_input("input_order")},
+    .inputs = convolution_inputs(dependence::linear),
     .options = {per_spatial_axis("kernel", 1)},
     .describe = describe_convolution,
     .passes = over<floating_types>([]<class T>(T, const arguments& given, auto& pass) {
@@ -184,16 +204,36 @@ const registration convolution({
       pass.evaluate([&](const auto&... operands) { return sparse_conv(operands..., map); },
                     variable<T, 2>{"features"}, variable<T, 5>{"weight"});
     }),
-    .maps = {{"inputs_begin", "inputs", rows_of_first_input},
-             {"inputs_begin", "input_taps", number_of_taps},
-             {nullptr, "output_order", number_of_outputs},
-             {"outputs_begin", "outputs", number_of_outputs},
-             {"outputs_begin", "output_taps", number_of_taps},
-             {nullptr, "input_order", rows_of_first_input}},
-    .opposites = {{"inputs_begin", "outputs_begin"},
-                  {"inputs", "outputs"},
-                  {"input_taps", "output_taps"},
-                  {"output_order", "input_order"}},
+    .maps = both_directions,
+    .opposites = opposite_directions,
+});
+
+/// A layer at inference: the convolution, times a scale, plus a shift, and rectified if it is
+/// asked.
+const registration folded_convolution({
+    .name = "sparse_conv_folded",
+    .title = title,
+    .inputs = convolution_inputs(dependence::nonlinear,
+                                 input{"scale", {type_of<float>}, {1}, dependence::nonlinear},
+                                 input{"shift", {type_of<float>}, {1}, dependence::nonlinear}),
+    .options = {per_spatial_axis("kernel", 1), flag_option("relu")},
+    .describe = describe_convolution,
+    .passes = over<inference_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
+      const auto sums =
+          sparse_conv(read<T, 2>(given, "features"), read<T, 5>(given, "weight"), given_map(given));
+      const auto by_channel = [&](const char* name) {
+        const auto values = read<float, 1>(given, name);
+        detail::check_same_shape(title, name, values.shape(), dims<1>{sums.shape()[1]});
+        return values;
+      };
+      const auto layer = maximum(sums * by_channel("scale") + by_channel("shift"),
+                                 given.flag("relu") ? 0 : -detail::infinity<float>);
+      const auto out = pass.output<T>(0, sums.shape());
+      assign(pass.start(), out, layer);
+    }),
+    .refuses_gradients = true,
+    .maps = both_directions,
+    .opposites = opposite_directions,
 });
 
 const axis_order channels_first{0, 4, 1, 2, 3};

@@ -1,4 +1,4 @@
-"""Kernel maps, and their sharing between layers through `indice_key`."""
+"""Kernel maps, and their sharing between layers, with or without an `indice_key`."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -7,6 +7,7 @@ from torch import Tensor
 
 from ..._options import fail
 from .._dispatcher._shortcut import shortcut
+from .._graphs import in_graph
 from ._sites import Sites, features_at
 from ._tensor import ALLOW_REPEATS, SparseConvTensor, grid_of, own_columns, sites_of
 
@@ -43,6 +44,7 @@ class Map(NamedTuple):
     output: Sites
     inputs_of: Lists
     outputs_of: Lists
+    is_new: bool = False  # whether it was just built, and later layers are yet to learn of it
 
     def inverse(self) -> "Map":
         return Map(self.window, self.output, self.input, self.outputs_of, self.inputs_of)
@@ -61,13 +63,18 @@ class Map(NamedTuple):
 
     def result(self, x: SparseConvTensor, features: Tensor, key: Any) -> SparseConvTensor:
         """A layer's output, which knows this map by `key`. The input's keys stay as they are."""
-        maps = x.indice_dict if key is None else {**x.indice_dict, key: self}
+        known = self._replace(is_new=False) if self.is_new else self
+        maps = x.indice_dict if key is None else {**x.indice_dict, key: known}
         indices, shape = self.output.indices, self.output.spatial_shape
         if self.window.kind == "submanifold":
             indices = x.indices
         elif self.output.source is not None:
             indices = self.output.source
-        return SparseConvTensor(features, indices, shape, x.batch_size, indice_dict=dict(maps))
+        result = SparseConvTensor(features, indices, shape, x.batch_size, indice_dict=dict(maps))
+        result._earlier_maps = x._earlier_maps
+        if self.is_new:
+            result._earlier_maps += ((x.batch_size, known),)
+        return result
 
 
 def _built(x: SparseConvTensor, window: Window) -> Map:
@@ -87,6 +94,14 @@ def _built(x: SparseConvTensor, window: Window) -> Map:
     return Map(window, given, found, Lists(*lists[:4]), Lists(*lists[4:]))
 
 
+def _earlier(x: SparseConvTensor, window: Window) -> Map | None:
+    """A map that some layer has built for the same sites and window."""
+    for batch_size, known in reversed(x._earlier_maps):
+        if known.window == window and batch_size == x.batch_size and known.input.are(sites_of(x)):
+            return known.reused()
+    return None
+
+
 def _features_for(layer: str, key: Any, expected: Sites, x: SparseConvTensor) -> Tensor:
     return features_at(expected, sites_of(x), x.features, f"{layer}: indice_key {key!r}")
 
@@ -95,8 +110,10 @@ def map_for(layer: str, x: SparseConvTensor, window: Window, key: Any) -> tuple[
     """The map, and the features of `x`, which are known to lie at its input."""
     known = x.indice_dict.get(key)
     if not isinstance(known, Map):
-        built = _built(x, window)
-        return built if key is None else built.kept(), x.features
+        if in_graph():
+            built = _built(x, window)
+            return built if key is None else built.kept(), x.features
+        return _earlier(x, window) or _built(x, window).kept()._replace(is_new=True), x.features
     if known.window != window:
         fail(layer, f"indice_key {key!r}", f"the {known.window} that it was made for", window)
     return known.reused(), _features_for(layer, key, known.input, x)

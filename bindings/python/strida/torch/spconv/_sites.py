@@ -51,6 +51,14 @@ class Sites(NamedTuple):
             for a, b in zip(self.spatial_shape, other.spatial_shape, strict=True)
         )
 
+    def are(self, other: "Sites") -> bool:
+        """Reads the indices, so it sees every edit. A GPU would wait for a new map as well."""
+        return (
+            list(self.spatial_shape) == list(other.spatial_shape)
+            and self.indices.device == other.indices.device
+            and torch.equal(self.indices, other.indices)
+        )
+
 
 def features_at(expected: Sites, sites: Sites, features: Tensor, user: str) -> Tensor:
     """`features`, if their `sites` are the `expected` ones. Otherwise an error names the `user`."""

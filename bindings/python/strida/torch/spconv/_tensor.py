@@ -33,6 +33,8 @@ class SparseConvTensor:
 
     # Wrappers of spconv's tensor copy these from one to the next.
     thrust_allocator = _timer = force_algo = int8_scale = None
+    # What the layers before have built, for any later one with the same sites and window.
+    _earlier_maps: tuple[Any, ...] = ()
 
     def __init__(
         self,
@@ -87,9 +89,11 @@ class SparseConvTensor:
 
     def replace_feature(self, feature: Tensor) -> "SparseConvTensor":
         """Returns a tensor with the same sites and maps, whose features are `feature` (N, C)."""
-        return SparseConvTensor(
+        result = SparseConvTensor(
             feature, self.indices, self.spatial_shape, self.batch_size, indice_dict=self.indice_dict
         )
+        result._earlier_maps = self._earlier_maps
+        return result
 
     def shadow_copy(self) -> "SparseConvTensor":
         """Returns another tensor with the same features, sites and maps."""

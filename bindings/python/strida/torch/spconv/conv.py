@@ -10,11 +10,13 @@ from torch import Tensor, nn
 from ..._options import Sizes, check_groups, fail
 from .._dispatcher._shortcut import shortcut
 from .._frontend import autocast
+from ._folding import CONVOLUTIONS, Epilogue
 from ._layer import WindowLayer
 from ._maps import Map, Window, in_depth, inverse_for, map_for, pointwise_result
 from ._tensor import SparseConvTensor
 
 _convolve = shortcut("sparse_conv")
+_convolve_folded = shortcut("sparse_conv_folded")
 
 
 class ConvAlgo(Enum):
@@ -115,6 +117,10 @@ class SparseConvolution(WindowLayer):
 
         The result has features (M, out_channels), at the layer's M output sites.
         """
+        return self._convolved(input, None)
+
+    def _convolved(self, input: SparseConvTensor, epilogue: Epilogue | None) -> SparseConvTensor:
+        """An `epilogue` includes the bias."""
         self._check_input(input)
         channels = input.features.shape[1]
         if channels != self.in_channels:
@@ -130,14 +136,13 @@ class SparseConvolution(WindowLayer):
             return pointwise_result(input, sums, None if self.subm else key)
         for _ in range(3 - self.ndim):
             weight = weight.unsqueeze(1)
-        sums = _convolve(
-            features,
-            weight,
-            *kernel_map.inputs_of,
-            *kernel_map.outputs_of,
-            kernel_map.window.kernel_size,
-        )
-        return self._result(input, self._with_bias(sums), kernel_map, key)
+        arrays = features, weight, *kernel_map.inputs_of, *kernel_map.outputs_of
+        kernel = kernel_map.window.kernel_size
+        if epilogue is None:
+            sums = self._with_bias(_convolve(*arrays, kernel))
+        else:
+            sums = _convolve_folded(*arrays, epilogue.scale, epilogue.shift, kernel, epilogue.relu)
+        return self._result(input, sums, kernel_map, key)
 
     def extra_repr(self) -> str:
         """Returns the channels and the window, as `print` shows them."""
@@ -145,6 +150,9 @@ class SparseConvolution(WindowLayer):
         if self.groups != 1:
             channels += f", groups={self.groups}"
         return f"{channels}, {super().extra_repr()}, bias={self.bias is not None}"
+
+
+CONVOLUTIONS.add(SparseConvolution.forward)
 
 
 class _OwnWindow(SparseConvolution):

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from .._private import children_of
+from ._folding import NORMS, RECTIFIERS, epilogue_of
 from ._norms import AnyRows, on_features
 from ._tensor import SparseConvTensor
 
@@ -30,7 +31,8 @@ def is_spconv_module(module: nn.Module) -> bool:
 class SparseSequential(SparseModule):
     """Runs modules in turn. It takes them by position, by keyword or in an OrderedDict.
 
-    One that is not a `SparseModule` is given the features, even if they have no rows.
+    One that is not a `SparseModule` is given the features, even if they have no rows. Where no
+    gradient is needed, a convolution applies a batch norm in `eval()` and a ReLU that follow it.
     """
 
     def __init__(self, /, *modules: Any, **named: nn.Module) -> None:
@@ -66,8 +68,14 @@ class SparseSequential(SparseModule):
             return self._through_each(input)
 
     def _through_each(self, input: Any) -> Any:
-        for module in self:
-            if is_spconv_module(module) or not isinstance(input, SparseConvTensor):
+        modules, done = list(self), 0
+        for at, module in enumerate(modules):
+            if at < done:
+                continue
+            is_sparse = isinstance(input, SparseConvTensor)
+            if is_sparse and (epilogue := epilogue_of(modules[at : at + 3], input.features)):
+                input, done = module._convolved(input, epilogue), at + 2 + epilogue.relu
+            elif is_spconv_module(module) or not is_sparse:
                 input = module(input)
             else:
                 input = input.replace_feature(on_features(module, module, input.features))
@@ -113,6 +121,10 @@ class SparseReLU(nn.ReLU):
     def forward(self, input: Any) -> Any:
         """Rectifies `input`, or if it is sparse its features (N, C)."""
         return _on_either(self, super().forward, input)
+
+
+NORMS.update([SparseBatchNorm.forward, SparseSyncBatchNorm.forward])
+RECTIFIERS.add(SparseReLU.forward)
 
 
 class SparseIdentity(nn.Identity):
