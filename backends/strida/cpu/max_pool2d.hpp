@@ -14,7 +14,9 @@ void forward(context& ctx, const max_pool2d_op<R>& op, const destination<R, Out,
 template <class R, class Upstream, class Targets, class X>
 void adjoint(context& ctx, const max_pool2d_op<R>& op, const dims<4>& shape, const Upstream& d_out,
              const Targets& targets, X& x) {
-  adjoint_by_element(ctx, op, shape, d_out, targets, x);
+  max_pool2d_kernels<R>::backward(ctx, op.window, make_source<R>(ctx, x),
+                                  make_source<R>(ctx, d_out, shape),
+                                  make_sink<R>(ctx, item<0>(targets)));
 }
 
 }  // namespace strida::detail::STRIDA_CPU

@@ -9,6 +9,9 @@ template <class R>
 struct max_pool2d_kernels {
   static void pool(context& ctx, const pool_window& window, const source<R, 4>& input,
                    const sink<R, 4>& out);
+
+  static void backward(context& ctx, const pool_window& window, const source<R, 4>& input,
+                       const source<R, 4>& upstream, const sink<R, 4>& d_input);
 };
 
 }  // namespace strida::detail::STRIDA_CPU
