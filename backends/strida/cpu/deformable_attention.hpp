@@ -12,7 +12,7 @@ void forward(context& ctx, const deformable_attention_op<R>& op,
   deformable_attention_kernels<R>::forward(
       ctx, op,
       {make_source<R>(ctx, materialize(ctx, value), value.shape()), make_source<R>(ctx, locations),
-       make_source<R>(ctx, weights)},
+       make_source<R>(ctx, weights), format_of<R, value_t<Value&>>},
       make_sink(ctx, target));
 }
 
@@ -23,7 +23,7 @@ void adjoint(context& ctx, const deformable_attention_op<R>& op, const dims<3>& 
   deformable_attention_kernels<R>::backward(
       ctx, op,
       {make_source<R>(ctx, materialize(ctx, value), value.shape()), make_source<R>(ctx, locations),
-       make_source<R>(ctx, weights)},
+       make_source<R>(ctx, weights), format_of<R, value_t<Value&>>},
       make_source<R>(ctx, d_out, shape),
       {if_wanted(make_sink<R>(ctx, item<0>(targets))),
        if_wanted(make_sink<R>(ctx, item<1>(targets))),

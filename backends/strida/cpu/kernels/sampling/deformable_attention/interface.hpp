@@ -5,11 +5,21 @@
 
 namespace strida::detail::STRIDA_CPU {
 
+/// How the values lie in memory. The kernels read each of these in place.
+enum class value_format { computed, half, bfloat16 };
+
+template <class R, class T>
+inline constexpr value_format format_of = !std::same_as<R, float>     ? value_format::computed
+                                          : std::same_as<T, half>     ? value_format::half
+                                          : std::same_as<T, bfloat16> ? value_format::bfloat16
+                                                                      : value_format::computed;
+
 template <class R>
 struct attention_inputs {
   const source<R, 4>& value;
   const source<R, 6>& locations;
   const source<R, 5>& weights;
+  value_format format;
 };
 
 /// A sink is null if its gradient is not wanted.

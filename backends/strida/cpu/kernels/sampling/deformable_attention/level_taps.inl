@@ -2,15 +2,17 @@
 
 /// One head's pixels, `stride` apart and padded to `pitch` channels. They may be the caller's, so
 /// pixel -1 lies elsewhere.
-template <class R>
 struct head_pixels {
-  const R* data;
-  int64_t stride;
+  const std::byte* data;
+  int64_t stride;  // in bytes
   int64_t pitch;
-  const R* zeros;
+  const std::byte* zeros;
+};
 
-  STRIDA_INLINE const R* operator[](int64_t pixel) const {
-    return pixel < 0 ? zeros : data + pixel * stride;
+template <class T>
+struct stored_pixels : head_pixels {
+  STRIDA_INLINE const T* operator[](int64_t pixel) const {
+    return reinterpret_cast<const T*>(pixel < 0 ? zeros : data + pixel * stride);
   }
 };
 
@@ -63,14 +65,14 @@ struct attention_taps : tap_table<R, 4, lanes<R>> {
 };
 
 /// Adds each point's sample to its query's row, with the channels in vectors of type `Channels`.
-template <class Channels, class R>
+template <class Channels, class T, class R>
 [[gnu::noinline]] void attend_to_level(const typename deformable_attention_op<R>::level& level,
                                        level_points points, const R* locations, const R* weights,
-                                       head_pixels<R> values, R* rows) {
+                                       head_pixels values, R* rows) {
   for (int64_t first = 0; first < points.count; first += lanes<R>) {
     const attention_taps<R> taps(level, points.position + first, locations, weights);
     for (int64_t lane = 0; lane < std::min<int64_t>(lanes<R>, points.count - first); ++lane) {
-      point_taps<Channels, 4, const R>(values, taps, lane)
+      point_taps<Channels, 4, const T>(stored_pixels<T>{values}, taps, lane)
           .template gather<true>(values.pitch, rows + points.query[first + lane] * values.pitch);
     }
   }
@@ -95,11 +97,13 @@ class pixels_ahead {
     bytes_ = pixel_bytes;
   }
 
-  STRIDA_INLINE void fetch(int64_t lane, const R* values, int64_t stride) const {
+  template <class T>
+  STRIDA_INLINE void fetch(int64_t lane, const T* values, int64_t stride) const {
     if (bytes_ == 0) return;
     STRIDA_UNROLL
     for (int tap = 0; tap < 4; ++tap)
-      prefetch_bytes(values + std::max(pixel_[tap][lane], 0) * stride, bytes_);
+      prefetch_bytes(values + std::max(pixel_[tap][lane], 0) * stride,
+                     bytes_ / (sizeof(R) / sizeof(T)));
   }
 
  private:
@@ -109,10 +113,10 @@ class pixels_ahead {
 
 /// Scatters the gradients in `rows` into `sums`, whose pixel -1 takes the taps outside. Each
 /// point's gradients take the place of its location and weight.
-template <class Channels, class R>
+template <class Channels, class T, class R>
 [[gnu::noinline]] void differentiate_level(const typename deformable_attention_op<R>::level& level,
                                            level_points points, R* locations, R* weights,
-                                           head_pixels<R> values, const R* rows, R* sums) {
+                                           head_pixels values, const R* rows, R* sums) {
   using V = wide<R>;
   for (int64_t first = 0; first < points.count; first += lanes<R>) {
     const attention_taps<R> taps(level, points.position + first, locations, weights);
@@ -120,10 +124,11 @@ template <class Channels, class R>
     const int64_t count = std::min<int64_t>(lanes<R>, points.count - first);
     R dots[lanes<R>][4] = {};
     for (int64_t lane = 0; lane < count; ++lane) {
-      ahead.fetch(lane, values.data, values.stride);
+      ahead.fetch(lane, stored_pixels<T>{values}[0], values.stride / int64_t{sizeof(T)});
       ahead.fetch(lane, sums, values.pitch);
       const R* const upstream = rows + points.query[first + lane] * values.pitch;
-      point_taps<Channels, 4, const R>(values, taps, lane).dot(values.pitch, upstream, dots[lane]);
+      point_taps<Channels, 4, const T>(stored_pixels<T>{values}, taps, lane)
+          .dot(values.pitch, upstream, dots[lane]);
       point_taps<Channels, 4, R>(pitched<R>{sums, values.pitch}, taps, lane)
           .scatter(values.pitch, upstream);
     }

@@ -8,6 +8,7 @@ class attention_tasks {
       : op_(op),
         locations_(in.locations),
         weights_(in.weights),
+        shape_(in.value.shape),
         channels_(in.value.shape[3]),
         pitch_(pads(in) ? round_up(channels_, lanes<R>) : channels_),
         points_(weights_.shape[3] * weights_.shape[4]),
@@ -17,22 +18,25 @@ class attention_tasks {
     list_points(ctx);
     // Among the other heads' pixels, one head's would use only a few of the cache's sets.
     const dims<4>& shape = in.value.shape;
-    if (in.value.memory != nullptr && in.value.strides[3] == 1 && pitch_ == channels_ &&
-        !read_often(in)) {
-      values_ = in.value.whole(ctx);
+    const bool is_readable = in.value.memory != nullptr ||
+                             (in.format != value_format::computed && pitch_ % lanes<R> == 0);
+    if (is_readable && in.value.strides[3] == 1 && pitch_ == channels_ && !read_often(in)) {
+      format_ = in.format;
+      hold(in.value.address({}), in.value.strides, in.value.element_bytes());
       return;
     }
     const auto by_head = temporary<R>(ctx, dims<4>{shape[0], shape[2], shape[1], pitch_});
     if (pitch_ != channels_) std::fill_n(by_head.data(), by_head.size(), R{});
     const view<R, 4> padded = by_head.permute({0, 2, 1, 3});
     if (product(shape) > 0) in.value.fill(ctx, {}, padded.slice(3, 0, channels_));
-    values_ = padded;
+    hold(reinterpret_cast<const std::byte*>(padded.data()), padded.strides(), sizeof(R));
   }
 
   [[gnu::noinline]] void attend(context& ctx, const sink<R, 3>& out) const {
-    const auto kernel =
-        pitch_ % lanes<R> == 0 ? attend_to_level<wide<R>, R> : attend_to_level<one_channel, R>;
-    const tiling<3> tasks({values_.extent(0), values_.extent(2), out.shape[1]}, {1, 1, queries_});
+    const auto kernel = chosen([]<class Channels, class T>(kinds<Channels, T>) {
+      return attend_to_level<Channels, T, R>;
+    });
+    const tiling<3> tasks({shape_[0], shape_[2], out.shape[1]}, {1, 1, queries_});
     const team crew(ctx, tasks.count(), 4 * points_ * product(out.shape));
     const auto scratch = crew.scratch<R>(queries_ * (3 * points_ + pitch_));
     crew.run([&](int worker, int64_t task) {
@@ -51,16 +55,16 @@ class attention_tasks {
 
   [[gnu::noinline]] void differentiate(context& ctx, const source<R, 3>& upstream,
                                        const attention_gradients<R>& d) const {
-    const auto kernel = pitch_ % lanes<R> == 0 ? differentiate_level<wide<R>, R>
-                                               : differentiate_level<one_channel, R>;
-    const int64_t pixels = values_.extent(1);
-    const team crew(ctx, values_.extent(0) * values_.extent(2),
-                    8 * points_ * product(upstream.shape));
+    const auto kernel = chosen([]<class Channels, class T>(kinds<Channels, T>) {
+      return differentiate_level<Channels, T, R>;
+    });
+    const int64_t pixels = shape_[1];
+    const team crew(ctx, shape_[0] * shape_[2], 8 * points_ * product(upstream.shape));
     const auto scratch = crew.scratch<R>(queries_ * (3 * points_ + pitch_));
     const auto gradients = crew.scratch<R>((1 + pixels) * pitch_);
     crew.run([&](int worker, int64_t task) {
-      const int64_t image = task / values_.extent(2);
-      const int64_t head = task % values_.extent(2);
+      const int64_t image = task / shape_[2];
+      const int64_t head = task % shape_[2];
       R* const sums = gradients[worker] + pitch_;
       std::fill_n(gradients[worker], (1 + pixels) * pitch_, R{});
       std::fill_n(scratch[worker], queries_ * (3 * points_ + pitch_), R{});
@@ -85,7 +89,23 @@ class attention_tasks {
   }
 
  private:
-  using one_channel = vec<R, 1>;
+  template <class Channels, class T>
+  struct kinds {};
+
+  /// The kernel for the channels' vectors and the values' format.
+  template <class Kernel>
+  auto chosen(const Kernel& kernel) const {
+    if constexpr (std::same_as<R, float>) {
+      if (format_ == value_format::half) return kernel(kinds<wide<R>, half>{});
+      if (format_ == value_format::bfloat16) return kernel(kinds<wide<R>, bfloat16>{});
+    }
+    return pitch_ % lanes<R> == 0 ? kernel(kinds<wide<R>, R>{}) : kernel(kinds<vec<R, 1>, R>{});
+  }
+
+  void hold(const std::byte* values, const dims<4>& strides, int64_t element_bytes) {
+    values_ = values;
+    for (int axis = 0; axis < 3; ++axis) steps_[axis] = strides[axis] * element_bytes;
+  }
 
   static bool read_often(const attention_inputs<R>& in) {
     return in.weights.shape[1] * in.weights.shape[3] * in.weights.shape[4] > in.value.shape[1];
@@ -132,15 +152,18 @@ class attention_tasks {
     return {position_, query_, tile.rows.extent(1) * weights_.shape[4]};
   }
 
-  head_pixels<R> values_of(int64_t image, int64_t head) const {
-    return {values_.data() + image * values_.stride(0) + head * values_.stride(2),
-            values_.stride(1), pitch_, zeros_};
+  head_pixels values_of(int64_t image, int64_t head) const {
+    return {values_ + image * steps_[0] + head * steps_[2], steps_[1], pitch_,
+            reinterpret_cast<const std::byte*>(zeros_)};
   }
 
   const deformable_attention_op<R>& op_;
   const source<R, 6>& locations_;
   const source<R, 5>& weights_;
-  view<const R, 4> values_;
+  dims<4> shape_;  // of the values
+  const std::byte* values_ = nullptr;
+  dims<3> steps_;  // in bytes
+  value_format format_ = value_format::computed;
   int64_t channels_;
   int64_t pitch_;
   int64_t points_;   // of a query and a head
