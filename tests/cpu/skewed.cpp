@@ -137,6 +137,27 @@ TEST_CASE("skewed: rois that reach far past the image") {
   }
 }
 
+TEST_CASE("skewed: position-sensitive rois give the same in either layout") {
+  random rng(7);
+  const array input = rng.uniform({2, 27, 20, 31}, 0, 1), d_out = rng.uniform({40, 3, 3, 3}, -1, 1);
+  array boxes = rng.uniform({40, 5}, 0, 15);
+  for (index k = 0; k < 40; ++k) {
+    boxes(k, 0) = static_cast<double>(k % 2);
+    boxes(k, 3) += boxes(k, 1), boxes(k, 4) += boxes(k, 2);
+  }
+  for_each_executor([&](executor& ex) {
+    const placed<float, 2> rois(ex, boxes);
+    const auto run = [&](const arrangement& arrange) {
+      return run_unary<float, 4>(ex, input, d_out, arrange, [&](const auto& x) {
+        return strida::ps_roi_align(x, rois.view, {{3, 3}});
+      });
+    };
+    const auto planar = run(layout::row_major), packed = run(layout::channels_last);
+    check_close(packed.out, planar.out, tolerance_for<float>(1));
+    check_close(packed.d_input, planar.d_input, tolerance_for<float>(4));
+  });
+}
+
 TEST_CASE("skewed: a roi operator's workspace stays within the size of one channel") {
   executor ex({.threads = 2});
   const placed<float, 4> input(ex, array({1, 1, 700, 900}, 1));

@@ -53,6 +53,13 @@ class roi_tasks {
       // Pixels are read in whole vectors, so the input cannot stand in for padded ones.
       const view<R, 5> ring = as_pixels(rings[worker], job);
       const view<const R, 5> block = packs ? ring : in.read(job.origin, ring, ~0U);
+      // Taps come in no order, so small planes that they will mostly cover are fetched whole.
+      const int64_t plane_bytes = shape_[3] * shape_[4] * int64_t{sizeof(R)};
+      if (!packs && block.stride(4) == 1 && block.stride(3) == shape_[4] &&
+          job.shape[1] * plane_bytes <= l2_tile_bytes && repays_packing(64)) {
+        for (int64_t channel = 0; channel < job.shape[1]; ++channel)
+          baseline::prefetch_bytes<2>(&block(0, channel, 0, 0, 0), plane_bytes);
+      }
       const bin_lister<R> bins(op_,
                                {block.stride(3), block.stride(4), packs ? sweep_.ring_mask() : -1},
                                lists[worker], moved_axis);
@@ -126,6 +133,11 @@ class roi_tasks {
     });
   }
 
+  /// If a tap in separate planes costs as much as packing `pixels` pixels.
+  bool repays_packing(double pixels) const {
+    return pixels * taps_ > static_cast<double>(shape_[0] * shape_[2] * shape_[3] * shape_[4]);
+  }
+
  private:
   static constexpr int64_t most_block_bytes = 8 << 20;
 
@@ -152,11 +164,6 @@ class roi_tasks {
     return shape_[1] >= lanes_ ||
            (shape_[1] >= 3 &&
             sweep_.ring_rows() * shape_[4] * lanes_ * int64_t{sizeof(R)} <= most_block_bytes / 8);
-  }
-
-  /// If a tap in separate planes costs as much as packing `pixels` pixels.
-  bool repays_packing(double pixels) const {
-    return pixels * taps_ > static_cast<double>(shape_[0] * shape_[2] * shape_[3] * shape_[4]);
   }
 
   /// Channels never mix, so the results do not depend on this.
