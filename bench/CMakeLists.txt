@@ -58,6 +58,14 @@ if(STRIDA_BACKEND STREQUAL cpu)
   target_include_directories(pipelines PRIVATE ${PROJECT_SOURCE_DIR}/examples)
   target_link_libraries(pipelines PRIVATE ${backend_target})
 
+  # The peer gets the flags that would be fastest for its own users.
+  find_package(nanoflann QUIET)
+  if(nanoflann_FOUND)
+    add_library(nanoflann MODULE EXCLUDE_FROM_ALL peers/nanoflann.cpp)
+    target_compile_options(nanoflann PRIVATE -O3 -march=native)
+    target_link_libraries(nanoflann PRIVATE nanoflann::nanoflann strida::cpu)
+  endif()
+
   # scripts/compile-times compiles these itself. They are listed for the linter.
   add_library(compile_times OBJECT EXCLUDE_FROM_ALL compile/operator.cpp compile/long_expression.cpp)
   target_link_libraries(compile_times PRIVATE strida::cpu)

@@ -1,4 +1,4 @@
-"""Deformable convolution, matmul, scatter and bev_pool."""
+"""Deformable convolution, matmul and scatter."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -65,33 +65,6 @@ def scattering(scan: Tensor | None, reduce: str, spread: str) -> Races:
     )
 
 
-DEPTHS, ROWS, COLS, SIDE, CHANNELS = 118, 32, 88, 360, 80
-
-
-def pooling() -> Races:
-    cells = formulas.frustum_cells(DEPTHS, ROWS, COLS, SIDE)
-    coords = torch.stack([cells // SIDE, cells % SIDE, 0 * cells, 0 * cells], 1)
-    rows = torch.rand(len(cells), CHANNELS)
-    ours = partial(ops.bev_pool, coords=coords, B=1, D=1, H=SIDE, W=SIDE)
-    yield from both_passes("PyTorch", ours, partial(formulas.bev_pool, cells, SIDE), [rows])
-    yield "forward", Race("one read", partial(ours, rows), rows.sum, None)
-
-
-def lifting() -> Races:
-    cells = formulas.frustum_cells(DEPTHS, ROWS, COLS, SIDE)
-    pixels = torch.arange(6 * ROWS * COLS).view(6, 1, -1).expand(6, DEPTHS, -1).flatten()
-    order = cells.argsort(stable=True)
-    ranks = [x.int() for x in (order, pixels[order], cells[order])]
-
-    def ours(depth: Tensor, feat: Tensor) -> Tensor:
-        return ops.bev_pool_v2(
-            depth, feat, ranks[0], ranks[1], ranks[2], (1, 1, SIDE, SIDE, CHANNELS)
-        )
-
-    inputs = [torch.rand(1, 6, DEPTHS, ROWS, COLS), torch.rand(1, 6, ROWS, COLS, CHANNELS)]
-    return both_passes("PyTorch", ours, partial(formulas.lift_and_pool, cells, SIDE), inputs)
-
-
 def all_cases(scan: Tensor | None) -> Iterator[Case]:
     for shape in (1, 256, 50, 84), (1, 64, 128, 128):
         yield Case(f"deform_conv2d {shape}", partial(deforming, shape))
@@ -104,5 +77,3 @@ def all_cases(scan: Tensor | None) -> Iterator[Case]:
         ("max", "mostly empty"),
     ):
         yield Case(f"scatter {reduce}, {spread}", partial(scattering, scan, reduce, spread))
-    yield Case("bev_pool", pooling)
-    yield Case("bev_pool_v2", lifting)

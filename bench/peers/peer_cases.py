@@ -4,9 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-import cv2
 import formulas
-import numpy as np
 import paddle
 import spconv.pytorch as spconv
 import strida.torch as ops
@@ -19,33 +17,6 @@ from spconv.pytorch.utils import PointToVoxel
 from torch import Tensor
 
 ONES = [1.0] * 5
-
-
-def remapping() -> Races:
-    image, grid = (
-        images((1, 3, 1080, 1920), "NHWC", torch.float32),
-        formulas.smooth_warp(1, 1080, 1920),
-    )
-    pixels = image[0].permute(1, 2, 0).numpy()
-    where = (((grid[0] + 1) * torch.tensor([1920, 1080]) - 1) / 2).numpy()
-    theirs = partial(cv2.remap, pixels, where, None, cv2.INTER_LINEAR)
-    yield (
-        "forward",
-        Race("OpenCV", partial(ops.grid_sample, image, grid), theirs, 1e-3, from_pixels),
-    )
-
-
-def from_pixels(pixels: np.ndarray) -> Tensor:
-    return torch.from_numpy(pixels).permute(2, 0, 1)[None]
-
-
-def resizing(size: tuple[int, int]) -> Races:
-    image = images((1, 3, 1080, 1920), "NHWC", torch.float32)
-    ours = partial(ops.upsample_bicubic2d, image, size)
-    theirs = partial(
-        cv2.resize, image[0].permute(1, 2, 0).numpy(), size[::-1], interpolation=cv2.INTER_CUBIC
-    )
-    yield "forward", Race("OpenCV", ours, theirs, 1e-3, from_pixels)
 
 
 def roi_pooling(layout: str) -> Races:
@@ -135,10 +106,7 @@ def voxels(scan: Tensor | None) -> Races:
 
 
 def all_cases(scan: Tensor | None) -> Iterator[Case]:
-    yield Case("grid_sample, 1080p", remapping)
     yield Case("affine_grid, volume", volume_grid)
-    yield Case("bicubic, 1080p doubled", partial(resizing, (2160, 3840)))
-    yield Case("bicubic, 1080p to 224", partial(resizing, (224, 224)))
     for layout in ("NCHW", "NHWC"):
         yield Case(f"ps_roi_pool, {layout}", partial(roi_pooling, layout))
     yield Case("box encode", partial(box_coding, False))

@@ -76,17 +76,21 @@ def main() -> None:
     parser.add_argument("--scan", type=Path, help="raw float32; by default one is generated")
     parser.add_argument("--floats-per-point", type=int, default=0, help="by default, its own")
     parser.add_argument("--only", default="", help="run the cases whose names hold this text")
+    parser.add_argument("--threads", type=int, default=torch.get_num_threads())
     parser.add_argument("--chart", type=Path, default=Path("build/peers.svg"))
     parser.add_argument("--check", action="store_true", help="only check that the results agree")
     parser.add_argument("--mmcv", action="store_true", help="run the cases that need mmcv")
     options = parser.parse_args()
     scan = read_scan(options.scan, options.floats_per_point) if options.scan else None
-    cv2.setNumThreads(torch.get_num_threads())
+    torch.set_num_threads(options.threads)
+    cv2.setNumThreads(options.threads)
 
     suites = (
         ["mmcv_cases", "detector_cases"]
         if options.mmcv
         else [
+            "image_cases",
+            "sum_cases",
             "model_calls",
             "peer_cases",
             "camera_cases",
@@ -99,7 +103,14 @@ def main() -> None:
     peers = (
         ["mmcv"]
         if options.mmcv
-        else ["torchvision", "onnxruntime", "opencv-python-headless", "paddlepaddle", "spconv"]
+        else [
+            "torchvision",
+            "onnxruntime",
+            "opencv-python-headless",
+            "cykooz-resizer",
+            "paddlepaddle",
+            "spconv",
+        ]
     )
     print(", ".join(f"{name} {version(name)}" for name in ["torch", *peers]))
     print("\n| case | pass | peer | strida, ms | peer, ms | speed-up |\n|---|---|---|---|---|---|")
@@ -113,7 +124,7 @@ def main() -> None:
                 continue
             ours, theirs = median_milliseconds(race)
             rows.append(Row(case.name, step, race.peer, ours, theirs, case.headline))
-            times = f"{ours:.3g} | {theirs:.3g} | {theirs / ours:.1f}"
+            times = f"{ours:.3g} | {theirs:.3g} | {theirs / ours:.3g}"
             print(f"| {case.name} | {step} | {race.peer} | {times} |", flush=True)
     if headlines := [row for row in rows if row.headline]:
         mean = statistics.geometric_mean(row.theirs / row.ours for row in headlines)

@@ -1,4 +1,4 @@
-"""Searches in clouds, and top-k. The peers of the searches have one thread, and so has strida."""
+"""Searches in clouds, and top-k. pykdtree and fpsample have one thread, and so has strida."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -11,7 +11,7 @@ import strida.torch as ops
 import torch
 from onnx_peer import in_onnx_runtime
 from pykdtree.kdtree import KDTree
-from racing import Case, Race, Races, both_passes, on_one_thread
+from racing import Case, Race, Races, both_passes, call_pipeline, on_one_thread
 from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
@@ -32,6 +32,33 @@ def nearest(scan: Tensor | None, times: int) -> Races:
 
     ours = on_one_thread(lambda: ops.knn(16, points[None], queries[None])[0].t())
     yield "forward", Race("pykdtree", ours, theirs, 1e-6, compared=distances)
+
+
+def few_nearest(scan: Tensor | None, k: int, spread: str) -> Races:
+    """Both sides build their tree, and have all the threads."""
+    points = formulas.points_of(scan)[:, :3].contiguous()
+    queries = points + torch.tensor([0.2, 0.1, 0.02])
+    if spread == "at random":
+        points, queries = torch.rand(20000, 3), torch.rand(80000, 3)
+
+    def theirs() -> Tensor:
+        indices = torch.empty(len(queries), k, dtype=torch.int32)
+        squares = torch.empty(len(queries), k)
+        sizes = len(points), len(queries), k, torch.get_num_threads()
+        call_pipeline("nearest", indices, squares, points, queries, *sizes, library="nanoflann")
+        return squares
+
+    def ours() -> Tensor:
+        return ops.knn_distances(k, points[None], queries[None])[0]
+
+    yield "forward", Race("nanoflann", ours, theirs, 1e-6, lambda x: x.sqrt().t()[None])
+
+
+def kept_index(scan: Tensor | None) -> Races:
+    points = formulas.points_of(scan)[None, :, :3].contiguous()
+    queries = points[:, torch.randperm(points.shape[1])[:64]] + 0.1
+    ours = partial(ops.SearchIndex(points).knn_distances, 1, queries)
+    yield "forward", Race("itself, building", ours, partial(ops.knn_distances, 1, points, queries))
 
 
 def nearest_features(batch: int, count: int) -> Races:
@@ -109,6 +136,10 @@ def ranking(shape: tuple[int, int], k: int, rising: bool = False) -> Races:
 
 
 def all_cases(scan: Tensor | None) -> Iterator[Case]:
+    for spread in "in a scan", "at random":
+        for k in 1, 3, 4:
+            yield Case(f"{k} nearest, {spread}", partial(few_nearest, scan, k, spread))
+    yield Case("64 queries of a kept index", partial(kept_index, scan))
     for times, size in (1, "16,384 points"), (10, "163,840 points"):
         yield Case(f"knn 16, {size}", partial(nearest, scan, times))
         yield Case(f"farthest points, a quarter of {size}", partial(farthest, scan, times))

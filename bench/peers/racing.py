@@ -70,21 +70,21 @@ def images(shape: Sequence[int], layout: str, dtype: torch.dtype) -> Tensor:
 
 
 @cache
-def _pipelines() -> ctypes.CDLL:
-    return ctypes.CDLL(str(Path(__file__).parents[2] / "build/bench/bench/libpipelines.so"))
+def _library(name: str) -> ctypes.CDLL:
+    return ctypes.CDLL(str(Path(__file__).parents[2] / f"build/bench/bench/lib{name}.so"))
 
 
-def call_pipeline(name: str, *arguments: Tensor | int) -> None:
-    """Calls a function of pipelines.cpp on contiguous tensors and sizes."""
+def call_pipeline(name: str, *arguments: Tensor | int, library: str = "pipelines") -> None:
+    """Calls a function of that library's .cpp file on contiguous tensors and sizes."""
     assert all(x.is_contiguous() for x in arguments if isinstance(x, Tensor))
     words = (x.data_ptr() if isinstance(x, Tensor) else x for x in arguments)
-    getattr(_pipelines(), name)(*map(ctypes.c_int64, words))
+    getattr(_library(library), name)(*map(ctypes.c_int64, words))
 
 
 def read_scan(path: Path, floats_per_point: int = 0) -> Tensor:
     """(points, 4), by the examples' reader."""
     room = torch.empty(path.stat().st_size // 12, 4)
-    count = _pipelines().read_scan(
+    count = _library("pipelines").read_scan(
         ctypes.c_void_p(room.data_ptr()), bytes(path), ctypes.c_int64(floats_per_point)
     )
     if count < 0:
