@@ -199,7 +199,7 @@ def framework_of(array: object) -> Framework:
 
 
 def bind(functions: ModuleType, package: str, array_type: Any) -> dict[str, Callable[..., Any]]:
-    """Copies of a module's functions for a package, where `pickle` and `help` then find them.
+    """Copies of a module's functions and classes for a package, where `pickle` then finds them.
 
     Their annotations have `array_type` in the place of `Array` and `Operand`.
     """
@@ -215,4 +215,11 @@ def bind(functions: ModuleType, package: str, array_type: Any) -> dict[str, Call
         copy.__annotations__ = {k: annotation_for(x) for k, x in function.__annotations__.items()}
         return copy
 
-    return {name: bound(x) for name, x in vars(functions).items() if isinstance(x, FunctionType)}
+    def bound_in(owner: Any) -> dict[str, Any]:
+        return {name: bound(x) for name, x in vars(owner).items() if isinstance(x, FunctionType)}
+
+    return bound_in(functions) | {
+        name: type(name, (x,), {**bound_in(x), "__module__": package, "__doc__": x.__doc__})
+        for name, x in vars(functions).items()
+        if isinstance(x, type)
+    }

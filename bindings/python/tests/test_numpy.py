@@ -26,7 +26,7 @@ def assert_same(arrays, tensors):
 
 
 def test_every_function_is_there_with_the_same_arguments():
-    modules = {name for name in strida.torch.__all__ if name[0].isupper()}
+    modules = {name for name in strida.torch.__all__ if name[0].isupper()} - {"SearchIndex"}
     only_torch = modules | {"patch", "set_determinism", "sparse_max_pool3d"}
     assert set(strida.numpy.__all__) == set(strida.torch.__all__) - only_torch
     for name in strida.numpy.__all__:

@@ -4,7 +4,6 @@ import typing as _typing
 
 from .. import _ops
 from .._framework import bind as _bind
-from .._ops import SearchIndex as SearchIndex
 from .._records import release_workspace as release_workspace
 from . import _calls
 

@@ -4,7 +4,6 @@ import typing as _typing
 
 import torch as _torch  # noqa: F401  It comes first, so that the extension shares its OpenMP.
 
-from .._ops import SearchIndex as SearchIndex
 from .._records import release_workspace as release_workspace
 from . import _functions
 from ._boxes import RoIAwarePool3d as RoIAwarePool3d

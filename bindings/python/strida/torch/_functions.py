@@ -12,7 +12,7 @@ from . import _framework  # noqa: F401  It lets `framework_of` know tensors.
 from ._frontend import fx_leaf
 
 FUNCTIONS = {
-    name: function if name in TRACED_BY_FX else fx_leaf(function)
+    name: function if name in TRACED_BY_FX or isinstance(function, type) else fx_leaf(function)
     for name, function in bind(_ops, "strida.torch", Tensor).items()
 }
 
