@@ -31,7 +31,8 @@ void sample(context<Gpu>& ctx, const sampling<Real, Axes>& how, const Input& inp
             const Grid& grid, const Target& target) {
   using T = typename Input::value_type;
   const auto shape = target.out.shape();
-  with_sampler<packet_width<T>>(
+  // Bytes seldom have more than four channels, and a longer run of them would spill.
+  with_sampler<sizeof(T) == 1 ? 4 : packet_width<T>>(
       how, grid, fits_narrow(input, grid, target), [&]<class Sampler>(const Sampler& sampler) {
         constexpr int width = Sampler::shape::width;
         const int team_bits = input.stride(1) == 1 ? team_bits_for<width>(shape[1]) : 0;
