@@ -49,7 +49,8 @@ TEST_CASE("bytes: resizing") {
       {resizing::bicubic, false, true},   {resizing::area, false, false},
       {resizing::lanczos, false, true}};
   random rng(1);
-  for (const auto& [from, to] : sizes) {
+  for (const auto& size : sizes) {
+    const strida::dims<2> from = size.first, to = size.second;
     for (const resizing& how : filters) {
       errors all;
       for (index channels = 1; channels <= 5; ++channels) {

@@ -24,6 +24,20 @@ struct indexed_clouds {
   search_tree tree;
 };
 
+/// Gives the searches what a `search_index` holds.
+struct search_access {
+  template <class Index>
+  static auto clouds_of(const Index& index) {
+    const search_tree tree{index.tree_.data(), index.tree_.size()};
+    if constexpr (Index::points_type::rank == 2) {
+      auto stack = stacked(index.points(), index.counts_.view());
+      return indexed_clouds<decltype(stack)>{stack, tree};
+    } else {
+      return indexed_clouds<decltype(index.points())>{index.points(), tree};
+    }
+  }
+};
+
 template <class Real, class Executor, class... Clouds>
 tensor<int32_t, 1, typename Executor::space> kept_tree(Executor& ex, Clouds... clouds) {
   if constexpr (std::same_as<typename Executor::space, host_space>) {
@@ -54,18 +68,9 @@ class search_index {
   view<const Real, Stacked ? 2 : 3, Space> points() const& { return points_.view(); }
   void points() const&& = delete;  // They would outlive the memory.
 
-  /// Not public.
-  friend auto searched_form(const search_index& index) {
-    const detail::search_tree tree{index.tree_.data(), index.tree_.size()};
-    if constexpr (Stacked) {
-      auto stack = stacked(index.points(), index.counts_.view());
-      return detail::indexed_clouds<decltype(stack)>{stack, tree};
-    } else {
-      return detail::indexed_clouds<decltype(index.points())>{index.points(), tree};
-    }
-  }
-
  private:
+  friend struct detail::search_access;
+
   points_type points_;
   tensor<std::int64_t, 1, Space> counts_;
   tensor<std::int32_t, 1, Space> tree_;

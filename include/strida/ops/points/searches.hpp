@@ -143,8 +143,8 @@ auto make_neighbours(const char* name, Points&& points, Queries&& queries, int64
     static_assert(
         std::is_lvalue_reference_v<Points>,
         "strida: a search borrows its index, so a temporary one would be freed too early");
-    auto search = make_neighbours(name, searched_form(points), std::forward<Queries>(queries), k,
-                                  width, ball);
+    auto search = make_neighbours(name, search_access::clouds_of(points),
+                                  std::forward<Queries>(queries), k, width, ball);
     static_assert(std::same_as<decltype(search.op.outer), typename given::points_type::value_type>,
                   "strida: double queries need a search_index of doubles");
     return search;

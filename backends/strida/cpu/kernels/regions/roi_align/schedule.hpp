@@ -10,7 +10,7 @@ namespace strida::detail::STRIDA_CPU {
 /// the planes are set apart, unless the taps are too few to meet in any line.
 template <class R>
 bool separates_groups(const roi_tasks<R>& tasks, const dims<5>& shape, const dims<5>& strides) {
-  return shape[2] > 1 && strides[2] == 1 && tasks.repays_packing(cache_line / sizeof(R));
+  return shape[2] > 1 && strides[2] == 1 && tasks.repays_packing(double{cache_line} / sizeof(R));
 }
 
 template <class R>

@@ -103,7 +103,7 @@ class pixels_ahead {
     STRIDA_UNROLL
     for (int tap = 0; tap < 4; ++tap)
       prefetch_bytes(values + std::max(pixel_[tap][lane], 0) * stride,
-                     bytes_ / (sizeof(R) / sizeof(T)));
+                     bytes_ * int64_t{sizeof(T)} / int64_t{sizeof(R)});
   }
 
  private:

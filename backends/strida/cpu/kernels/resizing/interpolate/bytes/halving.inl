@@ -22,7 +22,7 @@ class byte_halver {
 
   [[gnu::noinline]] static void halve(const std::uint8_t* top, int64_t pitch, int64_t length,
                                       std::uint8_t* to) {
-    bytes pairing{}, packing{};
+    [[maybe_unused]] bytes pairing{}, packing{};
     STRIDA_UNROLL
     for (int lane = 0; lane < vector_bytes; ++lane) {
       const int place = lane % granule_bytes, result = place / 2 % part;
@@ -45,13 +45,13 @@ class byte_halver {
       __builtin_prefetch(from + 3 * pitch);
       const bytes means = to_bytes(sums(from) + sums(from + pitch),
                                    sums(from + 2 * part) + sums(from + pitch + 2 * part));
-      if (is_whole) {
+      if constexpr (is_whole) {
         store_bits(to + at, means);
-        continue;
+      } else {
+        STRIDA_UNROLL
+        for (int i = 0; i < granules; ++i)
+          store_bits(to + at + 2 * part * i, granule_at(look_up(means, packing), i));
       }
-      STRIDA_UNROLL
-      for (int i = 0; i < granules; ++i)
-        store_bits(to + at + 2 * part * i, granule_at(look_up(means, packing), i));
     }
     for (; at < length; ++at) {
       const std::uint8_t* const from = top + 2 * at - at % Channels;

@@ -50,6 +50,11 @@ class two_tap_resizer {
     }
   }
 
+  /// A weight from 0 to 1 in units of 2^-`bits`, to nearest.
+  static int in_units(float weight, int bits) {
+    return (static_cast<int>(weight * static_cast<float>(2 << bits)) + 1) >> 1;
+  }
+
   /// Lists each output's two bytes, and their weights, in the order that `pack` undoes. A weight is
   /// a signed byte of 64ths, and another of what that leaves.
   void list_taps(int32_t* taps) {
@@ -60,7 +65,7 @@ class two_tap_resizer {
       const int64_t vector = i / vector_bytes * 2 + i / side % 2;
       const int64_t lane = 2 * (i % vector_bytes / granule_bytes * side + i % side);
       const float second = row.count > 1 ? row.weight[1] : 0;
-      const auto share = static_cast<int>(second * (1 << (level_bits + fine_bits)) + 0.5F);
+      const int share = in_units(second, level_bits + fine_bits);
       const int coarse = (share + (1 << (fine_bits - 1))) >> fine_bits;
       const int fine = share - (coarse << fine_bits);
       is_fine_ = is_fine_ || fine != 0;
@@ -152,8 +157,7 @@ class two_tap_resizer {
     int64_t filtered = -1;  // the last row that a line holds
     for (int64_t y = at[2]; y < at[2] + size[2]; ++y) {
       const auto& down = job_.vertical.rows[y];
-      const auto fraction =
-          down.count > 1 ? std::min(static_cast<int>(down.weight[1] * 0x1p15F + 0.5F), 32767) : 0;
+      const auto fraction = down.count > 1 ? std::min(in_units(down.weight[1], 15), 32767) : 0;
       const int64_t last = down.first + (fraction > 0 ? 1 : 0);
       if (const int64_t first = std::max(down.first, filtered + 1); first <= last) {
         const int64_t next = job_.vertical.rows[std::min(y + 1, job_.vertical.outputs - 1)].first;

@@ -89,9 +89,10 @@ class block_reader {
   template <int Rows>
   STRIDA_INLINE void fetch(int64_t first) const {
     constexpr int64_t ahead = 32;
-    if (Plain || !job_.sparse) return __builtin_prefetch(below_ + job_.table.corner[first]);
-    for (int64_t point = first + ahead; point < std::min(first + ahead + lanes<R>, job_.count);
-         ++point) {
+    const bool is_sparse = !Plain && job_.sparse;
+    if (!is_sparse) __builtin_prefetch(below_ + job_.table.corner[first]);
+    const int64_t end = is_sparse ? std::min(first + ahead + lanes<R>, job_.count) : first;
+    for (int64_t point = first + ahead; point < end; ++point) {
       STRIDA_UNROLL
       for (int row = 0; row < Rows; ++row)
         __builtin_prefetch(rows_[row] + job_.table.corner[point]);

@@ -27,7 +27,7 @@ struct frame_axis {
       store(table.weight[axis][0] + at, t < R{1} ? lesser(R{1} - t, u - (start - R{1})) : none);
       store(table.weight[axis][1] + at, t < reach ? lesser(t, R{2} - t) : none);
       if (with_derivatives)
-        store(table.derivative[axis] + at, (t >= V{}) & (t < R{1}) ? slope : -slope);
+        store(table.derivative[axis] + at, ((t >= V{}) & (t < R{1})) ? slope : -slope);
     }
     return as<rebind<std::uint32_t, V>>(pixel) * step;
   }
