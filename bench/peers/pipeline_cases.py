@@ -113,7 +113,7 @@ def scan_pooling(scan: Tensor | None) -> Races:
 
 
 def all_cases(scan: Tensor | None) -> Iterator[Case]:
-    yield Case("fused: affine grid, sample, normalise", warping, headline=True)
-    yield Case("fused: photometric loss", photometric_loss, headline=True)
+    yield Case("fused: affine grid, sample, normalise", warping)
+    yield Case("fused: photometric loss", photometric_loss)
     yield Case("job: six cameras to a bird's-eye grid", cameras)
     yield Case("job: scan to a bird's-eye map", partial(scan_pooling, scan))
