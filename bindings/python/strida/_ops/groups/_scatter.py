@@ -34,6 +34,7 @@ class Indexed:
             if axis != dim and not xp.is_stretched(index, axis - first)
         ]
         self.xp, self.src, self.index, self.dim, self.size = xp, src, index, dim, size
+        self.first = first  # the axis of `src` at which the index begins
 
     def has_short_rows(self) -> bool:
         """Whether so few elements share each entry of the index that sorting it would not pay."""
@@ -43,14 +44,13 @@ class Indexed:
         return self.xp.surely(math.prod(shared) <= _SHORT_ROW)
 
     def sums(self, out: Any) -> Any:
-        """Of floating values, added to `out` if it is given. They are rounded once."""
-        xp, src, index, dim = self.xp, self.src, self.index, self.dim
+        """Of floating values, added to `out` if it is given, in float32 at the least."""
+        xp, src, index, dim, first = self.xp, self.src, self.index, self.dim, self.first
         before, after = src.shape[:dim], src.shape[dim + 1 :]
         lines = math.prod(before), src.shape[dim], math.prod(after)
         size = self.size
         if size is None:
             size = xp.size(xp.greatest(index) + 1)
-        first = dim if index.ndim == 1 else 0
         index = xp.cast(index, xp.module.int64)
         index = index[(*[None] * first, ..., *[None] * (src.ndim - index.ndim - first))]
         index = xp.module.broadcast_to(index, src.shape).reshape(lines)

@@ -88,10 +88,8 @@ def scatter_std(
     `unbiased`. With `out`, their sum starts from its values, and the result is written there.
     """
     name = "scatter_std"
-    plan, unbiased = (
-        Scatter(Indexed(name, src, index, dim, out, dim_size)),
-        flag(name, "unbiased", unbiased),
-    )
+    plan = Scatter(Indexed(name, src, index, dim, out, dim_size))
+    unbiased = flag(name, "unbiased", unbiased)
     xp, found = plan.xp, _statistic(name, plan, "segment_std", unbiased)
     if out is not None:
         divisors = xp.cast((counts_of(plan.lists) - int(unbiased)).clip(1, None), found.dtype)
