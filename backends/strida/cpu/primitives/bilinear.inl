@@ -12,26 +12,6 @@ STRIDA_INLINE V blend(const V (&x)[Taps], const V (&y)[Taps], const V* value) {
   return Taps == 1 ? value[0] : weighted_sum(y, rows);
 }
 
-/// The lanes from `First` on of a second vector.
-template <int First>
-struct from_lane {
-  static constexpr int source(int lane, int size) { return lane < First ? lane : size + lane; }
-};
-
-/// Lane i has the bits at place(i). A broadcast takes only a load port, and a blend any other, so
-/// this is quicker than inserting each lane.
-template <class Word, int First = 0, int Count = lanes<Word>, class Place>
-STRIDA_INLINE wide<Word> load_lanes(const Place& place) {
-  if constexpr (Count == 1) {
-    using bits = unsigned_of<sizeof(Word)>;
-    return as<wide<Word>>(splat<wide<bits>>(load_bits<bits>(place(First))));
-  } else {
-    return shuffle<across_granules<from_lane<First + Count / 2>>>(
-        rounded(load_lanes<Word, First, Count / 2>(place)),
-        rounded(load_lanes<Word, First + Count / 2, Count / 2>(place)));
-  }
-}
-
 /// Two neighbouring elements for each lane, with one load a pair.
 template <class R, class T, class Offset>
 STRIDA_INLINE void gather_pairs(const T* data, const Offset* offsets, wide<R> (&value)[2]) {

@@ -1,5 +1,13 @@
 // For a loop over a list of rows that keeps a run of channels in registers.
 
+/// The row in the slot a little after `slot`, or in the `last`, which is the one to prefetch.
+template <class T>
+STRIDA_INLINE const T* row_ahead(const view<const T, 2>& rows, const index_lists<>& lists,
+                                 int64_t slot, int64_t last) {
+  constexpr int64_t ahead = 16;
+  return rows.data() + lists.member(std::min(slot + ahead, last)) * rows.stride(0);
+}
+
 /// `Vectors` vectors of channels, the last of which may hold only `count` of them.
 template <int Vectors>
 struct channel_run {
@@ -13,14 +21,11 @@ struct channel_run {
     return load<V>(row + first + vector * lanes_of<V>);
   }
 
-  /// Fetches this run of the row in the slot a little after `slot`, or in the `last`.
+  /// Fetches this run of the `row_ahead`.
   template <class V, class T>
   STRIDA_INLINE void fetch_ahead(const view<const T, 2>& rows, const index_lists<>& lists,
                                  int64_t slot, int64_t last) const {
-    constexpr int64_t ahead = 16;
-    prefetch_bytes(
-        rows.data() + lists.member(std::min(slot + ahead, last)) * rows.stride(0) + first,
-        Vectors * lanes_of<V> * sizeof(T));
+    prefetch_bytes(row_ahead(rows, lists, slot, last) + first, Vectors * lanes_of<V> * sizeof(T));
   }
 };
 

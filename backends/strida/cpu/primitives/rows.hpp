@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <strida/cpu/engine/pointwise.hpp>
+#include <strida/cpu/simd/copy_short.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 
@@ -24,15 +25,10 @@ STRIDA_INLINE void add_row(Sum* __restrict to, const T* __restrict from, int64_t
 template <class R, class T>
 STRIDA_INLINE void copy_row(R* to, const T* from, int64_t step, int64_t width) {
   if constexpr (std::same_as<R, T>) {
-    const auto in_two = [&](int64_t bytes) STRIDA_INLINE_LAMBDA {
-      const int64_t last = width - bytes / int64_t{sizeof(R)};
-      __builtin_memcpy(to, from, bytes);
-      __builtin_memcpy(to + last, from + last, bytes);
-    };
-    const int64_t bytes = step == 1 ? width * int64_t{sizeof(R)} : 0;
-    if (bytes > 32) return void(std::copy_n(from, width, to));
-    if (bytes >= 16) return in_two(16);
-    if (bytes >= 8) return in_two(8);
+    if (step == 1) {
+      const std::size_t bytes = width * sizeof(R);
+      return bytes <= 32 ? copy_short<32>(to, from, bytes) : void(std::copy_n(from, width, to));
+    }
   }
   for (int64_t c = 0; c < width; ++c) to[c] = convert<R>(from[c * step]);
 }

@@ -12,18 +12,6 @@ STRIDA_INLINE void store_bits(void* to, V value) {
   __builtin_memcpy(to, &value, sizeof value);
 }
 
-/// Copies fewer than `Limit` bytes, in at most two moves.
-template <std::size_t Limit>
-STRIDA_INLINE void copy_short(void* to, const void* from, std::size_t bytes) {
-  if constexpr (Limit > 1) {
-    constexpr std::size_t size = Limit / 2;
-    if (bytes < size) return copy_short<size>(to, from, bytes);
-    __builtin_memcpy(to, from, size);
-    __builtin_memcpy(static_cast<char*>(to) + bytes - size,
-                     static_cast<const char*>(from) + bytes - size, size);
-  }
-}
-
 /// Small unsigned lanes, widened to 32 bits.
 template <class Small>
 STRIDA_INLINE rebind<int32_t, Small> widen(Small value) {
@@ -158,6 +146,26 @@ STRIDA_INLINE void store_up_to(T* to, V value, int64_t count) {
   count >= lanes_of<V> ? store(to, value) : store_first(to, value, count);
 }
 
+/// The lanes from `First` on of a second vector.
+template <int First>
+struct from_lane {
+  static constexpr int source(int lane, int size) { return lane < First ? lane : size + lane; }
+};
+
+/// Lane i has the bits at place(i). A broadcast takes only a load port, and a blend any other, so
+/// this is quicker than inserting each lane.
+template <class Word, int First = 0, int Count = lanes<Word>, class Place>
+STRIDA_INLINE wide<Word> load_lanes(const Place& place) {
+  if constexpr (Count == 1) {
+    using bits = unsigned_of<sizeof(Word)>;
+    return as<wide<Word>>(splat<wide<bits>>(load_bits<bits>(place(First))));
+  } else {
+    return shuffle<across_granules<from_lane<First + Count / 2>>>(
+        rounded(load_lanes<Word, First, Count / 2>(place)),
+        rounded(load_lanes<Word, First + Count / 2, Count / 2>(place)));
+  }
+}
+
 /// One element for each lane.
 template <class V, class T, class Offset, int... Lane>
 STRIDA_INLINE V gather(const T* data, const Offset* offsets, std::integer_sequence<int, Lane...>) {
@@ -217,5 +225,21 @@ template <int Locality = 3>
 STRIDA_INLINE void prefetch_bytes(const void* from, int64_t bytes) {
   for (int64_t offset = 0; offset < bytes; offset += cache_line) {
     __builtin_prefetch(static_cast<const char*>(from) + offset, 0, Locality);
+  }
+}
+
+/// For a loop that reads memory in order. Over each 64 KB it fetches the next, by turns from its
+/// four quarters, since a core reads several streams a third faster than one.
+template <int Bytes>
+STRIDA_INLINE void fetch_in_streams(const void* place) {
+  constexpr std::uintptr_t span = 1 << 16, streams = 4;
+  STRIDA_UNROLL
+  for (int offset = 0; offset < Bytes; offset += cache_line) {
+    const std::uintptr_t at = reinterpret_cast<std::uintptr_t>(place) + offset;
+    const std::uintptr_t line = at % span / cache_line;
+    const std::uintptr_t next =
+        (at / span + 1) * span + line % streams * (span / streams) + line / streams * cache_line;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the array.
+    __builtin_prefetch(reinterpret_cast<const void*>(Bytes < cache_line ? at + 2048 : next), 0, 2);
   }
 }

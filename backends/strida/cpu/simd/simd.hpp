@@ -11,6 +11,7 @@
 #include <strida/core/element.hpp>
 #include <strida/core/scalar_math.hpp>
 #include <strida/cpu/config.hpp>
+#include <strida/cpu/simd/copy_short.hpp>
 #include <type_traits>
 #include <utility>
 

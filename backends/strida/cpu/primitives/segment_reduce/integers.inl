@@ -44,9 +44,8 @@ struct integer_kernels {
     const auto& [lists, rows, fold] = job;
     const int64_t channels = rows.extent(1);
     const int64_t last = lists.first_slot(lists.count()) - 1;
-    constexpr int64_t ahead = 12;
     for (int64_t slot = first; slot < end; ++slot) {
-      prefetch_bytes(rows.data() + lists.member(std::min(slot + ahead, last)) * rows.stride(0),
+      prefetch_bytes(row_ahead(rows, lists, slot, last),
                      std::min<int64_t>(channels, 128) * int64_t{sizeof(int64_t)});
       const int32_t member = lists.member(slot);
       const int64_t* const row = rows.data() + member * rows.stride(0);

@@ -74,23 +74,6 @@ class sum_kernels {
             Kind == rows_are::consecutive ? job.lists.member(slot) - slot : 0};
   }
 
-  /// For a loop that reads memory in order. Over each 64 KB it fetches the next, by turns from its
-  /// four quarters, since a core reads several streams a third faster than one.
-  template <int Bytes>
-  STRIDA_INLINE static void fetch_in_streams(const void* place) {
-    constexpr std::uintptr_t span = 1 << 16, streams = 4;
-    STRIDA_UNROLL
-    for (int offset = 0; offset < Bytes; offset += cache_line) {
-      const std::uintptr_t at = reinterpret_cast<std::uintptr_t>(place) + offset;
-      const std::uintptr_t line = at % span / cache_line;
-      const std::uintptr_t next =
-          (at / span + 1) * span + line % streams * (span / streams) + line / streams * cache_line;
-      // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the array.
-      __builtin_prefetch(reinterpret_cast<const void*>(Bytes < cache_line ? at + 2048 : next), 0,
-                         2);
-    }
-  }
-
   /// Writes the scaled sums, or with a `divisor` the means.
   template <rows_are Kind, class Run>
   STRIDA_INLINE static void sum_block(const job_type& job, Run run, int64_t first, int64_t end,
