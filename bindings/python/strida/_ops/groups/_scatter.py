@@ -36,6 +36,10 @@ class Indexed:
         self.xp, self.src, self.index, self.dim, self.size = xp, src, index, dim, size
         self.first = first  # the axis of `src` at which the index begins
 
+    def groups(self, index: Any) -> Any:
+        """The result's extent along `dim`. If none was given, the entries of `index` decide."""
+        return self.xp.size(self.xp.greatest(index) + 1) if self.size is None else self.size
+
     def has_short_rows(self) -> bool:
         """Whether so few elements share each entry of the index that sorting it would not pay."""
         shared = [
@@ -48,9 +52,7 @@ class Indexed:
         xp, src, index, dim, first = self.xp, self.src, self.index, self.dim, self.first
         before, after = src.shape[:dim], src.shape[dim + 1 :]
         lines = math.prod(before), src.shape[dim], math.prod(after)
-        size = self.size
-        if size is None:
-            size = xp.size(xp.greatest(index) + 1)
+        size = self.groups(index)
         index = xp.cast(index, xp.module.int64)
         index = index[(*[None] * first, ..., *[None] * (src.ndim - index.ndim - first))]
         index = xp.module.broadcast_to(index, src.shape).reshape(lines)
@@ -67,7 +69,6 @@ class Scatter:
 
     def __init__(self, given: Indexed) -> None:
         xp, src, index, dim, others = given.xp, given.src, given.index, given.dim, given.others
-        size = given.size
         self.xp, self.axes = xp, (dim, *others)
         self.front = tuple(range(len(self.axes)))
         if index.ndim != 1:
@@ -76,8 +77,7 @@ class Scatter:
             )[(..., *[0] * (src.ndim - len(self.axes)))]
         moved = xp.module.moveaxis(src, self.axes, self.front)
         index = xp.module.broadcast_to(index, moved.shape[: len(self.axes)])
-        if size is None:
-            size = xp.size(xp.greatest(index) + 1)
+        size = given.groups(index)
         self.length, self.shape = moved.shape[0], (size, *moved.shape[1:])
         self.columns = math.prod(index.shape[1:])
         self.channels = math.prod(moved.shape[len(self.axes) :])
