@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <strida/cpu/engine/threads.hpp>
+#include <strida/cpu/primitives/buckets.hpp>
 #include <utility>
 
 namespace strida::detail::STRIDA_CPU {
@@ -24,14 +25,14 @@ void group_by(context& ctx, int64_t rows, int64_t groups, const Key& key_of, con
   std::fill_n(cursors, parts * pitch, 0);
   const auto for_each_row = [&](const auto& visit) {
     for_each_range(ctx, rows, grain, 1, [=](int64_t first, int64_t end) {
-      Index* const own = cursors + first / grain * pitch;
-      for (int64_t row = first; row < end; ++row) {
+      const auto bucket_of = [&](int64_t row) {
         const int64_t key = key_of(row);
-        visit(own[key >= 0 && key < groups ? key : groups]++, row);
-      }
+        return key >= 0 && key < groups ? key : groups;
+      };
+      deal_out(first, end, cursors + first / grain * pitch, bucket_of, visit);
     });
   };
-  for_each_row([](Index, int64_t) {});
+  for_each_row([](int64_t, int64_t) {});
   for (int64_t part = 0; part < parts; ++part) {
     if (cursors[part * pitch + groups] > 0) check();
   }
@@ -41,7 +42,7 @@ void group_by(context& ctx, int64_t rows, int64_t groups, const Key& key_of, con
     for (int64_t part = 0; part < parts; ++part)
       next += std::exchange(cursors[part * pitch + group], next);
   }
-  for_each_row([members](Index slot, int64_t row) { members[slot] = static_cast<Index>(row); });
+  for_each_row([members](int64_t row, int64_t slot) { members[slot] = static_cast<Index>(row); });
 }
 
 }  // namespace strida::detail::STRIDA_CPU

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <strida/cpu/engine/threads.hpp>
+#include <strida/cpu/primitives/buckets.hpp>
 #include <utility>
 
 namespace strida::detail::STRIDA_CPU {
@@ -20,13 +21,11 @@ Item* radix_sort(context& ctx, Item* items, Item* spare, int64_t count, int bits
   const workspace::scope scope(ctx.memory);
   auto* const cursors = ctx.memory.take<int32_t>(parts * buckets);
   for (int shift = 0; shift < bits; shift += digit_bits) {
-    const auto digit = [shift, buckets](const Item& item) {
-      return item.key >> shift & (buckets - 1);
-    };
-    for_each_range(ctx, count, grain, 1, [&, digit, items](int64_t begin, int64_t end) {
+    const auto digit = [=](int64_t i) { return items[i].key >> shift & (buckets - 1); };
+    for_each_range(ctx, count, grain, 1, [&, digit](int64_t begin, int64_t end) {
       int32_t* const counts = cursors + begin / grain * buckets;
       std::fill_n(counts, buckets, 0);
-      for (int64_t i = begin; i < end; ++i) ++counts[digit(items[i])];
+      count_buckets(begin, end, counts, digit);
     });
     int32_t next = 0;
     for (int64_t bucket = 0; bucket < buckets; ++bucket) {
@@ -34,8 +33,8 @@ Item* radix_sort(context& ctx, Item* items, Item* spare, int64_t count, int bits
         next += std::exchange(cursors[part * buckets + bucket], next);
     }
     for_each_range(ctx, count, grain, 1, [&, digit, items, spare](int64_t begin, int64_t end) {
-      int32_t* const cursor = cursors + begin / grain * buckets;
-      for (int64_t i = begin; i < end; ++i) spare[cursor[digit(items[i])]++] = items[i];
+      deal_out(begin, end, cursors + begin / grain * buckets, digit,
+               [=](int64_t i, int64_t slot) { spare[slot] = items[i]; });
     });
     std::swap(items, spare);
   }

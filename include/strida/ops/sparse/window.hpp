@@ -61,12 +61,12 @@ struct window_axis {
   int64_t inverse_stride;  // of the stride, over what it shares with the dilation, modulo `step`
   int stride_shift;        // if the stride is a power of two, else -1
 
-  STRIDA_HOST_DEVICE output_run outputs_of(int64_t coordinate) const {
+  STRIDA_HOST_DEVICE STRIDA_INLINE output_run outputs_of(int64_t coordinate) const {
     return tap_step > 0 ? scattered_from(coordinate) : covering(coordinate);
   }
 
  private:
-  STRIDA_HOST_DEVICE output_run covering(int64_t coordinate) const {
+  STRIDA_HOST_DEVICE STRIDA_INLINE output_run covering(int64_t coordinate) const {
     const int64_t padded = coordinate + padding;
     const int64_t lowest_start = padded - (kernel - 1) * dilation;
     int64_t first = lowest_start > 0 ? over_stride(lowest_start - 1) + 1 : 0;
@@ -146,7 +146,7 @@ struct site_window {
   /// Calls visit(key, tap) for each output that `site` reaches, in ascending order of the keys.
   STRIDA_CALLS_EITHER_SIDE
   template <class Visit>
-  STRIDA_HOST_DEVICE void for_each_output(const dims<4>& site, Visit visit) const {
+  STRIDA_HOST_DEVICE STRIDA_INLINE void for_each_output(const dims<4>& site, Visit visit) const {
     if (site[0] < 0) return;
     const output_run d = axes[0].outputs_of(site[1]);
     const output_run h = axes[1].outputs_of(site[2]);
