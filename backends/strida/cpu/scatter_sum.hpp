@@ -24,6 +24,25 @@ struct indexed_line {
   [[gnu::noinline]] int64_t add(const T* values, const Index* indices, double* sums,
                                 int64_t place) const {
     const indexed_line line = *this;
+    // Loads that come before the stores need not wait for those stores' addresses.
+    constexpr int some = 8;
+    for (; Dense && place + some <= line.length; place += some) {
+      __builtin_prefetch(indices + place + 256);
+      __builtin_prefetch(values + place + 256);
+      std::uint64_t groups[some];
+      double terms[some];
+      bool held = true;
+      STRIDA_UNROLL
+      for (int i = 0; i < some; ++i) {
+        groups[i] = static_cast<std::uint64_t>(indices[place + i]);
+        terms[i] = convert<double>(values[place + i]);
+        held = held && groups[i] < line.held;
+      }
+      if (!held) [[unlikely]]
+        break;
+      STRIDA_UNROLL
+      for (int i = 0; i < some; ++i) sums[groups[i]] += terms[i];
+    }
     for (; place < line.length; ++place) {
       const Index index = indices[Dense ? place : place * line.index_step];
       const std::uint64_t group = static_cast<std::uint64_t>(index) - (Dense ? 0 : line.first);
