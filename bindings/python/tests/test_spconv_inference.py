@@ -5,6 +5,7 @@ import copy
 import pytest
 import strida.torch.spconv as spconv
 import torch
+from strida.torch._dispatcher._operators import Forward
 from torch import nn
 from torch.testing import assert_close
 from watching import Operators
@@ -45,6 +46,16 @@ def test_a_folded_layer_gives_what_its_parts_give(device, off):
     assert "sparse_conv_folded" in names
     assert y.features.isnan().any() and not y.features.isnan().all()
     assert_close(y.features, one_by_one(layers, x), equal_nan=True)
+
+
+def test_the_empty_lists_of_a_map_do_not_cost_a_trip_through_the_dispatcher(monkeypatch):
+    layers, x = block(), scene()
+    with Operators():
+        expected = layers(x).features
+    monkeypatch.setattr(Forward, "__call__", lambda *_: pytest.fail("it was dispatched"))
+    assert torch.equal(layers(x).features, expected)
+    with torch.no_grad():
+        assert_close(layers(x).features, expected)
 
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])

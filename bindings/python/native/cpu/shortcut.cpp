@@ -41,13 +41,21 @@ nb::tuple joined(const nb::object& first, const nb::object& second) {
   return nb::borrow<nb::tuple>(first + second);
 }
 
-bool is_plain(const nb::tuple& plain_types, nb::handle tensor) {
+bool is_on_cpu(nb::handle tensor) { return is_true(tensor.attr(attribute().is_cpu)); }
+
+/// An empty tensor has no address, as one without values has none, and counts only if it
+/// `may_be_empty`.
+bool is_plain(const nb::tuple& plain_types, nb::handle tensor, bool may_be_empty = false) {
   const auto is_its_type = [&](nb::handle type) { return tensor.type().is(type); };
   if (std::none_of(plain_types.begin(), plain_types.end(), is_its_type)) return false;
   const auto address =
       nb::steal(PyObject_CallMethodNoArgs(tensor.ptr(), attribute().data_ptr.ptr()));
-  if (!address.is_valid()) PyErr_Clear();  // Sparse and batched tensors have no storage.
-  return address.is_valid() && is_true(address) && !is_true(tensor.attr(attribute().is_neg)());
+  if (!address.is_valid()) {
+    PyErr_Clear();  // Sparse and batched tensors have no storage.
+    return false;
+  }
+  if (is_true(address)) return !is_true(tensor.attr(attribute().is_neg)());
+  return may_be_empty && is_on_cpu(tensor) && !is_true(tensor.attr(attribute().numel)());
 }
 
 const runtime::record& record_named(const nb::str& wanted) {
@@ -77,7 +85,9 @@ class shortcut {
     for (std::size_t i = 0; i < count_; ++i) {
       const nb::handle tensor = arguments[i];
       if (tensor.is_none() && called_.inputs[i].optional) continue;
-      if (!is_plain(plain_types_, tensor)) return nb::none();
+      // On the CPU, the `order` of every kernel map is empty.
+      const bool may_be_empty = i > 0 && called_.inputs[i].role == runtime::dependence::constant;
+      if (!is_plain(plain_types_, tensor, may_be_empty)) return nb::none();
       requires_grad = requires_grad || is_true(tensor.attr(attribute().requires_grad));
     }
     for (std::size_t at = count_; at < count_ + called_.options.size(); ++at) {
@@ -125,8 +135,6 @@ class shortcut {
   }
 
  private:
-  static bool is_on_cpu(nb::handle tensor) { return is_true(tensor.attr(attribute().is_cpu)); }
-
   nb::object run(const nb::tuple& arguments) const {
     if (!is_on_cpu(arguments[0])) return on_gpu_("forward", arguments[0], arguments);
     return python::forward(called_, cpu_arrays_, get_num_threads_(), arguments);
@@ -161,7 +169,7 @@ class shortcut {
 }  // namespace
 
 void define_shortcut(nb::module_& scope) {
-  scope.def("is_plain", is_plain, nb::arg(), nb::arg().none());
+  scope.def("is_plain", is_plain, nb::arg(), nb::arg().none(), nb::arg("may_be_empty") = false);
   nb::class_<shortcut>(scope, "Shortcut")
       .def(nb::init<const nb::str&, const nb::kwargs&>())
       .def("call", &shortcut::call, nb::arg().none(), nb::arg())
