@@ -26,14 +26,17 @@ class nearest_lines {
         in_(in),
         out_(out),
         gather_(kernel_for(ctx, baseline::gather_units<U>, avx2::gather_units<U>)),
+        spread_(kernel_for(ctx, baseline::spread_pixels, avx2::spread_pixels)),
         copy_(copy_kernels<U>::copier(ctx)),
         looks_up_(kernel_for(ctx, baseline::has_table_look_ups, avx2::has_table_look_ups)),
         channels_(channels),
         units_(in.stride(1) == 1 && channels * size >= 16 ? 1 : channels),
+        streams_(out.size() * size >= streaming_bytes),
+        spreads_(channels_ / units_ * size >= int64_t{cache_line} && !streams_),
         rows_(joins_rows() ? out.extent(2) : 1),
-        cols_(std::clamp<int64_t>(
-            std::min(line_table::most_units / units_, l1_tile_bytes / (channels * size)), 1,
-            out.extent(3))) {}
+        cols_(std::clamp<int64_t>(std::min(line_table::most_units / units_,
+                                           (spreads_ ? 4 : 1) * l1_tile_bytes / (channels * size)),
+                                  1, out.extent(3))) {}
 
   void run(context& ctx) const {
     const int64_t line = rows_ * cols_ * channels_;
@@ -43,7 +46,7 @@ class nearest_lines {
         all, round_up(std::clamp<int64_t>(8 * l1_tile_bytes / (line * size), 1, most_rows), 8));
     const team crew(ctx, tasks.count(), out_.size());
     const auto tables = crew.scratch<line_table>(1);
-    const auto lines = crew.scratch<U>(line);
+    const auto lines = crew.scratch<U>(spreads_ ? 0 : line);
     const auto listed = crew.scratch<int64_t>(1);
     for (int worker = 0; worker < crew.size(); ++worker) *listed[worker] = -1;
     crew.run([&](int worker, int64_t task) {
@@ -67,7 +70,7 @@ class nearest_lines {
  private:
   static constexpr auto size = int64_t{sizeof(U)};
   static constexpr int64_t most_rows = 256;
-  static constexpr int64_t long_pixel_bytes = 64;
+  static constexpr int64_t most_streams = 4;
 
   /// Where the outputs from `first` on read, in bytes.
   static void find_sources(resize_axis<R> axis, int64_t first, int64_t count, int64_t stride,
@@ -111,20 +114,18 @@ class nearest_lines {
   void copy_rows(const line_table& table, const U* plane, const int64_t* sources, int64_t rows,
                  U* line, U* out) const {
     const int64_t elements = table.count * table.unit_bytes / size;
-    const bool stream = out_.size() * size >= streaming_bytes;
     const auto* const from = reinterpret_cast<const std::byte*>(plane);
-    // Long pixels are gathered as fast as a line is copied, so a second pass would gain nothing.
-    if (table.unit_bytes >= long_pixel_bytes && !stream) {
-      for (int64_t row = 0; row < rows; ++row, out += out_.stride(2))
-        gather_(table, from + sources[row], reinterpret_cast<std::byte*>(out));
-      return;
-    }
     auto* const bytes = reinterpret_cast<std::byte*>(line);
     for (int64_t row = 0, end = 1; row < rows; row = end++) {
-      while (end < rows && sources[end] == sources[row]) ++end;
-      gather_(table, from + sources[row], bytes);
-      copy_({reinterpret_cast<std::byte*>(out + row * out_.stride(2)), out_.stride(2), 1},
-            {bytes, 0, 1}, end - row, elements, stream);
+      const int64_t last = spreads_ ? std::min(rows, row + most_streams) : rows;
+      while (end < last && sources[end] == sources[row]) ++end;
+      auto* const to = reinterpret_cast<std::byte*>(out + row * out_.stride(2));
+      if (spreads_) {
+        spread_(table, from + sources[row], to, out_.stride(2) * size, end - row);
+      } else {
+        gather_(table, from + sources[row], from + sources[std::min(end, rows - 1)], bytes);
+        copy_({to, out_.stride(2), 1}, {bytes, 0, 1}, end - row, elements, streams_);
+      }
     }
   }
 
@@ -132,12 +133,15 @@ class nearest_lines {
   view<const U, 4> in_;
   view<U, 4> out_;
   decltype(&baseline::gather_units<U>) gather_;
+  decltype(&baseline::spread_pixels) spread_;
   block_copier copy_;
   bool looks_up_;
   int64_t channels_;
   int64_t units_;  // in a pixel
-  int64_t rows_;   // in a line
-  int64_t cols_;   // in a stretch
+  bool streams_;
+  bool spreads_;  // long pixels, which a second pass would copy no faster
+  int64_t rows_;  // in a line
+  int64_t cols_;  // in a stretch
 };
 
 template <class U, class R>
