@@ -11,10 +11,11 @@ struct resize_plan {
   /// Rows that the horizontal pass takes at once. With few channels, they fill its vectors.
   static constexpr int64_t strip_rows = 16;
 
-  int64_t channels;           ///< in a tile, interleaved
-  bool vertical_first;        ///< so that the horizontal pass, the dearer one, sees the fewer rows
-  bool whole_pixels = false;  ///< a tile is a few wide pixels of one row, read and written in place
-  int64_t rows;               ///< outputs in a tile
+  int64_t channels;     ///< in a tile, interleaved
+  bool vertical_first;  ///< so that the horizontal pass, the dearer one, sees the fewer rows
+  bool whole_pixels =
+      false;     ///< a tile is some wide pixels of a few rows, read and written in place
+  int64_t rows;  ///< outputs in a tile
   int64_t cols;
   int64_t rows_read;  ///< the most inputs that a tile holds
   int64_t cols_read;
@@ -30,8 +31,9 @@ struct resize_plan {
     const int64_t widest = std::max(horizontal.inputs, horizontal.outputs);
     if (reads_in_place && has_wide_pixels(in.shape, in.strides) &&
         has_wide_pixels(out.shape, out.strides)) {
+      // Tiles that fit the first cache lose more in starting than they gain.
       const int64_t fitting =
-          std::max<int64_t>(l1_tile_bytes / int64_t{sizeof(Real)} / in.shape[1], 8);
+          std::max<int64_t>(4 * l1_tile_bytes / int64_t{sizeof(Real)} / in.shape[1], 8);
       cols = ceil_div(horizontal.outputs, ceil_div(widest, fitting));
       cols_read = horizontal.most_read(cols);
       whole_pixels = cols_read * in.shape[1] <= tile_elements;
