@@ -113,6 +113,29 @@ TEST_CASE("interpolate: long rows, and NaN reaches only the outputs that read it
   });
 }
 
+TEST_CASE("interpolate: interleaved pixels, a few shrunk and many repeated") {
+  random rng(8);
+  for (int trial = 0; trial < 24; ++trial) {
+    CAPTURE(trial);
+    const int mode = trial % 4;
+    const bool blends = mode >= reference::resizing::bilinear;
+    const reference::resizing how{mode, blends && rng.coin(), false};
+    const index rows = rng.between(8, 19), cols = rng.between(2, 12);
+    const std::vector<index> shape{2, blends ? 2 + trial % 3 : rng.among({16, 21, 40}),
+                                   blends ? rows + rng.among({0, 3, 30}) : rng.between(1, 9),
+                                   blends ? 4 * cols + rng.between(1, 9) : rng.between(1, 9)};
+    const array input = rounded_to<float>(rng.uniform(shape, 0, 1));
+    const array expected = reference::interpolate(input, blank({2, shape[1], rows, cols}), how).out;
+    for_each_executor([&](executor& ex) {
+      const placed<float, 4> pixels(ex, input, layout::channels_last(shape));
+      const placed<float, 4> out(ex, blank(expected.shape), layout::channels_last(expected.shape));
+      assign(ex, out.view,
+             strida::interpolate(pixels.view, {{rows, cols}, resize_mode{mode}, how.align}));
+      check_close(values_of(ex, out.view), expected, tolerance_for<float>(8));
+    });
+  }
+}
+
 TEST_CASE("interpolate: long rows of 8-bit pixels" * large()) {
   random rng(6);
   for_each_long_resize([&](const std::vector<index>& shape, const strida::dims<2>& size,

@@ -1,80 +1,106 @@
-// Bilinear shrinking of pixels that fit in a granule. Each output reads its four pixels where they
-// lie, so the columns without weight are never loaded, and nothing is stored between the passes.
+// Shrinking of pixels that fit in a granule, with `Taps` taps along each axis. Each output reads
+// its pixels where they lie, so the columns without weight are never loaded, and nothing is stored
+// between the passes.
 
-template <class R>
+template <class R, int Taps>
 class pixel_shrinker {
  public:
   static void run(context& ctx, const band_matrix<R>& vertical, const band_matrix<R>& horizontal,
                   const source<R, 4>& in, const sink<R, 4>& out) {
     const int64_t channels = in.shape[1], cols = horizontal.outputs;
-    auto* const across = ctx.memory.take<tap_pair>(cols);
+    auto* const across = ctx.memory.take<tap_list>(cols);
     int64_t whole = 0;  // the outputs whose granules lie within both rows
     for (int64_t x = 0; x < cols; ++x) {
-      across[x] = pair_of(horizontal.rows[x], channels);
-      whole += across[x].offset[1] + granule_lanes<R> <= in.shape[3] * channels &&
+      across[x] = taps_of(horizontal.rows[x], channels);
+      whole += across[x].offset[Taps - 1] + granule_lanes<R> <= in.shape[3] * channels &&
                x * channels + granule_lanes<R> <= cols * channels;
     }
-    const tiling<2> tasks({out.shape[0], out.shape[2]}, {1, 8});
-    const team crew(ctx, tasks.count(), 4 * product(out.shape));
-    const auto scratch = crew.scratch<R>(cols * channels);
+    const tiling<2> tasks({out.shape[0], out.shape[2]}, {1, together});
+    const team crew(ctx, tasks.count(), Taps * Taps * product(out.shape), 8 / together);
+    const auto scratch = crew.scratch<R>(together * cols * channels);
     crew.run([&](int worker, int64_t task) {
       const auto [at, size] = tasks[task];
-      const auto row = interleaved_view(scratch[worker], {1, channels, 1, cols}, channels);
-      const bool in_place = !out.stream && out.holds(row);
-      const auto rows_of = [&](int64_t y) {
-        return pair_of(vertical.rows[std::min(y, vertical.outputs - 1)], in.strides[2]);
-      };
-      for (int64_t y = at[1]; y < at[1] + size[1]; ++y) {
-        const line job{in.memory + at[0] * in.strides[0], rows_of(y), rows_of(y + 1), channels,
-                       in_place ? out.at({at[0], 0, y, 0}) : row.data()};
-        blend<true>(job, across, 0, whole);
-        blend<false>(job, across, whole, cols);
-        if (!in_place) out.write({at[0], 0, y, 0}, row);
+      const dims<4> origin{at[0], 0, at[1], 0};
+      const auto tile = interleaved_view(scratch[worker], {1, channels, size[1], cols}, channels);
+      const bool in_place = !out.stream && size[1] == together && out.holds(tile);
+      lines job{.channels = channels,
+                .to = in_place ? out.at(origin) : tile.data(),
+                .pitch = cols * channels};
+      for (int i = 0; i < together; ++i) {
+        const tap_list down =
+            taps_of(vertical.rows[std::min(at[1] + i, vertical.outputs - 1)], in.strides[2]);
+        for (int k = 0; k < Taps; ++k) {
+          job.rows[i][k] = in.memory + at[0] * in.strides[0] + down.offset[k];
+          job.weights[i][k] = splat<V>(down.weight[k]);
+        }
       }
+      blend<true>(job, across, 0, whole);
+      blend<false>(job, across, whole, cols);
+      if (!in_place) out.write(origin, tile);
     });
   }
 
  private:
-  struct tap_pair {
-    int64_t offset[2];
-    R weight[2];
+  using V = granule<R>;
+
+  /// Output rows at once. The time goes in reading, and eight streams are quicker than prefetching.
+  static constexpr int together = 8 / Taps;
+
+  struct tap_list {
+    int64_t offset[Taps];
+    R weight[Taps];
   };
 
-  struct line {
-    const R* image;
-    tap_pair down;
-    tap_pair next;
+  struct lines {
+    V weights[together][Taps] = {};
+    const R* rows[together][Taps] = {};
     int64_t channels;
     R* to;
+    int64_t pitch;
   };
 
-  /// A lone tap counts as two halves, since a weight of 0 would turn infinity into NaN.
-  static tap_pair pair_of(const typename band_matrix<R>::row& row, int64_t step) {
-    const int64_t last = row.count - 1;
-    const R share = last == 0 ? 0.5 : 1;
-    return {{row.first * step, (row.first + last) * step},
-            {share * row.weight[0], share * row.weight[last]}};
+  /// A short band halves its first tap until it has enough. That is exact, whereas a weight of 0
+  /// would turn infinity into NaN.
+  static tap_list taps_of(const typename band_matrix<R>::row& row, int64_t step) {
+    tap_list taps{};
+    const int64_t missing = Taps - row.count;
+    for (int64_t k = 0; k < Taps; ++k) {
+      const int64_t own = std::max<int64_t>(k - missing, 0);
+      const int64_t halvings = k > missing ? 0 : std::min(missing, missing + 1 - k);
+      taps.offset[k] = (row.first + own) * step;
+      taps.weight[k] = row.weight[own] / static_cast<R>(1 << halvings);
+    }
+    return taps;
   }
 
   template <bool Whole>
-  STRIDA_INLINE static void blend(const line job, const tap_pair* across, int64_t first,
-                                  int64_t end) {
-    using V = granule<R>;
-    const V upper = splat<V>(job.down.weight[0]), lower = splat<V>(job.down.weight[1]);
+  [[gnu::noinline]] static void blend(const lines& given, const tap_list* across, int64_t first,
+                                      int64_t end) {
+    const lines job = given;
     const auto read = [&](const R* pixel) STRIDA_INLINE_LAMBDA {
       return Whole ? load<V>(pixel) : load_up_to<V>(pixel, job.channels);
     };
-    const R* const rows[] = {job.image + job.down.offset[0], job.image + job.down.offset[1],
-                             job.image + job.next.offset[0], job.image + job.next.offset[1]};
     R* to = job.to + first * job.channels;
-    for (const tap_pair* taps = across + first; taps != across + end; ++taps, to += job.channels) {
-      const int64_t left = taps->offset[0], right = taps->offset[1];
-      __builtin_prefetch(rows[2] + left);
-      __builtin_prefetch(rows[3] + left);
-      const V a = multiply_add(lower, read(rows[1] + left), upper * read(rows[0] + left));
-      const V b = multiply_add(lower, read(rows[1] + right), upper * read(rows[0] + right));
-      const V sum = multiply_add(splat<V>(taps->weight[1]), b, splat<V>(taps->weight[0]) * a);
-      Whole ? store(to, sum) : store_up_to(to, sum, job.channels);
+    for (const tap_list* taps = across + first; taps != across + end; ++taps, to += job.channels) {
+      V sums[together];
+      STRIDA_UNROLL
+      for (int col = 0; col < Taps; ++col) {
+        const int64_t offset = in_register(taps->offset[col]);
+        const V weight = splat<V>(taps->weight[col]);
+        STRIDA_UNROLL
+        for (int i = 0; i < together; ++i) {
+          V column = job.weights[i][0] * read(job.rows[i][0] + offset);
+          STRIDA_UNROLL
+          for (int k = 1; k < Taps; ++k)
+            column = multiply_add(job.weights[i][k], read(job.rows[i][k] + offset), column);
+          sums[i] = col == 0 ? weight * column : multiply_add(weight, column, sums[i]);
+        }
+      }
+      STRIDA_UNROLL
+      for (int i = 0; i < together; ++i) {
+        Whole ? store(to + i * job.pitch, sums[i])
+              : store_up_to(to + i * job.pitch, sums[i], job.channels);
+      }
     }
   }
 };

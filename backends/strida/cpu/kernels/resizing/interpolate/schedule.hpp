@@ -39,10 +39,20 @@ void copy_tiles(context& ctx, const source<R, 4>& in, const sink<R, 4>& out) {
 }
 
 inline bool shrinks_few_channels(const resize_op<float>& op, const source<float, 4>& in) {
-  return op.cols.mode == resize_mode::bilinear && !op.cols.antialias && in.memory != nullptr &&
-         in.shape[1] >= 2 && in.shape[1] <= 4 && in.strides[1] == 1 &&
-         in.strides[3] == in.shape[1] && op.rows.outputs >= 8 &&
-         op.rows.outputs <= op.rows.inputs && op.cols.outputs < op.cols.inputs;
+  const int64_t channels = in.shape[1];
+  // Sixteen reads for each output pay only where few columns are shared, or the granules are full.
+  const bool pays = op.cols.mode == resize_mode::bicubic
+                        ? 8 * op.cols.outputs < channels * op.cols.inputs
+                        : op.cols.mode == resize_mode::bilinear && op.cols.outputs < op.cols.inputs;
+  return pays && !op.cols.antialias && in.memory != nullptr && channels >= 2 && channels <= 4 &&
+         in.strides[1] == 1 && in.strides[3] == channels && op.rows.outputs >= 8 &&
+         op.rows.outputs <= op.rows.inputs;
+}
+
+template <int Taps>
+auto pixel_shrinker_for(const context& ctx) {
+  return kernel_for(ctx, baseline::pixel_shrinker<float, Taps>::run,
+                    avx2::pixel_shrinker<float, Taps>::run);
 }
 
 template <class T>
@@ -89,8 +99,9 @@ void interpolate_kernels<R>::resize(context& ctx, resize_op<R> op, bool backward
   const band_matrix<R> horizontal = matrix_of(op.cols);
   if constexpr (std::same_as<R, float>) {
     if (!backward && shrinks_few_channels(op, in)) {
-      return kernel_for(ctx, baseline::pixel_shrinker<R>::run, avx2::pixel_shrinker<R>::run)(
-          ctx, vertical, horizontal, in, out);
+      const bool is_cubic = op.cols.mode == resize_mode::bicubic;
+      const auto run = is_cubic ? pixel_shrinker_for<4>(ctx) : pixel_shrinker_for<2>(ctx);
+      return run(ctx, vertical, horizontal, in, out);
     }
   }
   const auto* const passes =
