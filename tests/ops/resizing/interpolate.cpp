@@ -85,7 +85,7 @@ void for_each_long_resize(const Check& check) {
     CAPTURE(trial);
     const bool shrinks = trial % 2 == 0;
     check(std::vector<index>{1, 3, shrinks ? 37 : 5, shrinks ? 1101 : 403},
-          shrinks ? strida::dims<2>{5, 203} : strida::dims<2>{9, 1109},
+          shrinks ? strida::dims<2>{trial % 3 == 1 ? 5 : 10, 203} : strida::dims<2>{9, 1109},
           reference::resizing{trial / 2 % 4, false, trial >= 20},
           arrangement(trial / 8 == 1 ? layout::channels_last : layout::row_major));
   }

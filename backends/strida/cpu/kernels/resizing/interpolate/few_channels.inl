@@ -7,7 +7,8 @@ class pixel_shrinker {
  public:
   static void run(context& ctx, const band_matrix<R>& vertical, const band_matrix<R>& horizontal,
                   const source<R, 4>& in, const sink<R, 4>& out) {
-    const int64_t channels = in.shape[1], cols = horizontal.outputs;
+    const int64_t channels = in.strides[3];  // that lie together: all of them, or 1
+    const int64_t cols = horizontal.outputs;
     auto* const across = ctx.memory.take<tap_list>(cols);
     int64_t whole = 0;  // the outputs whose granules lie within both rows
     for (int64_t x = 0; x < cols; ++x) {
@@ -15,22 +16,23 @@ class pixel_shrinker {
       whole += across[x].offset[Taps - 1] + granule_lanes<R> <= in.shape[3] * channels &&
                x * channels + granule_lanes<R> <= cols * channels;
     }
-    const tiling<2> tasks({out.shape[0], out.shape[2]}, {1, together});
+    const tiling<3> tasks(leading<3>(out.shape), {1, channels, together});
     const team crew(ctx, tasks.count(), Taps * Taps * product(out.shape), 8 / together);
     const auto scratch = crew.scratch<R>(together * cols * channels);
     crew.run([&](int worker, int64_t task) {
       const auto [at, size] = tasks[task];
-      const dims<4> origin{at[0], 0, at[1], 0};
-      const auto tile = interleaved_view(scratch[worker], {1, channels, size[1], cols}, channels);
-      const bool in_place = !out.stream && size[1] == together && out.holds(tile);
+      const dims<4> origin{at[0], at[1], at[2], 0};
+      const auto tile = interleaved_view(scratch[worker], {1, channels, size[2], cols}, channels);
+      const bool in_place = !out.stream && size[2] == together && out.holds(tile);
+      const R* const image = in.memory + at[0] * in.strides[0] + at[1] * in.strides[1];
       lines job{.channels = channels,
                 .to = in_place ? out.at(origin) : tile.data(),
                 .pitch = cols * channels};
       for (int i = 0; i < together; ++i) {
         const tap_list down =
-            taps_of(vertical.rows[std::min(at[1] + i, vertical.outputs - 1)], in.strides[2]);
+            taps_of(vertical.rows[std::min(at[2] + i, vertical.outputs - 1)], in.strides[2]);
         for (int k = 0; k < Taps; ++k) {
-          job.rows[i][k] = in.memory + at[0] * in.strides[0] + down.offset[k];
+          job.rows[i][k] = image + down.offset[k];
           job.weights[i][k] = splat<V>(down.weight[k]);
         }
       }

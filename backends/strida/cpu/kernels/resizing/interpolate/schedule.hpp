@@ -38,15 +38,21 @@ void copy_tiles(context& ctx, const source<R, 4>& in, const sink<R, 4>& out) {
   });
 }
 
-inline bool shrinks_few_channels(const resize_op<float>& op, const source<float, 4>& in) {
-  const int64_t channels = in.shape[1];
-  // Sixteen reads for each output pay only where few columns are shared, or the granules are full.
-  const bool pays = op.cols.mode == resize_mode::bicubic
-                        ? 8 * op.cols.outputs < channels * op.cols.inputs
-                        : op.cols.mode == resize_mode::bilinear && op.cols.outputs < op.cols.inputs;
-  return pays && !op.cols.antialias && in.memory != nullptr && channels >= 2 && channels <= 4 &&
-         in.strides[1] == 1 && in.strides[3] == channels && op.rows.outputs >= 8 &&
-         op.rows.outputs <= op.rows.inputs;
+/// Whether to read each output's pixels where they lie. That pays where few columns are shared, or
+/// the granules are full.
+inline bool shrinks_few_channels(const resize_op<float>& op, const source<float, 4>& in,
+                                 const sink<float, 4>& out) {
+  if (in.memory == nullptr || op.cols.antialias || op.rows.outputs < 8 ||
+      op.rows.outputs > op.rows.inputs)
+    return false;
+  const int64_t channels = in.shape[1], before = op.cols.inputs, after = op.cols.outputs;
+  const bool is_linear = op.cols.mode == resize_mode::bilinear;
+  // Narrower planes are likely to be in the cache, where the two passes are quicker.
+  if (in.strides[3] == 1)
+    return is_linear && out.strides[3] == 1 && before > 1024 && 3 * after <= before;
+  if (channels < 2 || channels > 4 || in.strides[1] != 1 || in.strides[3] != channels) return false;
+  if (is_linear) return after < before;
+  return op.cols.mode == resize_mode::bicubic && 8 * after < channels * before;
 }
 
 template <int Taps>
@@ -98,7 +104,7 @@ void interpolate_kernels<R>::resize(context& ctx, resize_op<R> op, bool backward
   const band_matrix<R> vertical = matrix_of(op.rows);
   const band_matrix<R> horizontal = matrix_of(op.cols);
   if constexpr (std::same_as<R, float>) {
-    if (!backward && shrinks_few_channels(op, in)) {
+    if (!backward && shrinks_few_channels(op, in, out)) {
       const bool is_cubic = op.cols.mode == resize_mode::bicubic;
       const auto run = is_cubic ? pixel_shrinker_for<4>(ctx) : pixel_shrinker_for<2>(ctx);
       return run(ctx, vertical, horizontal, in, out);
