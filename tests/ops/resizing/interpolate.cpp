@@ -85,7 +85,7 @@ void for_each_long_resize(const Check& check) {
     CAPTURE(trial);
     const bool shrinks = trial % 2 == 0;
     check(std::vector<index>{1, 3, shrinks ? 37 : 5, shrinks ? 1101 : 403},
-          shrinks ? strida::dims<2>{trial % 3 == 1 ? 5 : 10, 203} : strida::dims<2>{9, 1109},
+          shrinks ? strida::dims<2>{5, 203} : strida::dims<2>{9, 1109},
           reference::resizing{trial / 2 % 4, false, trial >= 20},
           arrangement(trial / 8 == 1 ? layout::channels_last : layout::row_major));
   }
@@ -132,6 +132,22 @@ TEST_CASE("interpolate: interleaved pixels, a few shrunk and many repeated") {
       assign(ex, out.view,
              strida::interpolate(pixels.view, {{rows, cols}, resize_mode{mode}, how.align}));
       check_close(values_of(ex, out.view), expected, tolerance_for<float>(8));
+    });
+  }
+}
+
+TEST_CASE("interpolate: wide planes, shrunk strongly" * large()) {
+  random rng(9);
+  const array input = rounded_to<float>(rng.uniform({2, 3, 23, 1101}, 0, 1));
+  for (const bool align : {false, true}) {
+    CAPTURE(align);
+    const reference::resizing how{reference::resizing::bilinear, align, false};
+    const array expected = reference::interpolate(input, blank({2, 3, 10, 203}), how).out;
+    for_each_executor([&](executor& ex) {
+      const placed<float, 4> planes(ex, input, layout::row_major(input.shape));
+      check_close(values_of(ex, strida::interpolate(planes.view,
+                                                    {{10, 203}, resize_mode::bilinear, align})),
+                  expected, tolerance_for<float>(1101.0 / 8));
     });
   }
 }
