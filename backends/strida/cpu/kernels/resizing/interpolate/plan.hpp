@@ -11,11 +11,10 @@ struct resize_plan {
   /// Rows that the horizontal pass takes at once. With few channels, they fill its vectors.
   static constexpr int64_t strip_rows = 16;
 
-  int64_t channels;     ///< in a tile, interleaved
-  bool vertical_first;  ///< so that the horizontal pass, the dearer one, sees the fewer rows
-  bool whole_pixels =
-      false;     ///< a tile is some wide pixels of a few rows, read and written in place
-  int64_t rows;  ///< outputs in a tile
+  int64_t channels;           ///< in a tile, interleaved
+  bool vertical_first;        ///< so that the horizontal pass, the dearer one, sees the fewer rows
+  bool whole_pixels = false;  ///< a tile holds whole wide pixels, read and written in place
+  int64_t rows;               ///< outputs in a tile
   int64_t cols;
   int64_t rows_read;  ///< the most inputs that a tile holds
   int64_t cols_read;
