@@ -41,7 +41,12 @@ class tensor {
   const dims<Rank>& shape() const { return view_.shape(); }
   const dims<Rank>& strides() const { return view_.strides(); }
   std::int64_t extent(int axis) const { return view_.extent(axis); }
+  std::int64_t stride(int axis) const { return view_.stride(axis); }
   std::int64_t size() const { return view_.size(); }
+  T item() const { return view_.item(); }
+
+  T& operator[](const dims<Rank>& position) { return view_[position]; }
+  const T& operator[](const dims<Rank>& position) const { return view_[position]; }
 
   template <std::integral... Indices>
   T& operator()(Indices... indices) {
@@ -52,8 +57,32 @@ class tensor {
     return view_(indices...);
   }
 
+  // The members of `view` that give another. That of a const tensor is read-only, and that of a
+  // temporary keeps the memory alive.
+#define STRIDA_AS_VIEW(head, parameters, call)                      \
+  head [[nodiscard]] auto parameters& { return view().call; }       \
+  head [[nodiscard]] auto parameters const& { return view().call; } \
+  head [[nodiscard]] auto parameters&& { return shared<T>().call; } \
+  head [[nodiscard]] auto parameters const&& { return shared<const T>().call; }
+
+  STRIDA_AS_VIEW(, slice(int axis, std::int64_t begin, std::int64_t end, std::int64_t step = 1),
+                 slice(axis, begin, end, step))
+  STRIDA_AS_VIEW(, select(int axis, std::int64_t index), select(axis, index))
+  STRIDA_AS_VIEW(, permute(const dims<Rank>& order), permute(order))
+  STRIDA_AS_VIEW(, flip(int axis), flip(axis))
+  STRIDA_AS_VIEW(template <int To>, broadcast(const dims<To>& to), broadcast(to))
+  STRIDA_AS_VIEW(template <int To>, broadcast(const detail::any_integer (&to)[To]), broadcast(to))
+  STRIDA_AS_VIEW(template <int To>, reshape(const dims<To>& to), reshape(to))
+  STRIDA_AS_VIEW(template <int To>, reshape(const detail::any_integer (&to)[To]), reshape(to))
+#undef STRIDA_AS_VIEW
+
  private:
   friend struct detail::storage_access;
+
+  template <class Element>
+  detail::shared_view<Element, Rank, Space> shared() const {
+    return {view_, memory_.share()};
+  }
   mutable detail::buffer memory_;  // A temporary may come to share it.
   strida::view<T, Rank, Space> view_;
 };
@@ -70,6 +99,12 @@ tensor<T, Rank, typename Executor::space> empty(Executor& ex, const dims<Rank>& 
 template <class T, detail::executor Executor, int Rank>
 auto empty(Executor& ex, const detail::any_integer (&shape)[Rank]) {
   return empty<T>(ex, detail::to_dims(shape));
+}
+
+/// The same with no axes, for one number.
+template <class T, detail::executor Executor>
+auto empty(Executor& ex, const dims<0>& shape = {}) {
+  return empty<T, Executor, 0>(ex, shape);
 }
 
 namespace detail {
@@ -89,7 +124,7 @@ struct storage_access {
   /// A view of an array inside a temporary.
   template <class T, int Rank, class Space>
   static shared_view<const T, Rank, Space> share(const tensor<T, Rank, Space>& array) {
-    return {array.view(), array.memory_.share()};
+    return array.template shared<const T>();
   }
 };
 

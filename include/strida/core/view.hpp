@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstdint>
 #include <strida/core/dims.hpp>
+#include <strida/core/element.hpp>
 #include <strida/core/error.hpp>
 #include <type_traits>
 
@@ -20,6 +21,23 @@ template <int Rank>
   if (product(shape) > 0)
     fail("make_view", "data", join("memory for shape ", shape), "a null pointer");
 }
+/// The shape that `reshape` was given, with its -1 replaced so that it may hold `count` elements.
+template <int Rank>
+dims<Rank> completed(const dims<Rank>& wanted, int64_t count) {
+  dims<Rank> shape = wanted;
+  int open = -1;
+  for (int axis = 0; axis < Rank; ++axis) {
+    if (shape[axis] != -1) continue;
+    if (open >= 0) fail("reshape", "shape", "at most one -1", wanted);
+    shape[open = axis] = 1;
+  }
+  check_shape("reshape", "shape", shape);
+  if (open < 0) return shape;
+  if (product(shape) == 0) fail("reshape", "shape", "no 0 beside a -1", wanted);
+  shape[open] = count / product(shape);
+  return shape;
+}
+
 }  // namespace detail
 
 /// A borrowed array: a pointer, extents, and signed strides in elements.
@@ -57,6 +75,14 @@ class view {
   STRIDA_HOST_DEVICE constexpr T& operator()(Indices... indices) const {
     static_assert(sizeof...(Indices) == Rank, "strida: give one index for each axis");
     return (*this)[dims<Rank>{indices...}];
+  }
+
+  /// The value of the only element.
+  value_type item() const {
+    static_assert(std::same_as<Space, host_space>,
+                  "strida: only host memory can be read; use item(ex, array)");
+    if (size() != 1) detail::fail("item", "array", "one element", shape_);
+    return *data_;
   }
 
   /// Every `step`th element of [begin, end) along `axis`.
@@ -135,12 +161,13 @@ class view {
     return broadcast(detail::to_dims(shape));
   }
 
-  /// The same elements, in row-major order, under another shape. Throws if that needs a copy.
+  /// The same elements, in row-major order, under another shape. One extent may be -1, and is then
+  /// what the others leave. Throws if that needs a copy.
   template <int NewRank>
-  [[nodiscard]] view<T, NewRank, Space> reshape(const dims<NewRank>& shape) const {
-    detail::check_shape("reshape", "shape", shape);
+  [[nodiscard]] view<T, NewRank, Space> reshape(const dims<NewRank>& wanted) const {
+    const dims<NewRank> shape = detail::completed(wanted, size());
     if (detail::product(shape) != size()) {
-      detail::fail("reshape", "shape", detail::join(size(), " elements, as in ", shape_), shape);
+      detail::fail("reshape", "shape", detail::join(size(), " elements, as in ", shape_), wanted);
     }
     dims<NewRank> strides = detail::row_major(shape);
     // From the innermost axis, cut each new extent off an evenly spaced run of old elements.
@@ -212,6 +239,13 @@ view<T, Rank, Space> make_view(T* const& data, const detail::any_integer (&shape
 template <class Space = host_space, class T, int Rank>
 view<T, Rank, Space> make_view(T* const& data, const detail::any_integer (&shape)[Rank]) {
   return make_view<Space>(data, detail::to_dims(shape));
+}
+
+/// A view of one variable, with no axes.
+template <class T>
+  requires detail::element<std::remove_const_t<T>>
+view<T, 0> make_view(T& variable) {
+  return {{}, &variable, {}, {}};
 }
 
 namespace detail {

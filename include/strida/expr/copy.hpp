@@ -40,4 +40,18 @@ auto copy_to_host(Executor& ex, const Array& source) {
   return copy;
 }
 
+/// Runs an expression of one element, and returns its value. Waits for the executor's queued work.
+template <detail::executor Executor, detail::expression Expression>
+auto item(Executor& ex, const Expression& expression) {
+  if (detail::product(expression.shape()) != 1)
+    detail::fail("item", "expression", "one element", expression.shape());
+  if constexpr (std::same_as<typename Executor::space, host_space>) {
+    typename Expression::value_type value{};
+    assign(ex, detail::dense_view(&value, expression.shape()), expression);
+    return value;
+  } else {
+    return copy_to_host(ex, eval(ex, expression)).item();
+  }
+}
+
 }  // namespace strida
