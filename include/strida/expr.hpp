@@ -20,5 +20,6 @@
 #include <strida/expr/pad.hpp>
 #include <strida/expr/reductions.hpp>
 #include <strida/expr/rounding.hpp>
+#include <strida/expr/sharing.hpp>
 #include <strida/expr/softmax.hpp>
 #include <strida/expr/views.hpp>

@@ -175,6 +175,24 @@ TEST_CASE("vocabulary: many small planes, with operands broadcast along each axi
   }
 }
 
+TEST_CASE("vocabulary: scalar results, and a tensor's own views") {
+  executor ex;
+  auto x = strida::eval(ex, reshape(strida::arange(6), {-1, 3}));
+  CHECK(x.shape() == strida::dims<2>{2, 3});
+  CHECK(item(ex, sum(x.slice(1, 1, 3).flip(0).select(0, 0))) == 9);
+  auto total = strida::empty<float>(ex);
+  assign(ex, total, mean(std::as_const(x).permute({1, 0}).broadcast({2, 3, 2})));
+  CHECK(copy_to_host(ex, total).item() == 2.5F);
+  // The view of a temporary keeps its memory, and may be written.
+  const auto kept = strida::empty<int>(ex, {6}).reshape({3, -1}).permute({1, 0});
+  assign(ex, kept, x);
+  check_values(values_of(ex, kept), {0, 1, 2, 3, 4, 5});
+  check_error([&] { item(ex, x); }, {"item", "one element", "(2, 3)"});
+  check_error([&] { reshape(x, {-1, 4}); }, {"reshape", "6 elements", "(-1, 4)"});
+  check_error([&] { reshape(x, {-1, -1}); }, {"reshape", "at most one -1"});
+  check_error([&] { reshape(x.slice(0, 0, 0), {-1, 0}); }, {"reshape", "no 0 beside"});
+}
+
 TEST_CASE("vocabulary: generators") {
   executor ex;
   check_values(values_of(ex, strida::arange(4)), {0, 1, 2, 3});

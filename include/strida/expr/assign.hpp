@@ -48,6 +48,7 @@ void assign_both(Executor& ex, const Values& values, const Indices& indices,
   if (values.size() == 0) return;
   run_on<Values, Indices, Operation>(ex, [&](auto& context) {
     Operation tree = node;
+    link_copies(tree);
     tree.args.apply([&](auto&... args) {
       forward_both(context, tree.op, plain_destination<Real>(values),
                    plain_destination<int32_t>(indices), args...);
@@ -72,6 +73,7 @@ void assign(Executor& ex, Out&& out, Expression&& expression, aliasing policy = 
       std::conditional_t<detail::is_flat<detail::node_t<Expression>>, decltype(node)&,
                          detail::node_t<Expression>>
           tree = node;
+      detail::link_copies(tree);
       detail::run_tree(context, target, tree);
     });
   }

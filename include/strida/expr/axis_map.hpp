@@ -1,61 +1,84 @@
 #pragma once
 
+#include <cstdlib>
 #include <strida/core/view.hpp>
 
 namespace strida::detail {
 
-/// Where each position of a result with `To` axes lies in a source with `From` axes. No two
-/// positions share an element, so slices, permutations and new axes of extent 1 are all maps, and
-/// broadcasting is not.
-template <int To, int From>
+/// Where each position of a result with `To` axes lies in a source with `From` axes. Slices,
+/// permutations and new axes of extent 1 are all maps, and broadcasting is not. No two positions
+/// share an element, unless the map `Overlaps`, as sliding windows do.
+template <int To, int From, bool Overlaps = false>
 struct axis_map {
-  /// The source's index is start + step * position[follows], or just `start`.
-  struct source_axis {
+  /// A step along an axis of the result is `step` along the source's axis `follows`, if it has one.
+  struct result_axis {
     int follows = -1;
-    int64_t start = 0;
     int64_t step = 0;
   };
 
   dims<To> shape;
-  source_axis source[From > 0 ? From : 1];
+  dims<From> start = {};  ///< where the result's first element lies
+  result_axis axes[To > 0 ? To : 1] = {};
 
   template <class T, class Space>
   view<T, To, Space> operator()(const view<T, From, Space>& array) const {
     dims<To> strides;
-    int64_t offset = 0;
-    for (int axis = 0; axis < From; ++axis) {
-      const source_axis& from = source[axis];
-      offset += from.start * array.stride(axis);
-      if (from.follows >= 0 && shape[from.follows] > 1)
-        strides[from.follows] = from.step * array.stride(axis);
+    for (int axis = 0; axis < To; ++axis) {
+      if (axes[axis].follows >= 0 && shape[axis] > 1)
+        strides[axis] = axes[axis].step * array.stride(axes[axis].follows);
     }
     const bool empty = product(shape) == 0 || array.size() == 0;
-    return {{}, array.data() + (empty ? 0 : offset), shape, strides};
+    return {{}, array.data() + (empty ? 0 : dot(start, array.strides())), shape, strides};
   }
 
   /// The same map for an operand that is broadcast to the source. It stays broadcast.
   template <int Rank>
-  axis_map<To, Rank> for_operand(const dims<Rank>& operand) const {
-    axis_map<To, Rank> result;
-    for (int axis = 0; axis < To; ++axis) result.shape[axis] = 1;
-    for (int axis = 0; axis < Rank; ++axis) {
-      if (operand[axis] == 1) continue;
-      const source_axis& from = source[axis + From - Rank];
-      result.source[axis] = {from.follows, from.start, from.step};
-      if (from.follows >= 0) result.shape[from.follows] = shape[from.follows];
+  axis_map<To, Rank, Overlaps> for_operand(const dims<Rank>& operand) const {
+    axis_map<To, Rank, Overlaps> result;
+    for (int axis = 0; axis < Rank; ++axis)
+      result.start[axis] = operand[axis] == 1 ? 0 : start[axis + From - Rank];
+    for (int axis = 0; axis < To; ++axis) {
+      const int own = axes[axis].follows - (From - Rank);
+      const bool varies = own >= 0 && operand[own] != 1;
+      result.shape[axis] = varies ? shape[axis] : 1;
+      if (varies) result.axes[axis] = {own, axes[axis].step};
     }
     return result;
   }
 
+  /// The extents of the axes that must be taken an index at a time, and 1 for the others, so that
+  /// no two positions of one turn share an element. Of two that cross, the longer stays whole.
+  dims<To> turns() const {
+    dims<To> counts;
+    for (int axis = 0; axis < To; ++axis) {
+      int sharing = 0;
+      bool is_longest = true;
+      bool crosses = false;
+      for (int other = 0; other < To; ++other) {
+        if (other == axis || shape[other] == 1 || axes[other].follows != axes[axis].follows)
+          continue;
+        const int64_t mine = std::abs(axes[axis].step), theirs = std::abs(axes[other].step);
+        crosses = ++sharing > 1 || (mine < theirs * shape[other] && theirs < mine * shape[axis]);
+        if (shape[other] > shape[axis] || (shape[other] == shape[axis] && other < axis))
+          is_longest = false;
+      }
+      counts[axis] = crosses && !is_longest ? shape[axis] : 1;
+    }
+    return counts;
+  }
+
   /// This map, of a source that is itself the result of `inner`.
-  template <int Rank>
-  axis_map<To, Rank> after(const axis_map<From, Rank>& inner) const {
-    axis_map<To, Rank> result{shape, {}};
-    for (int axis = 0; axis < Rank; ++axis) {
-      const auto& first = inner.source[axis];
-      const source_axis second = first.follows >= 0 ? source[first.follows] : source_axis{};
-      result.source[axis] = {second.follows, first.start + first.step * second.start,
-                             first.step * second.step};
+  template <int Rank, bool InnerOverlaps>
+  auto after(const axis_map<From, Rank, InnerOverlaps>& inner) const {
+    axis_map<To, Rank, Overlaps || InnerOverlaps> result{shape, inner.start};
+    for (int axis = 0; axis < From; ++axis) {
+      const auto& first = inner.axes[axis];
+      if (first.follows >= 0) result.start[first.follows] += first.step * start[axis];
+    }
+    for (int axis = 0; axis < To; ++axis) {
+      if (axes[axis].follows < 0) continue;
+      const auto& first = inner.axes[axes[axis].follows];
+      result.axes[axis] = {first.follows, first.step * axes[axis].step};
     }
     return result;
   }
@@ -68,7 +91,7 @@ axis_map<To, From> insert_axes(const dims<From>& shape, unsigned new_axes) {
   for (int to = 0, from = 0; to < To; ++to) {
     const bool is_new = (new_axes >> to & 1U) != 0;
     map.shape[to] = is_new ? 1 : shape[from];
-    if (!is_new) map.source[from++] = {to, 0, 1};
+    if (!is_new) map.axes[to] = {from++, 1};
   }
   return map;
 }
@@ -79,7 +102,16 @@ axis_map<Rank, Rank> along_axis(const dims<Rank>& shape, int axis, int64_t start
                                 int64_t step = 1) {
   axis_map<Rank, Rank> map = insert_axes<Rank>(shape, 0);
   map.shape[axis] = count;
-  map.source[axis] = {axis, start, count > 1 ? step : 1};
+  map.start[axis] = start;
+  map.axes[axis].step = count > 1 ? step : 1;
+  return map;
+}
+
+/// The box of `shape` that begins at `origin`.
+template <int Rank>
+axis_map<Rank, Rank> box_at(const dims<Rank>& origin, const dims<Rank>& shape) {
+  axis_map<Rank, Rank> map = insert_axes<Rank>(shape, 0);
+  map.start = origin;
   return map;
 }
 

@@ -64,8 +64,10 @@ void backward(Executor& ex, Expression&& expression, Upstream&& d_out = 1,
   const auto ledger = detail::checked_gradients(root, upstream, policy);
   detail::run_on<decltype(root), decltype(upstream)>(ex, [&](auto& context) {
     auto tree = root;
+    auto d_tree = upstream;
+    detail::link_copies(tree, d_tree);
     if (detail::product(tree.shape()) > 0) detail::validate_tree(context, tree);
-    detail::run_backward(context, tree, upstream, ledger);
+    detail::run_backward(context, tree, d_tree, ledger);
   });
 }
 
@@ -88,9 +90,11 @@ void value_and_grad(Executor& ex, Out&& out, Expression&& expression, Upstream&&
   }
   detail::run_on<decltype(target), decltype(root), decltype(upstream)>(ex, [&](auto& context) {
     auto tree = root;
+    auto d_tree = upstream;
+    detail::link_copies(tree, d_tree);
     if (detail::product(tree.shape()) > 0) detail::validate_tree(context, tree);
     if (target.size() > 0) detail::run_tree(context, target, tree);
-    detail::run_backward(context, tree, upstream, ledger);
+    detail::run_backward(context, tree, d_tree, ledger);
   });
 }
 

@@ -8,12 +8,13 @@
 #include <strida/expr/reverse_walk.hpp>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace strida {
 
 /// What an expression costs beyond the operators' own scratch memory.
 struct explanation {
-  int passes = 0;                   ///< loops over whole arrays
+  int passes = 0;                   ///< loops over whole arrays, at once or part by part
   std::size_t workspace_bytes = 0;  ///< for the values that one step hands to another
   std::string steps;                ///< a line for each
 
@@ -35,25 +36,43 @@ template <class Space>
 struct context {
   using space = Space;
 
+  /// The output, or an array in workspace.
+  struct array {
+    std::uintptr_t address = 0;
+    int64_t size = 0;
+    bool has_parts = false;
+  };
+
   /// Hands out addresses that are never read.
   struct tally {
     std::size_t bytes = 0;
+    std::vector<array> arrays{1};
 
     template <class T>
     T* take(int64_t count) {
       constexpr std::uintptr_t far_from_null = std::uintptr_t{1} << 62U;
+      arrays.push_back({far_from_null + bytes, count});
       bytes += static_cast<std::size_t>(count) * sizeof(T);
-      return reinterpret_cast<T*>(far_from_null);  // NOLINT(performance-no-int-to-ptr)
+      return reinterpret_cast<T*>(arrays.back().address);  // NOLINT(performance-no-int-to-ptr)
     }
   };
 
   tally memory;
   explanation plan;
+  bool is_forward = false;
 
   template <int Rank>
   void note(std::string_view step, const dims<Rank>& shape, bool fused, bool is_pass = true) {
     plan.passes += is_pass ? 1 : 0;
     plan.steps += join(step, " ", shape, fused ? ", with the arithmetic above it" : "", "\n");
+  }
+
+  /// The parts that `concat` or `pad` put together are one pass over their array.
+  bool begins_pass(const void* out, int64_t size) {
+    const auto address = reinterpret_cast<std::uintptr_t>(out);
+    auto whole = memory.arrays.rbegin();
+    while (whole->address > address) ++whole;
+    return size == whole->size || !std::exchange(whole->has_parts, true);
   }
 
   explanation finish() {
@@ -64,7 +83,8 @@ struct context {
 
 template <class Space, class Out, class Flat>
 void evaluate(context<Space>& ctx, const Out& out, const Flat&) {
-  ctx.note(is_view<Flat> ? "copy" : "pointwise", out.shape(), false);
+  ctx.note(is_view<Flat> ? "copy" : "pointwise", out.shape(), false,
+           !ctx.is_forward || ctx.begins_pass(out.data(), out.size()));
 }
 
 template <class Space, class Reducer, class Target, class Flat, int Rank>
@@ -98,9 +118,12 @@ template <detail::expression Expression>
 explanation explain(Expression&& expression) {
   auto root = detail::to_node(std::forward<Expression>(expression));
   using node = decltype(root);
+  detail::link_copies(root);
   detail::planning::context<typename node::space> context;
   const view<typename node::value_type, node::rank, typename node::space> nowhere({}, nullptr,
                                                                                   root.shape(), {});
+  context.is_forward = true;
+  context.memory.arrays[0].size = nowhere.size();
   if (nowhere.size() > 0) detail::run_tree(context, nowhere, root);
   return context.finish();
 }
@@ -110,12 +133,14 @@ template <detail::expression Expression>
 explanation explain_backward(Expression&& expression) {
   auto root = detail::to_node(std::forward<Expression>(expression));
   using node = decltype(root);
+  detail::link_copies(root);
   using upstream = view<const typename node::value_type, node::rank, typename node::space>;
   detail::planning::context<typename node::space> context;
   detail::gradient_ledger<std::max(detail::mark_count<node>, 1)> ledger;
   detail::for_each_mark(root,
                         [&](const auto& mark) { ledger.enter(mark, aliasing::assume_disjoint); });
-  detail::run_backward(context, root, upstream({}, nullptr, root.shape(), {}), ledger);
+  upstream d_out({}, nullptr, root.shape(), {});
+  detail::run_backward(context, root, d_out, ledger);
   return context.finish();
 }
 

@@ -6,6 +6,7 @@
 // and for each tuned operator, those that operator.hpp lists.
 
 #include <cstddef>
+#include <strida/expr/copies.hpp>
 #include <strida/expr/operator.hpp>
 #include <strida/expr/rewrite.hpp>
 
@@ -104,12 +105,14 @@ auto flatten(Context& context, Node& node) {
     return node.args.apply([&](auto&... args) { return node.op.flat(context, args...); });
   } else {
     using real = typename type::real;
-    if (node.evaluated == nullptr) {
+    progress& state = node.state();
+    if (state.values == nullptr) {
       const auto values = temporary<real>(context, node.shape());
       if (values.size() > 0) run_operation(context, node, plain_destination(values));
-      node.evaluated = values.data();
+      state.values = values.data();
     }
-    return dense_view<typename Context::space, const real>(node.evaluated, node.shape());
+    return dense_view<typename Context::space>(static_cast<const real*>(state.values),
+                                               node.shape());
   }
 }
 
@@ -165,7 +168,8 @@ template <class Context, class Out, class Node>
 void run_tree(Context& context, const Out& out, Node& node) {
   if constexpr (claim_to_loop<Node, Out::rank> > 0) {
     auto& owner = loop_owner<Out::rank>(node);
-    if (owner.shape() == out.shape() && owner.evaluated == nullptr) {
+    if (owner.shape() == out.shape() && owner.state().values == nullptr &&
+        owner.state().uses == 1) {
       using real = typename std::remove_reference_t<decltype(owner)>::real;
       return run_operation(context, owner,
                            make_destination<real>(out, epilogue_of<Out::rank>(context, node)));
@@ -198,6 +202,7 @@ auto materialize(Context& context, Node& node) {
 /// The node's values as T, in row-major order, in workspace.
 template <class T, class Context, class Node>
 const T* dense_copy(Context& context, Node node) {
+  link_copies(node);
   const auto copy = temporary<T>(context, node.shape());
   if (copy.size() > 0) run_tree(context, copy, node);
   return copy.data();

@@ -77,6 +77,27 @@ struct pointwise : node_base {
   dims<rank> extents;
 };
 
+/// Tells the copies of one operation from other operations. Each shared library may have a counter
+/// of its own, so its address counts too.
+struct identity {
+  const std::uint64_t* counter = nullptr;
+  std::uint64_t number = 0;
+
+  static identity next() {
+    static std::uint64_t made = 0;
+    return {&made, __atomic_add_fetch(&made, 1, __ATOMIC_RELAXED)};
+  }
+
+  bool operator==(const identity&) const = default;
+};
+
+/// What a running call knows of an operation. Its copies in the tree have it in common.
+struct progress {
+  int uses = 1;
+  void* values = nullptr;    ///< in workspace, once they are computed
+  void* gradient = nullptr;  ///< likewise, the sum of its uses' gradients so far
+};
+
 /// An operator applied to its arguments. It computes in `Real` and gives values of type T.
 template <class T, class Real, int Rank, class Operator, class... Args>
 struct operation : node_base {
@@ -89,20 +110,25 @@ struct operation : node_base {
   Operator op;
   pack<Args...> args;
   dims<rank> extents;
-  // Where the values lie once they are in workspace. Set only in a running call's private copy.
-  Real* evaluated = nullptr;
+  identity made_as = identity::next();
+  // These change only in a running call's private copy of the tree.
+  progress own = {};
+  progress* common = nullptr;
+
+  progress& state() { return common != nullptr ? *common : own; }
 };
 
 /// A view of a mark or of an operator. Views of other nodes are pushed down to their leaves.
-template <class Arg, int Rank>
+template <class Arg, int Rank, bool Overlaps>
 struct viewed : node_base {
   using value_type = typename Arg::value_type;
   using space = typename Arg::space;
   static constexpr int rank = Rank;
+  static constexpr bool overlaps = Overlaps;
   const dims<rank>& shape() const { return map.shape; }
 
   pack<Arg> args;
-  axis_map<Rank, Arg::rank> map;
+  axis_map<Rank, Arg::rank, Overlaps> map;
 };
 
 /// Stands for an operator's output in the pointwise tree that is fused on top of it.
@@ -138,8 +164,8 @@ inline constexpr bool is_operation<operation<T, Real, Rank, Operator, Args...>> 
 
 template <class Node>
 inline constexpr bool is_viewed = false;
-template <class Arg, int Rank>
-inline constexpr bool is_viewed<viewed<Arg, Rank>> = true;
+template <class Arg, int Rank, bool Overlaps>
+inline constexpr bool is_viewed<viewed<Arg, Rank, Overlaps>> = true;
 
 template <class Node>
 inline constexpr bool is_fused_result = false;

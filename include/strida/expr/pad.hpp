@@ -16,13 +16,6 @@ enum class pad_mode {
 
 namespace detail {
 
-template <int Rank>
-axis_map<Rank, Rank> box_at(const dims<Rank>& origin, const dims<Rank>& shape) {
-  axis_map<Rank, Rank> map = insert_axes<Rank>(shape, 0);
-  for (int axis = 0; axis < Rank; ++axis) map.source[axis].start = origin[axis];
-  return map;
-}
-
 /// The input is computed straight into its part of the output, and the margins are filled.
 template <class Filler, int Rank>
 struct constant_pad_op : operator_base<schedule::composite> {

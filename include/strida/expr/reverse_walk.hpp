@@ -25,7 +25,7 @@ auto* added_mark(Node& node) {
   }
 }
 
-template <class Context, class Ledger>
+template <class Context, class Ledger, class Root>
 struct reverse_walk {
   Context& context;
   Ledger& ledger;
@@ -38,6 +38,8 @@ struct reverse_walk {
       sum_to<Stretched>(ledger.claim(node), upstream, loop);
     } else if constexpr (is_pointwise<Node>) {
       through_pointwise<Stretched>(node, node.args, upstream, loop);
+    } else if constexpr (requires { requires Node::overlaps; }) {
+      through_windows<Stretched>(node, upstream, loop);
     } else if constexpr (is_viewed<Node>) {
       auto& whole = item<0>(node.args);
       const auto target = target_for<compute_t<typename Node::value_type>>(whole);
@@ -47,6 +49,9 @@ struct reverse_walk {
                         loop);
       continue_below(whole, target);
     } else {
+      if constexpr (may_recur<Node>) {
+        if (node.state().uses > 1) return sum_to<Stretched>(sum_of_uses(node), upstream, loop);
+      }
       if constexpr (Rank == Node::rank) {
         if (loop == node.shape()) return through_operation(node, node.args, upstream);
       }
@@ -58,7 +63,72 @@ struct reverse_walk {
     }
   }
 
+  /// Passes on what the uses of each shared operation have added up. This is the reverse of the
+  /// order in which values are computed, so every use comes before the operation's first.
+  template <class Node>
+  void finish_shared(Node& node) {
+    if constexpr (may_recur<Node> && carries_gradient<Node> && differentiable<Node>) {
+      if (const auto* sum = static_cast<const typename Node::real*>(node.own.gradient))
+        through_operation(node, node.args, dense_view<typename Context::space>(sum, node.shape()));
+    }
+    if constexpr (storable_count<Node> > 0) finish_from_last(node.args);
+  }
+
  private:
+  template <class Node>
+  static constexpr bool may_recur = storable<Node> && storable_count<Root, Node> > 1;
+
+  template <std::size_t... Index, class... Args>
+  void finish_from_last(indexed_pack<std::index_sequence<Index...>, Args...>& args) {
+    (finish_shared(item<sizeof...(Index) - 1 - Index>(args)), ...);
+  }
+
+  template <class Node>
+  auto sum_of_uses(Node& node) {
+    using real = typename Node::real;
+    void*& sum = node.state().gradient;
+    const bool has_terms = sum != nullptr;
+    if (!has_terms && product(node.shape()) > 0)
+      sum = temporary<real>(context, node.shape()).data();
+    return make_target(dense_view<typename Context::space>(static_cast<real*>(sum), node.shape()),
+                       has_terms);
+  }
+
+  /// Windows add to the same elements, so they do so in turns, and none is stored.
+  template <bool Stretched, class Node, class Upstream, int Rank>
+  void through_windows(Node& node, const Upstream& upstream, const dims<Rank>& loop) {
+    using real = compute_t<typename Node::value_type>;
+    auto& whole = item<0>(node.args);
+    const auto add_to = [&](const auto& target) {
+      start_at_zero(context, target);
+      const auto windows = node.map(target.out);
+      const dims<Node::rank> turns = node.map.turns();
+      for (int64_t turn = 0; turn < product(turns); ++turn) {
+        auto own = box_at(unravel(turn, turns), node.shape());
+        auto part = box_at({}, loop);
+        for (int axis = 0; axis < Node::rank; ++axis) {
+          if (turns[axis] == 1) continue;
+          own.shape[axis] = part.shape[axis + Rank - Node::rank] = 1;
+          part.start[axis + Rank - Node::rank] = own.start[axis];
+        }
+        sum_to<Stretched>(make_target(own(windows), true), remap_operand(upstream, part),
+                          part.shape);
+      }
+    };
+    if constexpr (requires {
+                    requires narrow_float<typename decltype(whole.gradient)::value_type>;
+                  }) {
+      // A 16-bit gradient would be rounded on each turn.
+      const auto sums = temporary<real>(context, whole.shape());
+      add_to(make_target(sums, false));
+      deposit(context, ledger.claim(whole), to_node(sums));
+    } else {
+      const auto target = target_for<real>(whole);
+      add_to(target);
+      continue_below(whole, target);
+    }
+  }
+
   template <bool Stretched, class View, class Upstream, int Rank>
   void sum_to(const gradient_target<View>& target, const Upstream& upstream,
               const dims<Rank>& loop) {
@@ -148,6 +218,11 @@ struct reverse_walk {
     { added_mark(arg)->gradient } -> std::same_as<view<Real, Arg::rank, typename Context::space>&>;
   };
 
+  /// Likewise to the sum of a shared operation's uses.
+  template <class Real, class Arg>
+  static constexpr bool may_skip_to_sum =
+      may_recur<Arg> && requires { requires std::same_as<Real, typename Arg::real>; };
+
   template <class Real, class Arg>
   auto target_for(Arg& arg) {
     if constexpr (!carries_gradient<Arg>) {
@@ -157,6 +232,8 @@ struct reverse_walk {
     } else {
       if constexpr (may_skip_to_mark<Real, Arg>) {
         if (added_mark(arg)->shape() == arg.shape()) return ledger.claim(*added_mark(arg));
+      } else if constexpr (may_skip_to_sum<Real, Arg>) {
+        if (arg.state().uses > 1) return sum_of_uses(arg);
       }
       return make_target(temporary<Real>(context, arg.shape()), false);
     }
@@ -167,6 +244,8 @@ struct reverse_walk {
     if constexpr (wanted<Target> && !is_marked<Arg>) {
       if constexpr (may_skip_to_mark<typename decltype(target.out)::value_type, Arg>) {
         if (added_mark(arg)->shape() == arg.shape()) return;
+      } else if constexpr (may_skip_to_sum<typename decltype(target.out)::value_type, Arg>) {
+        if (arg.state().uses > 1) return;
       }
       if (target.out.size() > 0) propagate<false>(arg, to_node(target.out), arg.shape());
     }
@@ -181,11 +260,12 @@ void for_each_mark(Node& root, const Visit& visit) {
 }
 
 template <class Context, class Root, class Upstream, class Ledger>
-void run_backward(Context& context, Root& root, Upstream upstream, Ledger ledger) {
+void run_backward(Context& context, Root& root, Upstream& upstream, Ledger ledger) {
   if constexpr (carries_gradient<Root> && differentiable<Root> && Upstream::rank <= Root::rank) {
     if (product(root.shape()) > 0) {
-      reverse_walk<Context, Ledger>{context, ledger}.template propagate<false>(
-          root, flatten(context, upstream), root.shape());
+      reverse_walk<Context, Ledger, Root> walk{context, ledger};
+      walk.template propagate<false>(root, flatten(context, upstream), root.shape());
+      if constexpr (storable_count<Root> > 1) walk.finish_shared(root);
     }
   }
   // A gradient that only empty arrays or comparisons lead to has received nothing, and is zero.

@@ -13,12 +13,12 @@ auto with_args(const pointwise<T, Rank, Function, Args...>& node, const dims<New
       {}, node.function, make_pack(args...), shape};
 }
 
-template <class Node, int To, int From>
-auto remap_operand(const Node& node, const axis_map<To, From>& map);
+template <class Node, int To, int From, bool Overlaps>
+auto remap_operand(const Node& node, const axis_map<To, From, Overlaps>& map);
 
 /// A view of `node`. It moves below the pointwise nodes, so it costs no pass.
-template <class Node, int To>
-auto remap(const Node& node, const axis_map<To, Node::rank>& map) {
+template <class Node, int To, bool Overlaps>
+auto remap(const Node& node, const axis_map<To, Node::rank, Overlaps>& map) {
   if constexpr (is_view<Node>) {
     return map(node);
   } else if constexpr (is_shared_view<Node>) {
@@ -34,13 +34,13 @@ auto remap(const Node& node, const axis_map<To, Node::rank>& map) {
   } else if constexpr (is_viewed<Node>) {
     return remap(item<0>(node.args), map.after(node.map));
   } else {
-    return viewed<Node, To>{{}, make_pack(node), map};
+    return viewed<Node, To, Overlaps>{{}, make_pack(node), map};
   }
 }
 
 /// The same, for a node that is broadcast to the map's source.
-template <class Node, int To, int From>
-auto remap_operand(const Node& node, const axis_map<To, From>& map) {
+template <class Node, int To, int From, bool Overlaps>
+auto remap_operand(const Node& node, const axis_map<To, From, Overlaps>& map) {
   return remap(node, map.for_operand(node.shape()));
 }
 

@@ -23,6 +23,7 @@ struct add : linear { static constexpr const char* name = "operator+"; };
 struct subtract : linear { static constexpr const char* name = "operator-"; };
 struct negate : linear { static constexpr const char* name = "operator-"; };
 struct stretch : linear { static constexpr const char* name = "broadcast"; };
+struct detach : stretch { static constexpr const char* name = "detach"; };
 struct floor : linear { static constexpr const char* name = "floor"; };
 struct ceil : linear { static constexpr const char* name = "ceil"; };
 struct round : linear { static constexpr const char* name = "round"; };

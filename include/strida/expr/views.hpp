@@ -72,9 +72,9 @@ auto select(X&& x, int axis, std::int64_t index) {
   constexpr int rank = detail::rank_of<X>;
   const auto node = detail::to_node(std::forward<X>(x));
   axis = detail::checked_axis("select", axis, rank);
-  detail::axis_map<rank - 1, rank> map{detail::stand_in(node).select(axis, index).shape(), {}};
-  for (int to = 0; to < rank - 1; ++to) map.source[to < axis ? to : to + 1] = {to, 0, 1};
-  map.source[axis].start = index;
+  detail::axis_map<rank - 1, rank> map{detail::stand_in(node).select(axis, index).shape()};
+  for (int to = 0; to < rank - 1; ++to) map.axes[to] = {to < axis ? to : to + 1, 1};
+  map.start[axis] = index;
   return detail::remap(node, map);
 }
 
@@ -83,8 +83,8 @@ template <detail::expression X>
 auto permute(X&& x, const dims<detail::rank_of<X>>& order) {
   constexpr int rank = detail::rank_of<X>;
   const auto node = detail::to_node(std::forward<X>(x));
-  detail::axis_map<rank, rank> map{detail::stand_in(node).permute(order).shape(), {}};
-  for (int to = 0; to < rank; ++to) map.source[(order[to] + rank) % rank] = {to, 0, 1};
+  detail::axis_map<rank, rank> map{detail::stand_in(node).permute(order).shape()};
+  for (int to = 0; to < rank; ++to) map.axes[to] = {static_cast<int>(order[to] + rank) % rank, 1};
   return detail::remap(node, map);
 }
 
@@ -106,6 +106,28 @@ auto unsqueeze(X&& x, int axis) {
   return detail::remap(node, detail::insert_axes<rank>(node.shape(), 1U << axis));
 }
 
+/// The windows of `size` elements that begin at every `step`th element of `axis`. That axis then
+/// numbers the windows, and a new last axis their elements. Nothing is copied.
+template <detail::expression X>
+auto sliding_windows(X&& x, int axis, std::int64_t size, std::int64_t step = 1) {
+  constexpr const char* name = "sliding_windows";
+  constexpr int rank = detail::rank_of<X>;
+  const auto node = detail::to_node(std::forward<X>(x));
+  axis = detail::checked_axis(name, axis, rank);
+  const std::int64_t extent = node.shape()[axis];
+  if (size < 0 || size > extent) detail::fail(name, "size", detail::join("0 to ", extent), size);
+  if (step < 1) detail::fail(name, "step", "at least 1", step);
+  detail::axis_map<rank + 1, rank, true> map;
+  for (int to = 0; to <= rank; ++to) {
+    map.shape[to] = to < rank ? node.shape()[to] : size;
+    map.axes[to] = {to < rank ? to : axis, 1};
+  }
+  map.shape[axis] = (extent - size) / step + 1;
+  if (map.shape[axis] > 1) map.axes[axis].step = step;
+  detail::check_shape(name, "result", map.shape);
+  return detail::remap(node, map);
+}
+
 /// Repeats `x` along new leading axes and along axes of extent 1, as NumPy does.
 template <detail::expression X, int Rank>
 auto broadcast(X&& x, const dims<Rank>& shape) {
@@ -119,14 +141,15 @@ auto broadcast(X&& x, const detail::any_integer (&shape)[Rank]) {
   return broadcast(std::forward<X>(x), detail::to_dims(shape));
 }
 
-/// The same elements, in row-major order, under another shape. Anything but a row-major array is
-/// evaluated into workspace first.
+/// The same elements, in row-major order, under another shape, of which one extent may be -1.
+/// Anything but a row-major array is evaluated into workspace first.
 template <detail::expression X, int Rank>
 auto reshape(X&& x, const dims<Rank>& shape) {
   using T = detail::value_t<X>;
   const auto node = detail::to_node(std::forward<X>(x));
-  return detail::make_typed_operation<T, detail::compute_t<T>>(
-      detail::reshape_op<Rank>{{}, shape}, detail::stand_in(node).reshape(shape).shape(), node);
+  const dims<Rank> to = detail::stand_in(node).reshape(shape).shape();
+  return detail::make_typed_operation<T, detail::compute_t<T>>(detail::reshape_op<Rank>{{}, to}, to,
+                                                               node);
 }
 
 /// The same for a shape in braces.

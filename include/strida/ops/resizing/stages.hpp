@@ -93,9 +93,9 @@ class resize_stage {
     for (int to = 0; to < 4; ++to) {
       const auto from = static_cast<int>(axes[to]);
       map.shape[to] = from < 0 ? 1 : shape[from];
-      if (from >= 0) map.source[from] = {to, 0, 1};
+      if (from >= 0) map.axes[to] = {from, 1};
     }
-    if (stepped >= 0) map.source[stepped].start = index;
+    if (stepped >= 0) map.start[stepped] = index;
     return map;
   }
 

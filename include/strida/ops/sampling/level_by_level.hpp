@@ -67,7 +67,7 @@ struct level_by_level_op : operator_base<schedule::composite> {
     } else {
       auto map = insert_axes<Rank + 1>(shape, 1U << 3U);
       map.shape[4] = first_point[level + 1] - first_point[level];
-      map.source[3].start = first_point[level];
+      map.start[3] = first_point[level];
       return map;
     }
   }
