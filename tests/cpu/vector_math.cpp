@@ -53,6 +53,19 @@ TEST_CASE("vector math: the errors that the docs state" * large()) {
   check_ulps([](auto x) { return strida::tanh(x); }, [](double x) { return std::tanh(x); }, 2);
 }
 
+TEST_CASE("vector math: the other logarithms, the hyperbolic functions and erf" * large()) {
+  check_ulps([](auto x) { return strida::expm1(x); }, std::expm1, 2);
+  check_ulps([](auto x) { return strida::log1p(x); }, std::log1p, 3);
+  check_ulps([](auto x) { return strida::log2(x); }, std::log2, 0.51);
+  check_ulps([](auto x) { return strida::log10(x); }, std::log10, 0.51);
+  check_ulps([](auto x) { return strida::sinh(x); }, std::sinh, 3);
+  check_ulps([](auto x) { return strida::cosh(x); }, std::cosh, 3);
+  check_ulps([](auto x) { return strida::asinh(x); }, std::asinh, 4);
+  check_ulps([](auto x) { return strida::acosh(x); }, std::acosh, 4);
+  check_ulps([](auto x) { return strida::atanh(x); }, std::atanh, 3);
+  check_ulps([](auto x) { return strida::erf(x); }, std::erf, 1.5);
+}
+
 TEST_CASE("vector math: functions of two arguments" * large()) {
   std::vector<float> xs{0.0F,
                         -0.0F,
@@ -80,18 +93,23 @@ TEST_CASE("vector math: functions of two arguments" * large()) {
   for_each_executor([&](executor& ex) {
     const auto powers = strida::eval(ex, strida::pow(down, across));
     const auto angles = strida::eval(ex, strida::atan2(down, across));
+    const auto lengths = strida::eval(ex, strida::hypot(down, across));
+    double worst_length = 0;
     double worst_power = 0;
     double worst_angle = 0;
     for (std::size_t i = 0; i < xs.size(); ++i) {
       for (std::size_t j = 0; j < xs.size(); ++j) {
         worst_power =
             std::max(worst_power, error_in_ulps(powers(i, j), std::pow(double{xs[i]}, xs[j])));
+        worst_length =
+            std::max(worst_length, error_in_ulps(lengths(i, j), std::hypot(double{xs[i]}, xs[j])));
         worst_angle =
             std::max(worst_angle, error_in_ulps(angles(i, j), std::atan2(double{xs[i]}, xs[j])));
       }
     }
     CHECK(worst_power <= 2);
     CHECK(worst_angle <= 3);
+    CHECK(worst_length <= 1.5);
   });
 }
 

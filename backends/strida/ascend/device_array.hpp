@@ -16,6 +16,7 @@ namespace detail::ascend {
 
 using space = strida::ascend::space;
 
+/// A wide unsigned integer is only ever moved, as a signed one.
 template <class T>
 constexpr data_type type_of() {
   using enum data_type;

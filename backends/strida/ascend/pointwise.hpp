@@ -12,7 +12,8 @@ namespace strida::detail::ascend {
 /// Whether `stored_as` follows `convert`. Nothing in CANN saturates a wide integer.
 template <class To, class From>
 inline constexpr bool converts =
-    floating<To> || sizeof(To) < 4 || (!floating<From> && sizeof(To) >= sizeof(compute_t<From>));
+    !wide_unsigned<To> && !wide_unsigned<From> &&
+    (floating<To> || sizeof(To) < 4 || (!floating<From> && sizeof(To) >= sizeof(compute_t<From>)));
 
 template <class Function>
 inline constexpr const char* name_of = Function::name;
@@ -30,6 +31,8 @@ inline constexpr const char* obstacle_in<pointwise<T, Rank, Function, Args...>> 
       };
   if constexpr (std::is_same_v<Function, fn::cast>)
     lowers = ((is_scalar<Args> || converts<T, typename Args::value_type>)&&...);
+  if (wide_unsigned<T> || ((!is_scalar<Args> && wide_unsigned<typename Args::value_type>) || ...))
+    lowers = false;
   const char* found = lowers ? nullptr : name_of<Function>;
   ((found = found != nullptr ? found : obstacle_in<Args>), ...);
   return found;
@@ -131,7 +134,8 @@ template <class Reducer, class Target, class Flat, int Rank>
 void reduce_into(context& ctx, const Reducer& reducer, const Target& target, const Flat& flat,
                  const dims<Rank>& shape) {
   using result = typename Reducer::result;
-  if constexpr (std::is_same_v<Reducer, sum_reducer<result>>) {
+  if constexpr (std::is_same_v<Reducer, sum_reducer<result>> &&
+                !wide_unsigned<typename Flat::value_type>) {
     const auto sums = temporary<result>(ctx, target.out.shape());
     operand total = number::of(type_of<result>(), 0);
     if (product(shape) > 0)

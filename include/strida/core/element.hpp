@@ -26,8 +26,12 @@ concept floating = narrow_float<T> || one_of<T, float, double>;
 template <class T>
 concept small_signed = one_of<T, std::int8_t, std::int16_t>;
 
+/// The unsigned types that are computed as they are, and so wrap below 0.
 template <class T>
-concept element = floating<T> || small_signed<T> ||
+concept wide_unsigned = one_of<T, unsigned, unsigned long, unsigned long long>;
+
+template <class T>
+concept element = floating<T> || small_signed<T> || wide_unsigned<T> ||
                   one_of<T, bool, std::uint8_t, std::uint16_t, int, long, long long>;
 
 /// The type in which values stored as T are computed.
@@ -47,10 +51,12 @@ constexpr auto promote() {
     return B{};
   } else if constexpr (narrow_float<A> && narrow_float<B> && !std::same_as<A, B>) {
     return float{};
-  } else if constexpr (small_signed<A> && std::is_unsigned_v<B> && !std::same_as<B, bool> &&
+  } else if constexpr (std::signed_integral<A> && std::is_unsigned_v<B> && !std::same_as<B, bool> &&
                        sizeof(B) >= sizeof(A)) {
-    return std::conditional_t<sizeof(B) == 1, std::int16_t, int>{};
-  } else if constexpr (std::is_unsigned_v<A> && small_signed<B>) {
+    using wide = std::conditional_t<sizeof(B) == 4, int64_t, double>;
+    using small = std::conditional_t<sizeof(B) == 1, std::int16_t, int>;
+    return std::conditional_t<(sizeof(B) < 4), small, wide>{};
+  } else if constexpr (std::is_unsigned_v<A> && std::signed_integral<B>) {
     return promote<B, A>();
   } else {
     return std::conditional_t<(sizeof(A) >= sizeof(B)), A, B>{};
@@ -58,7 +64,7 @@ constexpr auto promote() {
 }
 
 /// A floating type beats an integer, the wider beats the narrower, and half with bfloat16 is float.
-/// A signed and an unsigned integer give a type that holds both.
+/// A signed and an unsigned integer give a type that holds both, or where none does, double.
 template <class A, class B>
 using promote_t = decltype(promote<A, B>());
 
@@ -68,6 +74,12 @@ template <class T>
 inline constexpr T highest = std::numeric_limits<T>::max();
 template <class T>
 inline constexpr T infinity = std::numeric_limits<T>::infinity();
+
+/// Whether every value of the integer type `From` is one of the integer type `To`.
+template <class To, class From>
+inline constexpr bool holds_all =
+    std::numeric_limits<To>::digits >= std::numeric_limits<From>::digits &&
+    (std::is_signed_v<To> || std::is_unsigned_v<From>);
 
 /// Rounds to nearest, ties to even. Integer results saturate, and NaN becomes 0. Anything but
 /// zero is true.
@@ -79,15 +91,17 @@ STRIDA_HOST_DEVICE STRIDA_INLINE To convert(From value) {
     return convert<To>(static_cast<float>(value));
   } else if constexpr (floating<To> || std::same_as<To, bool>) {
     return static_cast<To>(value);
+  } else if constexpr (floating<From>) {
+    if (value >= static_cast<From>(highest<To>)) return highest<To>;
+    if (value <= static_cast<From>(lowest<To>)) return lowest<To>;
+    return value == value ? static_cast<To>(std::rint(value)) : To{};
+  } else if constexpr (holds_all<To, From>) {
+    return static_cast<To>(value);
   } else {
-    using wide = std::conditional_t<floating<From>, From, int64_t>;
-    if (static_cast<wide>(value) >= static_cast<wide>(highest<To>)) return highest<To>;
-    if (static_cast<wide>(value) <= static_cast<wide>(lowest<To>)) return lowest<To>;
-    if constexpr (floating<From>) {
-      return value == value ? static_cast<To>(std::rint(value)) : To{};
-    } else {
-      return static_cast<To>(value);
+    if constexpr (std::is_signed_v<From>) {
+      if (value < 0) return value < int64_t{lowest<To>} ? lowest<To> : static_cast<To>(value);
     }
+    return static_cast<std::uint64_t>(value) > highest<To> ? highest<To> : static_cast<To>(value);
   }
 }
 

@@ -12,7 +12,7 @@ template <class To, class From>
 STRIDA_HOST_DEVICE STRIDA_INLINE To bit_cast(From from) {
   static_assert(sizeof(To) == sizeof(From));
   To to;
-  __builtin_memcpy(&to, &from, sizeof to);
+  __builtin_memcpy(static_cast<void*>(&to), &from, sizeof to);
   return to;
 }
 

@@ -16,16 +16,29 @@ namespace strida::detail::formula {
 
 using std::abs;
 using std::acos;
+using std::acosh;
 using std::asin;
+using std::asinh;
 using std::atan;
 using std::atan2;
+using std::atanh;
+using std::copysign;
 using std::cos;
+using std::cosh;
+using std::erf;
 using std::exp;
+using std::expm1;
 using std::floor;
+using std::fmod;
+using std::hypot;
 using std::log;
+using std::log10;
+using std::log1p;
+using std::log2;
 using std::pow;
 using std::rint;
 using std::sin;
+using std::sinh;
 using std::sqrt;
 using std::tanh;
 
@@ -40,6 +53,12 @@ using modular_t =
 template <class R, class Number>
 STRIDA_FORMULA R splat(Number value) {
   return static_cast<R>(value);
+}
+
+/// A float's bits, as a signed integer.
+template <class R>
+STRIDA_FORMULA auto code_of(R value) {
+  return bit_cast<std::conditional_t<sizeof(R) == 4, int32_t, int64_t>>(value);
 }
 
 /// Like x86's min and max, these return `b` if either argument is NaN.

@@ -43,6 +43,24 @@ auto operator-(X&& x) {
   return detail::make_arithmetic(detail::fn::negate{}, std::forward<X>(x));
 }
 
+/// The same values.
+template <detail::expression X>
+auto operator+(X&& x) {
+  return detail::to_node(std::forward<X>(x));
+}
+
+/// Each element times itself.
+template <detail::expression X>
+auto square(X&& x) {
+  return detail::make_arithmetic(detail::fn::square{}, std::forward<X>(x));
+}
+
+/// 1 / x, which for integers is a float.
+template <detail::expression X>
+auto reciprocal(X&& x) {
+  return 1 / std::forward<X>(x);
+}
+
 /// The magnitude of each element. Its derivative at 0 is 0.
 template <detail::expression X>
 auto abs(X&& x) {

@@ -197,9 +197,9 @@ template <class T>
 concept number =
     std::is_arithmetic_v<std::remove_cvref_t<T>> || narrow_float<std::remove_cvref_t<T>>;
 
-/// A view, a tensor or a lazy expression.
+/// A view, a tensor or a lazy expression. A stream before `<<` may be of an incomplete type.
 template <class T>
-concept expression = array<T> || std::is_base_of_v<node_base, std::remove_cvref_t<T>>;
+concept expression = array<T> || std::is_convertible_v<std::remove_cvref_t<T>*, node_base*>;
 
 template <class T>
 concept operand = expression<T> || number<T>;
@@ -208,12 +208,14 @@ template <operand Operand>
 auto to_node(Operand&& source) {
   using type = std::remove_cvref_t<Operand>;
   if constexpr (number<type>) {
-    using stored = std::conditional_t<std::is_integral_v<type>, int64_t, double>;
+    using whole =
+        std::conditional_t<wide_unsigned<type> && sizeof(type) == 8, std::uint64_t, int64_t>;
+    using stored = std::conditional_t<std::is_integral_v<type>, whole, double>;
     return scalar<stored>{{}, static_cast<stored>(source)};
   } else if constexpr (array<type>) {
     static_assert(element<typename type::value_type>,
-                  "strida: elements must be float, double, half, bfloat16, bool, uint8_t, "
-                  "uint16_t, or a signed integer");
+                  "strida: elements must be float, double, half, bfloat16, bool or an integer of 8 "
+                  "to 64 bits, and not char");
     using leaf = view<const typename type::value_type, type::rank, typename type::space>;
     const leaf values(borrow(std::forward<Operand>(source)));
     if constexpr (is_shared_view<type>) {

@@ -3,6 +3,7 @@
 // Builds pointwise nodes: their type, by promotion, and their shape, by broadcasting.
 
 #include <strida/expr/node.hpp>
+#include <strida/expr/tags.hpp>
 #include <string>
 #include <utility>
 
@@ -63,8 +64,24 @@ auto broadcast_shapes(const char* operation, const dims<Ranks>&... shapes) {
   return common;
 }
 
+/// Refuses a whole number that `Work` does not hold, since it would saturate.
+template <class Work, class Arg>
+void check_number([[maybe_unused]] const char* operation, [[maybe_unused]] const Arg& arg) {
+  if constexpr (is_scalar<Arg> && !floating<typename Arg::value_type>) {
+    if (std::in_range<Work>(arg.value)) return;
+    fail(operation, "number",
+         join("one that the operands' ", 8 * sizeof(Work), "-bit ",
+              std::is_signed_v<Work> ? "" : "unsigned ", "type holds"),
+         arg.value);
+  }
+}
+
 template <class T, class Function, class... Args>
 auto make_typed_pointwise(const Function& function, const Args&... args) {
+  using work = typename fn::work_type<T, Function>::type;
+  if constexpr (std::derived_from<Function, fn::bitwise> ||
+                (wide_unsigned<work> && !std::same_as<Function, fn::cast>))
+    (check_number<work>(Function::name, args), ...);
   return pointwise<T, std::max({Args::rank...}), Function, Args...>{
       {}, function, make_pack(args...), broadcast_shapes(Function::name, args.shape()...)};
 }

@@ -11,11 +11,22 @@
 
 namespace strida::detail {
 
+/// The type of a sum or a product of values of type T.
+template <class T>
+using total_t = std::conditional_t<floating<T> || (wide_unsigned<T> && sizeof(T) == 8), T, int64_t>;
+
+/// The type in which values of type T are reduced or ranked. There are few, to keep the kernels
+/// few.
+template <class T>
+using reduced_t = std::conditional_t<
+    floating<T> || std::same_as<compute_t<T>, int>, compute_t<T>,
+    std::conditional_t<wide_unsigned<T> && sizeof(T) == 8, std::uint64_t, int64_t>>;
+
 /// Floats are added in double, so a long sum is as accurate as a short one.
 template <class Real>
 struct sum_reducer {
   using input = Real;
-  using accumulator = std::conditional_t<floating<Real>, double, int64_t>;
+  using accumulator = std::conditional_t<floating<Real>, double, total_t<Real>>;
   using result = Real;
   using step = fn::add;
 
@@ -29,6 +40,21 @@ struct sum_reducer {
   STRIDA_HOST_DEVICE result finish(accumulator sum) const {
     return static_cast<result>(divisor == 1 ? sum : sum / divisor);
   }
+};
+
+template <class Real>
+struct product_reducer {
+  using input = Real;
+  using accumulator = typename sum_reducer<Real>::accumulator;
+  using result = Real;
+  using step = fn::multiply;
+
+  STRIDA_HOST_DEVICE static accumulator identity() { return 1; }
+  STRIDA_HOST_DEVICE static accumulator lift(input value, int64_t) { return value; }
+  STRIDA_HOST_DEVICE static accumulator combine(accumulator a, accumulator b) {
+    return formula::compute(step{}, a, b);
+  }
+  STRIDA_HOST_DEVICE result finish(accumulator total) const { return static_cast<result>(total); }
 };
 
 /// `Pick` is fn::minimum or fn::maximum. NaN wins.

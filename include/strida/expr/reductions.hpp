@@ -37,6 +37,15 @@ struct reduce_op : operator_base<schedule::composite> {
     const auto g = remap_operand(upstream, restore);
     if constexpr (std::same_as<Reducer, sum_reducer<real>>) {
       return make_typed_pointwise<real>(fn::multiply{}, g, to_node(1 / reducer.divisor));
+    } else if constexpr (std::same_as<Reducer, product_reducer<real>>) {
+      // The product of the others, which a quotient would not give beside a zero.
+      const auto values = materialize(context, arg);
+      const auto zeros = temporary<real>(context, restore.shape);
+      const auto rest = temporary<real>(context, restore.shape);
+      const auto factors = strida::where(values == 0, 1, values);
+      reduce_into(context, sum_reducer<real>{}, plain_destination(zeros), values == 0, arg.shape());
+      reduce_into(context, reducer, plain_destination(rest), factors, arg.shape());
+      return strida::where(zeros == (values == 0), g * (rest / factors), 0);
     } else {
       // The values are stored first: computed twice, they might differ in the last bit.
       const auto values = materialize(context, arg);
@@ -50,23 +59,26 @@ struct reduce_op : operator_base<schedule::composite> {
   }
 };
 
-enum class reduction { sum, mean, min, max, argmin, argmax };
+/// `all` and `any` are the extremes of conditions, but may be empty.
+enum class reduction { min, max, argmin, argmax, sum, mean, prod, all, any };
 
 /// The result's type, and the reducer for `count` values of type T.
 template <reduction Kind, class T>
 auto choose_reducer([[maybe_unused]] int64_t count) {
-  using pick = std::conditional_t<Kind == reduction::min || Kind == reduction::argmin, fn::minimum,
-                                  fn::maximum>;
+  using pick = std::conditional_t<Kind == reduction::min || Kind == reduction::argmin ||
+                                      Kind == reduction::all,
+                                  fn::minimum, fn::maximum>;
   if constexpr (Kind == reduction::sum) {
-    using result = std::conditional_t<floating<T>, T, int64_t>;
-    return std::pair{result{}, sum_reducer<compute_t<result>>{}};
+    return std::pair{total_t<T>{}, sum_reducer<reduced_t<total_t<T>>>{}};
+  } else if constexpr (Kind == reduction::prod) {
+    return std::pair{total_t<T>{}, product_reducer<reduced_t<total_t<T>>>{}};
   } else if constexpr (Kind == reduction::mean) {
     using result = at_least_float_t<T>;
     return std::pair{result{}, sum_reducer<compute_t<result>>{static_cast<double>(count)}};
-  } else if constexpr (Kind == reduction::min || Kind == reduction::max) {
-    return std::pair{T{}, extreme_reducer<compute_t<T>, pick>{}};
+  } else if constexpr (Kind == reduction::argmin || Kind == reduction::argmax) {
+    return std::pair{int64_t{}, position_reducer<reduced_t<T>, pick>{}};
   } else {
-    return std::pair{int64_t{}, position_reducer<compute_t<T>, pick>{}};
+    return std::pair{T{}, extreme_reducer<reduced_t<T>, pick>{}};
   }
 }
 
@@ -106,7 +118,7 @@ class reduction_of {
 
  private:
   static constexpr const char* name =
-      fn::pick_name(Kind, {"sum", "mean", "min", "max", "argmin", "argmax"});
+      fn::pick_name(Kind, {"min", "max", "argmin", "argmax", "sum", "mean", "prod", "all", "any"});
 
   template <int Rank, class Node>
   static auto make(const Node& node, unsigned reduced) {
@@ -118,7 +130,7 @@ class reduction_of {
       if (reduces) count *= node.shape()[axis];
       if (keeps || !reduces) shape[to++] = reduces ? 1 : node.shape()[axis];
     }
-    if (count == 0 && Kind != reduction::sum && Kind != reduction::mean)
+    if (count == 0 && Kind < reduction::sum)
       fail(name, "x", "at least one element along the reduced axes", node.shape());
     return make_with(choose_reducer<Kind, typename Node::value_type>(count), node, shape,
                      keeps ? 0 : reduced);
@@ -141,8 +153,8 @@ inline constexpr detail::keepdims_t keepdims;
 
 // A reduction drops the axes that it reduces, unless `keepdims` follows them.
 
-/// The sum of all of `x`, or along one axis. It is kept in double, or for integers given as
-/// int64_t, and is 0 if empty.
+/// The sum of all of `x`, or along one axis. It is kept in double, or for integers given in
+/// 64 bits, and is 0 if empty.
 template <detail::expression X, detail::reduction_option... Options>
 auto sum(X&& x, Options... options) {
   return detail::reduction_of<detail::reduction::sum>::over(std::forward<X>(x), options...);
@@ -151,6 +163,17 @@ auto sum(X&& x, Options... options) {
 template <detail::expression X, int Count, class... Keep>
 auto sum(X&& x, const int (&axes)[Count], Keep... keep) {
   return detail::reduction_of<detail::reduction::sum>::over(std::forward<X>(x), axes, keep...);
+}
+
+/// The product of all of `x`, or along one axis. It is kept as a sum is, and is 1 if empty.
+template <detail::expression X, detail::reduction_option... Options>
+auto prod(X&& x, Options... options) {
+  return detail::reduction_of<detail::reduction::prod>::over(std::forward<X>(x), options...);
+}
+/// The same along several axes.
+template <detail::expression X, int Count, class... Keep>
+auto prod(X&& x, const int (&axes)[Count], Keep... keep) {
+  return detail::reduction_of<detail::reduction::prod>::over(std::forward<X>(x), axes, keep...);
 }
 
 /// The mean of all of `x`, or along one axis. It is a float for integers, and NaN if empty.

@@ -1,6 +1,6 @@
 #pragma once
 
-// Rounding, and the division of integers.
+// Rounding, and division with a remainder.
 
 #include <strida/expr/pointwise.hpp>
 #include <strida/expr/tags.hpp>
@@ -26,22 +26,31 @@ auto round(X&& x) {
   return detail::make_arithmetic(detail::fn::round{}, std::forward<X>(x));
 }
 
-/// floor(a / b) for integers, and 0 where b is 0.
+/// Each element rounded towards zero, in its own type.
+template <detail::expression X>
+auto trunc(X&& x) {
+  return detail::make_arithmetic(detail::fn::trunc{}, std::forward<X>(x));
+}
+
+/// -1, 0 or 1, as each element is negative, zero or positive. NaN stays NaN.
+template <detail::expression X>
+auto sign(X&& x) {
+  return detail::make_arithmetic(detail::fn::sign{}, std::forward<X>(x));
+}
+
+/// The floor of the exact a / b. For integers it is 0 where b is 0.
 template <class A, class B>
   requires detail::operand_pair<A, B>
 auto floor_divide(A&& a, B&& b) {
-  static_assert(!detail::floating<detail::common_t<A, B>>,
-                "strida::floor_divide: it takes integers; use floor(a / b)");
   return detail::make_arithmetic(detail::fn::floor_divide{}, std::forward<A>(a),
                                  std::forward<B>(b));
 }
 
-/// What `floor_divide` leaves. It has the sign of b, as in Python, and is 0 where b is 0.
+/// What `floor_divide` leaves. It has the sign of b, as in Python. Where b is 0, it is 0 for
+/// integers and NaN for floats.
 template <class A, class B>
   requires detail::operand_pair<A, B>
 auto operator%(A&& a, B&& b) {
-  static_assert(!detail::floating<detail::common_t<A, B>>,
-                "strida: % takes integers; use a - b * floor(a / b)");
   return detail::make_arithmetic(detail::fn::remainder{}, std::forward<A>(a), std::forward<B>(b));
 }
 

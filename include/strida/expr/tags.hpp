@@ -17,6 +17,7 @@ struct linear {
 struct nonlinear {
   static constexpr bool gradient_reads(std::size_t, std::size_t) { return true; }
 };
+struct bitwise {};
 
 // clang-format off
 struct add : linear { static constexpr const char* name = "operator+"; };
@@ -27,8 +28,10 @@ struct detach : stretch { static constexpr const char* name = "detach"; };
 struct floor : linear { static constexpr const char* name = "floor"; };
 struct ceil : linear { static constexpr const char* name = "ceil"; };
 struct round : linear { static constexpr const char* name = "round"; };
-struct floor_divide { static constexpr const char* name = "floor_divide"; };
-struct remainder { static constexpr const char* name = "operator%"; };
+struct trunc : linear { static constexpr const char* name = "trunc"; };
+struct sign : linear { static constexpr const char* name = "sign"; };
+struct floor_divide : linear { static constexpr const char* name = "floor_divide"; };
+struct remainder : nonlinear { static constexpr const char* name = "operator%"; };
 struct abs : nonlinear { static constexpr const char* name = "abs"; };
 struct relu : nonlinear { static constexpr const char* name = "relu"; };
 struct minimum : nonlinear { static constexpr const char* name = "minimum"; };
@@ -47,9 +50,30 @@ struct asin : nonlinear { static constexpr const char* name = "asin"; };
 struct acos : nonlinear { static constexpr const char* name = "acos"; };
 struct atan : nonlinear { static constexpr const char* name = "atan"; };
 struct atan2 : nonlinear { static constexpr const char* name = "atan2"; };
+struct square : nonlinear { static constexpr const char* name = "square"; };
+struct copysign : nonlinear { static constexpr const char* name = "copysign"; };
+struct hypot : nonlinear { static constexpr const char* name = "hypot"; };
+struct expm1 : nonlinear { static constexpr const char* name = "expm1"; };
+struct log1p : nonlinear { static constexpr const char* name = "log1p"; };
+struct log2 : nonlinear { static constexpr const char* name = "log2"; };
+struct log10 : nonlinear { static constexpr const char* name = "log10"; };
+struct logaddexp : nonlinear { static constexpr const char* name = "logaddexp"; };
+struct sinh : nonlinear { static constexpr const char* name = "sinh"; };
+struct cosh : nonlinear { static constexpr const char* name = "cosh"; };
+struct asinh : nonlinear { static constexpr const char* name = "asinh"; };
+struct acosh : nonlinear { static constexpr const char* name = "acosh"; };
+struct atanh : nonlinear { static constexpr const char* name = "atanh"; };
+struct erf : nonlinear { static constexpr const char* name = "erf"; };
+struct gelu : nonlinear { static constexpr const char* name = "gelu"; };
+struct root : sqrt {};  // of a sum of squares, whose derivative at 0 is 0
 struct focal : nonlinear { static constexpr const char* name = "sigmoid_focal_loss"; };
-struct logical_and { static constexpr const char* name = "operator&&"; };
-struct logical_or { static constexpr const char* name = "operator||"; };
+struct bit_and : bitwise { static constexpr const char* name = "operator&"; };
+struct bit_or : bitwise { static constexpr const char* name = "operator|"; };
+struct bit_xor : bitwise { static constexpr const char* name = "operator^"; };
+struct shift_left : bitwise { static constexpr const char* name = "operator<<"; };
+struct shift_right : bitwise { static constexpr const char* name = "operator>>"; };
+struct logical_and : bit_and { static constexpr const char* name = "operator&&"; };
+struct logical_or : bit_or { static constexpr const char* name = "operator||"; };
 // clang-format on
 
 struct multiply {
@@ -85,6 +109,15 @@ struct compare {
   using work = Work;
   static constexpr const char* name = pick_name(
       Relation, {"operator==", "operator!=", "operator<", "operator<=", "operator>", "operator>="});
+};
+
+enum class number_class { nan, infinite, finite, negative };
+
+/// Likewise, for whether a float is of a class.
+template <number_class Class, class Work>
+struct classify {
+  using work = Work;
+  static constexpr const char* name = pick_name(Class, {"isnan", "isinf", "isfinite", "signbit"});
 };
 
 /// A user's functor. It takes scalars, so evaluators call it one element at a time.
@@ -145,9 +178,11 @@ struct work_type<T, Function> {
 
 namespace formula {
 #include <strida/expr/formulas/arithmetic.inl>
+#include <strida/expr/formulas/bits.inl>
 #include <strida/expr/formulas/elementary.inl>
 #include <strida/expr/formulas/losses.inl>
 #include <strida/expr/formulas/rounding.inl>
+#include <strida/expr/formulas/special.inl>
 }  // namespace formula
 
 }  // namespace strida::detail

@@ -102,6 +102,16 @@ STRIDA_INLINE V flip_sign(V x, mask_t<V> sign) {
 }
 
 template <class V>
+STRIDA_INLINE mask_t<V> code_of(V x) {
+  return as<mask_t<V>>(x);
+}
+
+template <class V>
+STRIDA_INLINE V copysign(V size, V sign) {
+  return flip_sign(size, sign_of(size) ^ sign_of(sign));
+}
+
+template <class V>
 STRIDA_INLINE V abs(V x) {
   return as<V>(as<mask_t<V>>(x) & highest<lane_t<mask_t<V>>>);
 }

@@ -11,3 +11,5 @@
 #include <strida/cpu/simd/fixed_point.inl>
 #include <strida/cpu/simd/math.inl>
 #include <strida/cpu/simd/trigonometry.inl>
+
+#include <strida/cpu/simd/special.inl>

@@ -7,6 +7,12 @@ STRIDA_INLINE V each_lane(V x, Function function) {
   return x;
 }
 
+template <class V, class Function>
+STRIDA_INLINE V each_lane(V x, V y, Function function) {
+  for (int lane = 0; lane < lanes_of<V>; ++lane) x[lane] = function(x[lane], y[lane]);
+  return x;
+}
+
 template <class V>
 concept float_vector = std::is_same_v<lane_t<V>, float>;
 
@@ -79,10 +85,10 @@ STRIDA_INLINE V log(V x) {
   }
 }
 
-/// |x|^y for a finite x other than 0. The exponent of the result is found in double, since its
-/// rounding error would grow with y.
+/// log2 of a finite, positive float, in double. It is an argument, since a vector that is wider
+/// than the registers cannot be returned.
 template <class V>
-STRIDA_INLINE V positive_power(V size, V y) {
+STRIDA_INLINE void precise_log2(V size, rebind<double, V>& result) {
   using doubles = rebind<double, V>;
   V n;
   const auto f = __builtin_convertvector(split_exponent(size, n), doubles);
@@ -91,8 +97,17 @@ STRIDA_INLINE V positive_power(V size, V y) {
   const doubles z = s * s;
   const doubles series =
       1 + z * (1 / 3.0 + z * (1 / 5.0 + z * (1 / 7.0 + z * (1 / 9.0 + z * (1 / 11.0)))));
-  const doubles exponent = __builtin_convertvector(y, doubles) *
-                           (__builtin_convertvector(n, doubles) + s * series * 2.8853900817779268);
+  result = __builtin_convertvector(n, doubles) + s * series * 2.8853900817779268;
+}
+
+/// |x|^y for a finite x other than 0. The exponent of the result is found in double, since its
+/// rounding error would grow with y.
+template <class V>
+STRIDA_INLINE V positive_power(V size, V y) {
+  using doubles = rebind<double, V>;
+  doubles exponent;
+  precise_log2(size, exponent);
+  exponent *= __builtin_convertvector(y, doubles);
   const V shifted =
       rounded(lesser(splat<V>(130), greater(splat<V>(-153), __builtin_convertvector(exponent, V))) +
               rounding_shift);
@@ -116,8 +131,7 @@ template <class V>
     const auto invalid = (x != x) | (y != y) | ((x < V{}) & (size < huge) & ~whole);
     return ((y == V{}) | (x == one)) ? one : as<V>(as<mask_t<V>>(result) | invalid);
   } else {
-    for (int lane = 0; lane < lanes_of<V>; ++lane) x[lane] = std::pow(x[lane], y[lane]);
-    return x;
+    return each_lane(x, y, [](double a, double b) { return std::pow(a, b); });
   }
 }
 

@@ -85,6 +85,8 @@ STRIDA_INLINE rebind<stored_lane_t<T>, V> to_stored(V value) {
     return encode(T{}, value);
   } else if constexpr (std::is_same_v<T, bool>) {
     return narrow(std::uint8_t{}, to_int(value != V{}) & 1);
+  } else if constexpr (wide_unsigned<from> && !floating<T> && sizeof(T) < 4) {
+    return narrow(stored_lane_t<T>{}, to_int(lesser(value, splat<V>(highest<T>))));
   } else if constexpr (small_signed<T>) {
     V clamped = lesser(greater(value, splat<V>(lowest<T>)), splat<V>(highest<T>));
     if constexpr (floating<from>) clamped = keep(value == value, rint(clamped));
@@ -93,7 +95,7 @@ STRIDA_INLINE rebind<stored_lane_t<T>, V> to_stored(V value) {
     V clamped = lesser(greater(value, V{}), splat<V>(highest<T>));
     if constexpr (floating<from>) clamped = rint(clamped);
     return narrow(T{}, to_int(clamped));
-  } else if constexpr (!floating<T> && !floating<from> && sizeof(T) >= sizeof(from)) {
+  } else if constexpr (!floating<T> && !floating<from> && holds_all<T, from>) {
     return __builtin_convertvector(value, result);
   } else {
     T elements[lanes_of<V>];

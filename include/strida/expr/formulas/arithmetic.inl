@@ -59,6 +59,8 @@ template <class R>
 STRIDA_FORMULA R compute(fn::abs, R x) {
   if constexpr (floating<lane_t<R>>) {
     return abs(x);
+  } else if constexpr (wide_unsigned<lane_t<R>>) {
+    return x;
   } else {
     return greater(x, compute(fn::negate{}, x));
   }
@@ -66,6 +68,15 @@ STRIDA_FORMULA R compute(fn::abs, R x) {
 template <class R>
 STRIDA_FORMULA R compute(fn::partial<fn::abs, 0>, R g, R x) {
   return x > R{} ? g : (x < R{} ? -g : R{});
+}
+
+template <class R>
+STRIDA_FORMULA R compute(fn::square, R x) {
+  return compute(fn::multiply{}, x, x);
+}
+template <class R>
+STRIDA_FORMULA R compute(fn::partial<fn::square, 0>, R g, R x) {
+  return g * (x + x);
 }
 
 template <class R>
@@ -137,13 +148,4 @@ STRIDA_FORMULA R compute(fn::compare<Relation, Work>, R a, R b) {
     default:
       return a >= b ? one : R{};
   }
-}
-
-template <class R>
-STRIDA_FORMULA R compute(fn::logical_and, R a, R b) {
-  return a & b;
-}
-template <class R>
-STRIDA_FORMULA R compute(fn::logical_or, R a, R b) {
-  return a | b;
 }

@@ -32,7 +32,8 @@ namespace strida::detail::STRIDA_CPU {
 template <class Function>
 inline constexpr bool is_polynomial =
     one_of<Function, fn::pow, fn::exp, fn::log, fn::sigmoid, fn::tanh, fn::sin, fn::cos, fn::tan,
-           fn::asin, fn::acos, fn::atan, fn::atan2, fn::focal>;
+           fn::asin, fn::acos, fn::atan, fn::atan2, fn::focal, fn::expm1, fn::log1p, fn::logaddexp,
+           fn::sinh, fn::cosh, fn::asinh, fn::acosh, fn::atanh, fn::erf, fn::gelu>;
 template <class Function, std::size_t By>
 inline constexpr bool is_polynomial<fn::partial<Function, By>> = is_polynomial<Function>;
 

@@ -1,9 +1,11 @@
 // The one loop that is compiled for each expression: its formula, a vector at a time.
 
 #include <strida/expr/formulas/arithmetic.inl>
+#include <strida/expr/formulas/bits.inl>
 #include <strida/expr/formulas/elementary.inl>
 #include <strida/expr/formulas/losses.inl>
 #include <strida/expr/formulas/rounding.inl>
+#include <strida/expr/formulas/special.inl>
 
 /// Where a formula reads: `Lanes` elements from `index` on.
 template <int Lanes>
