@@ -1,7 +1,10 @@
 #pragma once
 
+// topk, and the sorts, which ask it for whole lines.
+
 #include <strida/cpu/executor.hpp>
 #include <strida/cpu/kernels/ranking/topk/interface.hpp>
+#include <strida/ops/ranking/searchsorted.hpp>
 
 namespace strida::detail::STRIDA_CPU {
 

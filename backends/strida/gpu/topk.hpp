@@ -1,7 +1,10 @@
 #pragma once
 
+// topk, and the sorts, which ask it for whole lines.
+
 #include <strida/gpu/executor.hpp>
 #include <strida/gpu/kernels/ranking/topk.hpp>
+#include <strida/ops/ranking/searchsorted.hpp>
 
 namespace strida::detail::gpu {
 

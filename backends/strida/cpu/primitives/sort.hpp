@@ -7,14 +7,38 @@
 
 namespace strida::detail::STRIDA_CPU {
 
-/// Sorts stably by the low `bits` of each item's `key`. Returns whichever array holds the result.
+/// More buckets would overflow the cache with partly written lines.
+inline constexpr int most_digit_bits = 11;
+
+/// The width of the digits in which `count` keys of at least one bit are sorted.
+inline int digit_bits_for(int64_t count, int bits) {
+  return static_cast<int>(ceil_div(bits, ceil_div(bits, count < 4096 ? 8 : most_digit_bits)));
+}
+
+/// Sorts stably by the low `bits` of each item's `key`, within one task. Returns whichever array
+/// holds the result.
+template <class Item>
+Item* radix_sort(Item* items, Item* spare, int64_t count, int bits) {
+  if (count < 2 || bits == 0) return items;
+  const int digit_bits = digit_bits_for(count, bits);
+  const int64_t buckets = int64_t{1} << digit_bits;
+  int32_t cursors[1 << most_digit_bits];
+  for (int shift = 0; shift < bits; shift += digit_bits, std::swap(items, spare)) {
+    const auto digit = [=](int64_t i) { return items[i].key >> shift & (buckets - 1); };
+    std::fill_n(cursors, buckets, 0);
+    count_buckets(0, count, cursors, digit);
+    for (int32_t bucket = 0, next = 0; bucket < buckets; ++bucket)
+      next += std::exchange(cursors[bucket], next);
+    deal_out(0, count, cursors, digit, [=](int64_t i, int64_t slot) { spare[slot] = items[i]; });
+  }
+  return items;
+}
+
+/// The same on every thread.
 template <class Item>
 Item* radix_sort(context& ctx, Item* items, Item* spare, int64_t count, int bits) {
-  // More buckets than this would overflow the cache with partly written lines.
-  const int max_digit_bits = count < 4096 ? 8 : 11;
-  const auto passes = static_cast<int>(ceil_div(bits, max_digit_bits));
-  if (count < 2 || passes == 0) return items;
-  const auto digit_bits = static_cast<int>(ceil_div(bits, passes));
+  if (count < 2 || bits == 0) return items;
+  const int digit_bits = digit_bits_for(count, bits);
   const int64_t buckets = int64_t{1} << digit_bits;
   const int64_t grain = ceil_div(count, team::size_for(ctx, count, count));
   const int64_t parts = ceil_div(count, grain);

@@ -17,6 +17,8 @@ STRIDA_HOST_DEVICE order_key_t<T> descending_key(T value) {
   if constexpr (floating<T>) {
     const bits code = value == 0 ? 0 : bit_cast<bits>(value);
     return value != value ? 0 : code >= sign ? code : sign - 1 - code;
+  } else if constexpr (std::is_unsigned_v<T>) {
+    return ~value;
   } else {
     return sign - 1 - static_cast<bits>(value);
   }

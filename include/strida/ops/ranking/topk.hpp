@@ -5,6 +5,7 @@
 #include <strida/expr/gather.hpp>
 #include <strida/expr/logic.hpp>
 #include <strida/expr/operator.hpp>
+#include <strida/expr/reducers.hpp>
 #include <strida/expr/views.hpp>
 #include <strida/ops/checks.hpp>
 #include <strida/ops/ranking/order.hpp>
@@ -45,41 +46,56 @@ struct topk_op : operator_base<schedule::tuned> {
   }
 };
 
-/// The type that values of T are ranked in. It is never `long long`, to keep the kernels few.
-template <class T>
-using ranked_t = std::conditional_t<!floating<T> && sizeof(T) == 8, int64_t, compute_t<T>>;
-
+/// The map that makes `axis` the last.
 template <int Rank>
-dims<Rank> moved_last(int axis) {
-  dims<Rank> order;
-  for (int to = 0; to < Rank; ++to) order[to] = to + 1 == Rank ? axis : to < axis ? to : to + 1;
-  return order;
+axis_map<Rank, Rank> moved_last(const dims<Rank>& shape, int axis) {
+  axis_map<Rank, Rank> map;
+  for (int to = 0; to < Rank; ++to) {
+    const int from = to + 1 == Rank ? axis : to < axis ? to : to + 1;
+    map.shape[to] = shape[from];
+    map.axes[to] = {from, 1};
+  }
+  return map;
+}
+
+/// The node's values in row-major order, in the type that they are ranked in.
+template <class Context, class Node>
+auto lines_of(Context& context, const Node& node) {
+  using T = reduced_t<typename Node::value_type>;
+  return dense_view<typename Context::space>(dense_values<T>(context, node), node.shape());
+}
+
+/// The int32_t places of the `k` best of each of those lines, of which there is at least one.
+template <class Context, class T, int Rank, class Space>
+auto best_places(Context& context, const view<const T, Rank, Space>& lines, int64_t k,
+                 bool largest) {
+  const auto places = temporary<int32_t>(context, topk_shape(lines.shape(), Rank - 1, k));
+  const int64_t count = places.size() / k;
+  const auto rows = dense_view<Space>(lines.data(), dims<2>{count, lines.extent(Rank - 1)});
+  run_forward(context, topk_op<T>{{}, largest},
+              plain_destination(dense_view<Space>(places.data(), dims<2>{count, k})), rows);
+  return to_node(places);
 }
 
 /// `axis` is the last in all three.
 template <class Context, class Values, class Indices, class Node>
 void run_topk(Context& context, const Values& values, const Indices& indices, const Node& node,
               bool largest) {
-  using T = ranked_t<typename Node::value_type>;
-  using space = typename Context::space;
   const int64_t k = values.extent(Node::rank - 1);
-  const int64_t lines = values.size() / k;
-  const auto all = dense_view<space>(dense_values<T>(context, node),
-                                     dims<2>{lines, node.shape()[Node::rank - 1]});
-  const auto found = temporary<int32_t>(context, dims<2>{lines, k});
-  auto ranking =
-      make_typed_operation<int32_t, int32_t>(topk_op<T>{{}, largest}, found.shape(), all);
-  run_operation(context, ranking, plain_destination(found));
-  const auto places = to_node(dense_view<space>(found.data(), values.shape()));
-  using stored = typename Values::value_type;
-  using wide = std::conditional_t<floating<stored>, double, int64_t>;
-  const wide top = floating<stored> ? infinity<wide> : static_cast<wide>(highest<stored>);
-  const wide bottom = floating<stored> ? -top : static_cast<wide>(lowest<stored>);
-  auto chosen = strida::gather(dense_view<space>(all.data(), node.shape()), -1, places);
+  const int64_t length = node.shape()[Node::rank - 1];
+  const auto lines = lines_of(context, node);
+  const auto places = best_places(context, lines, k, largest);
+  auto chosen = strida::gather(lines, -1, places);
   run_tree(context, values, chosen);
   evaluate(context, indices, places);
-  if (k > all.extent(1))
-    evaluate(context, values.slice(-1, all.extent(1), k), to_node(largest ? bottom : top));
+  using stored = typename Values::value_type;
+  using worst_t = std::conditional_t<floating<stored>, double, stored>;
+  using most = extreme_reducer<worst_t, fn::maximum>;
+  using least = extreme_reducer<worst_t, fn::minimum>;
+  if (k > length) {
+    evaluate(context, values.slice(-1, length, k),
+             to_node(largest ? most::identity() : least::identity()));
+  }
 }
 
 }  // namespace detail
@@ -110,10 +126,10 @@ void topk(Executor& ex, Values&& values, Indices&& indices, const X& x,
   detail::check_inputs(name, "values", best, node, false);
   detail::check_inputs(name, "indices", places, detail::to_node(best), false);
   if (best.size() == 0) return;
-  const auto order = detail::moved_last<rank>(axis);
+  const auto last = detail::moved_last(shape, axis);
+  const auto lines = detail::remap(node, detail::moved_last(node.shape(), axis));
   detail::run_on<decltype(best), decltype(places), decltype(node)>(ex, [&](auto& context) {
-    detail::run_topk(context, best.permute(order), places.permute(order), permute(node, order),
-                     options.largest);
+    detail::run_topk(context, last(best), last(places), lines, options.largest);
   });
 }
 

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <strida/cpu/engine/threads.hpp>
 #include <strida/cpu/kernels/ranking/topk/interface.hpp>
+#include <strida/cpu/kernels/ranking/topk/sorting.hpp>
 #include <strida/cpu/primitives/best_values.hpp>
 #include <strida/cpu/simd/simd.hpp>
 
@@ -44,6 +45,9 @@ void topk_kernels<T>::rank(context& ctx, const topk_op<T>& op, const view<const 
                                   rank_without_branches<5, T>};
   const int64_t length = lines.extent(1);
   const int64_t k = std::min(places.extent(1), length);
+  for (int64_t line = 0; line < lines.extent(0) && k < places.extent(1); ++line)
+    std::fill_n(&places(line, 0) + k, places.extent(1) - k, -1);
+  if (k > std::ssize(few) && k > length / 16) return sort_lines(ctx, op, lines, places, k);
   // Blocks are taken in a scattered order, or in a rising line every value would be a new best.
   const int64_t blocks = ceil_div(length, block);
   int64_t step = blocks * 618 / 1000 + 1;
@@ -53,7 +57,6 @@ void topk_kernels<T>::rank(context& ctx, const topk_op<T>& op, const view<const 
   const auto memory = crew.scratch<typename best_values<T>::entry>(best_values<T>::room_for(k));
   crew.run([&](int worker, int64_t line) {
     const T* const values = lines.data() + line * length;
-    std::fill_n(&places(line, 0) + k, places.extent(1) - k, -1);
     if (k > 0 && k <= std::ssize(few) && length <= 2 * word)
       return few[k - 1](op, values, length, &places(line, 0));
     best_values<T> best(memory[worker], k);
