@@ -19,6 +19,7 @@
 #include <strida/cpu/roi_align_max.hpp>
 #include <strida/cpu/roi_pool.hpp>
 #include <strida/cpu/rotated_box.hpp>
+#include <strida/cpu/scans.hpp>
 #include <strida/cpu/scatter_sum.hpp>
 #include <strida/cpu/segments.hpp>
 #include <strida/cpu/sparse_conv.hpp>

@@ -36,6 +36,8 @@
 #include <strida/ops/pooling/max_pool2d.hpp>
 #include <strida/ops/products/deform_conv.hpp>
 #include <strida/ops/products/matmul.hpp>
+#include <strida/ops/ranking/searchsorted.hpp>
+#include <strida/ops/ranking/sort.hpp>
 #include <strida/ops/ranking/topk.hpp>
 #include <strida/ops/regions/deform_roi_pool.hpp>
 #include <strida/ops/regions/ps_roi_pool.hpp>
@@ -49,6 +51,10 @@
 #include <strida/ops/sampling/axis.hpp>
 #include <strida/ops/sampling/deformable_attention.hpp>
 #include <strida/ops/sampling/grid_sample.hpp>
+#include <strida/ops/scans/cumsum.hpp>
+#include <strida/ops/scans/repeat.hpp>
+#include <strida/ops/scans/selections.hpp>
+#include <strida/ops/scans/unique.hpp>
 #include <strida/ops/sparse/packed_weights.hpp>
 #include <strida/ops/sparse/sparse_conv.hpp>
 #include <strida/ops/sparse/sparse_max_pool3d.hpp>

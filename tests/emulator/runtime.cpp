@@ -130,10 +130,14 @@ template void emulated::sort(emulator::queue*, void*, std::size_t&, const std::u
 template void emulated::sort(emulator::queue*, void*, std::size_t&, const std::uint64_t*,
                              std::uint64_t*, const int32_t*, int32_t*, int, int);
 
-void emulated::scan(emulator::queue* on, void* scratch, std::size_t& bytes, const int32_t* values,
-                    int32_t* sums, int count) {
+template <class T>
+void emulated::scan(emulator::queue* on, void* scratch, std::size_t& bytes, const T* values,
+                    T* sums, int count) {
   if (scratch == nullptr) return void(bytes = 1);
   emulator::submit(on, [=] { thrust::inclusive_scan(thrust::host, values, values + count, sums); });
 }
+
+template void emulated::scan(emulator::queue*, void*, std::size_t&, const int32_t*, int32_t*, int);
+template void emulated::scan(emulator::queue*, void*, std::size_t&, const int64_t*, int64_t*, int);
 
 }  // namespace strida::detail::gpu

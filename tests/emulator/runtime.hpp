@@ -118,6 +118,7 @@ struct strida::detail::gpu::algorithms<emulator::runtime> {
   static void sort(emulator::queue* on, void* scratch, std::size_t& bytes, const Key* keys,
                    Key* sorted_keys, const int32_t* values, int32_t* sorted_values, int count,
                    int bits);
-  static void scan(emulator::queue* on, void* scratch, std::size_t& bytes, const int32_t* values,
-                   int32_t* sums, int count);
+  template <class T>
+  static void scan(emulator::queue* on, void* scratch, std::size_t& bytes, const T* values, T* sums,
+                   int count);
 };

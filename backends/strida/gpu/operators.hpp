@@ -17,6 +17,7 @@
 #include <strida/gpu/roi_align_max.hpp>
 #include <strida/gpu/roi_pool.hpp>
 #include <strida/gpu/rotated_box.hpp>
+#include <strida/gpu/scans.hpp>
 #include <strida/gpu/scatter_sum.hpp>
 #include <strida/gpu/segments.hpp>
 #include <strida/gpu/sparse_conv.hpp>

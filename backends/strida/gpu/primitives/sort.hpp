@@ -48,12 +48,18 @@ keyed_values<Key> sorted(context<Gpu>& ctx, const keyed_values<Key>& items, int6
 }
 
 /// Element i of the result is the sum of values[0] to values[i].
-template <class Gpu>
-const int32_t* running_sums(context<Gpu>& ctx, const int32_t* values, int64_t count) {
-  auto* const sums = ctx.memory.template take<int32_t>(count);
+template <class Gpu, class T>
+void running_sums(context<Gpu>& ctx, const T* values, int64_t count, T* sums) {
   with_scratch(ctx, count, [&](void* scratch, std::size_t& bytes) {
     algorithms<Gpu>::scan(ctx.stream, scratch, bytes, values, sums, static_cast<int>(count));
   });
+}
+
+/// The same, in workspace.
+template <class Gpu>
+const int32_t* running_sums(context<Gpu>& ctx, const int32_t* values, int64_t count) {
+  auto* const sums = ctx.memory.template take<int32_t>(count);
+  running_sums(ctx, values, count, sums);
   return sums;
 }
 
