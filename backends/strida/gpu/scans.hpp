@@ -26,14 +26,13 @@ template <class Gpu, class Out, class Epilogue, class Flags>
 void forward(context<Gpu>& ctx, const list_flags_op& op,
              const destination<int64_t, Out, Epilogue>& target, Flags& flags) {
   const flag_position row{op.shape, static_cast<int>(target.out.extent(1))};
-  place_selected(ctx, op.name, flags, target.out, row, int64_t{-1});
+  place_selected(ctx, flags, target.out, row, int64_t{-1});
 }
 
 template <class Gpu, class T, class Out, class Epilogue, class Flags, class Rows>
 void forward(context<Gpu>& ctx, const flagged_rows_op&, const destination<T, Out, Epilogue>& target,
              Flags& flags, Rows& rows) {
-  place_selected(ctx, flagged_rows_op::name, flags, target.out,
-                 flag_row<T>{rows.data(), rows.extent(1)}, T{});
+  place_selected(ctx, flags, target.out, flag_row<T>{rows.data(), rows.extent(1)}, T{});
 }
 
 }  // namespace strida::detail::gpu

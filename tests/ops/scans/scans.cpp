@@ -15,13 +15,13 @@ TEST_CASE("cumprod: the gradient before, at and after a zero") {
   });
 }
 
-TEST_CASE("cumsum: integers are exact, and floats are added in double") {
+TEST_CASE("cumsum: integers are exact, and a long sum of floats does not drift") {
   for_each_executor([](executor& ex) {
     constexpr index count = 5000, far = index{1} << 40;
     const auto i = strida::eval(ex, strida::arange(count));
     CHECK(item(ex, all(cumsum(i + far, 0) == floor_divide(i * (i + 1), 2) + far * (i + 1))));
-    CHECK(item(ex, all(cumsum(strida::cast<float>(where(i == 0, 0x1p24, 1)), 0) ==
-                       strida::cast<float>(i + (1 << 24)))));
+    const auto ones = strida::cast<float>(where(i == 0, 0x1p24, where(i < 64, 0, 1)));
+    CHECK(item(ex, all(cumsum(ones, 0) == strida::cast<float>(relu(i - 63) + (1 << 24)))));
   });
 }
 

@@ -18,6 +18,11 @@ STRIDA_INLINE rebind<int32_t, Small> widen(Small value) {
   return __builtin_convertvector(value, rebind<int32_t, Small>);
 }
 
+template <class Floats>
+STRIDA_INLINE rebind<double, Floats> to_doubles(Floats value) {
+  return __builtin_convertvector(value, rebind<double, Floats>);
+}
+
 /// 32-bit lanes whose values fit in the unsigned type T.
 template <class T, class Ints>
 STRIDA_INLINE rebind<T, Ints> narrow(T, Ints value) {
@@ -69,6 +74,8 @@ STRIDA_INLINE V from_stored(Stored stored) {
     return __builtin_convertvector((widen(stored) ^ -int{lowest<T>}) + int{lowest<T>}, V);
   } else if constexpr (sizeof(T) < 4) {
     return __builtin_convertvector(widen(stored), V);
+  } else if constexpr (std::is_same_v<T, float> && std::is_same_v<lane_t<V>, double>) {
+    return to_doubles(stored);
   } else {
     return __builtin_convertvector(stored, V);
   }

@@ -14,6 +14,9 @@
 namespace strida {
 namespace detail {
 
+/// A GPU numbers the flags in 32 bits.
+inline constexpr int64_t max_flags = highest<int32_t>;
+
 // The backends' operators take a list of bool, and write row-major arrays with nothing fused.
 
 /// out(0) is the number of flags that are set.
@@ -107,6 +110,7 @@ void check_leads(const Mask& mask, const X& x) {
   static_assert(Mask::rank > 0 && Mask::rank <= X::rank && condition<const Mask&>,
                 "strida::compress: the mask is bool, and has the first axes of x");
   check_same_shape("compress", "mask", mask.shape(), leading<Mask::rank>(x.shape()));
+  check_shape("compress", "mask", mask.shape(), max_flags);
 }
 
 }  // namespace detail
@@ -116,6 +120,7 @@ void check_leads(const Mask& mask, const X& x) {
 template <detail::expression X>
 auto nonzero(X&& x, std::int64_t size) {
   static_assert(detail::rank_of<X> > 0, "strida::nonzero: x needs an axis");
+  detail::check_shape("nonzero", "x", x.shape(), detail::max_flags);
   return detail::make_typed_operation<std::int64_t, std::int64_t>(
       detail::nonzero_op{}, dims<2>{size, detail::rank_of<X>},
       detail::as_condition(std::forward<X>(x)));
@@ -124,6 +129,7 @@ auto nonzero(X&& x, std::int64_t size) {
 /// Returns the int64_t positions (count, rank) of all the elements of `x` that are not zero.
 template <detail::executor Executor, detail::expression X>
 auto nonzero(Executor& ex, const X& x) {
+  detail::check_shape("nonzero", "x", x.shape(), detail::max_flags);
   return detail::with_counted(
       ex, detail::as_condition(x),
       [&](const auto& flags, std::int64_t count) { return eval(ex, nonzero(flags, count)); });

@@ -39,6 +39,7 @@ STRIDA_INLINE u8x32 pack(i16x16 a, i16x16 b) { return (u8x32)__builtin_ia32_pack
 
 STRIDA_INLINE unsigned signs(f32x8 x) { return __builtin_ia32_movmskps256(x); }
 STRIDA_INLINE unsigned signs(f64x4 x) { return __builtin_ia32_movmskpd256(x); }
+STRIDA_INLINE unsigned low_bits(u8x32 x) { return __builtin_ia32_pmovmskb256((vec<char, 32>)-x); }
 STRIDA_INLINE f32x8 lesser(f32x8 a, f32x8 b) { return __builtin_ia32_minps256(a, b); }
 STRIDA_INLINE f32x8 greater(f32x8 a, f32x8 b) { return __builtin_ia32_maxps256(a, b); }
 STRIDA_INLINE f32x8 sqrt(f32x8 x) { return __builtin_ia32_sqrtps256(x); }
@@ -75,6 +76,7 @@ STRIDA_INLINE f32x8 load_bytes(f32x8, const void* from, int64_t bytes) {
 }
 
 #if !defined(__clang__)
+STRIDA_INLINE f64x4 to_doubles(f32x4 x) { return __builtin_ia32_cvtps2pd256(x); }
 STRIDA_INLINE i32x8 widen(u16x8 x) { return __builtin_ia32_pmovzxwd256((i16x8)x); }
 STRIDA_INLINE i32x4 widen(u8x4 x) {
   return __builtin_ia32_pmovzxbd128((vec<char, 16>)i32x4{(int32_t)x, 0, 0, 0});

@@ -56,9 +56,8 @@ struct place_selected_body {
 };
 
 template <class Gpu, class Flags, class T, class Space, class Row>
-void place_selected(context<Gpu>& ctx, const char* name, const Flags& flags,
-                    const view<T, 2, Space>& out, const Row& row, T filler) {
-  check_shape(name, "mask", flags.shape(), highest<int32_t>);
+void place_selected(context<Gpu>& ctx, const Flags& flags, const view<T, 2, Space>& out,
+                    const Row& row, T filler) {
   const int32_t* const numbers = running_sums(ctx, dense_copy<int32_t>(ctx, flags), flags.size());
   const dims<2> threads{std::max(flags.size(), out.extent(0)), out.extent(1)};
   for_each_run<one_element>(ctx, threads, row_major(threads),

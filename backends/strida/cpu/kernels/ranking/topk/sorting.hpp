@@ -14,24 +14,44 @@
 
 namespace strida::detail::STRIDA_CPU {
 
-template <class Key>
 struct placed_key {
-  Key key;
+  std::uint32_t key;
   int32_t place;
 };
 
-/// Lists a line's keys, less the least, and returns how many bits they then have.
-template <class T, class Item>
-int list_keys(topk_op<T> op, const T* values, int64_t length, Item* items) {
+/// Sorts the `count` items by the keys of the values at their places, with as many more to spare.
+/// Only the 32 highest bits in which those differ are sorted at once. That most often settles wider
+/// keys too, and what it leaves level is sorted again. Returns where the result lies.
+template <class T, class... Threads>
+placed_key* sort_places(topk_op<T> op, const T* values, placed_key* items, placed_key* spare,
+                        int64_t count, Threads&... threads) {
+  const auto key_of = [=](const placed_key& item) { return op.key(values[item.place]); };
   order_key_t<T> least = highest<order_key_t<T>>, most = 0;
-  for (int64_t i = 0; i < length; ++i) {
-    const auto key = op.key(values[i]);
-    items[i] = {key, static_cast<int32_t>(i)};
+  for (int64_t i = 0; i < count; ++i) {
+    const auto key = key_of(items[i]);
+    if constexpr (sizeof key == 4) items[i].key = key;
     least = std::min(least, key);
     most = std::max(most, key);
   }
-  for (int64_t i = 0; i < length; ++i) items[i].key -= least;
-  return static_cast<int>(std::bit_width(most - least));
+  const auto bits = static_cast<int>(std::bit_width(most - least));
+  const int dropped = std::max(bits - 32, 0);
+  for (int64_t i = 0; i < count; ++i)
+    items[i].key = ((sizeof(T) == 4 ? items[i].key : key_of(items[i])) - least) >> dropped;
+  if (radix_sort(threads..., items, spare, count, bits - dropped) == spare) std::swap(items, spare);
+  for (int64_t first = 0, end = 1; dropped > 0 && first < count; first = end++) {
+    while (end < count && items[end].key == items[first].key) ++end;
+    if (end - first > 16) {
+      const placed_key* const run =
+          sort_places(op, values, items + first, spare, end - first, threads...);
+      if (run == spare) std::copy_n(run, end - first, items + first);
+      continue;
+    }
+    for (int64_t next = first + 1; next < end; ++next) {
+      for (int64_t i = next; i > first && key_of(items[i]) < key_of(items[i - 1]); --i)
+        std::swap(items[i], items[i - 1]);
+    }
+  }
+  return items;
 }
 
 /// Writes the first `k` places of each line, which has at least as many values.
@@ -39,11 +59,12 @@ template <class T>
 void sort_lines(context& ctx, const topk_op<T>& op, const view<const T, 2>& lines,
                 const view<int32_t, 2>& places, int64_t k) {
   using key = order_key_t<T>;
-  using item = placed_key<key>;
+  using item = placed_key;
   const int64_t count = lines.extent(0), length = lines.extent(1);
   const auto sort_line = [&](int64_t line, item* items, auto&... threads) {
-    const int bits = list_keys(op, &lines(line, 0), length, items);
-    const item* const sorted = radix_sort(threads..., items, items + length, length, bits);
+    for (int32_t i = 0; i < length; ++i) items[i].place = i;
+    const item* const sorted =
+        sort_places(op, &lines(line, 0), items, items + length, length, threads...);
     std::transform(sorted, sorted + k, &places(line, 0),
                    [](const item& best) { return best.place; });
   };

@@ -4,6 +4,7 @@
 // sum is scanned from zero and then offset, so threads that share one long line give the same bits.
 
 #include <algorithm>
+#include <strida/core/checks.hpp>
 #include <strida/cpu/engine/pointwise/body.hpp>
 #include <strida/cpu/kernels/scans/cumsum/interface.hpp>
 
@@ -47,8 +48,8 @@ class tiled_scan {
     crew.run([&](int worker, int64_t task) {
       for (int64_t first = 0; first < length_; first += tile[axis_]) {
         const box<max_rank> part = part_of(tasks[task], first, tile[axis_]);
-        with_tile(part, scratch[worker], [&](const T* from, T* to) {
-          scan_tile(part.shape, inner == 1, first == 0, from, to, totals[worker]);
+        with_tile(part, scratch[worker], [&](const T* from, T* to, bool streams) {
+          scan_tile(part.shape, inner == 1, first == 0, from, to, totals[worker], streams);
         });
       }
     });
@@ -64,26 +65,32 @@ class tiled_scan {
   template <class Compute>
   void with_tile(const box<max_rank>& part, T* scratch, const Compute& compute) const {
     const auto results = dense_view(scratch + tile_elements, part.shape);
-    const bool in_place = !out_.stream && out_.holds(results);
-    compute(in_.read(part.origin, dense_view(scratch, part.shape)).data(),
-            in_place ? out_.at(part.origin) : results.data());
+    const bool in_place = out_.holds(results);
+    T* const to = in_place ? out_.at(part.origin) : results.data();
+    const int64_t cols = row_major(part.shape)[axis_], row = cols > 1 ? cols : part.shape[axis_];
+    const bool streams = in_place && out_.stream &&
+                         (reinterpret_cast<std::uintptr_t>(to) | row * sizeof(T)) % 16 == 0;
+    compute(in_.read(part.origin, dense_view(scratch, part.shape)).data(), to, streams);
     if (!in_place) out_.write(part.origin, results);
   }
 
   /// A tile has several matrices only if they are whole.
   void scan_tile(const dims<max_rank>& shape, bool is_last_axis, bool starts, const T* from, T* to,
-                 A* totals) const {
+                 A* totals, bool streams) const {
     const int64_t rows = shape[axis_], cols = row_major(shape)[axis_];
-    for (int64_t done = 0, size = product(shape); done < size; done += rows * cols) {
-      if (starts) std::fill_n(totals, cols, Reducer::identity());
-      if (!is_last_axis) {
-        down_(from + done, to + done, rows, cols, totals);
-      } else if (offsets_tiles) {
-        *totals = Reducer::combine(
-            *totals, along_(from + done, to + done, rows, *totals, Reducer::identity()));
-      } else {
-        *totals = along_(from + done, to + done, rows, Reducer::identity(), *totals);
-      }
+    const int64_t size = product(shape);
+    const A none = Reducer::identity();
+    if (is_last_axis) {
+      const A before = starts ? none : *totals;
+      *totals =
+          offsets_tiles
+              ? Reducer::combine(before, along_(from, to, size / rows, rows, before, none, streams))
+              : along_(from, to, size / rows, rows, none, before, streams);
+      return;
+    }
+    for (int64_t done = 0; done < size; done += rows * cols) {
+      if (starts) std::fill_n(totals, cols, none);
+      down_(from + done, to + done, rows, cols, totals, streams);
     }
   }
 
@@ -105,14 +112,14 @@ class tiled_scan {
       crew.run([&](int worker, int64_t tile) {
         const auto [origin, shape] = part(tile);
         offsets[tile] = total_of(in_.read(origin, dense_view(scratch[worker], shape)).data(),
-                                 nullptr, shape[axis_], none, none);
+                                 scratch[worker], 1, shape[axis_], none, none, false);
       });
       for (int64_t tile = 0; tile < tiles; ++tile)
         total = Reducer::combine(total, std::exchange(offsets[tile], total));
       crew.run([&](int worker, int64_t tile) {
         const box<max_rank> own = part(tile);
-        with_tile(own, scratch[worker], [&](const T* from, T* to) {
-          along_(from, to, own.shape[axis_], offsets[tile], none);
+        with_tile(own, scratch[worker], [&](const T* from, T* to, bool streams) {
+          along_(from, to, 1, own.shape[axis_], offsets[tile], none, streams);
         });
       });
     }
@@ -123,10 +130,11 @@ class tiled_scan {
   const sink<T, max_rank>& out_;
   int axis_;
   int64_t length_;
-  A (*along_)
-  (const T*, T*, int64_t, A, A) = kernel_for(ctx_, narrow::template along<true>,
-                                             wide::template along<true>);
-  void (*down_)(const T*, T*, int64_t, int64_t, A*) = kernel_for(ctx_, narrow::down, wide::down);
+  A(*along_)
+  (const T*, T*, int64_t, int64_t, A, A, bool) = kernel_for(ctx_, narrow::template along<true>,
+                                                            wide::template along<true>);
+  void (*down_)(const T*, T*, int64_t, int64_t, A*, bool) = kernel_for(ctx_, narrow::down,
+                                                                       wide::down);
 };
 
 template <class Reducer>
