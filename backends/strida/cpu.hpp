@@ -2,8 +2,10 @@
 
 // Everything in strida, on the CPU.
 
+#include <strida/cpu/attention.hpp>
 #include <strida/cpu/bev_pool.hpp>
 #include <strida/cpu/boxes3d.hpp>
+#include <strida/cpu/conv2d.hpp>
 #include <strida/cpu/deform_conv.hpp>
 #include <strida/cpu/deform_roi_pool.hpp>
 #include <strida/cpu/deformable_attention.hpp>

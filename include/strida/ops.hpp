@@ -34,6 +34,8 @@
 #include <strida/ops/points/voxel_query.hpp>
 #include <strida/ops/pooling/avg_pool2d.hpp>
 #include <strida/ops/pooling/max_pool2d.hpp>
+#include <strida/ops/products/attention.hpp>
+#include <strida/ops/products/conv2d.hpp>
 #include <strida/ops/products/deform_conv.hpp>
 #include <strida/ops/products/matmul.hpp>
 #include <strida/ops/ranking/searchsorted.hpp>

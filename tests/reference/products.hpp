@@ -25,6 +25,70 @@ inline product_result matmul(const array& a, const array& b, const array& d_out)
   return sums;
 }
 
+struct conv_window {
+  std::array<index, 2> stride, padding, dilation;
+};
+
+/// The convolution of `x`, its transpose's of `y`, and the gradient of their product by the weight.
+inline product_result conv2d(const array& x, const array& weight, const array& y,
+                             const conv_window& how) {
+  product_result sums{array(y.shape), array(x.shape), array(weight.shape)};
+  if (x.values.empty() || weight.values.empty()) return sums;
+  const index filters = weight.shape[0] / (x.shape[1] / weight.shape[1]);
+  for_each_index(y.shape, [&](index n, index o, index i, index j) {
+    for_each_index({weight.shape[1], weight.shape[2], weight.shape[3], 1}, [&](index c, index a,
+                                                                               index b, index) {
+      const index row = i * how.stride[0] - how.padding[0] + a * how.dilation[0];
+      const index col = j * how.stride[1] - how.padding[1] + b * how.dilation[1];
+      const index channel = o / filters * weight.shape[1] + c;
+      const bool inside = row >= 0 && row < x.shape[2] && col >= 0 && col < x.shape[3];
+      const double pixel = inside ? x(n, channel, row, col) : 0;
+      sums.out(n, o, i, j) += weight(o, c, a, b) * pixel;
+      sums.d_b(o, c, a, b) += y(n, o, i, j) * pixel;
+      if (inside) sums.d_a(n, channel, row, col) += y(n, o, i, j) * weight(o, c, a, b);
+    });
+  });
+  return sums;
+}
+
+/// Attention within each sequence of arrays (tokens, heads, depth): the result, and the three
+/// gradients. sees(i, j, queries, keys) says whether query i of a sequence sees its key j.
+template <class Sees>
+std::vector<array> packed_attention(const array& q, const array& k, const array& v,
+                                    const array& q_ends, const array& k_ends, const array& d_out,
+                                    double scale, const Sees& sees) {
+  array out(d_out.shape), d_q(q.shape), d_k(k.shape), d_v(v.shape);
+  for_each_index({q_ends.shape[0] - 1, q.shape[1], 1, 1}, [&](index s, index h, index, index) {
+    const auto q0 = static_cast<index>(q_ends(s)), q1 = static_cast<index>(q_ends(s + 1));
+    const auto k0 = static_cast<index>(k_ends(s)), k1 = static_cast<index>(k_ends(s + 1));
+    const index g = h / (q.shape[1] / k.shape[1]);
+    for (index i = q0; i < q1; ++i) {
+      std::vector<double> weights, slopes;
+      double total = 0, mean = 0;
+      for (index j = k0; j < k1 && sees(i - q0, j - k0, q1 - q0, k1 - k0); ++j) {
+        double score = 0, slope = 0;
+        for (index c = 0; c < q.shape[2]; ++c) score += q(i, h, c) * k(j, g, c);
+        for (index c = 0; c < v.shape[2]; ++c) slope += d_out(i, h, c) * v(j, g, c);
+        total += weights.emplace_back(std::exp(scale * score));
+        mean += weights.back() * slopes.emplace_back(slope);
+      }
+      for (index j = k0; j < k0 + std::ssize(weights); ++j) {
+        const double share = weights[j - k0] / total;
+        const double d_score = scale * share * (slopes[j - k0] - mean / total);
+        for (index c = 0; c < v.shape[2]; ++c) {
+          out(i, h, c) += share * v(j, g, c);
+          d_v(j, g, c) += share * d_out(i, h, c);
+        }
+        for (index c = 0; c < q.shape[2]; ++c) {
+          d_q(i, h, c) += d_score * k(j, g, c);
+          d_k(j, g, c) += d_score * q(i, h, c);
+        }
+      }
+    }
+  });
+  return {out, d_q, d_k, d_v};
+}
+
 struct deform_window {
   std::array<index, 2> stride, padding, dilation;
   bool skips_minus_one = false;

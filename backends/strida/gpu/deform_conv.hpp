@@ -13,7 +13,7 @@ using deform_operand_t = std::conditional_t<std::same_as<Real, double>, double, 
 inline void check_fits_gpu(const deform_conv_op& op) {
   const double cells = static_cast<double>(op.input[0] * op.offset_groups) *
                        static_cast<double>((op.input[2] + 1) * (op.input[3] + 1));
-  if (op.input[1] > op.max_extent ||
+  if (op.input[1] > max_conv_extent ||
       !sample_list<float>::can_hold(product(op.positions()) * op.offset_groups, cells))
     fail(op.name, "input",
          "on a GPU, at most 2^24 channels, and fewer than 2^31 pixels times offset groups",

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <strida/gpu/attention.hpp>
 #include <strida/gpu/bev_pool.hpp>
 #include <strida/gpu/box_iou.hpp>
 #include <strida/gpu/boxes3d.hpp>
+#include <strida/gpu/conv2d.hpp>
 #include <strida/gpu/deform_conv.hpp>
 #include <strida/gpu/deform_roi_pool.hpp>
 #include <strida/gpu/deformable_attention.hpp>

@@ -9,6 +9,18 @@
 
 namespace strida::detail {
 
+/// The part of a `destination` or a `gradient_target` that a map shows.
+template <class Real, class Out, class Epilogue, int To>
+auto remap_target(const destination<Real, Out, Epilogue>& target,
+                  const axis_map<To, Out::rank>& map) {
+  return make_destination<Real>(map(target.out), remap_operand(target.epilogue, map));
+}
+
+template <class Out, int To>
+auto remap_target(const gradient_target<Out>& target, const axis_map<To, Out::rank>& map) {
+  return make_target(map(target.out), target.accumulate);
+}
+
 template <class Operator, std::size_t Argument, class Targets>
 inline constexpr bool backward_reads = false;
 template <class Operator, std::size_t Argument, std::size_t... By, class... Targets>

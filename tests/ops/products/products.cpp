@@ -145,5 +145,72 @@ TEST_CASE("deform_conv2d: NaN in an offset or a mask reaches its own group's res
   check(9, 0, NAN, 0);
 }
 
+TEST_CASE("matmul: vectors, and batch axes that broadcast") {
+  random rng(3);
+  const array a = rng.multiples({3, 1, 2, 4}, -2, 2, 1), b = rng.multiples({2, 4, 5}, -2, 2, 1);
+  const array d_out = rng.multiples({3, 2, 2, 5}, -2, 2, 1);
+  array out(d_out.shape), d_a(a.shape), d_b(b.shape);
+  reference::for_each_index(out.shape, [&](index m, index n, index i, index j) {
+    for (index k = 0; k < 4; ++k) {
+      out(m, n, i, j) += a(m, 0, i, k) * b(n, k, j);
+      d_a(m, 0, i, k) += d_out(m, n, i, j) * b(n, k, j);
+      d_b(n, k, j) += d_out(m, n, i, j) * a(m, 0, i, k);
+    }
+  });
+  executor ex;
+  const placed<float, 4> x(ex, a, rng), d_x(ex, blank(a.shape), rng), g(ex, d_out, rng);
+  const placed<float, 3> y(ex, b, rng), d_y(ex, blank(b.shape), rng);
+  const auto product =
+      matmul(strida::with_grad(x.view, d_x.view), strida::with_grad(y.view, d_y.view));
+  check_close(values_of(ex, product), out);
+  strida::backward(ex, product, g.view);
+  check_close(d_x.read(), d_a);
+  check_close(d_y.read(), d_b);
+  check_error([&] { matmul(g.view.slice(1, 0, 0).slice(3, 0, 4), y.view); },
+              {"matmul", "(3, 0, 2, 4)"});
+
+  const placed<float, 2> matrix(ex, array({2, 3}, {1, 2, 3, 4, 5, 6}));
+  const auto row = matrix.view.select(0, 0), column = matrix.view.select(1, 0);
+  check_values(values_of(ex, matmul(matrix.view, row)), {14, 32});
+  check_values(values_of(ex, matmul(column, matrix.view)), {17, 22, 27});
+  CHECK(item(ex, matmul(row, row)) == 14);
+  check_error([&] { matmul(row, row.slice(0, 0, 1)); }, {"matmul", "(3)"});
+}
+
+TEST_CASE("conv2d: a bias, a huge stride, and the errors") {
+  executor ex;
+  const placed<float, 4> x(ex, array({1, 2, 1, 3}, {1, 2, 3, 4, 5, 6})),
+      w(ex, array({2, 2, 1, 2}, 1));
+  const auto bias = strida::arange<float>(2) * 100;
+  check_values(values_of(ex, conv2d(x.view, w.view, bias)), {12, 16, 112, 116});
+  constexpr int far = 1 << 24;
+  check_values(values_of(ex, conv2d(x.view, w.view, bias, {.stride = far, .padding = far})),
+               {0, 0, 0, 0, 12, 0, 0, 0, 0, 100, 100, 100, 100, 112, 100, 100, 100, 100});
+  check_error([&] { conv2d(x.view, w.view, strida::arange<float>(3)); }, {"conv2d", "bias", "(2)"});
+  check_error([&] { conv2d(x.view.slice(1, 0, 1), w.view); }, {"conv2d", "weight", "groups"});
+  check_error([&] { conv2d(x.view, w.view, {.dilation = 3}); }, {"conv2d", "within the padded"});
+  check_error([&] { conv_transpose2d(x.view, w.view, {.output_padding = 1}); }, {"output_padding"});
+  check_error([&] { conv_transpose2d(x.view, w.view, {.groups = 3}); }, {"groups", "divisor"});
+  check_error([&] { conv_transpose2d(x.view, w.view, {.padding = 1}); }, {"leaves a pixel"});
+}
+
+TEST_CASE("scaled_dot_product_attention: a batch, large scores, and NaN") {
+  for_each_executor([](executor& ex) {
+    // With a depth of 4 the scale is a half.
+    const auto column = [&](const placed<float, 2>& values) {
+      return values.view.reshape({2, 1, 3, 1});
+    };
+    const placed<float, 2> q(ex, array({2, 3}, {0, 1e4, NAN, std::log(2.0) / 2, -1e4, 0}));
+    const placed<float, 2> k(ex, array({2, 3}, {0, 1, 2, 2, 1, 0})),
+        v(ex, array({2, 3}, {1, 2, 6, 7, 14, 0}));
+    const auto deep = [&](const auto& values) { return column(values).broadcast({2, 1, 3, 4}); };
+    check_values(values_of(ex, scaled_dot_product_attention(deep(q), deep(k), column(v))),
+                 {3, 6, NAN, 8, 0, 7}, tolerance_for<float>(10));
+    check_values(values_of(ex, scaled_dot_product_attention(deep(q), deep(k), column(v),
+                                                            {strida::causal_mask::upper_left})),
+                 {1, 2, NAN, 7, 14, 7}, tolerance_for<float>(10));
+  });
+}
+
 }  // namespace
 }  // namespace test::product_cases

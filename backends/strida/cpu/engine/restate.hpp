@@ -28,6 +28,28 @@ template <class Port>
   return port;
 }
 
+/// Every `step`th element along `axis`.
+template <class Port>
+[[gnu::noinline]] Port with_axis_stepped(context& ctx, Port port, int axis, int64_t step) {
+  port.shape[axis] = ceil_div(port.shape[axis], step);
+  if (port.shape[axis] == 1) return port;
+  port.strides[axis] *= step;
+  change_operands(ctx, port, [=](strided_operand& array) { array.strides[axis] *= step; });
+  return port;
+}
+
+/// With all of `axis` in the next one, if every array behind it allows.
+template <class Port>
+[[gnu::noinline]] Port with_axes_merged(context& ctx, Port port, int axis) {
+  bool merges = port.shape[axis + 1] > 1;
+  change_operands(ctx, port, [&](const strided_operand& array) {
+    merges = merges && (array.data == nullptr ||
+                        array.strides[axis] == array.strides[axis + 1] * port.shape[axis + 1]);
+  });
+  if (merges) port.shape[axis + 1] *= std::exchange(port.shape[axis], 1);
+  return port;
+}
+
 template <class Port>
 [[gnu::noinline]] Port with_axis_reversed(context& ctx, Port port, int axis) {
   const int64_t last = port.shape[axis] - 1;

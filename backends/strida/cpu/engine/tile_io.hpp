@@ -79,10 +79,14 @@ struct sink {
   strided_operand out{};
   bool stream = false;
 
+  const std::byte* address(const dims<Rank>& origin) const {
+    return out.data + dot(origin, strides) * out.element_bytes;
+  }
+
   /// Delivers the results for the box at `origin`. Each element is delivered exactly once.
   [[gnu::noinline]] void write(const dims<Rank>& origin, const view<const Real, Rank>& tile) const {
     strided_operand placed = out;
-    placed.data += dot(origin, strides) * out.element_bytes;
+    placed.data = address(origin);
     const strided_operand results = operand_of(tile);
     run_loop({body, Rank, origin.data(), tile.shape().data(), placed, &results, stream});
   }

@@ -2,6 +2,7 @@
 
 // Matrix products over rows that are given one by one, which no BLAS takes.
 
+#include <strida/cpu/engine/lookahead.hpp>
 #include <strida/cpu/engine/tile_io.hpp>
 
 namespace strida::detail::STRIDA_CPU {
@@ -19,6 +20,16 @@ inline constexpr int64_t column_unit = cache_line / sizeof(R);
 /// `add_outer_products` reads at least this many elements of a row.
 inline constexpr int64_t least_depth = 4;
 
+/// The terms of a product, where they lie in `count` runs of `depth` along a row of the first
+/// matrix. They meet the rows of the second in order.
+struct term_runs {
+  const int64_t* starts;
+  int64_t count;
+  int64_t depth;
+  bool adds;                   ///< whether the product is added to the result, or replaces it
+  lookahead* ahead = nullptr;  ///< if given, two that take a step for each few rows
+};
+
 /// Each element is summed in the order of its terms, whatever rows or columns are beside it.
 template <class R>
 struct matrix_kernels {
@@ -26,9 +37,15 @@ struct matrix_kernels {
   /// pairs share a row of c.
   void (*add_products)(const row_pair* pairs, int64_t count, const R* a, pitched<const R> b, R* c,
                        int64_t depth, int64_t columns);
+  /// The same for terms in runs.
+  void (*multiply)(const row_pair* pairs, int64_t count, const R* a, pitched<const R> b, R* c,
+                   term_runs terms, int64_t columns);
   /// c(k, n) += the sum over the pairs of a[first + k] * b[second + n], for k below `depth`.
   void (*add_outer_products)(const row_pair* pairs, int64_t count, const R* a, const R* b,
                              pitched<R> c, int64_t depth, int64_t columns);
+  /// The columns that are taken at once. A matrix that is packed in panels this wide is read in
+  /// order.
+  int64_t panel;
 
   static matrix_kernels of(const context& ctx);
 };

@@ -264,6 +264,12 @@ class tile_operand {
   int64_t length_;
 };
 
+/// Where the `tiles` are few, their long sums are cut into parts of this many terms.
+inline int64_t terms_in_part(int64_t terms, int64_t tiles) {
+  const int64_t most_parts = std::max<int64_t>(busy_threads / tile_threads / 4 / tiles, 1);
+  return round_up(std::max<int64_t>(ceil_div(terms, most_parts), 1), 512);
+}
+
 template <class Real, int Rank, class Target>
 struct add_parts_body {
   const Real* sums;

@@ -3,7 +3,7 @@
 #include <concepts>
 #include <strida/expr/generators.hpp>
 #include <strida/expr/operator.hpp>
-#include <strida/ops/checks.hpp>
+#include <strida/ops/products/conv_window.hpp>
 #include <utility>
 
 namespace strida {
@@ -61,7 +61,6 @@ struct deformed_point {
 /// weight.
 struct deform_conv_op : operator_base<schedule::tuned> {
   static constexpr const char* name = "deform_conv2d";
-  static constexpr int64_t max_extent = 1 << 24;  // pixel numbers are exact floats up to here
   static constexpr bool fuses(int argument) { return argument == 1 || argument == 2; }
 
   dims<4> input;
@@ -84,25 +83,10 @@ struct deform_conv_op : operator_base<schedule::tuned> {
         dilation(options.dilation),
         takes_minus_one(options.convention == deform_convention::torchvision) {
     check_choice(name, "convention", options.convention, {"torchvision", "mmcv"});
-    check_has_pixels(name, input);
-    check_range("input's height and width", {input[2], input[3]}, 1);
-    check_range("weight's height and width", {weight[2], weight[3]}, 1);
-    check_range("stride", stride, 1);
-    check_range("padding", padding, 0);
-    check_range("dilation", dilation, 1);
-    groups = weight[1] > 0 ? input[1] / weight[1] : 0;
-    if (groups == 0 || input[1] % weight[1] != 0 || weight[0] % groups != 0) {
-      fail(name, "weight",
-           join("shape (Cout, ", input[1], " / groups, kH, kW), where the groups divide Cout"),
-           weight);
-    }
-    dims<2> windows;
-    for (int axis = 0; axis < 2; ++axis) {
-      const int64_t room =
-          input[2 + axis] + 2 * padding[axis] - dilation[axis] * (weight[2 + axis] - 1) - 1;
-      if (room < 0) fail(name, "weight", join("a window within the padded input ", input), weight);
-      windows[axis] = room / stride[axis] + 1;
-    }
+    const conv_window window{stride, padding, dilation};
+    window.check(name, input, weight);
+    groups = conv_groups(name, input, weight);
+    const dims<2> windows = window.count(name, input, weight);
     offset_groups = offset[1] / (2 * taps());
     if (offset_groups == 0 || input[1] % offset_groups != 0 ||
         offset != dims<4>{input[0], offset_groups * 2 * taps(), windows[0], windows[1]}) {
@@ -155,12 +139,6 @@ struct deform_conv_op : operator_base<schedule::tuned> {
     const int64_t x = at.x + corner % 2;
     return y >= 0 && y < input[2] && x >= 0 && x < input[3] ? (image * input[2] + y) * input[3] + x
                                                             : -1;
-  }
-
- private:
-  static void check_range(const char* argument, const dims<2>& values, int64_t least) {
-    if (std::min(values[0], values[1]) < least || std::max(values[0], values[1]) > max_extent)
-      fail(name, argument, join("values from ", least, " to 2^24"), values);
   }
 };
 

@@ -25,10 +25,12 @@ struct tile_sums {
     }
   }
 
-  STRIDA_INLINE void add_row_to(R* total, int row) const {
+  template <bool Adds = true>
+  STRIDA_INLINE void deliver_row(R* total, int row) const {
     STRIDA_UNROLL
     for (int v = 0; v < Vectors; ++v)
-      store(total + v * lanes<R>, load<wide<R>>(total + v * lanes<R>) + sums[row][v]);
+      store(total + v * lanes<R>,
+            Adds ? load<wide<R>>(total + v * lanes<R>) + sums[row][v] : sums[row][v]);
   }
 };
 
@@ -40,38 +42,54 @@ STRIDA_INLINE void for_each_panel(int64_t first, int64_t columns, const Visit& v
   if constexpr (Vectors > 1) for_each_panel<R, Vectors / 2>(first, columns, visit);
 }
 
-/// Rows past the last pair repeat it, and are not stored.
-template <int Rows, int Vectors, class R>
+/// Rows past the last pair repeat it, and are not stored. The `terms` are a depth, or `term_runs`.
+template <int Rows, int Vectors, class R, class Terms>
 STRIDA_INLINE void product_tile(const row_pair* pairs, int64_t count, const R* a,
-                                pitched<const R> b, R* c, int64_t depth) {
+                                pitched<const R> b, R* c, const Terms& terms) {
   const R* rows[Rows];
   STRIDA_UNROLL
   for (int row = 0; row < Rows; ++row)
     rows[row] = a + pairs[std::min<int64_t>(row, count - 1)].first;
   tile_sums<R, Rows, Vectors> tile;
-  for (int64_t k = 0; k < depth; ++k, b.data += b.pitch)
-    tile.add([&](int row) STRIDA_INLINE_LAMBDA { return rows[row][k]; }, b.data);
-  STRIDA_UNROLL
-  for (int row = 0; row < Rows; ++row) {
-    if (row < count) tile.add_row_to(c + pairs[row].second, row);
+  const auto add_terms = [&](int64_t k, int64_t end) STRIDA_INLINE_LAMBDA {
+    for (; k < end; ++k, b.data += b.pitch)
+      tile.add([&](int row) STRIDA_INLINE_LAMBDA { return rows[row][k]; }, b.data);
+  };
+  const auto deliver = [&](auto adds) STRIDA_INLINE_LAMBDA {
+    STRIDA_UNROLL
+    for (int row = 0; row < Rows; ++row) {
+      if (row < count) tile.template deliver_row<decltype(adds)::value>(c + pairs[row].second, row);
+    }
+  };
+  if constexpr (std::is_same_v<Terms, term_runs>) {
+    if (terms.ahead != nullptr) {
+      terms.ahead[0].step();
+      terms.ahead[1].step();
+    }
+    for (int64_t run = 0; run < terms.count; ++run)
+      add_terms(terms.starts[run], terms.starts[run] + terms.depth);
+    if (!terms.adds) return deliver(std::false_type{});
+  } else {
+    add_terms(0, terms);
   }
+  deliver(std::true_type{});
 }
 
-template <int Vectors, class R>
+template <int Vectors, class R, class Terms>
 [[gnu::noinline]] void product_panel(const row_pair* pairs, int64_t count, const R* a,
-                                     pitched<const R> b, R* c, int64_t depth) {
+                                     pitched<const R> b, R* c, Terms terms) {
   constexpr int rows = tile_rows<Vectors>;
   for (; count > rows / 2; count -= rows, pairs += std::min<int64_t>(rows, count + rows))
-    product_tile<rows, Vectors>(pairs, count, a, b, c, depth);
-  if (count > 0) product_tile<rows / 2, Vectors>(pairs, count, a, b, c, depth);
+    product_tile<rows, Vectors>(pairs, count, a, b, c, terms);
+  if (count > 0) product_tile<rows / 2, Vectors>(pairs, count, a, b, c, terms);
 }
 
-template <class R>
-void add_products(const row_pair* pairs, int64_t count, const R* a, pitched<const R> b, R* c,
-                  int64_t depth, int64_t columns) {
+template <class R, class Terms>
+void multiply_rows(const row_pair* pairs, int64_t count, const R* a, pitched<const R> b, R* c,
+                   Terms terms, int64_t columns) {
   for_each_panel<R>(0, columns, [&](int64_t first, auto vectors) {
     product_panel<decltype(vectors)::value>(
-        pairs, count, a, pitched<const R>{b.data + first, b.pitch}, c + first, depth);
+        pairs, count, a, pitched<const R>{b.data + first, b.pitch}, c + first, terms);
   });
 }
 
@@ -88,7 +106,7 @@ STRIDA_INLINE void outer_tile(const row_pair* pairs, int64_t count, const R* a, 
   STRIDA_UNROLL
   for (int row = 0; row < Rows; ++row) {
     if (start + row >= first && start + row < depth)
-      tile.add_row_to(c.data + (start + row) * c.pitch, row);
+      tile.deliver_row(c.data + (start + row) * c.pitch, row);
   }
 }
 

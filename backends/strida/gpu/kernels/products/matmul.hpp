@@ -101,9 +101,7 @@ void multiply_lines(context<Gpu>& ctx, const view<const T, 3, Space>& a,
       round_up(std::max<int64_t>(depth, 1), operand_step<T, DepthOuter>::depth);
   const int64_t terms = depth > 0 ? a.extent(0) / shape[0] * padded_depth : 0;
   dims<4> blocks{1, shape[0], ceil_div(shape[1], tile_side), ceil_div(shape[2], tile_side)};
-  const int64_t most_parts =
-      std::max<int64_t>(busy_threads / tile_threads / 4 / product(blocks), 1);
-  const int64_t part_depth = round_up(std::max<int64_t>(ceil_div(terms, most_parts), 1), 512);
+  const int64_t part_depth = terms_in_part(terms, product(blocks));
   blocks[0] = std::max<int64_t>(ceil_div(terms, part_depth), 1);
   auto* const parts =
       blocks[0] > 1 ? ctx.memory.template take<compute_t<T>>(blocks[0] * product(shape)) : nullptr;

@@ -16,12 +16,16 @@ class block_products {
   block_products(context& ctx, const source<R, 3>& a, const source<R, 3>& b, bool sums_batch)
       : a_(a), b_(b), kernels_(matrix_kernels<R>::of(ctx)), sums_batch_(sums_batch) {
     const int64_t columns = std::min(b.shape[2], 16 * column_unit<R>);
-    pitch = round_up(columns, column_unit<R>);
+    // Wide rows at an even pitch would leave a panel of b only a few sets of the cache.
+    pitch = columns > 4 * column_unit<R> && a.shape[2] >= 64 ? odd_pitch<R>(columns)
+                                                             : round_up(columns, column_unit<R>);
     depth_ = std::clamp<int64_t>(a.shape[2], 1, 256);
     // With short sums the block must stay in the first cache. With long ones, more rows repay
     // reading b.
-    const int64_t rows = std::min(
-        a.shape[1], std::clamp<int64_t>(depth_ < 64 ? 4096 / pitch / 24 * 24 : 192, 24, 192));
+    const int64_t most_rows =
+        depth_ < 64 ? std::clamp<int64_t>(4096 / pitch / 24 * 24, 24, 192) : 288;
+    const int64_t rows =
+        std::min(a.shape[1], round_up(ceil_div(a.shape[1], ceil_div(a.shape[1], most_rows)), 24));
     const int64_t each = rows * pitch + depth_ * (rows + pitch);
     block = {std::clamp<int64_t>(8192 / each, 1, std::max<int64_t>(a.shape[0], 1)), rows, columns};
     by_columns_ = a.memory != nullptr && a.strides[1] == 1 && a.strides[2] != 1 &&
