@@ -53,10 +53,12 @@ if(STRIDA_BACKEND STREQUAL cpu)
   add_executable(scaling EXCLUDE_FROM_ALL scaling.cpp)
   target_link_libraries(scaling PRIVATE ${all_jobs} unused_checks)
 
-  # Whole pipelines, which peers.py calls through ctypes.
-  add_library(pipelines MODULE EXCLUDE_FROM_ALL peers/pipelines.cpp)
-  target_include_directories(pipelines PRIVATE ${PROJECT_SOURCE_DIR}/examples)
-  target_link_libraries(pipelines PRIVATE ${backend_target})
+  # What peers.py calls through ctypes.
+  foreach(library pipelines tensors)
+    add_library(${library} MODULE EXCLUDE_FROM_ALL peers/${library}.cpp)
+    target_include_directories(${library} PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+    target_link_libraries(${library} PRIVATE ${backend_target})
+  endforeach()
 
   # The peer gets the flags that would be fastest for its own users.
   find_package(nanoflann QUIET)

@@ -98,6 +98,8 @@ def main() -> None:
             "point_cases",
             "onnx_cases",
             "pipeline_cases",
+            "layer_cases",
+            "tensor_cases",
         ]
     )
     peers = (
