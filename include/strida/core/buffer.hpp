@@ -1,8 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <new>
 #include <utility>
+
+#if defined(__linux__)
+#include <sys/mman.h>
+#endif
 
 namespace strida::detail {
 
@@ -68,10 +73,18 @@ inline buffer buffer::share() {
 
 inline constexpr std::size_t cache_line = 64;
 
+/// A large array asks for huge pages, as NumPy's do: in small ones, its first use may take longer
+/// than its arithmetic.
 inline buffer allocate_host(std::size_t bytes) {
   if (bytes == 0) return {};
-  return {::operator new(bytes, std::align_val_t{cache_line}),
-          [](void* data) { ::operator delete(data, std::align_val_t{cache_line}); }};
+  void* const data = ::operator new(bytes, std::align_val_t{cache_line});
+#if defined(__linux__)
+  constexpr std::size_t huge_page = 2 << 20;
+  const std::size_t lead = -reinterpret_cast<std::uintptr_t>(data) % huge_page;
+  if (bytes >= 2 * huge_page)
+    madvise(static_cast<char*>(data) + lead, (bytes - lead) / huge_page * huge_page, MADV_HUGEPAGE);
+#endif
+  return {data, [](void* memory) { ::operator delete(memory, std::align_val_t{cache_line}); }};
 }
 
 }  // namespace strida::detail

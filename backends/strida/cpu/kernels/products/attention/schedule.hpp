@@ -29,9 +29,9 @@ void dense_attention_kernels<R>::forward(context& ctx, const attended_tokens<R>&
 
 /// The gradients that one block of queries gives.
 template <class R>
-class attention_gradients {
+class block_gradients {
  public:
-  attention_gradients(context& ctx, const attention_plan<R>& plan, const source<R, 4>& upstream)
+  block_gradients(context& ctx, const attention_plan<R>& plan, const source<R, 4>& upstream)
       : plan_(plan),
         upstream_(upstream),
         keys_to_scores_(evenly_paired(ctx, {plan.pitch, score_pitch_})),
@@ -102,7 +102,7 @@ void dense_attention_kernels<R>::backward(context& ctx, const attended_tokens<R>
                                           const sink<R, 4>* d_key, const sink<R, 4>* d_value) {
   const workspace::scope scope(ctx.memory);
   const attention_plan<R> plan(ctx, given);
-  const attention_gradients<R> gradients(ctx, plan, upstream);
+  const block_gradients<R> gradients(ctx, plan, upstream);
   const int64_t heads = given.op.key[1], group = given.op.group();
   int64_t longest = 0;
   for (int64_t sequence = 0; sequence < given.keys.count; ++sequence)
