@@ -65,6 +65,21 @@ TEST_CASE("vocabulary: small integers are computed in 32 bits, and saturate when
   });
 }
 
+TEST_CASE("vocabulary: steps on integers round what an operator on bytes gives them") {
+  executor ex;
+  const placed<uint8_t, 4> pair(ex, array({1, 1, 1, 2}, {0, 1}));
+  const auto levels = interpolate(pair.view, {{1, 4}, strida::resize_mode::bilinear});
+  check_values(values_of(ex, levels + 1), {1, 1, 2, 2});
+  check_values(values_of(ex, levels * 4.0), {0, 1, 3, 4});
+  const auto row = reshape(levels, {4});
+  check_values(values_of(ex, take(row, strida::arange(4))), {0, 0, 1, 1});
+  check_values(values_of(ex, sum(stack(0, row, row > 0), 0)), {0, 0, 2, 2});
+  check_values(values_of(ex, cumsum(row, 0) + sum(row)), {2, 2, 3, 4});
+  const auto sampled =
+      grid_sample(pair.view, strida::identity_grid({1, 4}), {.padding = strida::padding::border});
+  check_values(values_of(ex, sampled == 1), {0, 0, 1, 1});
+}
+
 TEST_CASE("vocabulary: signed bytes and words") {
   for_each_executor([](executor& ex) {
     const placed<float, 1> x(ex, array({6}, {-1e9, -128.5, -2.5, 126.5, 40000, NAN}));

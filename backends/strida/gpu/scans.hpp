@@ -13,7 +13,7 @@ namespace strida::detail::gpu {
 template <class Gpu, class Reducer, class Real, class Out, class Epilogue, class Terms>
 void forward(context<Gpu>& ctx, const scan_op<Reducer>& op,
              const destination<Real, Out, Epilogue>& target, Terms& terms) {
-  scan_into<Reducer>(ctx, target, flatten(ctx, terms), op.axis);
+  scan_into<Reducer>(ctx, target, as_declared<Real, value_t<Terms&>>(flatten(ctx, terms)), op.axis);
 }
 
 template <class Gpu, class Out, class Epilogue, class Flags>

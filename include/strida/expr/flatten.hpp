@@ -236,7 +236,9 @@ void write_densely(Context& context, const destination<Real, Out, Epilogue>& tar
 /// The flat tree that an operator reads as its argument number `Index`.
 template <class Operator, int Index, class Context, class Node>
 auto prepare_argument(Context& context, Node& node) {
-  if constexpr (Operator::fuses(Index)) {
+  if constexpr (Operator::fuses(Index) && is_generic<Operator>) {
+    return as_declared<typename Operator::real, typename Node::value_type>(flatten(context, node));
+  } else if constexpr (Operator::fuses(Index)) {
     return flatten(context, node);
   } else {
     return materialize(context, node);

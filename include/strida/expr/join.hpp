@@ -53,7 +53,7 @@ struct concat_op : operator_base<schedule::composite> {
  private:
   template <int Number, class Context, class Numbers, class First, class... Rest>
   static auto pick(Context& context, const Numbers& numbers, First& first, Rest&... rest) {
-    const auto values = flatten(context, first);
+    const auto values = as_declared<T, typename First::value_type>(flatten(context, first));
     if constexpr (sizeof...(Rest) == 0) {
       return values;
     } else {

@@ -25,10 +25,12 @@ struct reduce_op : operator_base<schedule::composite> {
 
   template <class Context, class Destination, class Arg>
   void lower(Context& context, const Destination& target, Arg& arg) const {
-    reduce_into(context, reducer,
-                make_destination<typename Reducer::result>(restore(target.out),
-                                                           remap_operand(target.epilogue, restore)),
-                flatten(context, arg), arg.shape());
+    reduce_into(
+        context, reducer,
+        make_destination<typename Reducer::result>(restore(target.out),
+                                                   remap_operand(target.epilogue, restore)),
+        as_declared<typename Reducer::input, typename Arg::value_type>(flatten(context, arg)),
+        arg.shape());
   }
 
   template <std::size_t, class Context, class Upstream, class Arg>

@@ -3,14 +3,34 @@
 // Makes new trees from old ones.
 
 #include <strida/expr/node.hpp>
+#include <strida/expr/tags.hpp>
 
 namespace strida::detail {
+
+/// What stands for a node of the type `Declared`, as a step that works in `Work` must read it. An
+/// operator on bytes gives floats, which a step on integers would otherwise cut short.
+template <class Work, class Declared, class Values>
+decltype(auto) as_declared(const Values& values) {
+  if constexpr (floating<typename Values::value_type> && !floating<Declared> && !floating<Work>) {
+    return pointwise<Declared, Values::rank, fn::cast, Values>{
+        {}, {}, make_pack(values), values.shape()};
+  } else {
+    return values;
+  }
+}
 
 template <class T, int Rank, class Function, class... Args, int NewRank, class... Replacements>
 auto with_args(const pointwise<T, Rank, Function, Args...>& node, const dims<NewRank>& shape,
                const Replacements&... args) {
-  return pointwise<T, NewRank, Function, Replacements...>{
-      {}, node.function, make_pack(args...), shape};
+  using work = typename fn::work_type<T, Function>::type;
+  if constexpr (floating<work> || std::same_as<Function, fn::cast>) {
+    return pointwise<T, NewRank, Function, Replacements...>{
+        {}, node.function, make_pack(args...), shape};
+  } else {
+    return pointwise<T, NewRank, Function,
+                     std::decay_t<decltype(as_declared<work, typename Args::value_type>(args))>...>{
+        {}, node.function, make_pack(as_declared<work, typename Args::value_type>(args)...), shape};
+  }
 }
 
 template <class Node, int To, int From, bool Overlaps>

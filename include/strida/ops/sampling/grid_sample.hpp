@@ -189,7 +189,7 @@ auto grid_sample(Input&& input, Grid&& grid, const grid_sample_options& options 
   const dims<rank> out = detail::sampled_shape("grid_sample", in, points.shape(), options);
   const auto applied = [&](const auto& op) {
     if constexpr (is_bytes && detail::floating<detail::value_t<Grid>>) {
-      static_assert(!detail::carries_gradient<decltype(points)>,
+      static_assert(!detail::carries_gradient<detail::node_t<Grid>>,
                     "strida::grid_sample: bytes have no gradient; use cast<float> on the input");
       return detail::make_typed_operation<T, real>(op, out, image, points);
     } else {
