@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <exception>
-#include <numeric>
 #include <strida/core/tensor.hpp>
 #include <strida/cpu/engine/context.hpp>
 #include <strida/cpu/engine/tiling.hpp>
@@ -39,7 +38,7 @@ class team {
   template <class T>
   [[gnu::noinline]] per_worker<T> scratch(int64_t count) const {
     constexpr auto line = static_cast<int64_t>(cache_line);
-    constexpr int64_t unit = line / std::gcd(line, int64_t{sizeof(T)});
+    constexpr int64_t unit = std::max<int64_t>(line >> __builtin_ctzll(sizeof(T)), 1);
     const int64_t pitch = round_up(count + line / int64_t{sizeof(T)}, unit);
     return {ctx_.memory.take<T>(pitch * size_), pitch};
   }

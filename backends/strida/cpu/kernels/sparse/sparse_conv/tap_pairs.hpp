@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
 #include <strida/cpu/primitives/matrix_tile.hpp>
 #include <strida/ops/sparse/sparse_conv.hpp>
 
