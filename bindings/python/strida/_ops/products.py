@@ -1,12 +1,14 @@
-"""Matrix products, and the convolution that is one."""
+"""Matrix products, and the convolution and the attention that are made of them."""
 
 from .._framework import Array, Operand, framework_of
-from .._options import Sizes, check_rank, choice, fail, sizes
+from .._options import Sizes, check_rank, choice, fail, flag, real, sizes
 from .._records import RECORDS
 
-__all__ = ["deform_conv2d", "matmul"]
+__all__ = ["deform_conv2d", "matmul", "varlen_attn"]
 
 _CONVENTIONS = RECORDS["deform_conv2d"].choices("convention")
+_MASKS = RECORDS["varlen_attn"].choices("causal")
+_WINDOWS = {(-1, -1): "none", (-1, 0): "lower_right"}
 
 
 def matmul(input: Array, other: Operand) -> Array:
@@ -62,3 +64,43 @@ def deform_conv2d(
     if bias is not None:
         sums += bias[:, None, None]
     return sums
+
+
+def varlen_attn(
+    query: Array,
+    key: Operand,
+    value: Operand,
+    cu_seq_q: Operand,
+    cu_seq_k: Operand,
+    max_q: int,
+    max_k: int,
+    *,
+    scale: float | None = None,
+    window_size: tuple[int, int] = (-1, -1),
+    enable_gqa: bool = False,
+) -> Array:
+    """Attends within packed sequences, as `torch.nn.attention.varlen.varlen_attn` does.
+
+    `query` is (tokens, heads, depth), and so are `key` and `value`. Sequence i has the queries from
+    `cu_seq_q[i]` up to `cu_seq_q[i + 1]`, and the keys that `cu_seq_k` gives likewise. `max_q` and
+    `max_k`, the longest lengths, are not needed. `scale` multiplies the scores, and is by default
+    1 / sqrt(depth). A `window_size` of (-1, 0) is causal, with the last query at the last key. With
+    `enable_gqa`, the keys may have fewer heads. The result has the type of `query`.
+    """
+    xp, name = framework_of(query), "varlen_attn"
+    check_rank(name, "query", query.shape, 3)
+    check_rank(name, "key", key.shape, 3)
+    if tuple(window_size) not in _WINDOWS:
+        fail(name, "window_size", "(-1, -1) or (-1, 0)", window_size)
+    if not flag(name, "enable_gqa", enable_gqa) and xp.surely(query.shape[1] != key.shape[1]):
+        fail(name, "key", f"{query.shape[1]} heads, without enable_gqa", tuple(key.shape))
+    scales = [] if scale is None else [real(name, "scale", scale)]
+    return xp.records[name](
+        query,
+        xp.cast(key, query.dtype),
+        xp.cast(value, query.dtype),
+        xp.indices(name, "cu_seq_q", cu_seq_q),
+        xp.indices(name, "cu_seq_k", cu_seq_k),
+        _MASKS.index(_WINDOWS[window_size[0], window_size[1]]),
+        xp.as_option(scales) if xp.is_computed(scales) else scales,
+    )

@@ -59,10 +59,27 @@ def test_packed_sequences(ext, device):
     assert ext.flash_attn_varlen_qkvpacked_func(qkv[:0], ints([0]), 0).shape == (0, 2, 8)
 
 
+@pytest.mark.parametrize("dropout", [0, 0.5])
 @pytest.mark.parametrize("ends", [[], [1, 4], [0, 3], [0, 5, 4]])
-def test_offsets_that_miss_tokens(ends):
-    with pytest.raises(ValueError, match="rising offsets from 0 to 4"):
-        FLASH["flash_attn_varlen_qkvpacked_func"](torch.ones(4, 3, 1, 8), ints(ends), 4)
+def test_offsets_that_miss_tokens(ends, dropout):
+    with pytest.raises(ValueError, match="rising offsets from 0 to 4|at least one offset"):
+        FLASH["flash_attn_varlen_qkvpacked_func"](torch.ones(4, 3, 1, 8), ints(ends), 4, dropout)
+
+
+def test_dropout():
+    q, kv, ends, key_ends = (
+        torch.randn(9, 4, 8),
+        torch.randn(11, 2, 2, 8),
+        [0, 3, 6, 9],
+        [0, 5, 10, 11],
+    )
+
+    def attend(dropout):
+        packed = FLASH["flash_attn_varlen_kvpacked_func"]
+        return packed(q, kv, ints(ends), ints(key_ends), 3, 5, dropout, causal=True)
+
+    assert_close(attend(1e-12), attend(0))
+    assert not torch.allclose(attend(0.5), attend(0))
 
 
 @pytest.mark.parametrize(
@@ -81,7 +98,7 @@ def test_an_option_that_is_not_supplied(option, value):
 
 
 @pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning", "ignore:.*deprecated")
-def test_a_trace_does_not_keep_the_lengths():
+def test_a_trace_with_dropout_does_not_keep_the_lengths():
     packed = FLASH["flash_attn_varlen_qkvpacked_func"]
     with pytest.raises(NotImplementedError, match="the example's lengths"):
-        torch.jit.trace(lambda *x: packed(*x, 4), (torch.ones(4, 3, 1, 8), ints([0, 1, 4])))
+        torch.jit.trace(lambda *x: packed(*x, 4, 0.5), (torch.ones(4, 3, 1, 8), ints([0, 1, 4])))

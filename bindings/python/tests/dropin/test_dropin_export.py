@@ -56,3 +56,20 @@ def test_attention_on_other_levels(export):
 
     session = session_of(export(attention, inputs((3, 4), (2, 2)), [(1,), (), (), (), ()]))
     check_runs_like(session, attention, inputs((7, 5), (4, 3)))
+
+
+@pytest.mark.parametrize("export", [exported, exported_by_tracing])
+def test_a_point_transformers_attention_is_one_node(export):
+    """As Point Transformer V3 calls it."""
+
+    def attention(features, ends):
+        packed = MEMBERS["flash_attn"]["flash_attn_varlen_qkvpacked_func"]
+        qkv = features.reshape(-1, 3, 2, 16)
+        return packed(qkv, ends, max_seqlen=48, dropout_p=0, softmax_scale=0.2).reshape(-1, 32)
+
+    def inputs(*ends):
+        return [torch.randn(ends[-1], 96), torch.tensor(ends, dtype=torch.int32)]
+
+    model = export(attention, inputs(0, 4, 9), [(0,), (0,)])
+    assert [x.op_type for x in model.graph.node if x.domain == "ai.strida"] == ["varlen_attn"]
+    check_runs_like(session_of(model), attention, inputs(0, 48, 96, 96, 113))
