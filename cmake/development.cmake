@@ -1,7 +1,7 @@
 # The tests, examples and benchmarks. A project that only uses strida never reads this file.
 
 option(BUILD_TESTING "Build the tests (needs doctest)" ON)
-option(STRIDA_EXAMPLES "Build the examples (needs stb, libexif and JsonCpp)" OFF)
+option(STRIDA_EXAMPLES "Build the examples (needs stb, libexif and nlohmann's JSON)" OFF)
 option(STRIDA_BENCHMARKS "Build the benchmarks (needs Google Benchmark)" OFF)
 option(STRIDA_WERROR "Treat warnings as errors" OFF)
 option(STRIDA_UNITY "Compile each suite as one file, which shortens a cold build on few cores" ON)

@@ -6,11 +6,11 @@
 #include <optional>
 #include <random>
 #include <strida/cpu.hpp>
+#include <strida/io/safetensors.hpp>
 #include <vector>
 
 #include "support/picture.hpp"
 #include "support/program.hpp"
-#include "support/safetensors.hpp"
 #include "support/scan.hpp"
 
 namespace {
@@ -49,19 +49,20 @@ struct layer {
   strida::tensor<float, 1> bias;
 };
 
-layer trained_layer(executor& ex, example::safetensors& file, const std::string& name,
+layer trained_layer(executor& ex, strida::safetensors& file, const std::string& name,
                     const strida::dims<5>& shape) {
   const auto norm = [&](const char* field) {
-    return file.read<1>(ex, name + ".1." + field, shape[0]);
+    return file.load<float, 1>(name + ".1." + field, shape[0]);
   };
   const auto gain = norm("weight"), shift = norm("bias"), mean = norm("running_mean"),
              variance = norm("running_var");
   const auto scale = gain / sqrt(variance + 0.001);
   // OpenPCDet's published checkpoints have spconv 1's layout.
   const strida::dims<5> old_shape{shape[1], shape[2], shape[3], shape[4], shape[0]};
-  const bool is_old = file.shape_of<5>(name + ".0.weight") == old_shape;
-  const auto stored = file.read(ex, name + ".0.weight", is_old ? old_shape : shape);
-  const auto filters_last = is_old ? stored.view() : stored.view().permute({1, 2, 3, 4, 0});
+  const bool is_old =
+      file.shape(name + ".0.weight") == std::vector(old_shape.data(), old_shape.data() + 5);
+  const auto stored = file.load<float>(name + ".0.weight", is_old ? old_shape : shape);
+  const auto filters_last = is_old ? stored.view() : stored.permute({1, 2, 3, 4, 0});
   return {pack_weights(ex, permute(filters_last * scale, {4, 0, 1, 2, 3})),
           eval(ex, shift - mean * scale)};
 }
@@ -74,16 +75,17 @@ layer random_layer(executor& ex, std::mt19937& engine, const strida::dims<5>& sh
 }
 
 /// What comes before the layers' names, such as "backbone_3d.".
-std::string prefix_in(const example::safetensors& file) {
+std::string prefix_in(const strida::safetensors& file, const std::filesystem::path& path) {
   constexpr std::string_view first = "conv_input.0.weight";
   for (const std::string& name : file.names()) {
     if (name.ends_with(first)) return name.substr(0, name.size() - first.size());
   }
-  file.fail("it has no conv_input.0.weight, and so is not a VoxelBackBone8x");
+  throw std::runtime_error(path.string() +
+                           ": it has no conv_input.0.weight, and so is not a VoxelBackBone8x");
 }
 
 std::vector<layer> load_layers(executor& ex, const std::filesystem::path& path) {
-  std::optional<example::safetensors> file;
+  std::optional<strida::safetensors> file;
   if (!path.empty()) file.emplace(path);
   std::mt19937 engine(1);
   std::vector<layer> layers;
@@ -92,7 +94,7 @@ std::vector<layer> load_layers(executor& ex, const std::filesystem::path& path) 
     const std::int64_t side = &plan == std::end(plans) - 1 ? 1 : 3;
     const strida::dims<5> shape{plan.channels, 3, side, side,
                                 std::exchange(channels, plan.channels)};
-    layers.push_back(file ? trained_layer(ex, *file, prefix_in(*file) + plan.name, shape)
+    layers.push_back(file ? trained_layer(ex, *file, prefix_in(*file, path) + plan.name, shape)
                           : random_layer(ex, engine, shape));
   }
   std::printf(

@@ -21,7 +21,8 @@ struct arguments {
   std::filesystem::path input;   ///< empty: use generated input
   std::optional<std::int64_t> floats_per_point;
   std::filesystem::path weights;   ///< for a network; empty: use random ones
-  std::filesystem::path features;  ///< where to store its result, as raw floats
+  std::filesystem::path features;  ///< where to store its results, for a test
+  std::filesystem::path other;     ///< a second input
 
   std::filesystem::path output(const std::string& name) const {
     return folder /
@@ -33,14 +34,16 @@ inline int run(int argc, char** argv, const char* title, void (*body)(const argu
   arguments given;
   for (; argc > 3; argc -= 2) {
     const std::string option = argv[argc - 2];
-    if (option != "--weights" && option != "--features") break;
-    (option == "--weights" ? given.weights : given.features) = argv[argc - 1];
+    if (option != "--weights" && option != "--features" && option != "--other") break;
+    (option == "--weights" ? given.weights
+     : option == "--other" ? given.other
+                           : given.features) = argv[argc - 1];
   }
   if (argc < 2 || argc > 4) {
-    std::fprintf(
-        stderr,
-        "usage: %s OUTPUT_FOLDER [FILE [FLOATS_PER_POINT]] [--weights FILE] [--features FILE]\n",
-        argv[0]);
+    std::fprintf(stderr,
+                 "usage: %s OUTPUT_FOLDER [FILE [FLOATS_PER_POINT]] [--other FILE] [--weights "
+                 "FILE] [--features PATH]\n",
+                 argv[0]);
     return 2;
   }
   given.folder = argv[1];
