@@ -1,18 +1,32 @@
 if(NOT STRIDA_BACKEND STREQUAL cpu)
   strida_executable(gpu_graph gpu_graph.cpp)
+  # A machine that only checks the kernels need not have the libraries that read files.
+  find_package(PkgConfig)
+  if(PkgConfig_FOUND)
+    pkg_check_modules(libraries IMPORTED_TARGET stb libexif nlohmann_json)
+  endif()
+  if(libraries_FOUND)
+    strida_compile_for("${STRIDA_TEST_GPU}")
+    strida_executable(detect_objects detect_objects.cpp)
+    target_link_libraries(detect_objects PRIVATE PkgConfig::libraries)
+  endif()
   return()
 endif()
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(libraries REQUIRED IMPORTED_TARGET stb libexif jsoncpp)
+pkg_check_modules(libraries REQUIRED IMPORTED_TARGET stb libexif nlohmann_json)
+
+# It is built on request, and compiles only the kernels that it calls.
+add_executable(detect_objects EXCLUDE_FROM_ALL detect_objects.cpp)
+target_link_libraries(detect_objects PRIVATE strida::cpu PkgConfig::libraries)
 
 # Those in a list share most of their kernels, and the lists take about as long to compile.
 set(warping warp_photo recover_warp custom_operator fuse_cameras rfcn_head)
-set(detecting detect_boxes segment_objects pool_scan lidar_backbone detect_3d)
+set(scanning pool_scan lidar_backbone align_scans)
 
 # Each is a program by itself, which is built on request.
 add_custom_target(separate_examples)
-foreach(name IN LISTS warping detecting)
+foreach(name IN LISTS warping scanning)
   strida_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE PkgConfig::libraries)
   set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)
@@ -21,7 +35,7 @@ endforeach()
 
 # `demo NAME ARGUMENT...` runs any of them. As two files that compile only the kernels that they
 # call, it builds in less than half the time.
-foreach(unit warping detecting)
+foreach(unit warping scanning)
   set(headers "")
   set(examples "")
   foreach(name IN LISTS ${unit})
@@ -35,6 +49,6 @@ foreach(unit warping detecting)
   list(JOIN headers "\n" headers)
   file(CONFIGURE OUTPUT ${unit}.cpp CONTENT "#include \"demo.hpp\"\n${headers}\n${examples}")
 endforeach()
-add_executable(demo demo.cpp ${CMAKE_CURRENT_BINARY_DIR}/warping.cpp ${CMAKE_CURRENT_BINARY_DIR}/detecting.cpp)
+add_executable(demo demo.cpp ${CMAKE_CURRENT_BINARY_DIR}/warping.cpp ${CMAKE_CURRENT_BINARY_DIR}/scanning.cpp)
 target_include_directories(demo PRIVATE .)
 target_link_libraries(demo PRIVATE strida::cpu PkgConfig::libraries)
