@@ -88,7 +88,13 @@ def all_cases(_: Tensor | None) -> Iterator[Case]:
         for layout in ("NCHW", "NHWC"):
             races = partial(convolution, shape, filters, side, stride, groups, layout)
             yield Case(f"conv2d {kind}, {shape} to {filters}, {layout}", races)
-    for sizes in (16, 4, 1024, 16), (128, 8, 48, 16), (1, 8, 950, 32), (4, 8, 1024, 64), (8, 12, 197, 64):
+    for sizes in (
+        (16, 4, 1024, 16),
+        (128, 8, 48, 16),
+        (1, 8, 950, 32),
+        (4, 8, 1024, 64),
+        (8, 12, 197, 64),
+    ):
         yield Case(f"attention {sizes}", partial(attention, *sizes))
     for product in (950, 256, 2048), (950, 2048, 256), (100, 256, 256):
         yield Case(f"matmul by a transposed weight {product}", partial(linear, *product))

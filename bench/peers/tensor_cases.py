@@ -46,18 +46,29 @@ def positions(share: float) -> Races:
 
 def sorting(rows: int, cols: int, axis: int) -> Races:
     x = torch.randn(rows, cols)
-    yield "forward", Race("PyTorch", filling("sort", x, x, rows, cols, axis), lambda: x.sort(axis)[0], 0)
+    yield (
+        "forward",
+        Race("PyTorch", filling("sort", x, x, rows, cols, axis), lambda: x.sort(axis)[0], 0),
+    )
 
 
 def sorting_keys(count: int, below: int) -> Races:
     x = torch.randint(below, (count,))
-    yield "forward", Race("PyTorch", filling("argsort", x, x, count), partial(x.argsort, stable=True), 0)
+    yield (
+        "forward",
+        Race("PyTorch", filling("argsort", x, x, count), partial(x.argsort, stable=True), 0),
+    )
 
 
 def nv12(height: int, width: int) -> Races:
     frame = torch.randint(256, (height * 3 // 2, width), dtype=torch.uint8)
     arguments = torch.empty(1, 3, 640, 640), frame, height, width, 640
-    yield "forward", Race("a plain loop", filling("nv12", *arguments), filling("nv12_by_hand", *arguments), 1e-3)
+    yield (
+        "forward",
+        Race(
+            "a plain loop", filling("nv12", *arguments), filling("nv12_by_hand", *arguments), 1e-3
+        ),
+    )
 
 
 def cost_volume() -> Races:
@@ -70,23 +81,47 @@ def cost_volume() -> Races:
     def theirs() -> tuple[Tensor, Tensor]:
         left, right = leaf = pair.detach().requires_grad_()
         padded = F.pad(right, (63, 0))
-        costs = torch.stack([(left - padded[..., 63 - d :][..., :288]).abs().mean(0) for d in range(64)])
+        costs = torch.stack(
+            [(left - padded[..., 63 - d :][..., :288]).abs().mean(0) for d in range(64)]
+        )
         return costs.detach(), torch.autograd.grad(costs, leaf, d_out)[0]
 
     yield "both", Race("PyTorch", ours, theirs)
 
 
 def all_cases(_: Tensor | None) -> Iterator[Case]:
-    for scan in (1, 16_000_000, 1), (4000, 4000, 1), (4000, 4000, 0), (1, 500_000, 1), (2_000_000, 8, 1):
+    for scan in (
+        (1, 16_000_000, 1),
+        (4000, 4000, 1),
+        (4000, 4000, 0),
+        (1, 500_000, 1),
+        (2_000_000, 8, 1),
+    ):
         yield Case(f"cumsum of {scan[:2]} along {scan[2]}", partial(running_sums, *scan))
-    for rows, cols, share in (16_000_000, 1, 0.5), (4_000_000, 4, 0.5), (4_000_000, 3, 0.9), (120_000, 4, 0.5):
+    for rows, cols, share in (
+        (16_000_000, 1, 0.5),
+        (4_000_000, 4, 0.5),
+        (4_000_000, 3, 0.9),
+        (120_000, 4, 0.5),
+    ):
         yield Case(f"compress {share:.0%} of {rows, cols}", partial(chosen_rows, rows, cols, share))
     for share in 0.02, 0.5:
         yield Case(f"nonzero, {share:.0%} of (4000, 4000)", partial(positions, share))
-    for lines in (1, 2_000_000, 1), (1000, 1000, 1), (1000, 1000, 0), (10_000, 100, 1), (100_000, 8, 1):
+    for lines in (
+        (1, 2_000_000, 1),
+        (1000, 1000, 1),
+        (1000, 1000, 0),
+        (10_000, 100, 1),
+        (100_000, 8, 1),
+    ):
         yield Case(f"sort {lines[:2]} along {lines[2]}", partial(sorting, *lines))
     for count, below in (2_000_000, 1 << 20), (2_000_000, 1 << 62):
-        yield Case(f"argsort of {count} int64 below 2^{below.bit_length() - 1}", partial(sorting_keys, count, below))
+        yield Case(
+            f"argsort of {count} int64 below 2^{below.bit_length() - 1}",
+            partial(sorting_keys, count, below),
+        )
     for height, width in (1080, 1920), (1024, 1224), (2160, 3840):
-        yield Case(f"job: NV12 {width} x {height} to a letterboxed 640", partial(nv12, height, width))
+        yield Case(
+            f"job: NV12 {width} x {height} to a letterboxed 640", partial(nv12, height, width)
+        )
     yield Case("job: a stereo cost volume of 64 disparities", cost_volume)

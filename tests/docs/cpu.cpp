@@ -125,6 +125,18 @@ TEST_CASE("manual: segments") {
   CHECK(means(1, 0) == 4);
 }
 
+TEST_CASE("manual: selections") {
+  executor ex;
+  const float places[] = {1, 2, 3, 90, 0, 0, 4, 5, 6};
+  const auto points = strida::make_view(places, {3, 3});
+  auto room = strida::eval(ex, strida::full({4, 3}, 9.0F));
+#include "selections.inc"
+  CHECK(count == 2);
+  CHECK(kept(1, 2) == 6);
+  CHECK(room(1, 0) == 4);
+  CHECK(room(2, 0) == 0);
+}
+
 TEST_CASE("manual: points") {
   executor ex;
   const float places[] = {0, 0, 0, 0.5F, 0, 0, 3, 0, 0};

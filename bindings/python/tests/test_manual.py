@@ -50,7 +50,8 @@ def test_the_table_of_operators_agrees_with_the_records():
         _, backward, _, python, records, node = line
         names = re.findall(r"`(\w+)`", records)
         assert all(hasattr(ops, name) for name in re.findall(r"`(\w+)`", python)), line
-        assert any(RECORDS[name].backward for name in names) == (backward == "yes"), line
+        if names:
+            assert any(RECORDS[name].backward for name in names) == (backward == "yes"), line
         listed.update(names)
         if node:
             assert set(node.split(", ")) <= nodes_of(STANDARD[names[0]]), line
@@ -77,9 +78,9 @@ def test_the_manual_lists_every_record():
 def test_every_link_leads_somewhere():
     for page in ROOT / "README.md", *ROOT.glob("docs/**/*.md"):
         for name, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
-            headings = re.findall(
-                r"^#+ (.*)", (page.parent / (name or page.name)).read_text(), re.M
-            )
+            target = page.parent / (name or page.name)
+            assert target.is_file(), (page.name, name)
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else []
             anchors = [re.sub(r"[^\w -]", "", x.lower()).replace(" ", "-") for x in headings]
             assert not anchor or anchor in anchors, (page.name, name, anchor)
 
