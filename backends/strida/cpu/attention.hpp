@@ -9,7 +9,7 @@ template <class... Offsets>
 auto checked_sequences(context& ctx, const dense_attention_op& op, const Offsets&... offsets) {
   const auto both = op.list_sequences(ctx, offsets...);
   for (int64_t side = 0; side < int64_t{sizeof...(Offsets)}; ++side) {
-    const sequences& list = side == 0 ? both.first : both.second;
+    const sequences& list = side == 0 ? both.queries : both.keys;
     for (int64_t i = 0; i <= list.count; ++i) {
       const int64_t details[] = {side, list.length, i, list.offsets[i]};
       if (!list.is_in_order(i)) dense_attention_op::fail_offsets(details);

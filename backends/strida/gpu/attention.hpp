@@ -23,8 +23,8 @@ class attention_call {
       fail(op.name, "heads", join("on a GPU, a depth of at most ", max_head_depth), depth);
     team_bits_ = bits_for(ceil_div(depth, token_share<Real>::size));
     if constexpr (sizeof...(Offsets) > 0) {
-      ctx.for_each_index(lists_.first.count + 1,
-                         check_offsets_body<Gpu>{lists_.first, lists_.second, is_bad_,
+      ctx.for_each_index(lists_.queries.count + 1,
+                         check_offsets_body<Gpu>{lists_.queries, lists_.keys, is_bad_,
                                                  ctx.reporter(dense_attention_op::fail_offsets)});
     }
     // Braces keep the order.
@@ -35,9 +35,9 @@ class attention_call {
 
   template <attention_pass Pass>
   void run() const {
-    const dense_attention_kernel<Gpu, Real, Pass> kernel{op_,     lists_.first, lists_.second,
-                                                         is_bad_, team_bits_,   arrays};
-    if (lists_.first.count > 0) ctx_.launch(kernel.blocks(), kernel);
+    const dense_attention_kernel<Gpu, Real, Pass> kernel{op_,     lists_.queries, lists_.keys,
+                                                         is_bad_, team_bits_,     arrays};
+    if (lists_.queries.count > 0) ctx_.launch(kernel.blocks(), kernel);
   }
 
   Real* zeros(const dims<4>& tokens) const {
@@ -71,7 +71,7 @@ class attention_call {
 
   context<Gpu>& ctx_;
   const dense_attention_op& op_;
-  std::pair<sequences, sequences> lists_;
+  dense_attention_op::both_sequences lists_;
   int32_t* is_bad_;
   int team_bits_;
 };

@@ -110,10 +110,14 @@ struct dense_attention_op : operator_base<schedule::tuned> {
                                                : keys - queries + 1;
   }
 
-  /// The sequences of the queries and of the keys, whose offsets have not been checked.
+  struct both_sequences {
+    sequences queries, keys;
+  };
+
+  /// Their offsets have not been checked.
   template <class Context, class... Offsets>
-  std::pair<sequences, sequences> list_sequences([[maybe_unused]] Context& context,
-                                                 const Offsets&... offsets) const {
+  both_sequences list_sequences([[maybe_unused]] Context& context,
+                                const Offsets&... offsets) const {
     const sequences given[] = {
         {dense_values<int64_t>(context, offsets), offsets.shape()[0] - 1, 0}...,
         {nullptr, query[0], 0},
