@@ -1,5 +1,5 @@
 // DETR with a ResNet-50 (Carion and others, 2020), from a photograph's pixels to named boxes, with
-// no framework. The weights are those of facebook/detr-resnet-50. nvcc and hipcc build this same
+// no framework. The weights are those of facebook/detr-resnet-50. nvcc builds this same
 // file for a GPU.
 
 #include <cstdio>

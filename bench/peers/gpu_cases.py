@@ -169,6 +169,17 @@ def matmul(name: Name, sizes: Shape) -> Problem:
     ]
 
 
+def conv2d(name: Name, shape: Shape, side: int) -> Problem:
+    weight = name.images((shape[1], shape[1], side, side))
+    return [partial(F.conv2d, padding=side // 2)], [name.images(shape), weight]
+
+
+def varlen_attn(name: Name, shape: Shape) -> Problem:
+    """The sequences have one length, so they make a batch."""
+    tokens = [torch.rand(shape, dtype=name.dtype).transpose(1, 2) for _ in range(3)]
+    return [F.scaled_dot_product_attention], tokens
+
+
 def sparse_conv(name: Name, inputs: int, outputs: int, width: int, pairs: Shape) -> Problem:
     """Gather, multiply and add, on a ready map that has as many pairs at each tap as strida's."""
     sources = [torch.randperm(inputs)[:count].sort().values for count in pairs]
@@ -229,6 +240,15 @@ def topk(name: Name, sizes: Shape) -> Problem:
     return [lambda x: x.topk(sizes[1]).values], [torch.rand(sizes[0])]
 
 
+def cumsum(name: Name, shape: Shape, axis: int) -> Problem:
+    return [lambda x: x.cumsum(axis)], [torch.rand(shape)]
+
+
+def compress(name: Name, points: int) -> Problem:
+    mask = torch.rand(points) < 0.5
+    return [lambda x: x[mask]], [torch.rand(points, 4)]
+
+
 # By the first part of a name. A job that has no entry is timed alone.
 PEERS: dict[str, Callable[..., Problem]] = {
     "affine_grid": affine_grid,
@@ -238,6 +258,9 @@ PEERS: dict[str, Callable[..., Problem]] = {
     "box_decode": box_coder,
     "box_encode": box_coder,
     "box_iou": box_iou,
+    "compress": compress,
+    "conv2d": conv2d,
+    "cumsum": cumsum,
     "deform_conv": deform_conv,
     "expression": expression,
     "grid_sample": grid_sample,
@@ -256,6 +279,7 @@ PEERS: dict[str, Callable[..., Problem]] = {
     "take": take,
     "topk": topk,
     "transpose": transpose,
+    "varlen_attn": varlen_attn,
     "volume": volume,
     "voxel_mean": voxelize,
     "voxelize": voxelize,

@@ -67,7 +67,11 @@ struct varlen_attn_case {
     const index length = fit(1024);
     const sample tokens = differentiable(random_values<T>({count * length, heads, depth}));
     const sample ends = generated<std::int32_t>({count + 1}, multiple_of{length});
-    return {{tokens, tokens, tokens, ends, ends}, {tokens}, calling({}), {}, traffic::none};
+    return {{tokens, tokens, tokens, ends, ends},
+            {tokens},
+            calling({}),
+            label_of(tuple_of({count, length, heads, depth})),
+            traffic::none};
   }
 
   static void timed(jobs& list) {

@@ -66,7 +66,7 @@ struct convolution_case {
              differentiable(random_values<T>({x[1], x[1], side, side}))},
             {images<T>(x, nhwc)},
             calling({{1, 1}, {side / 2, side / 2}, {1, 1}}),
-            {},
+            label_of(tuple_of(x), side),
             traffic::none};
   }
 

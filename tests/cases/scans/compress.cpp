@@ -41,7 +41,8 @@ struct compress_case {
   static job half_of(index points) {
     return {{differentiable(random_values({1, points, 4})), random_values({1, points}, -1, 1)},
             {random_values({points / 2, 4})},
-            run};
+            run,
+            label_of(points)};
   }
 
   static void timed(jobs& list) {

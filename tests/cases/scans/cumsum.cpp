@@ -35,7 +35,10 @@ struct cumsum_case {
   }
 
   static job totals(const shape& x, int axis) {
-    return {{differentiable(random_values(x))}, {random_values(x)}, calling(axis)};
+    return {{differentiable(random_values(x))},
+            {random_values(x)},
+            calling(axis),
+            label_of(tuple_of(x), axis)};
   }
 
   static void timed(jobs& list) {
