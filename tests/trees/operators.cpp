@@ -55,7 +55,7 @@ TEST_CASE("trees: a homography") {
       strida::unsqueeze(strida::stack(2, row(0), row(1)) / strida::unsqueeze(row(2), 2), 0));
   check_close(values_of(ex, warped), reference::grid_sample(image, grid), tolerance_for<float>(10));
   CHECK(strida::explain(warped).passes == 1);
-  CHECK(strida::explain(warped).workspace_bytes == (3 * (33 + 17) + 2) * sizeof(float));
+  CHECK(strida::explain(warped).workspace_bytes == (33 + 17 + 2) * sizeof(float));
 }
 
 TEST_CASE("trees: identity and affine grids, on planes and volumes") {

@@ -16,7 +16,7 @@ struct scan_chunks_body {
 
   reader<Value, one_element, Rank, Flat> terms;
   writer<one_element, Target> out;
-  int axis;
+  dims<Rank> along;  // 1 on the scanned axis. Indexing by its number would take local memory.
   int64_t length;
   int64_t chunk;
   dims<Rank> chunk_strides;
@@ -25,18 +25,14 @@ struct scan_chunks_body {
 
   STRIDA_KERNEL void operator()(const registers<int64_t, Rank>& own, int) const {
     const int64_t number = dot(position_of(own), chunk_strides);
-    int64_t first = 0, previous = number;
-    STRIDA_UNROLL
-    for (int each = 0; each < Rank; ++each) {
-      first = each == axis ? own[each] * chunk : first;
-      previous -= each == axis ? chunk_strides[each] : 0;
-    }
+    const int64_t place = dot(position_of(own), along), first = place * chunk;
+    const int64_t previous = number - dot(along, chunk_strides);
     accumulator total =
         totals == nullptr && first > 0 ? scanned_totals[previous] : Reducer::identity();
     for (int64_t i = first; i < formula::lesser(first + chunk, length); ++i) {
       registers<int64_t, Rank> at;
       STRIDA_UNROLL
-      for (int each = 0; each < Rank; ++each) at[each] = each == axis ? i : own[each];
+      for (int each = 0; each < Rank; ++each) at[each] = own[each] + along[each] * (i - place);
       total = Reducer::combine(total, terms(at)[0]);
       if (totals == nullptr) write_element(out, at, static_cast<Value>(total));
     }
@@ -55,8 +51,10 @@ void scan_in_chunks(context<Gpu>& ctx, const Target& target, const Flat& flat, i
       innermost_axis(target.out) != axis && product(chunks) / length >= busy_threads / 8;
   const int64_t chunk = are_enough ? length : 16;
   chunks[axis] = ceil_div(length, chunk);
+  dims<rank> along{};
+  along[axis] = 1;
   scan_chunks_body<Reducer, typename Target::real, rank, Flat, Target> body{
-      flat, target, axis, length, chunk, row_major(chunks), nullptr, nullptr};
+      flat, target, along, length, chunk, row_major(chunks), nullptr, nullptr};
   if (chunks[axis] > 1) {
     const auto totals = temporary<accumulator>(ctx, chunks);
     body.totals = totals.data();
