@@ -59,11 +59,13 @@ class tensor {
 
   // The members of `view` that give another. That of a const tensor is read-only, and that of a
   // temporary keeps the memory alive.
+  // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of a declaration.
 #define STRIDA_AS_VIEW(head, parameters, call)                      \
   head [[nodiscard]] auto parameters& { return view().call; }       \
   head [[nodiscard]] auto parameters const& { return view().call; } \
   head [[nodiscard]] auto parameters&& { return shared<T>().call; } \
   head [[nodiscard]] auto parameters const&& { return shared<const T>().call; }
+  // NOLINTEND(bugprone-macro-parentheses)
 
   STRIDA_AS_VIEW(, slice(int axis, std::int64_t begin, std::int64_t end, std::int64_t step = 1),
                  slice(axis, begin, end, step))
