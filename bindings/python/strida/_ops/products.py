@@ -82,10 +82,10 @@ def varlen_attn(
     """Attends within packed sequences, as `torch.nn.attention.varlen.varlen_attn` does.
 
     `query` is (tokens, heads, depth), and so are `key` and `value`. Sequence i has the queries from
-    `cu_seq_q[i]` up to `cu_seq_q[i + 1]`, and the keys that `cu_seq_k` gives likewise. `max_q` and
-    `max_k`, the longest lengths, are not needed. `scale` multiplies the scores, and is by default
-    1 / sqrt(depth). A `window_size` of (-1, 0) is causal, with the last query at the last key. With
-    `enable_gqa`, the keys may have fewer heads. The result has the type of `query`.
+    element i of `cu_seq_q` up to element i + 1, and the keys that `cu_seq_k` gives likewise.
+    `max_q` and `max_k`, the longest lengths, are not needed. `scale` multiplies the scores, and is
+    by default 1 / sqrt(depth). A `window_size` of (-1, 0) is causal, with the last query at the
+    last key. With `enable_gqa`, the keys may have fewer heads. The result has the type of `query`.
     """
     xp, name = framework_of(query), "varlen_attn"
     check_rank(name, "query", query.shape, 3)
