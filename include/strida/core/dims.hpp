@@ -70,6 +70,11 @@ constexpr dims<Rank> to_dims(const any_integer (&list)[Rank]) {
 STRIDA_HOST_DEVICE constexpr int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
 STRIDA_HOST_DEVICE constexpr int64_t round_up(int64_t a, int64_t b) { return ceil_div(a, b) * b; }
 
+/// The size of the fewest equal parts, of at most `most`, that cover `count`.
+inline int64_t even_part(int64_t count, int64_t most) {
+  return ceil_div(count, ceil_div(count, most));
+}
+
 template <int Rank>
 STRIDA_HOST_DEVICE constexpr int64_t product(const dims<Rank>& shape) {
   int64_t count = 1;

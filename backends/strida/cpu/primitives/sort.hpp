@@ -12,7 +12,7 @@ inline constexpr int most_digit_bits = 11;
 
 /// The width of the digits in which `count` keys of at least one bit are sorted.
 inline int digit_bits_for(int64_t count, int bits) {
-  return static_cast<int>(ceil_div(bits, ceil_div(bits, count < 4096 ? 8 : most_digit_bits)));
+  return static_cast<int>(even_part(bits, count < 4096 ? 8 : most_digit_bits));
 }
 
 /// Sorts stably by the low `bits` of each item's `key`, within one task. Returns whichever array

@@ -10,11 +10,6 @@
 
 namespace strida::detail::STRIDA_CPU {
 
-/// The size of the fewest equal parts, of at most `most`, that cover `count`.
-inline int64_t even_part(int64_t count, int64_t most) {
-  return ceil_div(count, ceil_div(count, most));
-}
-
 /// The channels that are taken at once, so that a panel of their filters stays in the first cache.
 inline int64_t channel_chunk(int64_t channels, int64_t taps) {
   const int64_t most = std::max<int64_t>(288 / taps / 16 * 16, 8);

@@ -24,8 +24,7 @@ class block_products {
     // reading b.
     const int64_t most_rows =
         depth_ < 64 ? std::clamp<int64_t>(4096 / pitch / 24 * 24, 24, 192) : 288;
-    const int64_t rows =
-        std::min(a.shape[1], round_up(ceil_div(a.shape[1], ceil_div(a.shape[1], most_rows)), 24));
+    const int64_t rows = std::min(a.shape[1], round_up(even_part(a.shape[1], most_rows), 24));
     const int64_t each = rows * pitch + depth_ * (rows + pitch);
     block = {std::clamp<int64_t>(8192 / each, 1, std::max<int64_t>(a.shape[0], 1)), rows, columns};
     by_columns_ = a.memory != nullptr && a.strides[1] == 1 && a.strides[2] != 1 &&
