@@ -19,8 +19,7 @@ inline void check_conv_range(const char* name, const char* argument, const dims<
 /// How a kernel's taps move over an image.
 struct conv_window {
   dims<2> stride;
-  dims<2>
-      padding;  ///< before the image. The window of a part of a convolution may have less than none
+  dims<2> padding;  ///< before the image; in a phase of a transposed one, it may be negative
   dims<2> dilation;
 
   void check(const char* name, const dims<4>& input, const dims<4>& weight) const {

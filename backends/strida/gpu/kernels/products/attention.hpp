@@ -41,8 +41,8 @@ struct attention_arrays {
   const Real* key;
   const Real* value;
   Real* out;
-  Real* statistics;  // for each query: its greatest score, 1 over its total weight, and out .
-                     // upstream
+  /// For each query: its greatest score, 1 over its total weight, and dot(out, upstream).
+  Real* statistics;
   const Real* upstream = nullptr;
   Real* d_query = nullptr;
   Real* d_key = nullptr;
