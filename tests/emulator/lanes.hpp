@@ -3,7 +3,7 @@
 // What an emulated kernel's threads do together.
 
 #include <cstdint>
-#include <strida/core/float16.hpp>
+#include <cstring>
 
 #include "blocks.hpp"
 
@@ -17,9 +17,11 @@ struct lanes {
   static std::uint64_t ballot(bool vote) { return emulator::ballot(vote); }
   template <class T>
   static T shuffle_xor(T value, int mask) {
-    using strida::detail::bit_cast;
-    return static_cast<T>(
-        bit_cast<double>(emulator::shuffle_xor(bit_cast<std::uint64_t, double>(value), mask)));
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &value, sizeof value);
+    bits = emulator::shuffle_xor(bits, mask);
+    std::memcpy(&value, &bits, sizeof value);
+    return value;
   }
   template <class T>
   static void atomic_add(T* address, T value) {

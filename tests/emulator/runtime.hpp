@@ -68,6 +68,8 @@ struct runtime : lanes {
   struct space {};
   using stream = queue*;
   static constexpr const char* name = "emulator";
+  /// So that small tests reach the schedules for large work.
+  static constexpr std::int64_t multiprocessors = 1;
   static inline int device = 0;
 
   static int device_count() { return 2; }

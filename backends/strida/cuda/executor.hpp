@@ -23,6 +23,7 @@ struct cuda_runtime : cuda_lanes {
   using space = strida::cuda::space;
   using stream = cudaStream_t;
   static constexpr const char* name = "cuda::executor";
+  static constexpr int64_t multiprocessors = 128;
 
   static void check(cudaError_t status, const char* call) {
     if (status == cudaSuccess) return;

@@ -20,6 +20,7 @@ struct hip_runtime : hip_lanes {
   using space = strida::hip::space;
   using stream = hipStream_t;
   static constexpr const char* name = "hip::executor";
+  static constexpr int64_t multiprocessors = 128;
 
   static void check(hipError_t status, const char* call) {
     if (status == hipSuccess) return;

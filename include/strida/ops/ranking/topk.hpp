@@ -77,6 +77,15 @@ auto best_places(Context& context, const view<const T, Rank, Space>& lines, int6
   return to_node(places);
 }
 
+/// Writes the values at those places, and the places. A backend may overload it.
+template <class Context, class Values, class Indices, class Lines, class Places>
+void store_best(Context& context, const Values& values, const Indices& indices, const Lines& lines,
+                const Places& places) {
+  auto chosen = strida::gather(lines, -1, places);
+  run_tree(context, values, chosen);
+  evaluate(context, indices, places);
+}
+
 /// `axis` is the last in all three.
 template <class Context, class Values, class Indices, class Node>
 void run_topk(Context& context, const Values& values, const Indices& indices, const Node& node,
@@ -84,10 +93,7 @@ void run_topk(Context& context, const Values& values, const Indices& indices, co
   const int64_t k = values.extent(Node::rank - 1);
   const int64_t length = node.shape()[Node::rank - 1];
   const auto lines = lines_of(context, node);
-  const auto places = best_places(context, lines, k, largest);
-  auto chosen = strida::gather(lines, -1, places);
-  run_tree(context, values, chosen);
-  evaluate(context, indices, places);
+  store_best(context, values, indices, lines, best_places(context, lines, k, largest));
   using stored = typename Values::value_type;
   using worst_t = std::conditional_t<floating<stored>, double, stored>;
   using most = extreme_reducer<worst_t, fn::maximum>;
