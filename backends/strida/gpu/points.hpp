@@ -3,6 +3,7 @@
 #include <strida/gpu/executor.hpp>
 #include <strida/gpu/kernels/points/searches/farthest.hpp>
 #include <strida/gpu/kernels/points/searches/long_lists.hpp>
+#include <strida/gpu/kernels/points/searches/neighbours.hpp>
 #include <strida/gpu/kernels/points/stacks.hpp>
 #include <strida/gpu/segments.hpp>
 #include <strida/ops/points/group_points.hpp>
@@ -15,25 +16,38 @@ template <class Gpu, class Real, class Out, class Epilogue, class... Args>
 void forward(context<Gpu>& ctx, const farthest_points_op<Real>& op,
              const destination<int32_t, Out, Epilogue>& target, Args&... args) {
   const farthest_job<Real> job(ctx, op, target.out.shape(), args...);
-  const point_columns<Real> points(ctx, job.clouds, !job.by_distance);
-  write_densely(ctx, target, [&](int32_t* out) {
-    ctx.launch(job.clouds.count, farthest_points_kernel<Gpu, Real>{
-                                     job, points, ctx.memory.template take<Real>(job.clouds.rows),
-                                     out, ctx.reporter(raise_start<Real>)});
-  });
+  write_densely(ctx, target, [&](int32_t* out) { choose_farthest(ctx, job, out); });
+}
+
+template <class Gpu, class Real>
+void search_balls(context<Gpu>& ctx, query_teams<Gpu, Real> teams) {
+  const neighbour_job<Real>& job = teams.job;
+  if (!point_tree<Real>::repays(ctx, job))
+    return ctx.launch(teams.blocks(), ball_query_kernel<Gpu, Real>{teams});
+  bool* const unfinished = ctx.memory.template take<bool>(job.queries.rows);
+  ctx.launch(teams.blocks(), ball_query_kernel<Gpu, Real>{teams, unfinished});
+  teams.chosen = unfinished;
+  using walk = through_tree<Gpu, Real>;
+  const walk tree{{ctx, job.points}, job.queries, job.op, true};
+  job.counts != nullptr
+      ? ctx.launch(teams.blocks(), count_in_ball_kernel<Gpu, Real>{teams, tree})
+      : ctx.launch(teams.blocks(), best_points_kernel<Gpu, Real, walk>{teams, tree});
 }
 
 template <class Gpu, class Real>
 void search(context<Gpu>& ctx, const neighbour_job<Real>& job) {
-  const query_teams<Gpu, Real> teams{job, {ctx, job.points}};
-  if (job.op.in_ball || job.counts != nullptr)
-    return ctx.launch(teams.blocks(), ball_query_kernel<Gpu, Real>{teams});
+  query_teams<Gpu, Real> teams{job, {ctx, job.points}};
+  if (job.op.in_ball || job.counts != nullptr) return search_balls(ctx, teams);
   // Lists of free length may be of both kinds.
   constexpr int64_t least_long = long_knn_kernel<Gpu, Real>::least_k;
-  if (job.begin != nullptr || job.k < least_long)
-    ctx.launch(teams.blocks(), knn_kernel<Gpu, Real>{{job, teams.points, 0, least_long - 1}});
   if (job.k >= least_long)
     ctx.launch(job.queries.rows, long_knn_kernel<Gpu, Real>{{job, teams.points, least_long}});
+  if (job.begin == nullptr && job.k >= least_long) return;
+  teams.longest = least_long - 1;
+  if (!point_tree<Real>::repays(ctx, job))
+    return ctx.launch(teams.blocks(), best_points_kernel<Gpu, Real, every_point<Gpu, Real>>{teams});
+  ctx.launch(teams.blocks(), best_points_kernel<Gpu, Real, through_tree<Gpu, Real>>{
+                                 teams, {{ctx, job.points}, job.queries, job.op, false}});
 }
 
 template <class Gpu, class Real, class Out, class Epilogue, class... Args>

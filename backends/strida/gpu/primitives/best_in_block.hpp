@@ -6,9 +6,9 @@ namespace strida::detail::gpu {
 
 /// A block agrees on the greatest of its threads' values, and the least index among equals, with
 /// one barrier. Two rounds in a row must take different turns of the shared memory.
-template <class Gpu, class Real>
+template <class Gpu, class Real, int Threads = 512>
 struct best_in_block {
-  static constexpr int threads = 512;
+  static constexpr int threads = Threads;
   static constexpr int team = 32;
   static constexpr int teams = threads / team;
 

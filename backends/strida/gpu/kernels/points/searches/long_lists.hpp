@@ -4,7 +4,8 @@
 // points up to that one, and sorts the list where it lies. Distances are computed again wherever
 // they are needed, so there is no workspace.
 
-#include <strida/gpu/kernels/points/searches/neighbours.hpp>
+#include <strida/gpu/kernels/points/searches/query_teams.hpp>
+#include <strida/gpu/primitives/block_scan.hpp>
 
 namespace strida::detail::gpu {
 
@@ -17,17 +18,9 @@ struct long_knn_kernel : query_teams<Gpu, Real, 128> {
   /// Up to here, a pass over the cloud for every 32 neighbours is less work.
   static constexpr int64_t least_k = 512;
 
-  struct shared {
-    int32_t counts[teams::team];
-  };
+  using shared = block_scan<Gpu, teams::team>;
 
-  /// The bits of distances are in the order of the distances, and NaN comes after infinity.
-  using entry = ranked_point<key>;
-
-  struct tally {
-    int32_t earlier;  // in the threads before this one
-    int32_t total;
-  };
+  using entry = ranked_point<Real>;
 
   STRIDA_KERNEL void operator()(int64_t block, int thread, shared& staged) const {
     const task own = this->task_of(block, thread);
@@ -47,34 +40,26 @@ struct long_knn_kernel : query_teams<Gpu, Real, 128> {
 
  private:
   STRIDA_KERNEL static entry entry_of(const task& own, int64_t i) {
-    return {bit_cast<key>(own.distance(i)), static_cast<int32_t>(i)};
+    return at_distance(own.distance(i), i);
   }
 
-  STRIDA_KERNEL static tally count_before(const task& own, const entry& limit, shared& staged) {
+  STRIDA_KERNEL static tally<int32_t> count_before(const task& own, const entry& limit,
+                                                   shared& staged) {
     int32_t count = 0;
     for (int64_t i = own.member; i < own.size; i += teams::team)
       count += entry_of(own, i) < limit ? 1 : 0;
-    staged.counts[own.member] = count;
-    Gpu::barrier();
-    tally sums{0, 0};
-    for (int member = 0; member < teams::team; ++member) {
-      if (member == own.member) sums.earlier = sums.total;
-      sums.total += staged.counts[member];
-    }
-    Gpu::barrier();
-    return sums;
+    return staged(own.member, count);
   }
 
   /// An entry that has k points before it, or all the finite ones if they are fewer.
   STRIDA_KERNEL static entry limit_of(const task& own, shared& staged) {
-    const entry all{bit_cast<key>(Real{infinity<Real>}), 0};
+    const entry all = no_point<Real>();
     if (count_before(own, all, staged).total <= own.slots) return all;
     constexpr int index_bits = 31;
     entry limit{0, 0};
     for (int bit = index_bits + 8 * sizeof(key) - 2; bit >= 0; --bit) {
-      const entry tried = bit >= index_bits
-                              ? entry{limit.distance | key{1} << (bit - index_bits), 0}
-                              : entry{limit.distance, limit.index | 1 << bit};
+      const entry tried = bit >= index_bits ? entry{limit.key() | key{1} << (bit - index_bits), 0}
+                                            : entry{limit.key(), limit.index() | 1 << bit};
       const int32_t count = count_before(own, tried, staged).total;
       if (count <= own.slots) limit = tried;
       if (count == own.slots) break;
@@ -82,19 +67,17 @@ struct long_knn_kernel : query_teams<Gpu, Real, 128> {
     return limit;
   }
 
-  /// A bitonic network whose pairs all put the lesser first, so that any length will do.
   STRIDA_KERNEL static void sort(const task& own, int32_t* list, int64_t count) {
     for (int64_t run = 1; run < count; run *= 2) {
       for (int64_t step = run; step > 0; step /= 2) {
         for (int64_t pair = own.member;; pair += teams::team) {
-          const int64_t first = 2 * pair - (pair & (step - 1));
-          const int64_t second = first ^ (step == run ? 2 * run - 1 : step);
+          const auto [first, second] = bitonic_pair(pair, run, step);
           if (first >= count) break;
           if (second >= count) continue;
           const entry a = entry_of(own, list[first]);
           const entry b = entry_of(own, list[second]);
-          list[first] = b < a ? b.index : a.index;
-          list[second] = b < a ? a.index : b.index;
+          list[first] = b < a ? b.index() : a.index();
+          list[second] = b < a ? a.index() : b.index();
         }
         Gpu::barrier();
       }

@@ -1,82 +1,30 @@
 #pragma once
 
-// Brute force, with 32 lanes to a query. They read neighbouring points, and vote on them.
-
-#include <strida/gpu/engine/bits.hpp>
-#include <strida/gpu/kernels/points/searches/columns.hpp>
+#include <strida/gpu/kernels/points/searches/walks.hpp>
 
 namespace strida::detail::gpu {
 
-template <class Gpu, class Real, int Team = 32>
-struct query_teams {
-  static constexpr bool cooperative = true;
-  static constexpr int team = Team;
-  static constexpr int threads = 128;
-
-  neighbour_job<Real> job;
-  point_columns<Real> points;
-  int64_t shortest = 0;  // of the lists that this launch fills
-  int64_t longest = highest<int64_t>;
-
-  struct task {
-    point_columns<Real> points;
-    typename point_columns<Real>::origin query;
-    int64_t row;
-    int64_t base;   // the cloud's first row
-    int64_t size;   // of the cloud; 0 for a team with no query
-    int64_t slots;  // likewise
-    int64_t first_slot;
-    int32_t first_index;
-    int member;
-    int shift;  // of the team within its warp
-
-    STRIDA_KERNEL Real distance(int64_t i) const {
-      return i < size ? points.squared_distance(base + i, query) : infinity<Real>;
-    }
-    STRIDA_KERNEL std::uint32_t votes(bool vote) const {
-      return static_cast<std::uint32_t>(Gpu::ballot(vote) >> shift);
-    }
-  };
-
-  int64_t blocks() const { return ceil_div(job.queries.rows * team, threads); }
-
-  STRIDA_KERNEL task task_of(int64_t block, int thread) const {
-    const cloud_list<Real>& queries = job.queries;
-    const int64_t number = block * (threads / team) + thread / team;
-    const int64_t row = formula::lesser(number, queries.rows - 1);
-    const int64_t cloud = queries.cloud_of(row);
-    const bool works = number == row && job.slots(row) >= shortest && job.slots(row) <= longest;
-    return {points,
-            points.at(queries.point(row)),
-            number,
-            job.points.first(cloud),
-            works ? job.points.size(cloud) : 0,
-            works ? job.slots(row) : 0,
-            job.first_slot(row),
-            job.points.first_index(cloud),
-            thread % team,
-            thread % Gpu::warp_size() / team * team};
-  }
-
-  /// Fills one of a task's slots with a point of its cloud, or with none for -1.
-  STRIDA_KERNEL void write(const task& own, int64_t slot, int32_t index, Real squared) const {
-    job.out[own.first_slot + slot] = index >= 0 ? own.first_index + index : job.op.none;
-    if (job.distances != nullptr) job.distances[own.first_slot + slot] = std::sqrt(squared);
-  }
-};
-
-/// It also counts.
+/// Lists or counts a ball's points in the order of their indices, and stops when it has enough.
+/// That is quickest where the ball holds much of the cloud. If a tree can take over, a query that
+/// meets too few points is given up, and marked as `unfinished`.
 template <class Gpu, class Real>
 struct ball_query_kernel : query_teams<Gpu, Real> {
+  bool* unfinished = nullptr;
+
   STRIDA_KERNEL void operator()(int64_t block, int thread) const {
     constexpr int team = query_teams<Gpu, Real>::team;
+    constexpr int64_t points_for_each_hit = 128, longest_from_tree = 8 * team;
     const auto own = this->task_of(block, thread);
     int64_t found = 0;
     const neighbour_job<Real>& asked = this->job;
     const bool lists = asked.counts == nullptr;
+    const bool may_give_up = unfinished != nullptr && (!lists || own.slots <= longest_from_tree);
+    bool gave_up = false;
     int32_t spare = asked.op.none;
-    for (int64_t first = 0; Gpu::ballot(first < own.size && found < own.slots) != 0;
-         first += team) {
+    for (int64_t first = 0;; first += team) {
+      const bool goes_on = first < own.size && found < own.slots;
+      gave_up = gave_up || (goes_on && may_give_up && first > (found + 1) * points_for_each_hit);
+      if (Gpu::ballot(goes_on && !gave_up) == 0) break;
       const bool inside = asked.op.accepts(own.distance(first + own.member));
       const std::uint32_t hits = own.votes(inside);
       const auto index = static_cast<int32_t>(own.first_index + first);
@@ -86,61 +34,70 @@ struct ball_query_kernel : query_teams<Gpu, Real> {
         asked.out[own.first_slot + slot] = index + own.member;
       found += count_bits(hits);
     }
-    if (!lists && own.member == 0 && own.row < asked.queries.rows)
-      asked.counts[own.row] = static_cast<int32_t>(formula::lesser(found, own.slots));
-    for (found += own.member; lists && found < own.slots; found += team)
+    if (own.member == 0 && own.row < asked.queries.rows) {
+      if (unfinished != nullptr) unfinished[own.row] = gave_up;
+      if (!lists) asked.counts[own.row] = static_cast<int32_t>(formula::lesser(found, own.slots));
+    }
+    for (found += own.member; lists && !gave_up && found < own.slots; found += team)
       asked.out[own.first_slot + found] = spare;
   }
 };
 
-/// Ties go to the lower index.
-template <class Distance>
-struct ranked_point {
-  Distance distance;
-  int32_t index;
-
-  STRIDA_KERNEL bool operator<(const ranked_point& other) const {
-    return distance < other.distance || (distance == other.distance && index < other.index);
-  }
-  template <class Gpu>
-  STRIDA_KERNEL ranked_point in_lane(int lane, int member) const {
-    return {Gpu::shuffle_xor(distance, lane ^ member), Gpu::shuffle_xor(index, lane ^ member)};
-  }
-};
-
-/// Each lane holds one entry of a sorted list of 32. A longer list takes several rounds, each of
-/// which looks only at what comes after the last.
 template <class Gpu, class Real>
-struct knn_kernel : query_teams<Gpu, Real> {
-  static constexpr int team = query_teams<Gpu, Real>::team;
-
-  using entry = ranked_point<Real>;
+struct count_in_ball_kernel : query_teams<Gpu, Real> {
+  through_tree<Gpu, Real> walk;
 
   STRIDA_KERNEL void operator()(int64_t block, int thread) const {
     const auto own = this->task_of(block, thread);
-    entry floor{-1, 0};
+    int64_t found = 0;
+    auto limit = no_point<Real>();
+    walk(own, own.slots > 0, limit, [&](const ranked_point<Real>& met) {
+      found += count_bits(own.votes(met.key() == 0));
+      if (found >= own.slots) limit = {0, 0};
+    });
+    if (own.member == 0 && own.slots > 0)
+      this->job.counts[own.row] = static_cast<int32_t>(formula::lesser(found, own.slots));
+  }
+};
+
+/// Lists the points that rank first in a walk. Each lane holds one entry of a sorted list of 32. A
+/// longer list takes several rounds, each of which looks only at what comes after the last.
+template <class Gpu, class Real, class Walk>
+struct best_points_kernel : query_teams<Gpu, Real> {
+  static constexpr int team = query_teams<Gpu, Real>::team;
+  using entry = ranked_point<Real>;
+
+  Walk walk = {};
+
+  STRIDA_KERNEL void operator()(int64_t block, int thread) const {
+    const auto own = this->task_of(block, thread);
+    const auto in_lane = [&](const entry& each, int lane) {
+      return each.template shuffled<Gpu>(lane ^ own.member);
+    };
+    const entry none = no_point<Real>();
+    entry least{0, 0};  // that this round may take
+    int32_t spare = -1;
     for (int64_t done = 0; Gpu::ballot(done < own.slots) != 0; done += team) {
       const auto last = static_cast<int>(
           formula::lesser<int64_t>(formula::greater<int64_t>(own.slots - done, 1), team) - 1);
-      entry held{infinity<Real>, -1};
-      entry worst = held;
-      const bool searches = floor.index >= 0 && done < own.slots;
-      for (int64_t first = 0; Gpu::ballot(searches && first < own.size) != 0; first += team) {
-        const entry met{own.distance(first + own.member),
-                        static_cast<int32_t>((first + own.member) & highest<int32_t>)};
-        for (std::uint32_t left = own.votes(floor < met && met < worst);
-             Gpu::ballot(left != 0) != 0; left &= left - 1) {
-          const entry next =
-              met.template in_lane<Gpu>(left != 0 ? lowest_bit(left) : 0, own.member);
-          const entry before =
-              held.template in_lane<Gpu>(formula::greater(own.member - 1, 0), own.member);
-          if (left != 0 && next < held) held = own.member > 0 && next < before ? before : next;
-          worst = held.template in_lane<Gpu>(last, own.member);
+      entry held = none, worst = none;
+      walk(own, least < none && done < own.slots, worst, [&](entry met) {
+        if (met < least) met = none;
+        for (std::uint64_t votes; (votes = Gpu::ballot(met < worst)) != 0;) {
+          // A team with no vote moves a point that is no better than its worst.
+          const int lane = lowest_bit(static_cast<std::uint32_t>(votes >> own.shift) | 1U << 31U);
+          const entry next = in_lane(met, lane);
+          const entry before = in_lane(held, formula::greater(own.member - 1, 0));
+          if (own.member == lane) met = none;
+          if (next < held) held = own.member > 0 && next < before ? before : next;
+          worst = in_lane(held, last);
         }
-      }
+      });
+      const int32_t found = held < none ? held.index() : -1;
+      if (done == 0 && this->job.op.in_ball) spare = Gpu::shuffle_xor(found, own.member);
       if (done + own.member < own.slots)
-        this->write(own, done + own.member, held.index, held.distance);
-      floor = worst;
+        this->write(own, done + own.member, found >= 0 ? found : spare, bit_cast<Real>(held.key()));
+      least = {worst.key(), worst.index() + 1};
     }
   }
 };
