@@ -9,6 +9,7 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <map>
 #include <stdexcept>
 #include <utility>
@@ -31,6 +32,12 @@ struct meeting {
   std::uint64_t round = 0;
 };
 
+struct pending_copy {
+  void* to;
+  std::array<std::byte, 16> bytes;
+  int group;
+};
+
 struct fiber {
   resume_point point{};
   std::vector<char> stack;
@@ -38,6 +45,8 @@ struct fiber {
   const meeting* waits_at = nullptr;
   std::uint64_t waits_in_round = 0;
   std::uint64_t offered[2] = {};  // to shuffles, by the parity of the round
+  std::vector<pending_copy> copies;
+  int groups = 0;  // of copies, that it has committed
 };
 
 struct block_state {
@@ -133,6 +142,8 @@ void run_cooperative_block(int lanes, const std::vector<int>& turns,
     if (!thread.finished) thread.stack.clear();  // left waiting by a deadlock: start it afresh
     thread.finished = false;
     thread.waits_at = nullptr;
+    thread.copies.clear();
+    thread.groups = 0;
   }
   for (int left = threads; left > 0;) {
     bool progressed = false;
@@ -169,6 +180,24 @@ std::uint64_t shuffle_xor(std::uint64_t bits, int mask) {
   const std::uint64_t slot = offer(bits);
   // As on the hardware, a lane outside the warp gives the caller its own value back.
   return mask < block.lanes ? block.fibers[block.current ^ mask].offered[slot] : bits;
+}
+
+void start_copy(void* to, const void* from) {
+  fiber& self = running_thread();
+  pending_copy& copy = self.copies.emplace_back(pending_copy{to, {}, self.groups});
+  std::memcpy(copy.bytes.data(), from, copy.bytes.size());
+  std::memset(to, 0xff, copy.bytes.size());
+}
+
+void commit_copies() { ++running_thread().groups; }
+
+void wait_for_copies(int pending_groups) {
+  fiber& self = running_thread();
+  std::erase_if(self.copies, [&](const pending_copy& copy) {
+    const bool arrives = copy.group < self.groups - pending_groups;
+    if (arrives) std::memcpy(copy.to, copy.bytes.data(), copy.bytes.size());
+    return arrives;
+  });
 }
 
 }  // namespace emulator

@@ -37,4 +37,9 @@ int warp_size();
 std::uint64_t ballot(bool vote);
 std::uint64_t shuffle_xor(std::uint64_t bits, int mask);
 
+/// The 16 bytes at `to` hold NaN until a wait covers the copy's group.
+void start_copy(void* to, const void* from);
+void commit_copies();
+void wait_for_copies(int pending_groups);
+
 }  // namespace emulator

@@ -15,6 +15,8 @@ struct executor_options {
   typename Gpu::stream stream = {};  ///< borrowed
   int device = -1;                   ///< -1: the current device
   strida::determinism determinism = strida::determinism::exact;
+  /// Lets matrix products round float operands to 10 bits of fraction, where that is faster.
+  bool allow_tf32 = false;
 };
 
 /// What a framework lends an executor, which then owns nothing and is free to make.
@@ -56,6 +58,7 @@ class executor {
   int device() const { return options_.device; }
   typename Gpu::stream stream() const { return options_.stream; }
   strida::determinism determinism() const { return options_.determinism; }
+  bool allow_tf32() const { return options_.allow_tf32; }
 
   /// Later calls go to `stream`. They reuse the workspace, so order them after the earlier ones.
   void set_stream(typename Gpu::stream stream) { options_.stream = stream; }
@@ -64,6 +67,8 @@ class executor {
     check_choice(Gpu::name, "determinism", level, {"exact", "atomics"});
     options_.determinism = level;
   }
+
+  void set_allow_tf32(bool allowed) { options_.allow_tf32 = allowed; }
 
   /// Waits for the stream, and throws the first fault that a kernel has met since the last wait.
   void synchronize() {
@@ -149,6 +154,7 @@ class executor {
             .stream = options_.stream,
             .faults = faults(),
             .determinism = options_.determinism,
+            .allow_tf32 = options_.allow_tf32,
             .measuring = measuring,
             .results = lent_.memory,
             .owns_workspace = !on_loan() && borrowed_ == nullptr};

@@ -9,6 +9,8 @@ template <>
 struct matrix_unit<hip_runtime> {
   template <class T>
   static constexpr bool takes = false;
+  template <class T>
+  static constexpr bool copies_ahead = false;
 };
 
 }  // namespace strida::detail::gpu

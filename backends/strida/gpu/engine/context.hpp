@@ -1,7 +1,9 @@
 #pragma once
 
 // What every GPU schedule runs with. `Gpu` is a vendor layer: it names the runtime's calls and the
-// lane operations, and nothing else differs between CUDA and HIP.
+// lane operations, and nothing else differs between CUDA and HIP. Its `multiprocessors` are those
+// of a large GPU. Schedules size their work by that and not by the device, so that a call sums in
+// the same order on every one.
 
 #include <algorithm>
 #include <cstddef>
@@ -95,6 +97,7 @@ struct context {
   typename Gpu::stream stream;
   fault* faults;
   strida::determinism determinism;
+  bool allow_tf32;
   bool measuring;  // then nothing reaches the device
   allocator<Gpu> results;
   bool owns_workspace;  // it came from Gpu::allocate, and not from the caller

@@ -27,6 +27,15 @@ STRIDA_KERNEL dims<Rank> position_of(const registers<Index, Rank>& at) {
   return position;
 }
 
+/// One that is not known at compile time. An index would move the array to local memory.
+template <class T, int Size>
+STRIDA_KERNEL T element_of(const registers<T, Size>& values, int index) {
+  T found = values[0];
+  STRIDA_UNROLL
+  for (int i = 1; i < Size; ++i) found = i == index ? values[i] : found;
+  return found;
+}
+
 /// sum += weight * values
 template <class Real, int Width>
 STRIDA_KERNEL void add_scaled(registers<Real, Width>& sum, Real weight,

@@ -43,9 +43,13 @@ class team_numbering {
   STRIDA_KERNEL int team() const { return 1 << team_bits_; }
 
   template <class Kernel>
+  STRIDA_KERNEL index number_of(int64_t block, int thread) const {
+    return static_cast<index>(block) * (threads_of<Kernel> >> team_bits_) + (thread >> team_bits_);
+  }
+
+  template <class Kernel>
   STRIDA_KERNEL place place_of(int64_t block, int thread) const {
-    const index number =
-        static_cast<index>(block) * (threads_of<Kernel> >> team_bits_) + (thread >> team_bits_);
+    const index number = number_of<Kernel>(block, thread);
     const bool works = number < static_cast<index>(ranges_.count());
     auto at = ranges_.start(works ? number : 0);
     const index first = at[Shape::axis] *= range_;

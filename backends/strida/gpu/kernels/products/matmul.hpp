@@ -10,116 +10,148 @@
 
 namespace strida::detail::gpu {
 
-/// The operands are (batch, side, term), or with `DepthOuter` (batch, term, side).
-template <class Gpu, class T, bool DepthOuter, class Target>
-struct product_kernel {
-  using real = compute_t<T>;
-  static constexpr int threads = tile_threads;
-  static constexpr int resident_blocks = 2;
-  static constexpr bool cooperative = true;
-  using shared = tile_memory<T>;
+/// (batch, side, term), or if it is `outer`, (batch, term, side).
+template <class T>
+struct product_operand {
+  tile_operand<T, 3> matrices;
+  bool outer;
+};
 
-  tile_operand<T, 3> a;
-  tile_operand<T, 3> b;
-  dims<4> blocks;  // (part, batch, row, column)
-  dims<3> shape;
-  int64_t depth;
-  int64_t padded_depth;
-  int64_t terms;  // of each sum, with that padding
-  int64_t part_depth;
-  real* parts;  // or null
-  writer<run_shape<int64_t, 4, 2>, Target> out;
+/// A thread's way through one of those.
+template <class T, class Step>
+class operand_walk {
+ public:
+  STRIDA_KERNEL operand_walk(const product_operand<T>& from, Step& step, int terms)
+      : from_(from), step_(step), down_(from.outer ? terms : 0), along_(terms - down_) {}
 
-  STRIDA_KERNEL void operator()(int64_t block, int thread, shared& memory) const {
-    constexpr int step = operand_step<T, DepthOuter>::depth;
-    const dims<4> at = unravel(block, blocks);
-    const int64_t first_row = at[2] * tile_side;
-    const int64_t first_column = at[3] * tile_side;
-    const bool has_rows = first_row + int64_t{thread / strip_threads} * strip_side < shape[1];
-    matrix_tile<Gpu, T, DepthOuter> tile(memory, thread,
-                                         run_length<tile_side>(shape[2] - first_column));
-    int pending = 0;
-    int64_t batch = at[1] + at[0] * part_depth / padded_depth;
-    int64_t start = at[0] * part_depth % padded_depth;
-    for (int64_t left = formula::lesser(part_depth, terms - at[0] * part_depth);; left -= step) {
-      if (left > 0) {
-        tile.fetch(
-            [&](int line, int offset) {
-              return read(a, batch, first_row, shape[1], start, line, offset);
-            },
-            [&](int line, int offset) {
-              return read(b, batch, first_column, shape[2], start, line, offset);
-            });
-      }
-      if (pending > 0) tile.add(pending);
-      if (left <= 0) break;
-      tile.advance();
-      pending = has_rows ? run_length<step>(depth - start) : 0;
-      if ((start += step) >= depth) {
-        start = 0;
-        ++batch;
-      }
-    }
-    tile.finish([&](int line, int offset, const auto& run) {
-      const registers<int64_t, 3> place{at[1], first_row + line, first_column + offset};
-      if (place[1] >= shape[1] || place[2] >= shape[2]) return;
-      const int length = run_length<4>(shape[2] - place[2]);
-      if (parts == nullptr) return out(place, length, run);
-      real* const to = parts + at[0] * product(shape) + dot(position_of(place), row_major(shape));
-      STRIDA_UNROLL
-      for (int i = 0; i < 4; ++i) {
-        if (i < length) to[i] = run[i];
-      }
-    });
+  STRIDA_KERNEL void start(int64_t batch, int64_t side, int64_t term) {
+    const dims<3> at{batch, (from_.outer ? term : side) + step_.line(0),
+                     (from_.outer ? side : term) + step_.place()};
+    offset_ = from_.matrices.offset(at);
+    lines_ = from_.matrices.shape[1] - at[1];
+    left_ = from_.matrices.shape[2] - at[2];
+  }
+
+  STRIDA_KERNEL void copy_step() {
+    step_.copy_lines(from_.matrices, left_, lines_, offset_, from_.matrices.bytes[1]);
+    offset_ += from_.matrices.offset({0, down_, along_});
+    lines_ -= down_;
+    left_ -= along_;
   }
 
  private:
-  STRIDA_KERNEL auto read(const tile_operand<T, 3>& matrix, int64_t batch, int64_t first,
-                          int64_t sides, int64_t start, int line, int offset) const {
-    return DepthOuter ? matrix(start + line < depth, {batch, start + line, first + offset})
-                      : matrix(first + line < sides, {batch, first + line, start + offset});
+  const product_operand<T>& from_;
+  Step& step_;
+  int64_t down_, along_;  // from one step to the next
+  int64_t offset_, lines_, left_;
+};
+
+template <class Gpu, class T, class Shape, class Target>
+struct product_kernel : tile_kernel<Gpu, T, Shape> {
+  using tile_type = matrix_tile<Gpu, T, Shape>;
+  static constexpr int run = 16 / sizeof(T);
+
+  product_operand<T> a;
+  product_operand<T> b;
+  run_numbering<one_element, 4> blocks;  // (part, batch, row, column)
+  dims<3> shape;
+  int64_t depth;
+  int64_t steps_in_product;
+  int64_t steps;  // of each sum
+  int64_t steps_in_part;
+  bool allow_tf32;
+  compute_t<T>* parts;  // or null
+  writer<run_shape<int64_t, run, 2>, Target> out;
+
+  STRIDA_KERNEL void operator()(int64_t block, int thread,
+                                typename tile_type::memory& memory) const {
+    constexpr int terms = tile_type::step_terms;
+    const auto at = blocks.start(block);
+    const int64_t first_row = at[2] * Shape::rows, first_column = at[3] * Shape::columns;
+    const tile_plan plan{run_length<Shape::rows>(shape[1] - first_row),
+                         run_length<Shape::columns>(shape[2] - first_column), allow_tf32, a.outer,
+                         b.outer};
+    tile_type tile(memory, thread, plan);
+    operand_walk<T, typename tile_type::row_step> rows(a, tile.rows, terms);
+    operand_walk<T, typename tile_type::column_step> columns(b, tile.columns, terms);
+    const int64_t first_step = at[0] * steps_in_part;
+    int64_t batch = at[1] + first_step / steps_in_product;
+    int64_t first_term = first_step % steps_in_product * terms;
+    int64_t left = 0;
+    tile.add_steps(formula::lesser(steps_in_part, steps - first_step), [&] {
+      if (left <= 0) {
+        rows.start(batch, first_row, first_term);
+        columns.start(batch++, first_column, first_term);
+        left = depth - first_term;
+        first_term = 0;
+      }
+      rows.copy_step();
+      columns.copy_step();
+      left -= terms;
+      return tile_type::slices_with(left + terms);
+    });
+    tile.template finish<run>(false, [&](int row, int column, const auto& sums) {
+      const registers<int64_t, 3> place{at[1], first_row + row, first_column + column};
+      const int length = run_length<run>(plan.columns - column);
+      if (parts == nullptr) return out(place, length, sums);
+      auto* const to =
+          parts + ((at[0] * shape[0] + at[1]) * shape[1] + place[1]) * shape[2] + place[2];
+      STRIDA_UNROLL
+      for (int i = 0; i < run; ++i) {
+        if (i < length) to[i] = sums[i];
+      }
+    });
   }
 };
 
-/// A copy with the last axis contiguous, unless it is so. Matrices that the batch shares are copied
-/// once.
+/// Matrices (batch, side, term) are read as they lie, if either of those axes is contiguous.
+/// Otherwise they are copied, and only once if the batch shares them.
 template <class T, class Gpu, class Space>
-view<const T, 3, Space> along_lines(context<Gpu>& ctx, const view<const T, 3, Space>& matrices) {
-  if (matrices.stride(2) == 1 || matrices.extent(2) <= 1) return matrices;
+product_operand<T> as_operand(context<Gpu>& ctx, const view<const T, 3, Space>& matrices) {
+  const bool outer = matrices.extent(1) > 1 && matrices.stride(1) == 1 &&
+                     (matrices.stride(2) != 1 || matrices.extent(2) == 1);
+  if (outer) return {matrices.permute({0, 2, 1}), true};
+  if (matrices.stride(2) == 1 || matrices.extent(2) <= 1) return {matrices, false};
   const auto distinct = matrices.stride(0) == 0 ? matrices.slice(0, 0, 1) : matrices;
   const auto copy = temporary<T>(ctx, distinct.shape());
   evaluate(ctx, copy, distinct);
-  return to_node(copy).broadcast(matrices.shape());
+  return {to_node(copy).broadcast(matrices.shape()), false};
 }
 
-template <bool DepthOuter, class T, class Gpu, class Space, class Target>
-void multiply_lines(context<Gpu>& ctx, const view<const T, 3, Space>& a,
-                    const view<const T, 3, Space>& b, const Target& target) {
-  const dims<3> shape = target.out.shape();
-  const int64_t depth = a.extent(DepthOuter ? 1 : 2);
-  const int64_t padded_depth =
-      round_up(std::max<int64_t>(depth, 1), operand_step<T, DepthOuter>::depth);
-  const int64_t terms = depth > 0 ? a.extent(0) / shape[0] * padded_depth : 0;
-  dims<4> blocks{1, shape[0], ceil_div(shape[1], tile_side), ceil_div(shape[2], tile_side)};
-  const int64_t part_depth = terms_in_part(terms, product(blocks));
-  blocks[0] = std::max<int64_t>(ceil_div(terms, part_depth), 1);
-  auto* const parts =
-      blocks[0] > 1 ? ctx.memory.template take<compute_t<T>>(blocks[0] * product(shape)) : nullptr;
-  const auto left = along_lines(ctx, a);
-  ctx.launch(product(blocks), product_kernel<Gpu, T, DepthOuter, Target>{
-                                  left, along_lines(ctx, b), blocks, shape, depth, padded_depth,
-                                  terms, part_depth, parts, target});
-  if (parts != nullptr) add_parts(ctx, parts, blocks[0], target);
-}
-
-/// The larger operand is read as it lies.
 template <class Real, class Gpu, class T, class Space, class Target>
 void multiply(context<Gpu>& ctx, const view<const T, 3, Space>& a, const view<const T, 3, Space>& b,
               const Target& target) {
-  const bool depth_outer =
-      a.extent(1) >= b.extent(2) ? innermost_axis(a) == 1 : innermost_axis(b) == 2;
-  depth_outer ? multiply_lines<true>(ctx, a.permute({0, 2, 1}), b, target)
-              : multiply_lines<false>(ctx, a, b.permute({0, 2, 1}), target);
+  const dims<3> shape = target.out.shape();
+  const int64_t depth = a.extent(2);
+  const product_operand<T> left = as_operand(ctx, a), right = as_operand(ctx, b.permute({0, 2, 1}));
+  // Few tiles have short parts, which take 16-bit operands about as long as a launch does.
+  const int64_t least = narrow_float<T> ? 1 : ceil_div(Gpu::multiprocessors, shape[0]);
+  with_tile_shape<T>(shape[1], shape[2], least, [&]<class Shape>(Shape) {
+    constexpr int terms = matrix_tile<Gpu, T, Shape>::step_terms;
+    const int64_t steps_in_product = ceil_div(depth, terms);
+    const int64_t steps = a.extent(0) / shape[0] * steps_in_product;
+    dims<4> blocks{1, shape[0], ceil_div(shape[1], Shape::rows),
+                   ceil_div(shape[2], Shape::columns)};
+    const int64_t steps_in_part = terms_in_part(steps * terms, product(blocks)) / terms;
+    blocks[0] = std::max<int64_t>(ceil_div(steps, steps_in_part), 1);
+    auto* const parts = blocks[0] > 1
+                            ? ctx.memory.template take<compute_t<T>>(blocks[0] * product(shape))
+                            : nullptr;
+    ctx.launch(product(blocks),
+               product_kernel<Gpu, T, Shape, Target>{{},
+                                                     left,
+                                                     right,
+                                                     {blocks, row_major(blocks)},
+                                                     shape,
+                                                     depth,
+                                                     std::max<int64_t>(steps_in_product, 1),
+                                                     steps,
+                                                     steps_in_part,
+                                                     ctx.allow_tf32,
+                                                     parts,
+                                                     target});
+    if (parts != nullptr) add_parts(ctx, parts, blocks[0], target);
+  });
 }
 
 }  // namespace strida::detail::gpu

@@ -9,66 +9,74 @@
 
 namespace strida::detail::gpu {
 
-template <class Gpu, class T, class Target>
-struct tap_products_kernel {
-  static constexpr int threads = tile_threads;
-  static constexpr int resident_blocks = 2;
-  static constexpr bool cooperative = true;
+/// A narrow layer has long steps, which take several taps. A wide one gathers its rows once for
+/// many columns.
+using narrow_layer_tile = strips_tile<32, 4>;
+template <class T>
+using wide_layer_tile = strips_tile<sizeof(T) < 8 ? 128 : 64, 2>;
+
+template <class Gpu, class T, class Shape, class Target>
+struct tap_products_kernel : tile_kernel<Gpu, T, Shape> {
+  using tile_type = matrix_tile<Gpu, T, Shape>;
   static constexpr int tap_batch = 32;
+  static constexpr int run = 16 / sizeof(T);
   struct shared {
-    tile_memory<T> tile;
-    int32_t sources[tap_batch][tile_side];  // or -1
-    int32_t rows[tile_side];                // likewise
-    std::uint32_t taps[strips];             // a bit for each that a strip has
+    typename tile_type::memory tile;
+    alignas(16) int32_t sources[tap_batch][Shape::rows];  // or -1
+    int32_t rows[Shape::rows];                            // likewise
+    std::uint32_t taps[tile_warps];                       // a bit for each that a strip has
+    std::uint8_t listed[tap_batch];                       // the taps that any has
   };
 
   index_lists<typename Gpu::space> lists;
-  int64_t sources;            // the rows that members name
-  tile_operand<T, 3> values;  // (row, group, depth)
-  tile_operand<T, 3> weight;  // (column, tap, depth)
-  int taps;
-  int64_t depth;
-  int64_t columns;  // in a group, as is the depth
-  int64_t groups;
-  writer<run_shape<int64_t, 4, 1>, Target> out;
+  int32_t sources;                       // the rows that members name
+  tile_operand<T, 3> values;             // (row, group, depth)
+  tile_operand<T, 3> weight;             // (column, tap, depth)
+  int64_t columns;                       // in a group, as is the depth
+  run_numbering<one_element, 3> blocks;  // (rows, group, columns)
+  bool allow_tf32;
+  writer<run_shape<int64_t, run, 1>, Target> out;
 
   STRIDA_KERNEL void operator()(int64_t block, int thread, shared& memory) const {
-    const int64_t column_tiles = ceil_div(columns, tile_side);
-    const int64_t group = block / column_tiles % groups;
-    const int64_t first_column = group * columns + block % column_tiles * tile_side;
-    const int width = run_length<tile_side>((group + 1) * columns - first_column);
-    const int64_t place = block / column_tiles / groups * tile_side + thread / 2;
-    const auto row = static_cast<int32_t>(place >= lists.count()   ? -1
-                                          : lists.order.size() > 0 ? lists.order.data()[place]
-                                                                   : place);
-    if (thread % 2 == 0) memory.rows[thread / 2] = row;
-    tile_type tile(memory.tile, thread, width);
-    for (int first_tap = 0; first_tap < taps && depth > 0; first_tap += tap_batch) {
+    const auto at = blocks.start(block);
+    const int64_t first_column = at[1] * columns + at[2] * Shape::columns;
+    const tile_plan plan{run_length<Shape::rows>(lists.count() - at[0] * Shape::rows),
+                         run_length<Shape::columns>(columns - at[2] * Shape::columns), allow_tf32};
+    const int line = thread >> 1;
+    const auto place = static_cast<int32_t>(at[0] * Shape::rows + line);
+    const int32_t row = line >= plan.rows        ? -1
+                        : lists.order.size() > 0 ? lists.order.data()[place]
+                                                 : place;
+    if ((thread & 1) == 0) memory.rows[line] = row;
+    tile_type tile(memory.tile, thread, plan);
+    for (int first_tap = 0; first_tap < weight.shape[1] && values.shape[2] > 0;
+         first_tap += tap_batch) {
       list_sources(row, first_tap, thread, memory);
-      add_taps(tile, first_tap, group, first_column, width, thread, memory);
+      add_taps(tile, plan, {first_column, first_tap, at[1]}, thread, memory);
     }
-    tile.finish([&](int line, int offset, auto sums) {
-      const int64_t column = first_column + offset;
-      if (memory.rows[line] < 0 || offset >= width) return;
-      const int length = run_length<4>(width - offset);
-      STRIDA_UNROLL
-      for (int i = 0; i < 4; ++i) {
-        if (sums[i] != sums[i] && i < length)
-          sums[i] = own_sum(memory.rows[line], group, column + i);
-      }
-      if (column % 4 == 0) return out({memory.rows[line], column}, length, sums);
-      // A group need not start where a run may.
-      STRIDA_UNROLL
-      for (int i = 0; i < 4; ++i) {
-        if (i < length)
-          write_element(out, registers<int64_t, 2>{memory.rows[line], column + i}, sums[i]);
-      }
+    tile.template finish<run>(false, [&](int number, int offset, const auto& sums) {
+      write(memory.rows[number], at[1], first_column + offset,
+            run_length<run>(plan.columns - offset), sums);
     });
   }
 
  private:
-  using tile_type = matrix_tile<Gpu, T, false>;
   using real = compute_t<T>;
+
+  STRIDA_KERNEL void write(int32_t row, int64_t group, int64_t column, int length,
+                           const registers<real, run>& sums) const {
+    real total = 0;
+    STRIDA_UNROLL
+    for (int i = 0; i < run; ++i) total += sums[i];
+    // A group need not start where a run may.
+    if (total == total && (column & (run - 1)) == 0) return out({row, column}, length, sums);
+    STRIDA_NO_UNROLL
+    for (int i = 0; i < length; ++i) {
+      const real sum = element_of(sums, i);
+      write_element(out, registers<int64_t, 2>{row, column + i},
+                    sum == sum ? sum : own_sum(row, group, column + i));
+    }
+  }
 
   /// A NaN may come from a weight that is not finite, times the zeros of a tap that the row lacks.
   /// This sums only the row's own pairs.
@@ -77,7 +85,7 @@ struct tap_products_kernel {
     STRIDA_NO_UNROLL
     for (int32_t i = lists.first_slot(row); i < lists.end_slot(row) && sum == sum; ++i) {
       STRIDA_NO_UNROLL
-      for (int64_t k = 0; k < depth && lists.member(i) < sources; ++k)
+      for (int64_t k = 0; k < values.shape[2] && lists.member(i) < sources; ++k)
         sum +=
             values.element({lists.member(i), group, k}) * weight.element({column, lists.tap(i), k});
     }
@@ -86,53 +94,60 @@ struct tap_products_kernel {
 
   /// Two threads share a row.
   STRIDA_KERNEL void list_sources(int32_t row, int first_tap, int thread, shared& memory) const {
-    Gpu::barrier();
-    for (int tap = thread % 2; tap < tap_batch; tap += 2) memory.sources[tap][thread / 2] = -1;
+    if (first_tap > 0) Gpu::barrier();
+    STRIDA_UNROLL
+    for (int first = 0; first < tap_batch * Shape::rows; first += 4 * tile_threads)
+      packet_at<packet<int32_t, 4>>(memory.sources[0] + first + 4 * thread) = {{-1, -1, -1, -1}};
     Gpu::barrier();
     std::uint32_t found = 0;
-    const int64_t end = row >= 0 ? lists.end_slot(row) : 0;
-    for (int64_t i = row >= 0 ? lists.first_slot(row) + thread % 2 : 0; i < end; i += 2) {
-      if (lists.member(i) >= sources) continue;
+    const int32_t end = row >= 0 ? lists.end_slot(row) : 0;
+    STRIDA_NO_UNROLL
+    for (int64_t i = row >= 0 ? lists.first_slot(row) + (thread & 1) : 0; i < end; i += 2) {
+      const int32_t member = lists.member(i);
+      if (member >= sources) continue;
       const auto tap = static_cast<std::uint32_t>(lists.tap(i) - first_tap);
       if (tap >= tap_batch) continue;
-      memory.sources[tap][thread / 2] = lists.member(i);
+      memory.sources[tap][thread >> 1] = member;
       found |= 1U << tap;
     }
     STRIDA_UNROLL
-    for (int mask = 1; mask < strip_threads; mask *= 2) found |= Gpu::shuffle_xor(found, mask);
-    if (thread % strip_threads == 0) memory.taps[thread / strip_threads] = found;
+    for (int mask = 1; mask < fragment_threads; mask *= 2) found |= Gpu::shuffle_xor(found, mask);
+    if (thread % fragment_threads == 0) memory.taps[thread / fragment_threads] = found;
     Gpu::barrier();
   }
 
-  STRIDA_KERNEL void add_taps(tile_type& tile, int first_tap, int64_t group, int64_t first_column,
-                              int width, int thread, const shared& memory) const {
-    constexpr int step = tile_type::step::depth;
-    const std::uint32_t own = memory.taps[thread / strip_threads];
-    std::uint32_t left = memory.taps[0] | memory.taps[1] | memory.taps[2] | memory.taps[3];
-    int64_t start = 0;
-    int pending = 0;  // the terms of the step in shared memory that this strip has yet to add
-    while (left != 0 || pending > 0) {
-      const int tap = left != 0 ? lowest_bit(left) : 0;
-      if (left != 0) {
-        tile.fetch(
-            [&](int line, int offset) {
-              const int32_t source = memory.sources[tap][line];
-              return values(source >= 0, {source, group, start + offset});
-            },
-            [&](int line, int offset) {
-              return weight(line < width, {first_column + line, first_tap + tap, start + offset});
-            });
-      }
-      if (pending > 0) tile.add(pending);
-      if (left == 0) break;
-      tile.advance();
-      pending = (own >> tap & 1U) != 0 ? run_length<step>(depth - start) : 0;
-      start += step;
-      if (start >= depth) {
-        start = 0;
-        left &= left - 1;
-      }
-    }
+  /// Each tap's terms are padded to whole slices. `first` is (column, tap, group).
+  STRIDA_KERNEL void add_taps(tile_type& tile, const tile_plan& plan, const dims<3>& first,
+                              int thread, shared& memory) const {
+    const std::uint32_t own = memory.taps[thread / fragment_threads];
+    const std::uint32_t all = memory.taps[0] | memory.taps[1] | memory.taps[2] | memory.taps[3];
+    if (thread < tap_batch && (all >> thread & 1U) != 0)
+      memory.listed[count_bits(all & ((1U << thread) - 1))] = static_cast<std::uint8_t>(thread);
+    const int64_t depth = values.shape[2], padded = round_up(depth, slice_terms<T>);
+    const int64_t in_group = values.offset({0, first[2], 0});
+    const int64_t in_filters = weight.offset({first[0] + tile.columns.line(0), first[1], 0});
+    const int count = count_bits(all);
+    // The thread's own tap, among those listed, and how far a step moves it.
+    const auto period =
+        static_cast<int>(formula::lesser<int64_t>(padded, 2 * tile_type::step_terms));
+    int number = tile.rows.place() / period;
+    int64_t channel = tile.rows.place() % period;
+    const int taps_in_step = tile_type::step_terms / period, rest = tile_type::step_terms % period;
+    tile.add_steps(ceil_div(count * padded, tile_type::step_terms), [&] {
+      const int tap = number < count ? memory.listed[number] : 0;
+      const int64_t channels = number < count ? depth - channel : 0;
+      const int64_t in_row = in_group + channel * values.bytes[2];
+      tile.rows.copy(values, channels, [&](int i) {
+        const int32_t source = memory.sources[tap][tile.rows.line(i)];
+        return packet_source{source >= 0, in_row + source * values.bytes[0]};
+      });
+      tile.columns.copy_lines(weight, channels, plan.columns - tile.columns.line(0),
+                              in_filters + weight.offset({0, tap, channel}), weight.bytes[0]);
+      channel += rest;
+      number += taps_in_step + (channel >= padded ? 1 : 0);
+      channel -= channel >= padded ? padded : 0;
+      return tile.slices_where(channels > 0 && (own >> tap & 1U) != 0);
+    });
   }
 };
 
@@ -171,10 +186,22 @@ void convolve(context<Gpu>& ctx, const index_lists<Space>& lists,
   if (is_depthwise(groups, columns, depth))
     return convolve_depthwise(ctx, lists, values, weight, target);
   const auto filter = by_tap(ctx, weight);
-  ctx.launch(ceil_div(lists.count(), tile_side) * groups * ceil_div(columns, tile_side),
-             tap_products_kernel<Gpu, T, Target>{
-                 lists, values.extent(0), split_axis(values, 1, groups, depth), filter,
-                 static_cast<int>(filter.extent(1)), depth, columns, groups, target});
+  const auto launch = [&]<class Shape>(Shape) {
+    const dims<3> blocks{ceil_div(lists.count(), Shape::rows), groups,
+                         ceil_div(columns, Shape::columns)};
+    ctx.launch(product(blocks),
+               tap_products_kernel<Gpu, T, Shape, Target>{{},
+                                                          lists,
+                                                          static_cast<int32_t>(values.extent(0)),
+                                                          split_axis(values, 1, groups, depth),
+                                                          filter,
+                                                          columns,
+                                                          {blocks, row_major(blocks)},
+                                                          ctx.allow_tf32,
+                                                          target});
+  };
+  columns <= narrow_layer_tile::columns ? launch(narrow_layer_tile{})
+                                        : launch(wide_layer_tile<T>{});
 }
 
 }  // namespace strida::detail::gpu
