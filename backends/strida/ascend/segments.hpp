@@ -46,7 +46,7 @@ template <class Index>
 row_keys mirrored_as(host_mirror& host, const row_keys& keys) {
   const view<const Index, 1, space> index({}, static_cast<const Index*>(keys.data),
                                           dims<1>{keys.rows}, dims<1>{keys.stride});
-  return {keys, host.fetch(index), keys.drops};
+  return {keys, host.fetch(index), keys.drops, keys.sorted};
 }
 
 inline row_keys mirrored(host_mirror& host, const row_keys& keys) {

@@ -1,6 +1,7 @@
 #pragma once
 
-// bev_pool_v2 and both its gradients are sums over segments. An entry with a bad rank is reported.
+// bev_pool_v2 and both its gradients are sums over segments, or where atomics are allowed,
+// scatters. An entry with a bad rank is reported.
 
 #include <strida/gpu/kernels/groups/bev_pool/entries.hpp>
 #include <strida/gpu/segments.hpp>
@@ -39,11 +40,9 @@ void adjoint(context<Gpu>& ctx, const bev_pool_v2_op& op, const dims<5>& shape,
                             op.channels,
                             dots.data()});
     }
-    const auto sums = temporary<real>(ctx, dims<2>{op.depths, 1});
-    segment_reduce<real>(ctx,
-                         grouped(ctx, entries.depth, ctx.memory.template take<int32_t>(work[0])),
-                         to_node(dots), sum_fold<real>{}, sums.shape(), plain_destination(sums));
-    deposit(ctx, item<0>(targets), to_node(sums).reshape(depth.shape()));
+    deposit(ctx, item<0>(targets),
+            dense_view<typename Gpu::space>(sum_dots<real>(ctx, entries.depth, to_node(dots)),
+                                            depth.shape()));
   }
   if constexpr (wanted<decltype(item<1>(targets))>) {
     const auto sums = temporary<real>(ctx, dims<2>{op.pixels, op.channels});

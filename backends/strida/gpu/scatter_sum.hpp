@@ -1,6 +1,6 @@
 #pragma once
 
-// It runs as `gather`'s exact backward pass does.
+// It runs as `gather`'s backward pass does.
 
 #include <strida/gpu/executor.hpp>
 #include <strida/gpu/primitives/group_by.hpp>
@@ -16,12 +16,9 @@ void forward(context<Gpu>& ctx, const scatter_sum_op& op,
   const auto terms = flatten(ctx, values);
   write_densely(ctx, target, [&](Real* out) {
     const auto sums = dense_view<typename Gpu::space>(out, target.out.shape());
-    // Atomics are allowed only for gradients.
-    const determinism allowed = std::exchange(ctx.determinism, determinism::exact);
     sum_gradients(ctx, gather_op<Real>{{}, op.axis}, values.shape(), terms,
                   make_pack(make_target(sums, false), no_gradient{}),
                   read_elements<Real>(to_node(sums)), read_elements<Real>(places));
-    ctx.determinism = allowed;
   });
 }
 

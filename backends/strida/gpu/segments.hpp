@@ -11,7 +11,7 @@ namespace strida::detail::gpu {
 template <class Gpu, class Space, class Real, class Out, class Epilogue, class Values>
 void forward(context<Gpu>& ctx, const segment_sum_op<Space>& op,
              const destination<Real, Out, Epilogue>& target, Values& values) {
-  segment_reduce<Real>(ctx, op.lists, flatten(ctx, values), sum_fold<Real>{op.averages},
+  segment_reduce<Real>(ctx, op.lists, flatten(ctx, values), tree_sum_fold<Real>{op.averages},
                        target.out.shape(), target);
 }
 
@@ -79,7 +79,7 @@ template <class Gpu, class Space, class Upstream, class Targets, class Values>
 void adjoint(context<Gpu>& ctx, const segment_gather_op<Space>& op, const dims<2>& shape,
              const Upstream& d_out, const Targets& targets, Values& values) {
   using real = real_t<Values&>;
-  segment_reduce<real>(ctx, op.lists, materialize(ctx, d_out, shape), sum_fold<real>{},
+  segment_reduce<real>(ctx, op.lists, materialize(ctx, d_out, shape), tree_sum_fold<real>{},
                        values.shape(), item<0>(targets));
 }
 

@@ -95,6 +95,10 @@ class Framework(ABC):
     def is_stretched(self, array: Any, axis: int, /) -> bool:
         """Whether it surely has one value along that axis."""
 
+    def adds_atomically(self, array: Any, /) -> bool:
+        """Whether it lies on a GPU that may add in any order."""
+        return False
+
     # Numbers that a graph may compute as it runs.
 
     def size(self, integer: Any, /) -> Any:

@@ -84,6 +84,31 @@ TEST_CASE("segments: bev_pool, and a voxel's maximum") {
   });
 }
 
+TEST_CASE("segments: an index that is said to be sorted") {
+  for_each_executor([&](executor& ex) {
+    const placed<std::int64_t, 1> index(ex, array({6}, {-2, -1, 1, 1, 3, 4}));
+    const placed<float, 2> values(ex, array({6, 1}, {1, 2, 4, 8, 16, 32}));
+    const auto groups =
+        strida::make_segments(ex, index.view, 4, {.drop_outside = true, .sorted = true});
+    check_values(values_of(ex, strida::segment_sum(values.view, groups)), {0, 12, 0, 16});
+    check_values(values_of(ex, strida::segment_index(groups)), {-1, -1, 1, 1, 3, -1});
+
+    const auto ranks = index.view.slice(0, 2, 6);
+    const auto pooled = [&](const auto& cells) {
+      return values_of(ex, strida::bev_pool_v2(values.view, values.view, ranks, ranks, cells,
+                                               {1, 1, 1, 5}, {.sorted = true}));
+    };
+    check_values(pooled(ranks), {0, 8, 0, 64, 256});
+    check_error([&] { pooled(ranks.flip(0)); }, {"ranks_bev", "never fall"});
+    check_error(
+        [&] {
+          strida::make_segments(ex, ranks.slice(0, 1, 3).flip(0), 4, {.sorted = true}),
+              ex.synchronize();
+        },
+        {"make_segments", "a fall to 1 in row 1"});
+  });
+}
+
 TEST_CASE("segments: bad arguments") {
   executor ex;
   const placed<std::int64_t, 1> index(ex, array({3}, {0, 1, 7}));

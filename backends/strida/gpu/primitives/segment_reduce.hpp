@@ -24,6 +24,11 @@ struct short_lists {
   static constexpr bool has_tree = false;
 };
 
+/// The tree keeps every chain of additions short, so floats need no wider totals, which most GPUs
+/// add dozens of times more slowly.
+template <class Real>
+using tree_sum_fold = sum_fold<Real, Real>;
+
 /// In the place of a result that is not wanted.
 using discarded = no_gradient;
 

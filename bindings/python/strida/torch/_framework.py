@@ -12,6 +12,7 @@ from .. import _ops  # noqa: F401  Its families fill the sets below.
 from .._framework import AUTOCAST_TO_FLOAT, DETACHED, FRAMEWORKS, Framework
 from .._records import RECORDS
 from . import _frontend, _graphs
+from ._dispatcher import _native
 from ._dispatcher._shortcut import shortcut
 from ._private import are_transforms_active, assert_async
 
@@ -31,6 +32,7 @@ class _PyTorch(Framework):
     }
 
     autocast = staticmethod(_frontend.autocast)
+    adds_atomically = staticmethod(_native.adds_atomically)
     computed_type = staticmethod(_frontend.computed_type)
     is_stretched = staticmethod(_graphs.is_stretched)
     less_one = staticmethod(_graphs.less_one)

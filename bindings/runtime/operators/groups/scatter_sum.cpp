@@ -18,7 +18,11 @@ const registration scatter_sum_record({
                detail::scatter_sum_shape<lengths>(values.shape, 1, given.integer("count"))}};
     },
     .passes = over<real_types>([]<class T>(T, const arguments& given, auto& pass) {
-      const auto indices = read<std::int64_t, 3>(given, "indices");
+      auto indices = read<std::int64_t, 3>(given, "indices");
+      // An index that several channels share is then checked once.
+      if (indices.stride(2) == 0 && indices.extent(2) == given.shape("values")[2].number() &&
+          indices.size() > 0)
+        indices = indices.slice(2, 0, 1);
       pass.evaluate(
           [&](const auto& values) {
             return scatter_sum(values, 1, indices, given.number("count"));

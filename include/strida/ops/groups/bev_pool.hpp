@@ -8,6 +8,13 @@
 #include <utility>
 
 namespace strida {
+
+/// The options of `bev_pool_v2`.
+struct bev_pool_v2_options {
+  /// `ranks_bev` never falls, which spares a GPU a sort. One that does is an error.
+  bool sorted = false;
+};
+
 namespace detail {
 
 struct bev_cells_op : operator_base<schedule::generic> {
@@ -43,6 +50,7 @@ struct bev_pool_v2_op : operator_base<schedule::tuned> {
   int64_t pixels;
   int64_t cells;
   int64_t channels;
+  bool sorted;
 
   struct entries {
     row_keys depth;
@@ -54,7 +62,7 @@ struct bev_pool_v2_op : operator_base<schedule::tuned> {
   entries keys_of(Context& context, Ranks& depth, Ranks& pixel, Ranks& cell) const {
     return {{{name, "ranks_depth", depths}, materialize(context, depth)},
             {{name, "ranks_feat", pixels}, materialize(context, pixel)},
-            {{name, "ranks_bev", cells}, materialize(context, cell)}};
+            {{name, "ranks_bev", cells}, materialize(context, cell), false, sorted}};
   }
 };
 
@@ -103,7 +111,8 @@ auto bev_pool(Features&& features, Groups&& cells, const dims<4>& grid) {
 template <detail::expression Depth, detail::expression Features, detail::array RanksDepth,
           detail::array RanksFeat, detail::array RanksBev>
 auto bev_pool_v2(Depth&& depth, Features&& features, RanksDepth&& ranks_depth,
-                 RanksFeat&& ranks_feat, RanksBev&& ranks_bev, const dims<4>& grid) {
+                 RanksFeat&& ranks_feat, RanksBev&& ranks_bev, const dims<4>& grid,
+                 const bev_pool_v2_options& options = {}) {
   constexpr const char* name = detail::bev_pool_v2_op::name;
   constexpr int rank = detail::rank_of<Features>;
   static_assert(detail::rank_of<Depth> > 0 && rank > 1,
@@ -126,7 +135,8 @@ auto bev_pool_v2(Depth&& depth, Features&& features, RanksDepth&& ranks_depth,
                                   detail::product(weights.shape()),
                                   detail::product(detail::leading<rank - 1>(rows.shape())),
                                   detail::product(grid),
-                                  rows.shape()[rank - 1]};
+                                  rows.shape()[rank - 1],
+                                  options.sorted};
   detail::check_listable(name, "the number of entries", of_depth.size());
   detail::check_listable(name, "the size of depth", op.depths);
   detail::check_listable(name, "the rows of features", op.pixels);

@@ -19,9 +19,9 @@ enum class ties {
 
 namespace detail {
 
-template <class Real>
+template <class Real, class Total = double>
 struct floating_sum_fold {
-  using total = double;
+  using total = Total;
   static constexpr bool has_position = false;
   bool averages = false;
   const Real* weights = nullptr;  // by slot
@@ -31,7 +31,7 @@ struct floating_sum_fold {
   }
 
   STRIDA_HOST_DEVICE Real value(total sum, int32_t size) const {
-    return static_cast<Real>(averages && size > 1 ? sum / size : sum);
+    return static_cast<Real>(averages && size > 1 ? sum / static_cast<total>(size) : sum);
   }
 };
 
@@ -68,8 +68,8 @@ struct integer_sum_fold {
   }
 };
 
-template <class T>
-using sum_fold = std::conditional_t<floating<T>, floating_sum_fold<T>, integer_sum_fold>;
+template <class T, class Total = double>
+using sum_fold = std::conditional_t<floating<T>, floating_sum_fold<T, Total>, integer_sum_fold>;
 
 enum class nans {
   skip,       ///< NaN never wins, and neither does the worst infinity

@@ -23,6 +23,10 @@ struct key_range {
     fail(operation, argument, join("numbers from ", least, " to below ", groups),
          join(key, " in row ", place / width));
   }
+  [[noreturn]] void refuse_fall(int64_t key, int64_t place) const {
+    fail(operation, argument, "numbers that never fall, as `sorted` says",
+         join("a fall to ", key, " in row ", place));
+  }
 };
 
 /// A list of int32_t or int64_t that should lie in its range.
@@ -32,20 +36,26 @@ struct row_keys : key_range {
   int64_t rows;
   int64_t stride;
   bool drops;
+  bool sorted;  // by the caller's word, which is checked
 
   template <class Index, class Space>
   row_keys(const key_range& range, const view<const Index, 1, Space>& index,
-           bool drop_outside = false)
+           bool drop_outside = false, bool in_order = false)
       : key_range(range),
         data(index.data()),
         wide(sizeof(Index) == 8),
         rows(index.size()),
         stride(index.stride(0)),
-        drops(drop_outside) {}
+        drops(drop_outside),
+        sorted(in_order) {}
 
   STRIDA_HOST_DEVICE int64_t operator[](int64_t row) const {
     return wide ? static_cast<const int64_t*>(data)[row * stride]
                 : static_cast<const int32_t*>(data)[row * stride];
+  }
+
+  STRIDA_HOST_DEVICE bool falls_at(int64_t row) const {
+    return sorted && row > 0 && (*this)[row] < (*this)[row - 1];
   }
 };
 

@@ -17,6 +17,8 @@ struct segment_options {
   /// A row whose index is out of range then belongs to no group, and is no error. That pads a
   /// batch.
   bool drop_outside = false;
+  /// The index never falls, which spares a GPU its sort. One that does is an error.
+  bool sorted = false;
 };
 
 namespace detail {
@@ -88,7 +90,8 @@ void update_segments(Executor& ex, segments<typename Executor::space>& groups, c
   detail::run_on<decltype(node)>(ex, [&](auto& context) {
     auto tree = node;
     const detail::row_keys keys({"make_segments", "index", groups.lists().count()},
-                                detail::materialize(context, tree), groups.options().drop_outside);
+                                detail::materialize(context, tree), groups.options().drop_outside,
+                                groups.options().sorted);
     group_rows(context, keys, storage.begin.data(), storage.members.data());
   });
 }

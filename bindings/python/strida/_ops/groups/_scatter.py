@@ -40,12 +40,12 @@ class Indexed:
         """The result's extent along `dim`. If none was given, the entries of `index` decide."""
         return self.xp.size(self.xp.greatest(index) + 1) if self.size is None else self.size
 
-    def has_short_rows(self) -> bool:
-        """Whether so few elements share each entry of the index that sorting it would not pay."""
+    def needs_no_sort(self) -> bool:
+        """Whether atomics may add, or too few elements share each entry to repay a sort."""
         shared = [
             n for axis, n in enumerate(self.src.shape) if axis not in (self.dim, *self.others)
         ]
-        return self.xp.surely(math.prod(shared) <= _SHORT_ROW)
+        return self.xp.adds_atomically(self.src) or self.xp.surely(math.prod(shared) <= _SHORT_ROW)
 
     def sums(self, out: Any) -> Any:
         """Of floating values, added to `out` if it is given, in float32 at the least."""
@@ -141,7 +141,7 @@ def scattered(
 ) -> tuple[Any, Any]:
     """The values, and for an extreme, if they are asked for, the positions."""
     xp, positions = given.xp, None
-    if reduce in ("sum", "add") and xp.kind(given.src) == "f" and given.has_short_rows():
+    if reduce in ("sum", "add") and xp.kind(given.src) == "f" and given.needs_no_sort():
         return given.sums(out), None
     plan = Scatter(given)
     if out is None:

@@ -5,7 +5,14 @@
 
 namespace strida::detail::STRIDA_CPU {
 
+inline void check_order(const row_keys& keys) {
+  for (int64_t row = 1; keys.sorted && row < keys.rows; ++row) {
+    if (keys.falls_at(row)) keys.refuse_fall(keys[row], row);
+  }
+}
+
 STRIDA_CPU_DEFINITION void check_keys(context& ctx, const row_keys& keys) {
+  check_order(keys);
   bool has_outside = false;
   const bool is_packed = !keys.wide && keys.stride == 1;
   for_each_range(ctx, keys.rows, 1 << 14, 1, [=, &has_outside](int64_t begin, int64_t end) {
@@ -65,6 +72,7 @@ STRIDA_CPU_DEFINITION bool group_sorted_rows(context& ctx, const row_keys& keys,
 STRIDA_CPU_DEFINITION void group_rows(context& ctx, const row_keys& keys, int32_t* begin,
                                       int32_t* members) {
   if (group_sorted_rows(ctx, keys, begin)) return count_from(int32_t{0}, keys.rows, members);
+  check_order(keys);
   const auto check = [&] {
     if (!keys.drops) check_keys(ctx, keys);
   };
