@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 #include <memory>
 #include <new>
 #include <stdexcept>
@@ -35,10 +36,23 @@ void submit(queue* stream, work step) {
 }
 
 /// Exactly `bytes` long, so that AddressSanitizer guards both ends.
-strida::detail::buffer guarded_memory(std::size_t bytes) {
+void* aligned_memory(std::size_t bytes) {
   void* data = nullptr;
   if (posix_memalign(&data, 256, bytes) != 0) throw std::bad_alloc();
-  return {data, [](void* memory) { std::free(memory); }};
+  return data;
+}
+
+strida::detail::buffer guarded_memory(std::size_t bytes) {
+  return {aligned_memory(bytes), [](void* memory) { std::free(memory); }};
+}
+
+/// The sizes of the blocks, from the highest address down.
+std::map<const std::byte*, std::size_t, std::greater<>> pinned;
+
+bool is_pinned(const void* address) {
+  const auto* const at = static_cast<const std::byte*>(address);
+  const auto block = pinned.lower_bound(at);
+  return block != pinned.end() && at < block->first + block->second;
 }
 
 void run_blocks(const schedule& how, std::int64_t first_block, unsigned blocks,
@@ -69,17 +83,19 @@ void launch(queue* on, std::int64_t first_block, unsigned blocks, const kernel_c
   submit(on, [=] { run_blocks(how, first_block, blocks, code, copy->data()); });
 }
 
-graph::graph(const stream& on, const work& queue_calls) {
-  struct capture {
-    queue* of;
-    ~capture() {
-      of->recording = nullptr;
-      --captures;
-    }
-  } const active{on.handle()};
-  on.handle()->recording = &steps_;
+void runtime::begin_capture(stream on) {
+  on->recording = new std::vector<work>;
   ++captures;
-  queue_calls();
+}
+
+strida::detail::buffer runtime::end_capture(stream on) {
+  --captures;
+  return {std::exchange(on->recording, nullptr),
+          [](void* steps) { delete static_cast<std::vector<work>*>(steps); }};
+}
+
+void runtime::replay(stream, void* steps) {
+  for (const work& step : *static_cast<std::vector<work>*>(steps)) step();
 }
 
 strida::detail::buffer runtime::allocate(std::size_t bytes) {
@@ -92,11 +108,22 @@ strida::detail::buffer runtime::allocate(std::size_t bytes) {
   return memory;
 }
 
+strida::detail::buffer runtime::allocate_mapped(std::size_t bytes) {
+  count_unsafe_call(calls.allocations);
+  void* const data = std::memset(aligned_memory(bytes), 0xff, bytes);
+  pinned[static_cast<const std::byte*>(data)] = bytes;
+  return {data, [](void* memory) {
+            pinned.erase(static_cast<const std::byte*>(memory));
+            std::free(memory);
+          }};
+}
+
 void runtime::zero(stream on, void* data, std::size_t bytes) {
   submit(on, [=] { std::memset(data, 0, bytes); });
 }
 
-void runtime::copy(stream, void* to, const void* from, std::size_t bytes) {
+void runtime::copy(stream on, void* to, const void* from, std::size_t bytes) {
+  if (is_pinned(to) || is_pinned(from)) return submit(on, [=] { std::memcpy(to, from, bytes); });
   count_unsafe_call(calls.copies);
   std::memcpy(to, from, bytes);
 }

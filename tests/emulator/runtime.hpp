@@ -48,20 +48,10 @@ class stream {
  public:
   explicit stream(schedule how = {}) : state_{how} {}
   queue* handle() const { return &state_; }
+  operator queue*() const { return handle(); }
 
  private:
   mutable queue state_;
-};
-
-class graph {
- public:
-  graph(const stream& on, const work& queue_calls);
-  void replay() const {
-    for (const work& step : steps_) step();
-  }
-
- private:
-  std::vector<work> steps_;
 };
 
 struct runtime : lanes {
@@ -78,12 +68,15 @@ struct runtime : lanes {
 
   /// Exactly `bytes` long, so AddressSanitizer guards both ends, and full of NaN.
   static strida::detail::buffer allocate(std::size_t bytes);
-  static strida::detail::buffer allocate_mapped(std::size_t bytes) { return allocate(bytes); }
+  static strida::detail::buffer allocate_mapped(std::size_t bytes);
   static void zero(stream on, void* data, std::size_t bytes);
   static void copy(stream on, void* to, const void* from, std::size_t bytes);
   static void synchronize(stream on);
   static void synchronize_device() { synchronize(nullptr); }
   static bool capturing(stream on) { return on != nullptr && on->recording != nullptr; }
+  static void begin_capture(stream on);
+  static strida::detail::buffer end_capture(stream on);
+  static void replay(stream on, void* steps);
 
   template <class Kernel>
   static void launch(stream on, std::int64_t first_block, unsigned blocks, const Kernel& kernel) {

@@ -1,8 +1,8 @@
 # The suites on a GPU or on the emulator. They call mostly the same kernels, so a joined build makes
 # as few programs of them as it can.
 
-set(ops ops/*.cpp ops/*/*.cpp)
-set(trees trees/*.cpp gpu/deployment.cpp)
+set(ops ops/*.cpp ops/*/*.cpp gpu/schedules.cpp)
+set(trees trees/*.cpp gpu/deployment.cpp gpu/frames.cpp)
 if(STRIDA_BACKEND STREQUAL cuda)
   list(APPEND trees gpu/*.cu docs/cuda.cpp)
 endif()

@@ -5,6 +5,7 @@
 #include <doctest/doctest.h>
 
 #include <functional>
+#include <strida/gpu/graph.hpp>
 #include <strida/gpu/operators.hpp>
 
 #include "emulator/matrix.hpp"
@@ -13,7 +14,7 @@
 namespace test {
 
 using executor = strida::detail::gpu::executor<emulator::runtime>;
-using emulator::graph;
+using graph = strida::detail::gpu::graph<emulator::runtime>;
 using emulator::stream;
 
 inline constexpr bool emulated = true;

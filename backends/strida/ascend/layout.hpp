@@ -127,4 +127,19 @@ void transfer(context& ctx, const To& to, const From& from) {
   }
 }
 
+/// The same between any views, of which the host's has no gaps if it is written. It waits too.
+template <class To, class From>
+void queue_transfer(context& ctx, const To& to, const From& from) {
+  using T = typename To::value_type;
+  T* const block = ctx.memory.take<T>(to.size());
+  if constexpr (std::is_same_v<typename From::space, space>) {
+    const int64_t low = reach_of(to).low;
+    copy(ctx, view<T, To::rank, space>({}, block - low, to.shape(), to.strides()), from);
+    ctx.copy(to.data() + low, block, to.size() * sizeof(T), copy_kind::to_host);
+  } else {
+    transfer(ctx, dense_view<space>(block, to.shape()), from);
+    copy(ctx, to, dense_view<space>(block, to.shape()));
+  }
+}
+
 }  // namespace strida::detail::ascend

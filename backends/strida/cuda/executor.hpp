@@ -8,14 +8,26 @@
 #include <strida/cuda/lanes.hpp>
 #include <strida/gpu/engine/entry.hpp>
 #include <strida/gpu/executor.hpp>
+#include <strida/gpu/graph.hpp>
 
 // It has no end, because what a user's functor calls in its turn is in the user's own code.
 STRIDA_BEGIN_DEVICE_CALLS
+
+// Their headers are slow to parse.
+// NOLINTBEGIN(*-reserved-identifier): the names are the vendor's.
+struct __half;
+struct __nv_bfloat16;
+// NOLINTEND(*-reserved-identifier)
 
 namespace strida {
 namespace cuda {
 struct space {};
 }  // namespace cuda
+
+template <>
+struct detail::own_element<__half> : std::type_identity<half> {};
+template <>
+struct detail::own_element<__nv_bfloat16> : std::type_identity<bfloat16> {};
 
 namespace detail::gpu {
 
@@ -72,6 +84,32 @@ struct cuda_runtime : cuda_lanes {
     return status != cudaStreamCaptureStatusNone;
   }
 
+  static buffer make_stream() {
+    stream made = nullptr;
+    check(cudaStreamCreate(&made), "cudaStreamCreate");
+    return {made,
+            [](void* own) { static_cast<void>(cudaStreamDestroy(static_cast<stream>(own))); }};
+  }
+  /// Other threads may go on allocating and waiting meanwhile.
+  static void begin_capture(stream queue) {
+    check(cudaStreamBeginCapture(queue, cudaStreamCaptureModeThreadLocal),
+          "cudaStreamBeginCapture");
+  }
+  static buffer end_capture(stream queue) {
+    cudaGraph_t recorded = nullptr;
+    check(cudaStreamEndCapture(queue, &recorded), "cudaStreamEndCapture");
+    cudaGraphExec_t runnable = nullptr;
+    const cudaError_t status = cudaGraphInstantiateWithFlags(&runnable, recorded, 0);
+    static_cast<void>(cudaGraphDestroy(recorded));
+    check(status, "cudaGraphInstantiate");
+    return {runnable, [](void* own) {
+              static_cast<void>(cudaGraphExecDestroy(static_cast<cudaGraphExec_t>(own)));
+            }};
+  }
+  static void replay(stream queue, void* runnable) {
+    check(cudaGraphLaunch(static_cast<cudaGraphExec_t>(runnable), queue), "cudaGraphLaunch");
+  }
+
   template <class Kernel>
   static void launch(stream queue, int64_t first_block, unsigned blocks, Kernel kernel) {
     void* arguments[] = {&kernel, &first_block};
@@ -86,6 +124,8 @@ struct cuda_runtime : cuda_lanes {
 namespace cuda {
 using executor_options = detail::gpu::executor_options<detail::gpu::cuda_runtime>;
 using executor = detail::gpu::executor<detail::gpu::cuda_runtime>;
+using stream = detail::gpu::stream<detail::gpu::cuda_runtime>;
+using graph = detail::gpu::graph<detail::gpu::cuda_runtime>;
 }  // namespace cuda
 
 }  // namespace strida

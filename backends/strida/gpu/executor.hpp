@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <strida/gpu/engine/reduce.hpp>
+#include <strida/gpu/engine/transfer.hpp>
 #include <strida/gpu/primitives/generic.hpp>
 #include <utility>
 #include <vector>
@@ -25,9 +26,14 @@ struct loan {
   /// Gives blocks aligned to 256 bytes, also during capture. Each call takes one as its workspace
   /// and drops it while its kernels are queued, so only later work on that stream may reuse it.
   allocator<Gpu> memory;
-  fault* faults = nullptr;            ///< on the device, and zero but for its `alarm`
-  volatile int32_t* alarm = nullptr;  ///< the same `alarm`
+  /// On the device, and zero but for its `alarm`. Without it, the executor takes a block for its
+  /// own faults when a kernel first needs one.
+  fault* faults = nullptr;
+  volatile int32_t* alarm = nullptr;  ///< the same `alarm`, if there is one
 };
+
+template <class Gpu>
+class graph;
 
 /// Queues work on a borrowed stream. Use one executor from one thread at a time.
 template <class Gpu>
@@ -46,8 +52,7 @@ class executor {
     }
     if (options.device == -1) options_.device = Gpu::current_device();
     const on_device guard(options_.device);
-    faults_ = Gpu::allocate(sizeof(fault));
-    Gpu::zero(options_.stream, faults_.data(), sizeof(fault));
+    make_fault_record();
     Gpu::synchronize(options_.stream);
   }
 
@@ -73,14 +78,20 @@ class executor {
   /// Waits for the stream, and throws the first fault that a kernel has met since the last wait.
   void synchronize() {
     const on_device guard(options_.device);
-    if (!on_loan()) return raise_fault();
+    if (lent_.alarm == nullptr && faults() != nullptr) return raise_fault();
     make_context(nullptr, false).check_may_wait();
     Gpu::synchronize(options_.stream);
-    poll_faults(*this);
+    if (lent_.alarm != nullptr) poll_faults(*this);
   }
 
-  /// Not public, and only for a loan. Throws a fault that has raised the alarm, unless a graph is
-  /// being captured. With no fault, it costs one read of host memory.
+  /// Not public, and only for a loan with no `faults`. Waits if any of this executor's kernels
+  /// could meet a fault, unless they are being captured.
+  friend void settle_faults(executor& ex) {
+    if (ex.faults() != nullptr && !Gpu::capturing(ex.options_.stream)) ex.synchronize();
+  }
+
+  /// Not public, and only for a loan with an alarm. Throws a fault that has raised the alarm,
+  /// unless a graph is being captured. With no fault, it costs one read of host memory.
   friend void poll_faults(executor& ex) {
     if (*ex.lent_.alarm == 0) return;
     const on_device guard(ex.options_.device);
@@ -128,6 +139,7 @@ class executor {
 
  private:
   friend struct detail::executor_access;
+  friend class graph<Gpu>;
 
   class on_device {
    public:
@@ -146,8 +158,15 @@ class executor {
     bool switches_;
   };
 
-  bool on_loan() const { return lent_.faults != nullptr; }
-  fault* faults() const { return on_loan() ? lent_.faults : static_cast<fault*>(faults_.data()); }
+  bool on_loan() const { return lent_.memory.allocate != nullptr; }
+  fault* faults() const {
+    return lent_.faults != nullptr ? lent_.faults : static_cast<fault*>(faults_.data());
+  }
+
+  void make_fault_record() {
+    faults_ = lent_.memory(sizeof(fault));
+    Gpu::zero(options_.stream, faults_.data(), sizeof(fault));
+  }
 
   context<Gpu> make_context(void* memory, bool measuring) const {
     return {.memory = arena(memory),
@@ -173,6 +192,11 @@ class executor {
     return make_context(nullptr, false).allocate(bytes);
   }
 
+  buffer allocate_pinned(std::size_t bytes) {
+    const on_device guard(options_.device);
+    return bytes > 0 ? Gpu::allocate_mapped(bytes) : buffer{};
+  }
+
   /// Measures first, so that a lack of workspace is found before anything is queued.
   template <class Work>
   auto run(Work&& work) {
@@ -187,6 +211,7 @@ class executor {
              "one that makes sites or a map");
       work(dry);
     }
+    if (dry.reports && faults() == nullptr) make_fault_record();
     const std::size_t bytes = dry.memory.used();
     const buffer lent = on_loan() ? lent_.memory(bytes) : buffer{};
     context<Gpu> real = make_context(on_loan() ? lent.data() : workspace_of(bytes), false);
@@ -229,23 +254,5 @@ class executor {
   std::size_t borrowed_bytes_ = 0;
   std::size_t* measured_ = nullptr;
 };
-
-/// Copies a host view to a dense device array, or a device view to a dense host array.
-template <class Gpu, class To, class From>
-void transfer(context<Gpu>& ctx, const To& to, const From& from) {
-  using T = typename To::value_type;
-  const std::size_t bytes = to.size() * sizeof(T);
-  if (from.strides() == to.strides()) return ctx.copy_and_wait(to.data(), from.data(), bytes);
-  if constexpr (std::is_same_v<typename From::space, host_space>) {
-    std::vector<T> dense(ctx.measuring ? 0 : to.size());
-    for (std::size_t i = 0; i < dense.size(); ++i)
-      dense[i] = from[unravel(static_cast<int64_t>(i), from.shape())];
-    ctx.copy_and_wait(to.data(), dense.data(), bytes);
-  } else {
-    const auto dense = temporary<T>(ctx, from.shape());
-    evaluate(ctx, dense, from);
-    ctx.copy_and_wait(to.data(), dense.data(), bytes);
-  }
-}
 
 }  // namespace strida::detail::gpu

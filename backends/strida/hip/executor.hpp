@@ -7,12 +7,27 @@
 #include <cstddef>
 #include <strida/gpu/engine/entry.hpp>
 #include <strida/gpu/executor.hpp>
+#include <strida/gpu/graph.hpp>
 #include <strida/hip/lanes.hpp>
+
+// Their headers are slow to parse.
+// NOLINTBEGIN(*-reserved-identifier): the names are the vendor's.
+struct __half;
+struct hip_bfloat16;
+struct __hip_bfloat16;
+// NOLINTEND(*-reserved-identifier)
 
 namespace strida {
 namespace hip {
 struct space {};
 }  // namespace hip
+
+template <>
+struct detail::own_element<__half> : std::type_identity<half> {};
+template <>
+struct detail::own_element<hip_bfloat16> : std::type_identity<bfloat16> {};
+template <>
+struct detail::own_element<__hip_bfloat16> : std::type_identity<bfloat16> {};
 
 namespace detail::gpu {
 
@@ -69,6 +84,30 @@ struct hip_runtime : hip_lanes {
     return status != hipStreamCaptureStatusNone;
   }
 
+  static buffer make_stream() {
+    stream made = nullptr;
+    check(hipStreamCreate(&made), "hipStreamCreate");
+    return {made, [](void* own) { static_cast<void>(hipStreamDestroy(static_cast<stream>(own))); }};
+  }
+  /// Other threads may go on allocating and waiting meanwhile.
+  static void begin_capture(stream queue) {
+    check(hipStreamBeginCapture(queue, hipStreamCaptureModeThreadLocal), "hipStreamBeginCapture");
+  }
+  static buffer end_capture(stream queue) {
+    hipGraph_t recorded = nullptr;
+    check(hipStreamEndCapture(queue, &recorded), "hipStreamEndCapture");
+    hipGraphExec_t runnable = nullptr;
+    const hipError_t status = hipGraphInstantiateWithFlags(&runnable, recorded, 0);
+    static_cast<void>(hipGraphDestroy(recorded));
+    check(status, "hipGraphInstantiate");
+    return {runnable, [](void* own) {
+              static_cast<void>(hipGraphExecDestroy(static_cast<hipGraphExec_t>(own)));
+            }};
+  }
+  static void replay(stream queue, void* runnable) {
+    check(hipGraphLaunch(static_cast<hipGraphExec_t>(runnable), queue), "hipGraphLaunch");
+  }
+
   template <class Kernel>
   static void launch(stream queue, int64_t first_block, unsigned blocks, Kernel kernel) {
     void* arguments[] = {&kernel, &first_block};
@@ -83,6 +122,8 @@ struct hip_runtime : hip_lanes {
 namespace hip {
 using executor_options = detail::gpu::executor_options<detail::gpu::hip_runtime>;
 using executor = detail::gpu::executor<detail::gpu::hip_runtime>;
+using stream = detail::gpu::stream<detail::gpu::hip_runtime>;
+using graph = detail::gpu::graph<detail::gpu::hip_runtime>;
 }  // namespace hip
 
 }  // namespace strida

@@ -2,6 +2,7 @@
 
 // What the backend-independent code needs of an executor.
 
+#include <strida/core/buffer.hpp>
 #include <utility>
 
 namespace strida::detail {
@@ -11,11 +12,21 @@ namespace strida::detail {
 ///   run(work)        calls work(context), then releases the workspace that the call took. It may
 ///                    first call work with a context that only measures, so work must be
 ///                    repeatable.
+/// One whose device copies sooner from pinned memory also has allocate_pinned(bytes).
 /// Schedules are overloads on the context's type, found by argument-dependent lookup.
 struct executor_access {
   template <class Executor>
   static auto allocate(Executor& ex, std::size_t bytes) {
     return ex.allocate(bytes);
+  }
+
+  template <class Executor>
+  static buffer allocate_pinned(Executor& ex, std::size_t bytes) {
+    if constexpr (requires { ex.allocate_pinned(bytes); }) {
+      return ex.allocate_pinned(bytes);
+    } else {
+      return allocate_host(bytes);
+    }
   }
 
   template <class Executor, class Work>

@@ -16,6 +16,14 @@ namespace detail {
 /// Marks a view that the library built from arguments it has already checked.
 struct unchecked_t {};
 
+/// A backend names here its vendor's types that have the bits of one of ours.
+template <class T>
+struct own_element : std::type_identity<T> {};
+template <class T>
+struct own_element<const T> : std::add_const<typename own_element<T>::type> {};
+template <class T>
+using own_element_t = typename own_element<T>::type;
+
 template <int Rank>
 [[gnu::noinline]] void check_needs_no_memory(const dims<Rank>& shape) {
   if (product(shape) > 0)
@@ -203,8 +211,8 @@ class view {
 /// A view of `data`, which points at element (0, ..., 0) in `Space`, with `strides` in elements.
 /// The pointer is a reference so that an array does not decay to it, and lose its length.
 template <class Space = host_space, class T, int Rank>
-view<T, Rank, Space> make_view(T* const& data, const dims<Rank>& shape,
-                               const std::type_identity_t<dims<Rank>>& strides) {
+view<detail::own_element_t<T>, Rank, Space> make_view(
+    T* const& data, const dims<Rank>& shape, const std::type_identity_t<dims<Rank>>& strides) {
   detail::check_shape("make_view", "shape", shape);
   std::int64_t room = detail::max_elements;
   for (int axis = 0; axis < Rank; ++axis) {
@@ -217,27 +225,29 @@ view<T, Rank, Space> make_view(T* const& data, const dims<Rank>& shape,
     room -= steps * (strides[axis] < 0 ? -strides[axis] : strides[axis]);
   }
   if (data == nullptr) detail::check_needs_no_memory(shape);
-  return {{}, data, shape, strides};
+  return {{}, reinterpret_cast<detail::own_element_t<T>*>(data), shape, strides};
 }
 
 /// A row-major view of `data`.
 template <class Space = host_space, class T, int Rank>
-view<T, Rank, Space> make_view(T* const& data, const dims<Rank>& shape) {
+view<detail::own_element_t<T>, Rank, Space> make_view(T* const& data, const dims<Rank>& shape) {
   detail::check_shape("make_view", "shape", shape);
   if (data == nullptr) detail::check_needs_no_memory(shape);
-  return {{}, data, shape, detail::row_major(shape)};
+  return {{}, reinterpret_cast<detail::own_element_t<T>*>(data), shape, detail::row_major(shape)};
 }
 
 /// A strided view, for a shape in braces.
 template <class Space = host_space, class T, int Rank>
-view<T, Rank, Space> make_view(T* const& data, const detail::any_integer (&shape)[Rank],
-                               const std::type_identity_t<dims<Rank>>& strides) {
+view<detail::own_element_t<T>, Rank, Space> make_view(
+    T* const& data, const detail::any_integer (&shape)[Rank],
+    const std::type_identity_t<dims<Rank>>& strides) {
   return make_view<Space>(data, detail::to_dims(shape), strides);
 }
 
 /// A row-major view, for a shape in braces.
 template <class Space = host_space, class T, int Rank>
-view<T, Rank, Space> make_view(T* const& data, const detail::any_integer (&shape)[Rank]) {
+view<detail::own_element_t<T>, Rank, Space> make_view(T* const& data,
+                                                      const detail::any_integer (&shape)[Rank]) {
   return make_view<Space>(data, detail::to_dims(shape));
 }
 

@@ -125,6 +125,7 @@ template <class Formula>
 struct program {
   static_assert(Formula::inputs <= max_inputs, "strida: an expression reads at most 127 arrays");
 
+  program() = default;
   template <class Flat>
   program(const Formula& terms, const Flat& flat, int loop_rank)
       : formula(terms), fused_slot(fused_slot_of<Flat>) {

@@ -14,7 +14,8 @@
 
 namespace strida {
 
-/// How a GPU sums the gradients that several outputs send to one element.
+/// How a GPU sums what several sources send to one element: gradients, and the results of
+/// `scatter_sum` and `bev_pool_v2`.
 enum class determinism {
   exact,    ///< in a fixed order: the same bits on every run
   atomics,  ///< with floating-point atomics, in whatever order they land
@@ -100,7 +101,8 @@ struct context {
   bool allow_tf32;
   bool measuring;  // then nothing reaches the device
   allocator<Gpu> results;
-  bool owns_workspace;  // it came from Gpu::allocate, and not from the caller
+  bool owns_workspace;           // it came from Gpu::allocate, and not from the caller
+  mutable bool reports = false;  // whether any kernel has been given a reporter
 
   buffer allocate(std::size_t bytes) const { return measuring ? buffer{} : results(bytes); }
 
@@ -150,7 +152,10 @@ struct context {
     return value;
   }
 
-  fault_reporter<Gpu> reporter(fault::raiser raise) const { return {faults, raise}; }
+  fault_reporter<Gpu> reporter(fault::raiser raise) const {
+    reports = true;
+    return {faults, raise};
+  }
 };
 
 }  // namespace detail::gpu
