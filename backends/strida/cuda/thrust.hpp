@@ -1,10 +1,11 @@
 #pragma once
 
-// Views of Thrust device vectors.
+// Views of Thrust device vectors, and iterators for its algorithms.
 
 #include <thrust/device_vector.h>
 
 #include <strida/cuda/executor.hpp>
+#include <strida/interop/iterators.hpp>
 #include <type_traits>
 
 namespace strida {

@@ -14,6 +14,7 @@ class element_reader {
   using value_type = Real;
   static constexpr int rank = Flat::rank;
 
+  element_reader() = default;
   explicit element_reader(const Flat& flat)
       : program_(compile<Real>(flat, rank)), shape_(flat.shape()) {}
 
