@@ -1,5 +1,6 @@
-// nvcc, with no option but the standard, must refuse each numbered case with the message that its
-// comment gives. Case 0 compiles, without a warning.
+// nvcc, with no option but the standard and --extended-lambda, must refuse each numbered case with
+// the message that its comment gives, which for a lambda is the only one. Case 0 compiles, without
+// a warning.
 
 #if MISUSE == 0
 #include <strida/cpu/executor.hpp>
@@ -46,24 +47,28 @@ void misuse(strida::cuda::executor& ex, strida::view<float, 1, strida::cuda::spa
   const auto x = with_grad(host, host);
   strida::assign(cpu, host, map([](float v) { return v; }, host) + map(&doubled, host));
   strida::value_and_grad(cpu, host, map(unmarked{}, x) + custom(unmarked{}, host.shape(), x));
-#elif MISUSE == 1  // unmarked::operator
+#elif MISUSE == 1   // unmarked::operator
   strida::assign(ex, a, map(unmarked{}, a));
-#elif MISUSE == 2  // unmarked::derivative
+#elif MISUSE == 2   // unmarked::derivative
   strida::backward(ex, map(marked_forward{}, with_grad(a, a)));
-#elif MISUSE == 3  // unmarked::forward
+#elif MISUSE == 3   // unmarked::forward
   strida::assign(ex, a, custom(unmarked{}, a.shape(), a));
-#elif MISUSE == 4  // unmarked::backward
+#elif MISUSE == 4   // unmarked::backward
   strida::backward(ex, custom(marked_forward{}, a.shape(), with_grad(a, a)));
-#elif MISUSE == 5  // unmarked::operator
+#elif MISUSE == 5   // unmarked::operator
   strida::assign(ex, a,
                  custom(fusing{}, a.shape(), map(unmarked{}, strida::full(a.shape(), 1.0F))));
-#elif MISUSE == 6  // constexpr __host__ function
+#elif MISUSE == 6   // constexpr __host__ function
   strida::assign(ex, a, map(constant{}, a));
-#elif MISUSE == 7  // doubled
+#elif MISUSE == 7   // doubled
   strida::assign(ex, a, map(delegating{}, a));
-#elif MISUSE == 8  // constexpr __host__ function
+#elif MISUSE == 8   // constexpr __host__ function
   strida::assign(ex, a, map(clamping{}, a));
-#elif MISUSE == 9  // pointer to a function
+#elif MISUSE == 9   // pointer to a function
   strida::assign(ex, a, map(&doubled, a));
+#elif MISUSE == 10  // mark the lambda
+  strida::assign(ex, a, map([](float v) { return v; }, a));
+#elif MISUSE == 11  // mark the lambda
+  strida::assign(ex, a, map([] __device__(float v) { return v; }, a));
 #endif
 }

@@ -5,6 +5,7 @@
 
 #include <concepts>
 #include <strida/core/view.hpp>
+#include <string_view>
 #include <type_traits>
 
 namespace strida::detail {
@@ -65,6 +66,20 @@ struct host_functor {
     functor.backward(args...);
   }
 };
+
+/// Whether it is a lambda that nvcc cannot both hand to a kernel and ask for its result's type.
+template <class Functor>
+constexpr bool is_one_sided_lambda() {
+#if defined(__NVCC__)
+#if defined(__CUDACC_EXTENDED_LAMBDA__)
+  if (__nv_is_extended_host_device_lambda_closure_type(Functor)) return false;
+#endif
+  // Only its name tells a closure from a class.
+  return std::string_view(__PRETTY_FUNCTION__).find("= lambda [") != std::string_view::npos;
+#else
+  return false;
+#endif
+}
 
 /// A user's functor, over operands that lie in `Space`.
 template <class Functor, class Space>
