@@ -1,44 +1,52 @@
-// What a deployment does: one stream, a workspace of its own, and a graph replayed for each frame.
+// A frame loop on a GPU: `gpu_graph [SCAN...]`. One graph takes a scan from the host, through
+// voxels, 8 kernel maps and the 12 layers of a sparse backbone, and brings the dense result back.
 
-#include <cstddef>
-#include <iostream>
+#include <array>
+#include <chrono>
+#include <cstdio>
+#include <numeric>
 #include <vector>
 
+#include "support/backbone_frame.hpp"
 #include "support/gpu_vendor.hpp"
+#include "support/scan.hpp"
 
 namespace {
 
-void run() {
+using scan = std::vector<std::array<float, example::backbone::point_features>>;
+
+/// A street, as a car sees it that has come so many metres.
+scan generated_scan(float driven) {
+  scan points;
+  for (const auto& [x, y, z] : example::generate_scan()) points.push_back({x - driven, y, z, 0.5F});
+  return points;
+}
+
+void run(int files, char** paths) {
   const example::gpu::stream stream;
-  example::gpu::executor ex{stream.handle()};
+  example::gpu::executor ex{stream};
+  example::backbone::frame frame(ex, {});
+  const example::gpu::graph recorded(ex, [&] { frame.queue(); });
 
-  const std::vector<float> mirror{0.5F, -0.5F, -0.5F, -0.5F, 0.5F, 0.5F, -0.5F, 0.5F};
-  const auto grid = strida::copy_to(ex, strida::make_view(mirror.data(), {1, 2, 2, 2}));
-  auto frame = strida::empty<strida::half>(ex, {1, 1, 2, 2});
-  auto out = strida::empty<float>(ex, {1, 1, 4, 4});
-  const auto pipeline = [&] {
-    strida::assign(
-        ex, out,
-        strida::upsample_bicubic2d(strida::grid_sample(frame, grid), {.size = {4, 4}}) / 255);
-  };
-
-  auto workspace = strida::empty<std::byte>(ex, {ex.workspace_bytes(pipeline)});
-  ex.use_workspace(workspace.data(), workspace.size());
-  const example::gpu::graph graph(stream, pipeline);
-
-  for (const float level : {51.0F, 255.0F}) {
-    const std::vector<float> pixels{level, 0, 0, 0};
-    const auto uploaded = strida::copy_to(ex, strida::make_view(pixels.data(), frame.shape()));
-    strida::assign(ex, frame, uploaded);
-    graph.replay();
-    std::cout << strida::copy_to_host(ex, out) << '\n';
+  for (int i = 0; i < (files > 0 ? files : 5); ++i) {
+    const scan points = files > 0 ? example::read_scan<example::backbone::point_features>(paths[i])
+                                  : generated_scan(static_cast<float>(i));
+    const auto start = std::chrono::steady_clock::now();
+    frame.load(example::view_of(points));
+    recorded.replay();
+    const auto features = frame.result();
+    const std::chrono::duration<double, std::milli> taken =
+        std::chrono::steady_clock::now() - start;
+    std::printf("frame %d: %zu points in %.2f ms; the features add up to %.6g\n", i, points.size(),
+                taken.count(),
+                std::accumulate(features.data(), features.data() + features.size(), 0.0));
   }
 }
 
 }  // namespace
 
-int main() {
-  const strida::status outcome = strida::try_call(run);
-  if (!outcome.ok()) std::cerr << outcome.message() << '\n';
+int main(int argc, char** argv) {
+  const strida::status outcome = strida::try_call([&] { run(argc - 1, argv + 1); });
+  if (!outcome.ok()) std::fprintf(stderr, "error: %s\n", outcome.message());
   return outcome.ok() ? 0 : 1;
 }

@@ -3,12 +3,11 @@
 
 #include <cstdint>
 #include <fstream>
-#include <optional>
-#include <random>
 #include <strida/cpu.hpp>
 #include <strida/io/safetensors.hpp>
 #include <vector>
 
+#include "support/backbone.hpp"
 #include "support/picture.hpp"
 #include "support/program.hpp"
 #include "support/scan.hpp"
@@ -16,38 +15,9 @@
 namespace {
 
 using strida::cpu::executor;
+using namespace example::backbone;
 
-constexpr strida::voxel_options kitti{{0.05F, 0.05F, 0.1F}, {0, -40, -3, 70.4F, 40, 1}, 40000};
-constexpr std::int64_t point_features = 4;
-constexpr strida::window_options keep{.kernel_size = 3, .kind = strida::window_kind::submanifold};
-constexpr strida::window_options halve{.kernel_size = 3, .stride = 2, .padding = 1};
-
-struct layer_plan {
-  const char* name;
-  std::int64_t channels;
-  std::optional<strida::window_options> window = {};  // none: it shares the map of the layer before
-};
-
-const layer_plan plans[] = {
-    {"conv_input", 16, keep},
-    {"conv1.0", 16},
-    {"conv2.0", 32, halve},
-    {"conv2.1", 32, keep},
-    {"conv2.2", 32},
-    {"conv3.0", 64, halve},
-    {"conv3.1", 64, keep},
-    {"conv3.2", 64},
-    {"conv4.0", 64, {{.kernel_size = 3, .stride = 2, .padding = {0, 1, 1}}}},
-    {"conv4.1", 64, keep},
-    {"conv4.2", 64},
-    {"conv_out", 128, {{.kernel_size = {3, 1, 1}, .stride = {2, 1, 1}}}},
-};
-
-/// A convolution, with its batch norm folded in.
-struct layer {
-  strida::packed_weights<float> weight;
-  strida::tensor<float, 1> bias;
-};
+using layer = folded_layer<strida::host_space>;
 
 layer trained_layer(executor& ex, strida::safetensors& file, const std::string& name,
                     const strida::dims<5>& shape) {
@@ -67,13 +37,6 @@ layer trained_layer(executor& ex, strida::safetensors& file, const std::string& 
           eval(ex, shift - mean * scale)};
 }
 
-layer random_layer(executor& ex, std::mt19937& engine, const strida::dims<5>& shape) {
-  auto weight = strida::empty<float>(ex, shape);
-  std::normal_distribution<float> normal(0, 0.5F / std::sqrt(static_cast<float>(shape[4])));
-  std::generate_n(weight.data(), weight.size(), [&] { return normal(engine); });
-  return {pack_weights(ex, weight), eval(ex, strida::full({shape[0]}, 0.0F))};
-}
-
 /// What comes before the layers' names, such as "backbone_3d.".
 std::string prefix_in(const strida::safetensors& file, const std::filesystem::path& path) {
   constexpr std::string_view first = "conv_input.0.weight";
@@ -85,39 +48,29 @@ std::string prefix_in(const strida::safetensors& file, const std::filesystem::pa
 }
 
 std::vector<layer> load_layers(executor& ex, const std::filesystem::path& path) {
-  std::optional<strida::safetensors> file;
-  if (!path.empty()) file.emplace(path);
-  std::mt19937 engine(1);
-  std::vector<layer> layers;
-  std::int64_t channels = point_features;
-  for (const layer_plan& plan : plans) {
-    const std::int64_t side = &plan == std::end(plans) - 1 ? 1 : 3;
-    const strida::dims<5> shape{plan.channels, 3, side, side,
-                                std::exchange(channels, plan.channels)};
-    layers.push_back(file ? trained_layer(ex, *file, prefix_in(*file, path) + plan.name, shape)
-                          : random_layer(ex, engine, shape));
-  }
-  std::printf(
-      "  weights: %s\n",
-      file ? path.c_str() : "seeded random numbers; give a .safetensors file for trained ones");
-  return layers;
+  std::printf("  weights: %s\n",
+              path.empty() ? "seeded random numbers; give a .safetensors file for trained ones"
+                           : path.c_str());
+  if (path.empty()) return random_layers(ex);
+  strida::safetensors file(path);
+  return make_layers([&](const layer_plan& plan, const strida::dims<5>& shape) {
+    return trained_layer(ex, file, prefix_in(file, path) + plan.name, shape);
+  });
 }
 
-/// (256, 200, 176), where channel 2 c + z is feature c at height z.
 strida::tensor<float, 3> run_backbone(executor& ex, const std::vector<layer>& layers,
                                       strida::view<const float, 2> points) {
   const auto voxels = voxelize(ex, points, kitti);
-  auto features = eval(ex, voxel_mean(points, voxels, 5));
-  const auto sites = make_sites(ex, voxels.sites().coordinates(), {1, 41, 1600, 1408});
+  auto features = eval(ex, voxel_mean(points, voxels, points_in_voxel));
+  const auto sites = make_sites(ex, voxels.sites().coordinates(), grid);
   strida::window_map<> map;
   for (std::size_t i = 0; i < layers.size(); ++i) {
     if (const auto& window = plans[i].window)
       map = make_window_map(ex, i == 0 ? sites : map.output(), *window);
     features = eval(ex, relu(sparse_conv(features, layers[i].weight, map) + layers[i].bias));
   }
-  auto result = strida::empty<float>(ex, {256, 200, 176});
-  assign(ex, result.view().reshape({1, 128, 2, 200, 176}).permute({0, 2, 3, 4, 1}),
-         to_dense(features, map.output()));
+  auto result = strida::empty<float>(ex, result_shape);
+  assign(ex, as_volume(result.view()), to_dense(features, map.output()));
   return result;
 }
 
