@@ -10,26 +10,28 @@
 
 #include "runtime/caller.hpp"
 
-#if defined(__CUDACC__) || defined(__HIP__)
+#if defined(STRIDA_RUNTIME_ON_GPU)
 #include "runtime/lent_executor.hpp"
 #endif
 
 namespace strida::python {
 
-#if defined(__CUDACC__) || defined(__HIP__)
+#if defined(STRIDA_RUNTIME_ON_GPU)
 
 class executor_lease final : runtime::device_memory {
  public:
-  /// `place` holds the current device, a stream, whether to use atomics, and a function from bytes
-  /// to the address of a block, which Python keeps until the call returns.
+  /// `place` holds the current device, a stream, whether to use atomics and TF32, and a function
+  /// from bytes to the address of a block, which Python keeps until the call returns.
   explicit executor_lease(nanobind::handle place)
-      : device_(nanobind::cast<int>(place[0])),
-        stream_(nanobind::cast<std::uintptr_t>(place[1])),
-        level_(nanobind::cast<bool>(place[2]) ? determinism::atomics : determinism::exact),
-        allocate_(place[3]) {}
+      : options_{reinterpret_cast<runtime::vendor::stream>(
+                     nanobind::cast<std::uintptr_t>(place[1])),
+                 nanobind::cast<int>(place[0]),
+                 nanobind::cast<bool>(place[2]) ? determinism::atomics : determinism::exact,
+                 nanobind::cast<bool>(place[3])},
+        allocate_(place[4]) {}
 
   runtime::executor& get() {
-    if (!executor_) executor_.emplace(runtime::lent_executor(device_, stream_, level_, *this));
+    if (!executor_) executor_.emplace(runtime::lent_executor(options_, *this));
     return *executor_;
   }
 
@@ -44,9 +46,7 @@ class executor_lease final : runtime::device_memory {
     return PyLong_AsVoidPtr(allocate_(bytes).ptr());
   }
 
-  int device_;
-  std::uintptr_t stream_;
-  determinism level_;
+  detail::gpu::executor_options<runtime::vendor> options_;
   nanobind::object allocate_;
   std::optional<runtime::executor> executor_;
 };

@@ -20,7 +20,7 @@ _level = "exact"  # Not for each thread: backward passes run on autograd's own.
 
 
 def set_determinism(level: str) -> str:
-    """Chooses how a GPU sums gradients, for the whole process, and returns the previous choice.
+    """Chooses how a GPU adds scattered terms, for the whole process. Returns the last choice.
 
     A `level` of "exact" gives the same bits on every run, and "atomics" need not. "torch" is exact
     while `torch.use_deterministic_algorithms` is on.
@@ -35,6 +35,20 @@ def _uses_atomics() -> bool:
     if _level == "torch":
         return not torch.are_deterministic_algorithms_enabled()
     return _level == "atomics"
+
+
+def adds_atomically(tensor: Tensor) -> bool:
+    """A graph that is stored must not depend on the setting of the process that made it."""
+    if not tensor.is_cuda or torch.jit.is_tracing() or torch.compiler.is_exporting():
+        return False
+    return _uses_atomics()
+
+
+def _allows_tf32() -> bool:
+    """From PyTorch 2.9 on, the older flag cannot be read once the newer one has been set."""
+    flags = torch.backends.cuda.matmul
+    precision = getattr(flags, "fp32_precision", None)
+    return bool(flags.allow_tf32 if precision is None else precision == "tf32")
 
 
 @cache
@@ -79,7 +93,7 @@ def call_on_gpu(name: str, direction: str, device: torch.device, arguments: Argu
     # PyTorch switches devices, because it can switch back without making a context there.
     with torch.cuda.device(device.index):
         stream = current_stream(device.index)
-        place = device.index, stream, _uses_atomics(), take
+        place = device.index, stream, _uses_atomics(), _allows_tf32(), take
         return function((expose, allocate, Tensor.new_empty), place, arguments)
 
 
