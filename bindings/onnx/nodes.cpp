@@ -66,11 +66,12 @@ class node {
   OrtStatus* compute(OrtKernelContext* context) const noexcept {
     return guarded(api_, [&] {
       algebra numbers;
-      const arguments given = read_arguments(context, numbers);
+      arguments given = read_arguments(context, numbers);
       lease held(*state_, api_, context, input_value(context, 0));
-      check_maps(given, held.get());
+      const auto lists = check_maps(given, held.get());
       node_call call(api_, context, called_, held.get());
       run_forward(given, call);
+      held.finish();
     });
   }
 

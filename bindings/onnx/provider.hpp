@@ -11,13 +11,13 @@
 #include "onnx/api.hpp"
 #include "runtime/caller.hpp"
 
-#if defined(__CUDACC__)
-#include "runtime/lent_executor.hpp"
+#if defined(STRIDA_RUNTIME_ON_GPU)
+#include "runtime/device_memory.hpp"
 #endif
 
 namespace strida::runtime::onnx {
 
-#if defined(__CUDACC__)
+#if defined(STRIDA_RUNTIME_ON_GPU)
 
 inline constexpr const char* provider_name = "CUDAExecutionProvider";
 
@@ -29,14 +29,15 @@ class lease final : device_memory {
         const OrtValue* on_device)
       : api_(api), context_(context), allocator_(nullptr, api.ReleaseAllocator) {
     void* stream = nullptr;
-    OrtAllocator* allocator = nullptr;
+    OrtAllocator* source = nullptr;
     check(api, api.KernelContext_GetGPUComputeStream(context, &stream));
     check(api, api.GetTensorMemoryInfo(on_device, &place_));
-    check(api, api.KernelContext_GetAllocator(context, place_, &allocator));
-    allocator_.reset(allocator);
-    executor_.emplace(lent_executor(vendor::current_device(),
-                                    reinterpret_cast<std::uintptr_t>(stream), determinism::exact,
-                                    *this));
+    check(api, api.KernelContext_GetAllocator(context, place_, &source));
+    allocator_.reset(source);
+    // With no record of faults to share, no other run can hear of this node's.
+    executor_.emplace(detail::gpu::executor_options<vendor>{static_cast<vendor::stream>(stream),
+                                                            vendor::current_device()},
+                      detail::gpu::loan<vendor>{allocator()});
   }
 
   /// The runtime gives a freed block only to later work on the same stream.
@@ -45,6 +46,9 @@ class lease final : device_memory {
   }
 
   executor& get() { return *executor_; }
+
+  /// The runtime tells a node nothing of a run's end, so this is its last chance to fail the run.
+  void finish() { settle_faults(*executor_); }
 
  private:
   void* take(std::size_t bytes) override {
@@ -113,6 +117,7 @@ class lease {
   }
 
   executor& get() { return held_->ex; }
+  void finish() {}
 
  private:
   shared_state& state_;

@@ -63,11 +63,15 @@ const char* arguments::name_of_choice(std::string_view name) const {
   return called_.options[index_by_name(called_.options, name)].choices.at(number(name));
 }
 
+const char* arguments::title() const {
+  const auto* const fixed = std::get_if<const char*>(&called_.title);
+  const char* const own = fixed != nullptr ? *fixed : std::get<1>(called_.title)(*this);
+  return own != nullptr ? own : called_.name;
+}
+
 void arguments::fail(std::string_view argument, std::string_view expected,
                      std::string_view got) const {
-  const auto* const fixed = std::get_if<const char*>(&called_.title);
-  const char* const title = fixed != nullptr ? *fixed : std::get<1>(called_.title)(*this);
-  runtime::fail(title != nullptr ? title : called_.name, argument, expected, got);
+  runtime::fail(title(), argument, expected, got);
 }
 
 void arguments::check_choice(const runtime::option& rule, const option_value& value) const {

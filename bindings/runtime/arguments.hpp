@@ -31,6 +31,12 @@ class arguments {
   bool has(std::string_view name) const { return inputs_[index_of_input(name)].has_value(); }
   const array& input(int index) const { return inputs_[index].value(); }
   const array& input(std::string_view name) const { return input(index_of_input(name)); }
+  /// Other memory for an input, which is then dense.
+  void replace_list(std::string_view name, void* data) {
+    array& list = inputs_[index_of_input(name)].value();
+    list.data = data;
+    list.strides[0] = 1;
+  }
   const lengths& shape(std::string_view name) const { return input(name).shape; }
 
   /// An integer as `describe` reads it, and as the passes do, where it is never a symbol.
@@ -67,6 +73,8 @@ class arguments {
   /// For a shape rule: a new length that depends on the data.
   length unknown_length() const { return symbols_.unknown(); }
 
+  /// The name in messages.
+  const char* title() const;
   [[noreturn]] void fail(std::string_view argument, std::string_view expected,
                          std::string_view got) const;
 

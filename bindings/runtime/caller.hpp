@@ -1,29 +1,13 @@
 #pragma once
 
-// How a binding runs a record. The runtime is compiled once for each backend, which the compiler
-// chooses: nvcc, hipcc or any other.
+// How a binding runs a record.
 
 #include <bitset>
 
 #include "runtime/arguments.hpp"
-
-#if defined(__CUDACC__)
-#include <strida/cuda/executor.hpp>
-#elif defined(__HIP__)
-#include <strida/hip/executor.hpp>
-#else
-#include <strida/cpu/executor.hpp>
-#endif
+#include "runtime/backend.hpp"
 
 namespace strida::runtime {
-
-#if defined(__CUDACC__)
-using executor = cuda::executor;
-#elif defined(__HIP__)
-using executor = hip::executor;
-#else
-using executor = cpu::executor;
-#endif
 
 /// The binding's side of one call.
 class caller {
@@ -42,9 +26,11 @@ class caller {
 /// Bit i stands for input i.
 using input_set = std::bitset<max_inputs>;
 
-/// Refuses maps that would lead a kernel out of its arrays, for a binding that cannot know where
-/// they came from. On a GPU it waits.
-void check_maps(const arguments& given, executor& ex);
+/// For a binding that cannot know where the maps among its arguments came from. The CPU refuses
+/// those that would lead a kernel out of its arrays. A GPU reports them as a fault, without
+/// waiting, and so `given` is changed to name copies of their lists, which are then empty. Those
+/// lie in the result.
+[[nodiscard]] tensor<std::int32_t, 1, space> check_maps(arguments& given, executor& ex);
 
 /// Allocates and computes every result.
 void run_forward(const arguments& given, caller& binding);

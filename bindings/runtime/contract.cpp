@@ -134,6 +134,7 @@ class contract {
       require(times_named(names_in(entry_.inputs), name) == 1, "names ",
               name != nullptr ? name : "null", " in `", field, "`, which is none of its inputs");
     };
+    require(entry_.maps.size() <= max_listings, "has more than `max_listings` in `maps`");
     for (const listing& part : entry_.maps) {
       if (part.begin != nullptr) check_input("maps", part.begin);
       check_input("maps", part.members);

@@ -9,22 +9,9 @@
 #include <mutex>
 #include <vector>
 
-#include "runtime/caller.hpp"
+#include "runtime/device_memory.hpp"
 
 namespace strida::runtime {
-
-#if defined(__CUDACC__)
-using vendor = detail::gpu::cuda_runtime;
-#else
-using vendor = detail::gpu::hip_runtime;
-#endif
-
-/// Gives blocks aligned to 256 bytes, and keeps them until the call's kernels are queued.
-class device_memory {
- public:
-  virtual ~device_memory() = default;
-  virtual void* take(std::size_t bytes) = 0;
-};
 
 /// One device's records of faults. Threads take them in turn, and so hear of their own.
 class fault_table {
@@ -41,7 +28,7 @@ class fault_table {
   detail::gpu::loan<vendor> lend_with(device_memory& memory) const {
     static std::atomic<unsigned> threads = 0;
     thread_local const unsigned row = threads++ % size;
-    return {{take_block, &memory}, static_cast<fault*>(records_.data()) + row, alarm(row)};
+    return {memory.allocator(), static_cast<fault*>(records_.data()) + row, alarm(row)};
   }
 
  private:
@@ -65,10 +52,6 @@ class fault_table {
     vendor::synchronize(stream);
   }
 
-  static detail::buffer take_block(void* memory, std::size_t bytes) {
-    return {static_cast<device_memory*>(memory)->take(bytes), [](void*) {}};
-  }
-
   std::int32_t* alarm(unsigned row) const {
     return static_cast<std::int32_t*>(alarms_.data()) + row;
   }
@@ -77,11 +60,10 @@ class fault_table {
   detail::buffer alarms_;
 };
 
-/// `device` must be current. Throws any fault that this thread's earlier kernels have met there.
-inline executor lent_executor(int device, std::uintptr_t stream, determinism level,
+/// The device must be current. Throws any fault that this thread's earlier kernels have met there.
+inline executor lent_executor(const detail::gpu::executor_options<vendor>& options,
                               device_memory& memory) {
-  const auto queue = reinterpret_cast<vendor::stream>(stream);  // NOLINT(*-no-int-to-ptr)
-  executor lent({queue, device, level}, fault_table::of(device, queue).lend_with(memory));
+  executor lent(options, fault_table::of(options.device, options.stream).lend_with(memory));
   poll_faults(lent);
   return lent;
 }

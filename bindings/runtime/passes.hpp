@@ -14,13 +14,11 @@
 #include <strida/cuda.hpp>
 #elif defined(__HIP__)
 #include <strida/hip.hpp>
-#else
+#elif !defined(STRIDA_RUNTIME_ON_GPU)
 #include <strida/cpu.hpp>
 #endif
 
 namespace strida::runtime {
-
-using space = executor::space;
 
 template <int Rank>
 dims<Rank> numbers_of(const lengths& known) {

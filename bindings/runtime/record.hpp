@@ -147,6 +147,8 @@ struct listing {
   length (*limit)(const arguments& given);
 };
 
+inline constexpr int max_listings = 6;
+
 /// Limits for a `listing`: the rows of the first input, and those of the first result.
 length rows_of_first_input(const arguments& given);
 length number_of_outputs(const arguments& given);
@@ -176,7 +178,8 @@ struct record {
   /// error, and not a silent zero.
   bool refuses_gradients = false;
 
-  /// The lists among the inputs. The passes trust these, and `check_maps` does not.
+  /// The lists among the inputs, of which there must be at most `max_listings`. The passes trust
+  /// these, and `check_maps` does not.
   std::vector<listing> maps = {};
   /// The pairs of inputs that change places when a map is read from its outputs to its inputs.
   name_pairs opposites = {};

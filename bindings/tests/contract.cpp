@@ -82,6 +82,8 @@ const breach breaches[] = {
      [](record& r) { r.maps[0].begin = "lost"; }},
     {"model names mode in `maps`, which is none of its inputs",
      [](record& r) { r.maps[1].members = "mode"; }},
+    {"model has more than `max_listings` in `maps`",
+     [](record& r) { r.maps.resize(max_listings + 1, r.maps[0]); }},
     {"model has no `limit` for members in `maps`", [](record& r) { r.maps[0].limit = nullptr; }},
     {"model names lost in `opposites`, which is none of its inputs",
      [](record& r) { r.opposites[0].second = "lost"; }},
