@@ -49,6 +49,13 @@ need_onnxruntime() {
   touch "$onnx_prefix/complete"
 }
 
+# Prints the folder of its C header.
+onnx_headers() { dirname "$(find -L "$onnx_prefix/include" -name onnxruntime_c_api.h)"; }
+
+# With these flags, the bindings take the emulator for CUDA.
+emulated_bindings=(-DSTRIDA_C_CUDA '-DSTRIDA_RUNTIME_VENDOR="tests/emulated/vendor.hpp"'
+  -DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
+
 # configure NAME [CMAKE_OPTION...] prepares build/NAME.
 configure() {
   need g++ cmake ninja-build

@@ -10,25 +10,12 @@
 #include "c/tensors.hpp"
 #include "runtime/caller.hpp"
 
-struct strida_map {
-  const strida::runtime::record& maker;
-  std::vector<std::unique_ptr<strida::c::owned_tensor>> results;
+namespace strida::runtime::c {
 
-  /// Null if it has none of that name.
-  const DLTensor* find(std::string_view name) const {
-    for (const auto& [input, result] : maker.also_serves) name = name == input ? result : name;
-    const auto at = std::ranges::find(maker.results, name);
-    return at == maker.results.end() ? nullptr
-                                     : &results[at - maker.results.begin()]->managed.dl_tensor;
-  }
-};
-
-namespace strida::c {
-
-class call final : public runtime::caller {
+class call final : public caller {
  public:
-  call(runtime::executor& ex, const runtime::record& called, std::span<const strida_argument> given)
-      : ex_(ex), called_(called) {
+  call(device& on, const record& called, std::span<const strida_argument> given)
+      : on_(on), called_(called) {
     for (const strida_argument& each : given) {
       const bool is_map = each.kind == STRIDA_MAP || each.kind == STRIDA_INVERSE_MAP;
       if (each.name == nullptr && !is_map) fail("arguments", "a name for each", "null");
@@ -39,12 +26,13 @@ class call final : public runtime::caller {
       if (!group.emplace(name, &each).second) fail(name, "one argument of this name", "two");
     }
     map_ = take(unread_, "map");
+    on.start_call();
   }
 
   /// Gives the results that were not handed to the caller.
   std::vector<std::unique_ptr<owned_tensor>> forward() {
-    const runtime::arguments given = read_arguments();
-    const runtime::tensor_specs results = called_.describe(given);
+    arguments given = read_arguments();
+    const tensor_specs results = called_.describe(given);
     for (std::size_t i = 0; i < results.size(); ++i) add_output(called_.results[i], results[i]);
     check(given);
     run_forward(given, *this);
@@ -53,14 +41,13 @@ class call final : public runtime::caller {
   }
 
   void backward() {
-    const std::optional<runtime::array> d_out = tensor_named("d_out");
+    const std::optional<array> d_out = tensor_named("d_out");
     if (!d_out) fail("d_out", "an array", "none");
-    const runtime::arguments given = read_arguments();
-    runtime::input_set wanted;
+    arguments given = read_arguments();
+    input_set wanted;
     for (std::size_t i = 0; i < called_.inputs.size(); ++i) {
       const char* const name = called_.inputs[i].name;
-      wanted[i] =
-          add_output(name, given.has(name) ? like(given.input(name)) : runtime::tensor_spec{});
+      wanted[i] = add_output(name, given.has(name) ? like(given.input(name)) : tensor_spec{});
     }
     check(given);
     run_backward(given, *d_out, wanted, *this);
@@ -88,17 +75,17 @@ class call final : public runtime::caller {
     return name;
   }
 
-  std::optional<runtime::array> tensor_named(const char* name) {
-    const DLTensor* tensor = nullptr;
+  std::optional<array> tensor_named(const char* name) {
+    const DLTensor* found = nullptr;
     if (const strida_argument* const own = take(unread_, name)) {
       if (own->kind != STRIDA_TENSOR)
         fail(name, "STRIDA_TENSOR", "kind " + std::to_string(own->kind));
-      tensor = static_cast<const DLTensor*>(own->value);
+      found = static_cast<const DLTensor*>(own->value);
     } else if (map_ != nullptr) {
-      tensor = static_cast<const strida_map*>(map_->value)
-                   ->find(map_->kind == STRIDA_MAP ? name : opposite(name));
+      found = static_cast<const strida_map*>(map_->value)
+                  ->find(map_->kind == STRIDA_MAP ? name : opposite(name));
     }
-    return tensor != nullptr ? std::optional(borrowed(called_, name, *tensor)) : std::nullopt;
+    return found != nullptr ? std::optional(borrowed(on_, called_, name, *found)) : std::nullopt;
   }
 
   template <class Number>
@@ -108,7 +95,7 @@ class call final : public runtime::caller {
     return std::vector<Number>(first, first + list.count);
   }
 
-  std::optional<runtime::loose_value> value_named(const char* name) {
+  std::optional<loose_value> value_named(const char* name) {
     const strida_argument* const own = take(unread_, name);
     if (own == nullptr) return std::nullopt;
     if (own->kind == STRIDA_INTEGERS) return list_in<std::int64_t>(*own);
@@ -118,26 +105,26 @@ class call final : public runtime::caller {
     return static_cast<const char*>(own->value);
   }
 
-  runtime::arguments read_arguments() {
-    std::vector<std::optional<runtime::array>> inputs;
-    for (const runtime::input& rule : called_.inputs) inputs.push_back(tensor_named(rule.name));
-    std::vector<std::optional<runtime::loose_value>> values;
-    for (const runtime::option& rule : called_.options) values.push_back(value_named(rule.name));
+  arguments read_arguments() {
+    std::vector<std::optional<array>> inputs;
+    for (const input& rule : called_.inputs) inputs.push_back(tensor_named(rule.name));
+    std::vector<std::optional<loose_value>> values;
+    for (const option& rule : called_.options) values.push_back(value_named(rule.name));
     if (!unread_.empty()) fail("arguments", "its inputs and options", unread_.begin()->first);
-    std::vector<runtime::option_value> options;
-    for (const runtime::option& rule : called_.options)
+    std::vector<option_value> options;
+    for (const option& rule : called_.options)
       options.push_back(option_from(called_, rule, values[options.size()]));
     return {called_, std::move(inputs), std::move(options), numbers_};
   }
 
   /// Checks the caller's tensor at once, so that no other is written before it is refused.
-  bool add_output(const char* name, const runtime::tensor_spec& wanted) {
+  bool add_output(const char* name, const tensor_spec& wanted) {
     const strida_argument* const out = targets_.emplace_back(take(outputs_, name));
     made_.emplace_back();
     if (out == nullptr || out->kind == STRIDA_NEW_OUT) return out != nullptr;
-    if (!std::ranges::all_of(wanted.shape, &runtime::length::known))
+    if (!std::ranges::all_of(wanted.shape, &length::known))
       fail(name, "STRIDA_NEW_OUT, as its length depends on the data", "STRIDA_OUT");
-    const runtime::array own = borrowed(called_, name, *static_cast<const DLTensor*>(out->value));
+    const array own = borrowed(on_, called_, name, *static_cast<const DLTensor*>(out->value));
     if (own.type != wanted.type || numbers_in(own.shape) != numbers_in(wanted.shape))
       fail(name, "an output of " + to_string(wanted.type) + " " + to_string(wanted.shape),
            to_string(own.type) + " " + to_string(own.shape));
@@ -146,20 +133,20 @@ class call final : public runtime::caller {
     return true;
   }
 
-  void check(const runtime::arguments& given) {
+  void check(arguments& given) {
     if (!outputs_.empty()) fail("arguments", "outputs that it has", outputs_.begin()->first);
-    check_maps(given, ex_);
+    lists_ = check_maps(given, on_.get());
   }
 
-  runtime::array allocate(int index, const runtime::tensor_spec& wanted) override {
+  array allocate(int index, const tensor_spec& wanted) override {
     const strida_argument* const out = targets_[index];
     if (out != nullptr && out->kind == STRIDA_OUT)
-      return borrowed(called_, out->name, *static_cast<const DLTensor*>(out->value));
-    made_[index] = std::make_unique<owned_tensor>(wanted);
-    return borrowed(called_, "out", made_[index]->managed.dl_tensor);
+      return borrowed(on_, called_, out->name, *static_cast<const DLTensor*>(out->value));
+    made_[index] = std::make_unique<owned_tensor>(on_, wanted);
+    return borrowed(on_, called_, "out", made_[index]->managed.dl_tensor);
   }
 
-  runtime::executor& start() override { return ex_; }
+  executor& start() override { return on_.get(); }
 
   void hand_over() {
     for (std::size_t i = 0; i < targets_.size(); ++i) {
@@ -169,9 +156,10 @@ class call final : public runtime::caller {
     }
   }
 
-  runtime::executor& ex_;
-  const runtime::record& called_;
-  runtime::algebra numbers_;
+  device& on_;
+  const record& called_;
+  algebra numbers_;
+  tensor<std::int32_t, 1, space> lists_;
   by_name unread_;
   by_name outputs_;
   const strida_argument* map_ = nullptr;
@@ -179,4 +167,4 @@ class call final : public runtime::caller {
   std::vector<std::unique_ptr<owned_tensor>> made_;
 };
 
-}  // namespace strida::c
+}  // namespace strida::runtime::c

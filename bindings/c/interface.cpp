@@ -2,12 +2,19 @@
 
 #include <cstdio>
 #include <exception>
+#include <strida/core/error.hpp>
 
-#include "c/call.hpp"
+#include "c/handles.hpp"
 
-struct strida_executor {
-  strida::runtime::executor ex;
-};
+namespace strida::runtime::c {
+std::unique_ptr<strida_executor> make_executor(const c_executor_options& options);
+}
+
+#if defined(STRIDA_C_CUDA)
+namespace strida::cuda_bindings::c {
+std::unique_ptr<strida_executor> make_executor(const c_executor_options& options);
+}
+#endif
 
 namespace strida::c {
 namespace {
@@ -38,21 +45,17 @@ strida_status guarded(const Work& work) noexcept {
 
 template <class T>
 T& given(const char* function, const char* argument, T* pointer) {
-  if (pointer == nullptr) runtime::fail(function, argument, "a pointer", "null");
+  if (pointer == nullptr) detail::fail(function, argument, "a pointer", "null");
   return *pointer;
 }
 
-const runtime::record& record_named(const char* function, const char* name) {
-  const std::string_view wanted = &given(function, "name", name);
-  if (const runtime::record* const found = runtime::find_record(wanted)) return *found;
-  runtime::fail(function, "name", "an operator's", wanted);
-}
-
-call call_of(const char* function, strida_executor* executor, const char* name,
-             const strida_argument* arguments, std::size_t count) {
-  return {given(function, "executor", executor).ex,
-          record_named(function, name),
-          {&given(function, "arguments", arguments), count}};
+/// Calls one of the executor's members that take an operator's name and its arguments.
+template <class Member>
+auto run(const char* function, Member member, strida_executor* executor, const char* name,
+         const strida_argument* arguments, std::size_t count) {
+  strida_executor& on = given(function, "executor", executor);
+  const std::string_view called = &given(function, "name", name);
+  return (on.*member)(called, {&given(function, "arguments", arguments), count});
 }
 
 }  // namespace
@@ -67,30 +70,44 @@ const char* strida_message() { return message; }
 strida_status strida_make_cpu_executor(int threads, strida_executor** executor) {
   return guarded([&] {
     strida_executor*& made = given("make_cpu_executor", "executor", executor);
-    made = new strida_executor{strida::runtime::executor({.threads = threads})};
+    made = strida::runtime::c::make_executor({.threads = threads}).release();
   });
+}
+
+strida_status strida_make_cuda_executor([[maybe_unused]] int device, [[maybe_unused]] void* stream,
+                                        strida_executor** executor) {
+  return guarded([&] {
+    [[maybe_unused]] strida_executor*& made = given("make_cuda_executor", "executor", executor);
+#if defined(STRIDA_C_CUDA)
+    made = strida::cuda_bindings::c::make_executor({.device = device, .stream = stream}).release();
+#else
+    strida::detail::fail("make_cuda_executor", "library", "one built with STRIDA_C_CUDA",
+                         "one for the CPU alone");
+#endif
+  });
+}
+
+strida_status strida_synchronize(strida_executor* executor) {
+  return guarded([&] { given("synchronize", "executor", executor).synchronize(); });
 }
 
 strida_status strida_forward(strida_executor* executor, const char* name,
                              const strida_argument* arguments, size_t count) {
-  return guarded([&] { call_of("forward", executor, name, arguments, count).forward(); });
+  return guarded(
+      [&] { run("forward", &strida_executor::forward, executor, name, arguments, count); });
 }
 
 strida_status strida_backward(strida_executor* executor, const char* name,
                               const strida_argument* arguments, size_t count) {
-  return guarded([&] { call_of("backward", executor, name, arguments, count).backward(); });
+  return guarded(
+      [&] { run("backward", &strida_executor::backward, executor, name, arguments, count); });
 }
 
 strida_status strida_make_map(strida_executor* executor, const char* name,
                               const strida_argument* arguments, size_t count, strida_map** map) {
   return guarded([&] {
     strida_map*& made = given("make_map", "map", map);
-    call making = call_of("make_map", executor, name, arguments, count);
-    for (const strida_argument& each : std::span(arguments, count)) {
-      if (each.kind == STRIDA_OUT || each.kind == STRIDA_NEW_OUT)
-        strida::runtime::fail("make_map", each.name, "no outputs", "one");
-    }
-    made = new strida_map{record_named("make_map", name), making.forward()};
+    made = run("make_map", &strida_executor::make_map, executor, name, arguments, count).release();
   });
 }
 
@@ -98,8 +115,7 @@ strida_status strida_map_result(const strida_map* map, const char* name, DLTenso
   return guarded([&] {
     const DLTensor* const found =
         given("map_result", "map", map).find(&given("map_result", "name", name));
-    if (found == nullptr)
-      strida::runtime::fail(map->maker.name, "name", "one of its results", name);
+    if (found == nullptr) strida::detail::fail(map->maker(), "name", "one of its results", name);
     given("map_result", "result", result) = *found;
   });
 }

@@ -15,7 +15,7 @@ extern "C" {
 
 typedef enum {
   STRIDA_OK = 0,
-  STRIDA_BAD_ARGUMENT = 1, /* nothing has been written */
+  STRIDA_BAD_ARGUMENT = 1, /* nothing has been written, unless a GPU found the fault */
   STRIDA_OUT_OF_MEMORY = 2,
   STRIDA_INTERNAL_ERROR = 3
 } strida_status;
@@ -23,7 +23,7 @@ typedef enum {
 /* What this thread's last failure was. It lasts until the thread's next one. */
 const char* strida_message(void);
 
-/* Threads and scratch memory. Use one from one thread at a time. */
+/* Threads or a stream, and scratch memory. Use one from one thread at a time. */
 typedef struct strida_executor strida_executor;
 
 /* The results of an operator such as window_map. Any number of threads may read one. */
@@ -48,8 +48,16 @@ typedef struct {
   size_t count;
 } strida_argument;
 
-/* With 0 threads, it has as many as OpenMP would use. */
+/* With 0 threads, it has as many as OpenMP would use. It takes host, pinned and managed memory. */
 strida_status strida_make_cpu_executor(int threads, strida_executor** executor);
+
+/* Its calls queue work on `stream`, a cudaStream_t of that device, which stays yours and may be null.
+ * With a device of -1, it has the current one. It takes that device's memory, and managed and pinned
+ * memory. A library that was built without CUDA refuses. */
+strida_status strida_make_cuda_executor(int device, void* stream, strida_executor** executor);
+
+/* Waits for the executor's work, and reports the first bad value that a GPU has met since the last wait. */
+strida_status strida_synchronize(strida_executor* executor);
 
 /* The arguments are the operator's inputs and options, and the results that are wanted, in any
  * order. A result whose length depends on the data must be STRIDA_NEW_OUT. */

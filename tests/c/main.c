@@ -58,6 +58,12 @@ static void samples_both_ways_and_refuses_bad_arguments(void) {
     CHECK(refuses(strida_forward(ex, "grid_sample", given, 6), bad_images[i].words));
   }
   image = good;
+  image.device.device_type = kDLCUDAManaged;
+  CHECK(strida_forward(ex, "grid_sample", given, 6) == STRIDA_OK);
+  image.device.device_type = kDLCUDAHost;
+  CHECK(strida_forward(ex, "grid_sample", given, 6) == STRIDA_OK && strida_synchronize(ex) == STRIDA_OK);
+  image = good;
+  value = 7;
 
   const struct {
     size_t place;
