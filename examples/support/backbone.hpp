@@ -79,7 +79,7 @@ auto random_layers(Executor& ex) {
     std::vector<float> numbers(shape[0] * shape[1] * shape[2] * shape[3] * shape[4]);
     std::normal_distribution<float> normal(0, 0.5F / std::sqrt(static_cast<float>(shape[4])));
     std::generate(numbers.begin(), numbers.end(), [&] { return normal(engine); });
-    const auto weight = copy_to(ex, strida::make_view(numbers, shape));
+    const auto weight = copy_to(ex, strida::make_view(numbers.data(), shape));
     return folded_layer<typename Executor::space>{pack_weights(ex, weight),
                                                   eval(ex, strida::full({shape[0]}, 0.0F))};
   });

@@ -70,7 +70,7 @@ TEST_CASE("schedules: deform_conv2d in bands of rows, and of images" * large()) 
   for (const auto& [images, rows] : {std::pair<index, index>{2, 25}, {3, 7}}) {
     const std::vector<index> size{images, channels, rows * scale, 20 * scale};
     const auto each = [&](index planes) {
-      return std::vector<index>{images, planes, size[2], size[3]};
+      return std::vector<index>{size[0], planes, size[2], size[3]};
     };
     const array x = rng.multiples(size, -1, 1, 1), offset = rng.multiples(each(18), -2, 2, 0.5),
                 mask = rng.multiples(each(9), 0, 1, 1),
