@@ -21,8 +21,8 @@ endif()
 check_signatures(stand_in "")
 file(GLOB sources CONFIGURE_DEPENDS ascend/stand_in/*.cpp)
 add_library(stand_in SHARED ${sources})
-target_include_directories(stand_in PRIVATE . ${PROJECT_SOURCE_DIR}/include)
-target_compile_options(stand_in PRIVATE -O2)
+target_include_directories(stand_in PRIVATE . ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/backends)
+target_compile_options(stand_in PRIVATE -O2 -fopenmp-simd)
 
 # One library answers to all of CANN's names, in a folder laid out like a toolkit.
 set(home ${CMAKE_CURRENT_BINARY_DIR}/cann)

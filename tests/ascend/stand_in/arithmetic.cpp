@@ -1,40 +1,10 @@
 // The aclnn operators that compute, copy and sum element by element.
 
-#include <algorithm>
 #include <cstring>
 
-#include "tensors.hpp"
+#include "walks.hpp"
 
 using namespace stand_in;
-
-namespace {
-
-/// out = function(a, b), where `a` and `b` are broadcast to `out`.
-template <class Function>
-work pointwise(const tensor* a, const tensor* b, const tensor* out, bool casts, Function function) {
-  require(known(a).type == known(b).type && (casts || a->type == known(out).type),
-          "the types differ");
-  require(a->stretches_to(known(out)) && b->stretches_to(*out), "the shapes do not broadcast");
-  for (std::size_t back = 1; back <= out->shape.size(); ++back)
-    require(
-        std::max(a->extent_from_end(back), b->extent_from_end(back)) == out->extent_from_end(back),
-        "out is larger than the result");
-  return [=, x = a->stretched_to(*out), y = b->stretched_to(*out), result = writable(out)] {
-    numbers values = x.read();
-    const numbers others = y.read();
-    std::transform(values.begin(), values.end(), others.begin(), values.begin(), function);
-    result.write(values);
-  };
-}
-
-/// Among the elements in row-major order.
-std::int64_t step_of(const tensor& x, std::size_t axis) {
-  std::int64_t step = 1;
-  while (++axis < x.shape.size()) step *= x.shape[axis];
-  return step;
-}
-
-}  // namespace
 
 int aclnnAddGetWorkspaceSize(tensor* a, tensor* b, scalar* alpha, tensor* out, std::uint64_t* bytes,
                              plan** made) {
@@ -147,21 +117,7 @@ int aclnnReduceSumGetWorkspaceSize(tensor* a, list* axes, bool keeps, int type, 
                                    std::uint64_t* bytes, plan** made) {
   return first_phase(__func__, bytes, made, [&] {
     require_none_of({"310 ", "310B"});
-    extents kept = known(a).shape;
-    for (const std::int64_t axis : known(axes).values) kept.at(axis) = 1;
-    require(keeps && !axes->values.empty() && known(out).type == type && out->shape == kept &&
-                a->format == nd,
-            "bad arguments");
-    return [x = *a, y = writable(out)] {
-      const numbers values = x.read();
-      numbers sums(y.size());
-      for (std::int64_t i = 0; i < x.size(); ++i) {
-        std::int64_t place = 0;
-        for (std::size_t axis = 0; axis < y.shape.size(); ++axis)
-          place = place * y.shape[axis] + i / step_of(x, axis) % x.shape[axis] % y.shape[axis];
-        sums[place] += values[i];
-      }
-      y.write(sums);
-    };
+    require(known(a).type == type, "out has another type");
+    return reduction(*a, known(axes), keeps, out, std::plus());
   });
 }

@@ -179,18 +179,101 @@ int aclnnInplaceCopyGetWorkspaceSize(stand_in::tensor* to, stand_in::tensor* fro
                                      std::uint64_t* bytes, stand_in::plan** made);
 int aclnnInplaceZeroGetWorkspaceSize(stand_in::tensor* to, std::uint64_t* bytes,
                                      stand_in::plan** made);
+int aclnnSWhereGetWorkspaceSize(stand_in::tensor* condition, stand_in::tensor* a,
+                                stand_in::tensor* b, stand_in::tensor* out, std::uint64_t* bytes,
+                                stand_in::plan** made);
+int aclnnArangeGetWorkspaceSize(stand_in::scalar* first, stand_in::scalar* end,
+                                stand_in::scalar* step, stand_in::tensor* out, std::uint64_t* bytes,
+                                stand_in::plan** made);
+int aclnnAminGetWorkspaceSize(stand_in::tensor* x, stand_in::list* axes, bool keeps,
+                              stand_in::tensor* out, std::uint64_t* bytes, stand_in::plan** made);
+int aclnnAmaxGetWorkspaceSize(stand_in::tensor* x, stand_in::list* axes, bool keeps,
+                              stand_in::tensor* out, std::uint64_t* bytes, stand_in::plan** made);
+int aclnnSoftmaxGetWorkspaceSize(stand_in::tensor* x, std::int64_t axis, stand_in::tensor* out,
+                                 std::uint64_t* bytes, stand_in::plan** made);
+int aclnnLayerNormGetWorkspaceSize(stand_in::tensor* x, stand_in::list* shape,
+                                   stand_in::tensor* weight, stand_in::tensor* bias, double eps,
+                                   stand_in::tensor* out, stand_in::tensor* means,
+                                   stand_in::tensor* scales, std::uint64_t* bytes,
+                                   stand_in::plan** made);
+int aclnnSortGetWorkspaceSize(stand_in::tensor* x, bool stable, std::int64_t axis, bool descending,
+                              stand_in::tensor* values, stand_in::tensor* places,
+                              std::uint64_t* bytes, stand_in::plan** made);
+int aclnnSearchSortedGetWorkspaceSize(stand_in::tensor* sorted, stand_in::tensor* x, bool narrow,
+                                      bool right, stand_in::tensor* order, stand_in::tensor* out,
+                                      std::uint64_t* bytes, stand_in::plan** made);
+int aclnnGatherGetWorkspaceSize(stand_in::tensor* x, std::int64_t axis, stand_in::tensor* indices,
+                                stand_in::tensor* out, std::uint64_t* bytes, stand_in::plan** made);
+int aclnnIndexSelectGetWorkspaceSize(stand_in::tensor* x, std::int64_t axis,
+                                     stand_in::tensor* indices, stand_in::tensor* out,
+                                     std::uint64_t* bytes, stand_in::plan** made);
+int aclnnScatterAddGetWorkspaceSize(stand_in::tensor* x, std::int64_t axis,
+                                    stand_in::tensor* indices, stand_in::tensor* terms,
+                                    stand_in::tensor* out, std::uint64_t* bytes,
+                                    stand_in::plan** made);
+int aclnnIndexAddGetWorkspaceSize(stand_in::tensor* x, std::int64_t axis, stand_in::tensor* indices,
+                                  stand_in::tensor* terms, stand_in::scalar* alpha,
+                                  stand_in::tensor* out, std::uint64_t* bytes,
+                                  stand_in::plan** made);
+int aclnnBatchMatMulGetWorkspaceSize(stand_in::tensor* a, stand_in::tensor* b,
+                                     stand_in::tensor* out, std::int8_t math, std::uint64_t* bytes,
+                                     stand_in::plan** made);
+int aclnnConvolutionGetWorkspaceSize(stand_in::tensor* x, stand_in::tensor* weight,
+                                     stand_in::tensor* bias, stand_in::list* stride,
+                                     stand_in::list* padding, stand_in::list* dilation,
+                                     bool transposed, stand_in::list* extra, std::int64_t groups,
+                                     stand_in::tensor* out, std::int8_t math, std::uint64_t* bytes,
+                                     stand_in::plan** made);
+int aclnnConvolutionBackwardGetWorkspaceSize(
+    stand_in::tensor* d_out, stand_in::tensor* x, stand_in::tensor* weight, stand_in::list* bias,
+    stand_in::list* stride, stand_in::list* padding, stand_in::list* dilation, bool transposed,
+    stand_in::list* extra, int groups, stand_in::list* mask, std::int8_t math,
+    stand_in::tensor* d_x, stand_in::tensor* d_weight, stand_in::tensor* d_bias,
+    std::uint64_t* bytes, stand_in::plan** made);
+int aclnnMaxPoolGetWorkspaceSize(stand_in::tensor* x, stand_in::list* size, stand_in::list* stride,
+                                 std::int64_t automatic, stand_in::list* padding,
+                                 stand_in::list* dilation, std::int64_t ceil_mode,
+                                 stand_in::tensor* out, std::uint64_t* bytes,
+                                 stand_in::plan** made);
+int aclnnAvgPool2dGetWorkspaceSize(stand_in::tensor* x, stand_in::list* size,
+                                   stand_in::list* stride, stand_in::list* padding, bool ceil_mode,
+                                   bool counts_padding, std::int64_t divisor, std::int8_t math,
+                                   stand_in::tensor* out, std::uint64_t* bytes,
+                                   stand_in::plan** made);
+int aclnnAvgPool2dBackwardGetWorkspaceSize(stand_in::tensor* d_out, stand_in::tensor* x,
+                                           stand_in::list* size, stand_in::list* stride,
+                                           stand_in::list* padding, bool ceil_mode,
+                                           bool counts_padding, std::int64_t divisor,
+                                           std::int8_t math, stand_in::tensor* d_x,
+                                           std::uint64_t* bytes, stand_in::plan** made);
+
+using unary_phase = int(stand_in::tensor* x, stand_in::tensor* out, std::uint64_t* bytes,
+                        stand_in::plan** made);
+unary_phase aclnnAbsGetWorkspaceSize, aclnnSinGetWorkspaceSize, aclnnCosGetWorkspaceSize,
+    aclnnTanGetWorkspaceSize, aclnnAsinGetWorkspaceSize, aclnnAcosGetWorkspaceSize,
+    aclnnAtanGetWorkspaceSize, aclnnSinhGetWorkspaceSize, aclnnCoshGetWorkspaceSize,
+    aclnnAsinhGetWorkspaceSize, aclnnAcoshGetWorkspaceSize, aclnnAtanhGetWorkspaceSize,
+    aclnnLog1pGetWorkspaceSize, aclnnCeilGetWorkspaceSize, aclnnTruncGetWorkspaceSize,
+    aclnnExpm1GetWorkspaceSize, aclnnSigmoidGetWorkspaceSize, aclnnRoundGetWorkspaceSize,
+    aclnnFloorGetWorkspaceSize, aclnnSqrtGetWorkspaceSize, aclnnTanhGetWorkspaceSize,
+    aclnnErfGetWorkspaceSize, aclnnExpGetWorkspaceSize, aclnnLogGetWorkspaceSize,
+    aclnnLog2GetWorkspaceSize, aclnnLog10GetWorkspaceSize, aclnnSignbitGetWorkspaceSize;
+
+using binary_phase = int(stand_in::tensor* x, stand_in::tensor* y, stand_in::tensor* out,
+                         std::uint64_t* bytes, stand_in::plan** made);
+binary_phase aclnnAtan2GetWorkspaceSize, aclnnPowTensorTensorGetWorkspaceSize,
+    aclnnRemainderTensorTensorGetWorkspaceSize, aclnnFloorDivideGetWorkspaceSize,
+    aclnnMinimumGetWorkspaceSize, aclnnMaximumGetWorkspaceSize, aclnnLeTensorGetWorkspaceSize,
+    aclnnLtTensorGetWorkspaceSize, aclnnEqTensorGetWorkspaceSize, aclnnNeTensorGetWorkspaceSize,
+    aclnnBitwiseAndTensorGetWorkspaceSize, aclnnBitwiseOrTensorGetWorkspaceSize,
+    aclnnBitwiseXorTensorGetWorkspaceSize;
 
 using second_phase = int(void* workspace, std::uint64_t bytes, stand_in::plan* planned,
                          void* stream);
-second_phase aclnnGridSampler2D, aclnnGridSampler2DBackward, aclnnUpsampleBicubic2d,
-    aclnnUpsampleBicubic2dBackward, aclnnAdd, aclnnSub, aclnnAdds, aclnnMul, aclnnDiv, aclnnMuls,
-    aclnnRelu, aclnnCast, aclnnInplaceCopy, aclnnInplaceZero, aclnnGridSampler3D,
-    aclnnGridSampler3DBackward, aclnnUpsampleNearest2d, aclnnUpsampleNearest2dBackward,
-    aclnnUpsampleNearestExact2d, aclnnUpsampleNearestExact2dBackward, aclnnUpsampleBilinear2d,
-    aclnnUpsampleBilinear2dBackwardV2, aclnnUpsampleBilinear2dAA, aclnnUpsampleBilinear2dAABackward,
-    aclnnUpsampleBicubic2dAA, aclnnUpsampleBicubic2dAAGrad, aclnnRoiAlignV2,
-    aclnnRoiAlignV2Backward, aclnnMultiScaleDeformableAttnFunction,
-    aclnnMultiScaleDeformableAttentionGrad, aclnnFlip, aclnnReduceSum, aclnnClampMin;
+// NOLINTNEXTLINE(cppcoreguidelines-macro-usage): only the names come from the adaptor's table.
+#define STRIDA_KERNEL(name, ...) second_phase name;
+#include <strida/ascend/kernels.inl>
+#undef STRIDA_KERNEL
 
 // These steer and watch the stand-in. CANN has none of them.
 

@@ -29,8 +29,14 @@ void check_resizing(const tensor& input, const tensor& out, const list& size, co
     if (how.antialias || (backward && how.mode == resizing::nearest_exact))
       require(backward ? to <= 50 * from : from <= 50 * to, "the ratio is too large");
     const double scale = axis < 2 ? 0 : how.scales[axis - 2];
-    require(scale == 0 || is_plain_bicubic, "the scale may be ignored");
-    require(scale == 0 || std::floor(static_cast<double>(from) * scale) == static_cast<double>(to),
+    const double scaled = static_cast<double>(from) * scale;
+    require(scale == 0 || is_plain_bicubic || std::abs(scaled - static_cast<double>(to)) < 1e-9,
+            "the scale may be ignored");
+    // Without one, these two leave their direct kernels, and change the layout twice.
+    const bool is_direct =
+        !how.antialias && how.mode == (backward ? resizing::nearest : resizing::bilinear);
+    require(axis < 2 || scale > 0 || !is_direct, "it is slow with no scale");
+    require(scale == 0 || std::floor(scaled) == static_cast<double>(to),
             "the scale conflicts with the size");
   }
 }

@@ -1,5 +1,6 @@
 #include "tensors.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <strida/core/float16.hpp>
@@ -130,6 +131,14 @@ tensor writable(const tensor* out) {
   for (std::size_t axis = 0; axis < known(out).shape.size(); ++axis)
     require(out->shape[axis] == 1 || out->strides[axis] > 0, "an output overlaps itself");
   return *out;
+}
+
+void require_kernel(chips having, const tensor* x, std::initializer_list<int> types, int format) {
+  require_none_of({"310 ", "310B"});
+  if (having != not_310b) require_none_of({"310P"});
+  if (having == only_910b) require_none_of({"910A"});
+  require(std::count(types.begin(), types.end(), known(x).type) > 0, "not among its types");
+  require(x->format == format, "not among its formats");
 }
 
 int first_phase(const char* function, std::uint64_t* bytes, plan** made,

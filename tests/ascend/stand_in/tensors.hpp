@@ -68,6 +68,13 @@ struct list {
 /// An output, whose elements must be distinct.
 tensor writable(const tensor* out);
 
+/// The chips that CANN's documentation gives an operator.
+enum chips { not_310b, only_910, only_910b };
+
+/// Refuses the call on another chip, or for an array of another type or format.
+void require_kernel(chips having, const tensor* x, std::initializer_list<int> types,
+                    int format = nd);
+
 /// `check` refuses bad arguments, and returns the work.
 int first_phase(const char* function, std::uint64_t* bytes, plan** made,
                 const std::function<work()>& check);
