@@ -14,24 +14,82 @@
 #endif
 #if defined(CHECK_ACLNN)
 #include <aclnn/acl_meta.h>
+#include <aclnnop/aclnn_abs.h>
+#include <aclnnop/aclnn_acos.h>
+#include <aclnnop/aclnn_acosh.h>
 #include <aclnnop/aclnn_add.h>
+#include <aclnnop/aclnn_amax.h>
+#include <aclnnop/aclnn_amin.h>
+#include <aclnnop/aclnn_arange.h>
+#include <aclnnop/aclnn_asin.h>
+#include <aclnnop/aclnn_asinh.h>
+#include <aclnnop/aclnn_atan.h>
+#include <aclnnop/aclnn_atan2.h>
+#include <aclnnop/aclnn_atanh.h>
+#include <aclnnop/aclnn_avgpool2d.h>
+#include <aclnnop/aclnn_avgpool2d_backward.h>
+#include <aclnnop/aclnn_batch_matmul.h>
+#include <aclnnop/aclnn_bitwise_and_tensor.h>
+#include <aclnnop/aclnn_bitwise_or_tensor.h>
+#include <aclnnop/aclnn_bitwise_xor_tensor.h>
 #include <aclnnop/aclnn_cast.h>
+#include <aclnnop/aclnn_ceil.h>
 #include <aclnnop/aclnn_clamp.h>
+#include <aclnnop/aclnn_convolution.h>
+#include <aclnnop/aclnn_convolution_backward.h>
 #include <aclnnop/aclnn_copy.h>
+#include <aclnnop/aclnn_cos.h>
+#include <aclnnop/aclnn_cosh.h>
 #include <aclnnop/aclnn_div.h>
+#include <aclnnop/aclnn_eq_tensor.h>
+#include <aclnnop/aclnn_erf.h>
+#include <aclnnop/aclnn_exp.h>
+#include <aclnnop/aclnn_expm1.h>
 #include <aclnnop/aclnn_flip.h>
+#include <aclnnop/aclnn_floor.h>
+#include <aclnnop/aclnn_floor_divide.h>
+#include <aclnnop/aclnn_gather.h>
 #include <aclnnop/aclnn_grid_sampler2d.h>
 #include <aclnnop/aclnn_grid_sampler2d_backward.h>
 #include <aclnnop/aclnn_grid_sampler3d.h>
 #include <aclnnop/aclnn_grid_sampler3d_backward.h>
+#include <aclnnop/aclnn_index_add.h>
+#include <aclnnop/aclnn_index_select.h>
+#include <aclnnop/aclnn_layer_norm.h>
+#include <aclnnop/aclnn_le_tensor.h>
+#include <aclnnop/aclnn_log.h>
+#include <aclnnop/aclnn_log10.h>
+#include <aclnnop/aclnn_log1p.h>
+#include <aclnnop/aclnn_log2.h>
+#include <aclnnop/aclnn_lt_tensor.h>
+#include <aclnnop/aclnn_max_pool.h>
+#include <aclnnop/aclnn_maximum.h>
+#include <aclnnop/aclnn_minimum.h>
 #include <aclnnop/aclnn_mul.h>
 #include <aclnnop/aclnn_multi_scale_deformable_attention_grad.h>
 #include <aclnnop/aclnn_multi_scale_deformable_attn_function.h>
+#include <aclnnop/aclnn_ne_tensor.h>
+#include <aclnnop/aclnn_pow_tensor_tensor.h>
 #include <aclnnop/aclnn_reduce_sum.h>
 #include <aclnnop/aclnn_relu.h>
+#include <aclnnop/aclnn_remainder.h>
 #include <aclnnop/aclnn_roi_align_v2.h>
 #include <aclnnop/aclnn_roi_align_v2_backward.h>
+#include <aclnnop/aclnn_round.h>
+#include <aclnnop/aclnn_s_where.h>
+#include <aclnnop/aclnn_scatter_add.h>
+#include <aclnnop/aclnn_searchsorted.h>
+#include <aclnnop/aclnn_sigmoid.h>
+#include <aclnnop/aclnn_signbit.h>
+#include <aclnnop/aclnn_sin.h>
+#include <aclnnop/aclnn_sinh.h>
+#include <aclnnop/aclnn_softmax.h>
+#include <aclnnop/aclnn_sort.h>
+#include <aclnnop/aclnn_sqrt.h>
 #include <aclnnop/aclnn_sub.h>
+#include <aclnnop/aclnn_tan.h>
+#include <aclnnop/aclnn_tanh.h>
+#include <aclnnop/aclnn_trunc.h>
 #include <aclnnop/aclnn_upsample_bicubic2d_aa.h>
 #include <aclnnop/aclnn_upsample_bicubic2d_aa_grad.h>
 #include <aclnnop/aclnn_upsample_bicubic_2d.h>
@@ -58,7 +116,8 @@ constexpr bool same_in_c() {
     return (std::is_same_v<ours, handle> && std::is_class_v<std::remove_pointer_t<theirs>>) ||
            same_in_c<std::remove_pointer_t<ours>, std::remove_pointer_t<theirs>>();
   } else if constexpr (std::is_enum_v<ours>) {
-    return (std::is_enum_v<theirs> || std::is_same_v<theirs, int>)&&sizeof(ours) == sizeof(theirs);
+    return (std::is_enum_v<theirs> ||
+            std::is_same_v<theirs, std::underlying_type_t<ours>>)&&sizeof(ours) == sizeof(theirs);
   } else {
     return std::is_same_v<ours, theirs>;
   }
@@ -143,70 +202,11 @@ static_assert(agrees(&cann::aclDestroyScalar, &::aclDestroyScalar));
 static_assert(agrees(&cann::aclDestroyIntArray, &::aclDestroyIntArray));
 static_assert(agrees(&cann::aclDestroyBoolArray, &::aclDestroyBoolArray));
 static_assert(agrees(&cann::aclDestroyAclOpExecutor, &::aclDestroyAclOpExecutor));
-static_assert(agrees(&cann::aclnnGridSampler2D, &::aclnnGridSampler2DGetWorkspaceSize,
-                     &::aclnnGridSampler2D));
-static_assert(agrees(&cann::aclnnGridSampler2DBackward,
-                     &::aclnnGridSampler2DBackwardGetWorkspaceSize, &::aclnnGridSampler2DBackward));
-static_assert(agrees(&cann::aclnnUpsampleBicubic2d, &::aclnnUpsampleBicubic2dGetWorkspaceSize,
-                     &::aclnnUpsampleBicubic2d));
-static_assert(agrees(&cann::aclnnUpsampleBicubic2dBackward,
-                     &::aclnnUpsampleBicubic2dBackwardGetWorkspaceSize,
-                     &::aclnnUpsampleBicubic2dBackward));
-static_assert(agrees(&cann::aclnnGridSampler3D, &::aclnnGridSampler3DGetWorkspaceSize,
-                     &::aclnnGridSampler3D));
-static_assert(agrees(&cann::aclnnGridSampler3DBackward,
-                     &::aclnnGridSampler3DBackwardGetWorkspaceSize, &::aclnnGridSampler3DBackward));
-static_assert(agrees(&cann::aclnnUpsampleNearest2d, &::aclnnUpsampleNearest2dGetWorkspaceSize,
-                     &::aclnnUpsampleNearest2d));
-static_assert(agrees(&cann::aclnnUpsampleNearest2dBackward,
-                     &::aclnnUpsampleNearest2dBackwardGetWorkspaceSize,
-                     &::aclnnUpsampleNearest2dBackward));
-static_assert(agrees(&cann::aclnnUpsampleNearestExact2d,
-                     &::aclnnUpsampleNearestExact2dGetWorkspaceSize,
-                     &::aclnnUpsampleNearestExact2d));
-static_assert(agrees(&cann::aclnnUpsampleNearestExact2dBackward,
-                     &::aclnnUpsampleNearestExact2dBackwardGetWorkspaceSize,
-                     &::aclnnUpsampleNearestExact2dBackward));
-static_assert(agrees(&cann::aclnnUpsampleBilinear2d, &::aclnnUpsampleBilinear2dGetWorkspaceSize,
-                     &::aclnnUpsampleBilinear2d));
-static_assert(agrees(&cann::aclnnUpsampleBilinear2dBackwardV2,
-                     &::aclnnUpsampleBilinear2dBackwardV2GetWorkspaceSize,
-                     &::aclnnUpsampleBilinear2dBackwardV2));
-static_assert(agrees(&cann::aclnnUpsampleBilinear2dAA, &::aclnnUpsampleBilinear2dAAGetWorkspaceSize,
-                     &::aclnnUpsampleBilinear2dAA));
-static_assert(agrees(&cann::aclnnUpsampleBilinear2dAABackward,
-                     &::aclnnUpsampleBilinear2dAABackwardGetWorkspaceSize,
-                     &::aclnnUpsampleBilinear2dAABackward));
-static_assert(agrees(&cann::aclnnUpsampleBicubic2dAA, &::aclnnUpsampleBicubic2dAAGetWorkspaceSize,
-                     &::aclnnUpsampleBicubic2dAA));
-static_assert(agrees(&cann::aclnnUpsampleBicubic2dAAGrad,
-                     &::aclnnUpsampleBicubic2dAAGradGetWorkspaceSize,
-                     &::aclnnUpsampleBicubic2dAAGrad));
-static_assert(agrees(&cann::aclnnRoiAlignV2, &::aclnnRoiAlignV2GetWorkspaceSize,
-                     &::aclnnRoiAlignV2));
-static_assert(agrees(&cann::aclnnRoiAlignV2Backward, &::aclnnRoiAlignV2BackwardGetWorkspaceSize,
-                     &::aclnnRoiAlignV2Backward));
-static_assert(agrees(&cann::aclnnMultiScaleDeformableAttnFunction,
-                     &::aclnnMultiScaleDeformableAttnFunctionGetWorkspaceSize,
-                     &::aclnnMultiScaleDeformableAttnFunction));
-static_assert(agrees(&cann::aclnnMultiScaleDeformableAttentionGrad,
-                     &::aclnnMultiScaleDeformableAttentionGradGetWorkspaceSize,
-                     &::aclnnMultiScaleDeformableAttentionGrad));
-static_assert(agrees(&cann::aclnnFlip, &::aclnnFlipGetWorkspaceSize, &::aclnnFlip));
-static_assert(agrees(&cann::aclnnReduceSum, &::aclnnReduceSumGetWorkspaceSize, &::aclnnReduceSum));
-static_assert(agrees(&cann::aclnnClampMin, &::aclnnClampMinGetWorkspaceSize, &::aclnnClampMin));
-static_assert(agrees(&cann::aclnnAdd, &::aclnnAddGetWorkspaceSize, &::aclnnAdd));
-static_assert(agrees(&cann::aclnnSub, &::aclnnSubGetWorkspaceSize, &::aclnnSub));
-static_assert(agrees(&cann::aclnnAdds, &::aclnnAddsGetWorkspaceSize, &::aclnnAdds));
-static_assert(agrees(&cann::aclnnMul, &::aclnnMulGetWorkspaceSize, &::aclnnMul));
-static_assert(agrees(&cann::aclnnDiv, &::aclnnDivGetWorkspaceSize, &::aclnnDiv));
-static_assert(agrees(&cann::aclnnMuls, &::aclnnMulsGetWorkspaceSize, &::aclnnMuls));
-static_assert(agrees(&cann::aclnnRelu, &::aclnnReluGetWorkspaceSize, &::aclnnRelu));
-static_assert(agrees(&cann::aclnnCast, &::aclnnCastGetWorkspaceSize, &::aclnnCast));
-static_assert(agrees(&cann::aclnnInplaceCopy, &::aclnnInplaceCopyGetWorkspaceSize,
-                     &::aclnnInplaceCopy));
-static_assert(agrees(&cann::aclnnInplaceZero, &::aclnnInplaceZeroGetWorkspaceSize,
-                     &::aclnnInplaceZero));
+
+// NOLINTNEXTLINE(cppcoreguidelines-macro-usage): it pastes each operator's two names.
+#define STRIDA_KERNEL(name, ...) \
+  static_assert(agrees(&cann::name, &::name##GetWorkspaceSize, &::name));
+#include <strida/ascend/kernels.inl>
 #endif
 
 }  // namespace strida::detail::ascend

@@ -12,7 +12,7 @@ template <class Real, class Pass>
 std::string obstacle_to_attention(const context& ctx, const Pass& pass, int64_t channels,
                                   const dims<5>& weights) {
   if (!std::is_same_v<Real, float>) return "its attention takes no doubles";
-  if (!ctx.runs(pass, later_910)) return ctx.no_kernel();
+  if (!ctx.runs(pass)) return ctx.no_kernel();
   if (channels % 8 != 0 || channels > 256) return "it takes heads of 8, 16, ... 256 channels";
   if (weights[1] < 32 || weights[1] >= 500000) return "it takes 32 to 499,999 queries";
   if (product(weights) == 0 || weights[2] > 16 || weights[4] > 16)
@@ -32,10 +32,10 @@ void launch_attention(context& ctx, const Pass& pass, const deformable_attention
       sizes.push_back(static_cast<int32_t>(op.levels[l].sampler.axes[axis].length));
     starts.push_back(static_cast<int32_t>(op.levels[l].first));
   }
-  launch(ctx, pass, plain_array{argument<Real>(ctx, value, value.shape())},
+  launch(ctx, pass, argument<Real>(ctx, value, value.shape()),
          device_array(uploaded(ctx, sizes).reshape({levels, 2})),
          device_array(uploaded(ctx, starts)), argument<Real>(ctx, locations, locations.shape()),
-         argument<Real>(ctx, weights, weights.shape()), plain_array{rest}...);
+         argument<Real>(ctx, weights, weights.shape()), device_array(rest)...);
 }
 
 template <class Real, class Out, class Epilogue, class Value, class Locations, class Weights>

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <strida/ascend/chip.hpp>
 #include <strida/ascend/libraries.hpp>
 #include <string>
 #include <utility>
@@ -35,6 +36,20 @@ enum class malloc_policy { huge_first = 0 };
 enum class compile_option { precision_mode = 0, jit_compile = 10 };
 enum class engine { system = 0 };
 enum class compile_type { system = 0 };
+/// The precision of a matrix unit's products.
+enum class cube_math : std::int8_t { keep_type = 0 };
+
+/// A set of data types.
+using types = unsigned;
+
+constexpr types only(data_type type) { return 1U << static_cast<unsigned>(type); }
+
+inline constexpr types floats = only(data_type::float32);
+inline constexpr types reals = floats | only(data_type::float64);
+inline constexpr types integers = only(data_type::int32) | only(data_type::int64);
+inline constexpr types numbers = reals | integers;
+inline constexpr types truths = only(data_type::boolean);
+inline constexpr types all_types = ~0U;
 
 inline constexpr status already_initialised = 100002;
 
@@ -52,24 +67,24 @@ struct symbol {
   Signature* address;
 };
 
-/// An aclnn operator's two phases. Some chips' libraries lack some operators.
+/// An aclnn operator's two phases, and its row of kernels.inl. Some chips' libraries lack some
+/// operators.
 template <class... Parameters>
 struct two_phase {
-  two_phase(const libraries& from, const std::string& name)
-      : plan(from, name + "GetWorkspaceSize", false), run(from, name, false) {}
-
-  bool present() const { return plan.address != nullptr && run.address != nullptr; }
+  two_phase(const libraries& from, const std::string& name, chips having, types taken,
+            data_format of_images)
+      : plan(from, name + "GetWorkspaceSize", false),
+        run(from, name, false),
+        families(plan.address != nullptr && run.address != nullptr ? having : 0),
+        takes(taken),
+        format(of_images) {}
 
   symbol<status(Parameters..., uint64_t*, handle*)> plan;
   symbol<status(void*, uint64_t, handle, handle)> run;
+  chips families;
+  types takes;
+  data_format format;
 };
-
-using sampler = two_phase<handle, handle, int64_t, int64_t, bool, handle>;
-using sampler_adjoint =
-    two_phase<handle, handle, handle, int64_t, int64_t, bool, handle, handle, handle>;
-using filter = two_phase<handle, handle, bool, double, double, handle>;
-using filter_adjoint = two_phase<handle, handle, handle, bool, double, double, handle>;
-using nearest_adjoint = two_phase<handle, handle, handle, double, double, handle>;
 
 struct cann {
   libraries all;
@@ -117,44 +132,11 @@ struct cann {
   symbol<status(handle)> aclDestroyBoolArray{all, "aclDestroyBoolArray"};
   symbol<status(handle)> aclDestroyAclOpExecutor{all, "aclDestroyAclOpExecutor"};
 
-  sampler aclnnGridSampler2D{all, "aclnnGridSampler2D"};
-  sampler_adjoint aclnnGridSampler2DBackward{all, "aclnnGridSampler2DBackward"};
-  sampler aclnnGridSampler3D{all, "aclnnGridSampler3D"};
-  sampler_adjoint aclnnGridSampler3DBackward{all, "aclnnGridSampler3DBackward"};
-  two_phase<handle, handle, handle> aclnnUpsampleNearest2d{all, "aclnnUpsampleNearest2d"};
-  nearest_adjoint aclnnUpsampleNearest2dBackward{all, "aclnnUpsampleNearest2dBackward"};
-  two_phase<handle, handle, double, double, handle> aclnnUpsampleNearestExact2d{
-      all, "aclnnUpsampleNearestExact2d"};
-  nearest_adjoint aclnnUpsampleNearestExact2dBackward{all, "aclnnUpsampleNearestExact2dBackward"};
-  filter aclnnUpsampleBilinear2d{all, "aclnnUpsampleBilinear2d"};
-  filter_adjoint aclnnUpsampleBilinear2dBackwardV2{all, "aclnnUpsampleBilinear2dBackwardV2"};
-  filter aclnnUpsampleBicubic2d{all, "aclnnUpsampleBicubic2d"};
-  filter_adjoint aclnnUpsampleBicubic2dBackward{all, "aclnnUpsampleBicubic2dBackward"};
-  filter aclnnUpsampleBilinear2dAA{all, "aclnnUpsampleBilinear2dAA"};
-  filter_adjoint aclnnUpsampleBilinear2dAABackward{all, "aclnnUpsampleBilinear2dAABackward"};
-  filter aclnnUpsampleBicubic2dAA{all, "aclnnUpsampleBicubic2dAA"};
-  filter_adjoint aclnnUpsampleBicubic2dAAGrad{all, "aclnnUpsampleBicubic2dAAGrad"};
-  two_phase<handle, handle, int64_t, int64_t, float, int64_t, bool, handle> aclnnRoiAlignV2{
-      all, "aclnnRoiAlignV2"};
-  two_phase<handle, handle, handle, int64_t, int64_t, float, int64_t, bool, handle>
-      aclnnRoiAlignV2Backward{all, "aclnnRoiAlignV2Backward"};
-  two_phase<handle, handle, handle, handle, handle, handle> aclnnMultiScaleDeformableAttnFunction{
-      all, "aclnnMultiScaleDeformableAttnFunction"};
-  two_phase<handle, handle, handle, handle, handle, handle, handle, handle, handle>
-      aclnnMultiScaleDeformableAttentionGrad{all, "aclnnMultiScaleDeformableAttentionGrad"};
-  two_phase<handle, handle, handle> aclnnFlip{all, "aclnnFlip"};
-  two_phase<handle, handle, bool, data_type, handle> aclnnReduceSum{all, "aclnnReduceSum"};
-  two_phase<handle, handle, handle> aclnnClampMin{all, "aclnnClampMin"};
-  two_phase<handle, handle, handle, handle> aclnnAdd{all, "aclnnAdd"};
-  two_phase<handle, handle, handle, handle> aclnnSub{all, "aclnnSub"};
-  two_phase<handle, handle, handle, handle> aclnnAdds{all, "aclnnAdds"};
-  two_phase<handle, handle, handle> aclnnMul{all, "aclnnMul"};
-  two_phase<handle, handle, handle> aclnnDiv{all, "aclnnDiv"};
-  two_phase<handle, handle, handle> aclnnMuls{all, "aclnnMuls"};
-  two_phase<handle, handle> aclnnRelu{all, "aclnnRelu"};
-  two_phase<handle, data_type, handle> aclnnCast{all, "aclnnCast"};
-  two_phase<handle, handle> aclnnInplaceCopy{all, "aclnnInplaceCopy"};
-  two_phase<handle> aclnnInplaceZero{all, "aclnnInplaceZero"};
+// NOLINTNEXTLINE(cppcoreguidelines-macro-usage): the tests read the same table.
+#define STRIDA_KERNEL(name, having, taken, format, ...) \
+  two_phase<__VA_ARGS__> name{all, #name, having, taken, data_format::format};
+#include <strida/ascend/kernels.inl>
+#undef STRIDA_KERNEL
 };
 
 }  // namespace strida::detail::ascend

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <strida/ascend/device_array.hpp>
 #include <strida/ascend/device_queue.hpp>
 #include <strida/cpu/executor.hpp>
@@ -38,6 +39,8 @@ class arena {
                                 std::exchange(used_, used_ + bytes));
   }
 
+  arena pretence() const { return {queue_, blocks_, sizes_, true}; }
+
  private:
   device_queue& queue_;
   std::vector<buffer>& blocks_;
@@ -45,6 +48,12 @@ class arena {
   bool pretends_;
   size_t block_ = 0;
   size_t used_ = 0;
+};
+
+/// Why CANN cannot do some work. `attempt` catches it.
+struct obstacle : error {
+  using error::error;
+  const char* function = nullptr;  ///< the pointwise one that met it, if any
 };
 
 struct context {
@@ -78,8 +87,8 @@ struct context {
 
   /// Whether these libraries have the operator, and this chip is one that it has a kernel for.
   template <class Operator>
-  bool runs(const Operator& op, chips families) const {
-    return op.present() && queue.is_among(families);
+  bool runs(const Operator& op) const {
+    return queue.is_among(op.families);
   }
 
   std::string no_kernel() const { return join("it has no such pass on the ", queue.chip()); }
@@ -91,5 +100,19 @@ struct context {
                      ". To run it through the host, set host_fallback in the executor's options"));
   }
 };
+
+/// Rehearses work(context), and queues it unless an obstacle shows. The work holds no trees, since
+/// those remember what they have computed.
+template <class Work>
+std::optional<obstacle> attempt(context& ctx, const Work& work) {
+  context rehearsal{ctx.queue, ctx.memory.pretence(), ctx.host, ctx.sets_compile_options, true};
+  try {
+    work(rehearsal);
+  } catch (const obstacle& found) {
+    return found;
+  }
+  if (!ctx.checking) work(ctx);
+  return {};
+}
 
 }  // namespace strida::detail::ascend

@@ -104,11 +104,23 @@ struct device_array {
     return true;
   }
 
-  device_array slice(int axis, int64_t first, int64_t count) const {
+  device_array slice(int axis, int64_t first, int64_t count, int64_t step = 1) const {
     device_array part = *this;
     part.data += first * strides[axis] * size_of(type);
     part.shape[axis] = count;
+    part.strides[axis] *= step;
     return part;
+  }
+
+  /// With the axis `from` at `to`.
+  device_array move_axis(int from, int to) const {
+    device_array moved = *this;
+    for (extents* list : {&moved.shape, &moved.strides}) {
+      const int64_t entry = (*list)[from];
+      list->erase(list->begin() + from);
+      list->insert(list->begin() + to, entry);
+    }
+    return moved;
   }
 
   device_array flip(int axis) const {

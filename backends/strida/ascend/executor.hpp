@@ -4,7 +4,7 @@
 
 #include <memory>
 #include <numeric>
-#include <strida/ascend/through_host.hpp>
+#include <strida/ascend/passes.hpp>
 #include <utility>
 #include <vector>
 

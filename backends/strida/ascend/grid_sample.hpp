@@ -8,9 +8,8 @@ namespace strida::detail::ascend {
 
 /// A call of either rank, as CANN takes it. The modes and the paddings have CANN's numbers.
 struct sampling_call {
-  const sampler& forward;
-  const sampler_adjoint& backward;
-  chips forward_chips;
+  const decltype(cann::aclnnGridSampler2D)& forward;
+  const decltype(cann::aclnnGridSampler2DBackward)& backward;
   grid_sample_options options;
   int64_t pixels;
   bool is_volume;
@@ -19,7 +18,6 @@ struct sampling_call {
   sampling_call(const cann& api, const grid_sample_op<Real>& op)
       : forward(api.aclnnGridSampler2D),
         backward(api.aclnnGridSampler2DBackward),
-        forward_chips(all_chips),
         options(op.options),
         pixels(op.axes[0].length * op.axes[1].length),
         is_volume(false) {}
@@ -28,7 +26,6 @@ struct sampling_call {
   sampling_call(const cann& api, const sample_volume_op<Real>& op)
       : forward(api.aclnnGridSampler3D),
         backward(api.aclnnGridSampler3DBackward),
-        forward_chips(any_910),
         options{op.nearest ? interpolation::nearest : interpolation::bilinear, op.axes[0].padding,
                 op.axes[0].shift == 0},
         pixels(op.axes[0].length * op.axes[1].length * op.axes[2].length),
@@ -41,8 +38,7 @@ struct sampling_call {
       return join("release 8.1 has no bicubic sampling on the ", ctx.queue.chip());
     if (options.mode == interpolation::nearest && is_volume)
       return "it does not say which of two voxels is the nearest";
-    const bool runs = is_backward ? ctx.runs(backward, forward_chips & ~(chip_310 | chip_310p))
-                                  : ctx.runs(forward, forward_chips);
+    const bool runs = is_backward ? ctx.runs(backward) : ctx.runs(forward);
     return runs ? std::string() : ctx.no_kernel();
   }
 };
@@ -78,7 +74,7 @@ void adjoint(context& ctx, const Operator& op, const dims<Rank>& shape, const Up
          argument<real>(ctx, input_and_grid, input_and_grid.shape())...,
          static_cast<int64_t>(call.options.mode), static_cast<int64_t>(call.options.padding),
          call.options.align_corners,
-         bool_pair{{wanted<decltype(item<0>(targets))>, wanted<decltype(item<1>(targets))>}},
+         bool_array<2>{{wanted<decltype(item<0>(targets))>, wanted<decltype(item<1>(targets))>}},
          device_array(d_input), device_array(d_grid));
   deliver(ctx, item<0>(targets), d_input);
   deliver(ctx, item<1>(targets), d_grid);

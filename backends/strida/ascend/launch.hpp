@@ -26,18 +26,15 @@ struct int_array {
   extents values;
 };
 
-/// An array whose four axes are not an image's.
-struct plain_array {
-  device_array array;
-};
-
-struct bool_pair {
-  bool values[2];
+template <int Count>
+struct bool_array {
+  bool values[Count];
 };
 
 class descriptors {
  public:
-  explicit descriptors(device_queue& queue) : queue_(queue), api_(queue.api) {
+  descriptors(device_queue& queue, data_format of_images)
+      : queue_(queue), api_(queue.api), of_images_(of_images) {
     held_.reserve(most);
   }
   descriptors(const descriptors&) = delete;
@@ -68,16 +65,13 @@ class descriptors {
   }
 
   /// The strides must not be negative.
-  handle operator()(const device_array& array) { return (*this)(array, format_of(array)); }
-  handle operator()(const plain_array& plain) { return (*this)(plain.array, data_format::nd); }
-
-  handle operator()(const device_array& array, data_format format) {
+  handle operator()(const device_array& array) {
     const int64_t offset = array.misalignment() / size_of(array.type);
     int64_t storage = offset + 1;
     for (int axis = 0; axis < array.rank(); ++axis)
       storage += (array.shape[axis] - 1) * array.strides[axis];
     return hold(queue_.call(api_.aclCreateTensor, array.shape.data(), array.shape.size(),
-                            array.type, array.strides.data(), offset, format, &storage, 1,
+                            array.type, array.strides.data(), offset, format_of(array), &storage, 1,
                             array.data - array.misalignment()),
                 api_.aclDestroyTensor);
   }
@@ -94,16 +88,17 @@ class descriptors {
                 api_.aclDestroyIntArray);
   }
 
-  handle operator()(const bool_pair& list) {
-    return hold(queue_.call(api_.aclCreateBoolArray, list.values, 2), api_.aclDestroyBoolArray);
+  template <int Count>
+  handle operator()(const bool_array<Count>& list) {
+    return hold(queue_.call(api_.aclCreateBoolArray, list.values, Count), api_.aclDestroyBoolArray);
   }
 
-  static data_format format_of(const device_array& array) {
-    return array.rank() == 4 ? data_format::nchw : data_format::nd;
+  data_format format_of(const device_array& array) const {
+    return array.rank() == 4 ? of_images_ : data_format::nd;
   }
 
  private:
-  static constexpr size_t most = 10;  // in one launch; reserved, so that holding cannot fail
+  static constexpr size_t most = 16;  // in one launch; reserved, so that holding cannot fail
 
   struct entry {
     handle object;
@@ -113,13 +108,29 @@ class descriptors {
 
   device_queue& queue_;
   const cann& api_;
+  data_format of_images_;
   std::vector<entry> held_;
 };
 
+/// Of the first array among a launch's arguments.
+template <class First, class... Rest>
+data_type leading_type(const First& first, const Rest&... rest) {
+  if constexpr (std::is_same_v<First, device_array>) {
+    return first.type;
+  } else {
+    return leading_type(rest...);
+  }
+}
+
+/// Throws an obstacle if the operator's row rules out this chip or type.
 template <class... Parameters, class... Arguments>
 void launch(context& ctx, const two_phase<Parameters...>& op, const Arguments&... arguments) {
+  if (!ctx.runs(op)) throw obstacle(join("it has no ", op.run.name, " on the ", ctx.queue.chip()));
+  if (const data_type type = leading_type(arguments...); (op.takes & only(type)) == 0)
+    throw obstacle(join(op.run.name, " takes no ",
+                        type == data_type::float64 ? "doubles" : "values of this type"));
   if (ctx.checking) return;
-  descriptors described(ctx.queue);
+  descriptors described(ctx.queue, op.format);
   uint64_t bytes = 0;
   handle plan = nullptr;
   ctx.queue.call(op.plan, described(arguments)..., &bytes, &plan);
@@ -149,13 +160,13 @@ inline void compile_and_launch(context& ctx, text type,
       ctx.queue.call(api.aclSetCompileopt, compile_option::precision_mode,
                      "must_keep_origin_dtype");
   }
-  descriptors described(ctx.queue);
+  descriptors described(ctx.queue, data_format::nchw);
   std::vector<handle> shapes;
   std::vector<handle> buffers;
   for (const auto& [array, name] : inputs_then_output) {
     shapes.push_back(
         described.hold(ctx.queue.call(api.aclCreateTensorDesc, array.type, array.rank(),
-                                      array.shape.data(), descriptors::format_of(array)),
+                                      array.shape.data(), described.format_of(array)),
                        api.aclDestroyTensorDesc));
     if (name != nullptr) ctx.queue.call(api.aclSetTensorDescName, shapes.back(), name);
     buffers.push_back(

@@ -40,7 +40,7 @@ inline device_array forwards(context& ctx, device_array array) {
     array = array.flip(axis);
     flipped.push_back(axis);
   }
-  if (flipped.empty() || !ctx.runs(ctx.api().aclnnFlip, later_910)) {
+  if (flipped.empty() || !ctx.runs(ctx.api().aclnnFlip)) {
     for (const int64_t axis : flipped) array = reversed(ctx, array, static_cast<int>(axis));
     return array;
   }
@@ -48,7 +48,7 @@ inline device_array forwards(context& ctx, device_array array) {
   const data_type type = array.type;
   if (size_of(type) == 2) array.type = data_type::int16;
   device_array result = ctx.scratch(array.type, array.shape);
-  launch(ctx, ctx.api().aclnnFlip, plain_array{array}, int_array{flipped}, plain_array{result});
+  launch(ctx, ctx.api().aclnnFlip, array, int_array{flipped}, result);
   result.type = type;
   return result;
 }

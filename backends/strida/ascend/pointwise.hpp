@@ -1,10 +1,11 @@
 #pragma once
 
-// Lowers flat trees and reductions to aclnn calls.
+// Lowers flat trees to aclnn calls.
 
-#include <strida/ascend/arithmetic.hpp>
+#include <strida/ascend/functions.hpp>
 #include <strida/ascend/host_mirror.hpp>
 #include <strida/expr/generators.hpp>
+#include <string>
 #include <vector>
 
 namespace strida::detail::ascend {
@@ -15,50 +16,90 @@ inline constexpr bool converts =
     !wide_unsigned<To> && !wide_unsigned<From> &&
     (floating<To> || sizeof(To) < 4 || (!floating<From> && sizeof(To) >= sizeof(compute_t<From>)));
 
+/// The function that a derivative belongs to, or itself.
 template <class Function>
-inline constexpr const char* name_of = Function::name;
+struct primal {
+  using type = Function;
+};
 template <class Function, std::size_t By>
-inline constexpr const char* name_of<fn::partial<Function, By>> = Function::name;
+struct primal<fn::partial<Function, By>> : primal<Function> {};
 
 /// The name of a function in a flat tree that has no lowering, or null.
 template <class Flat>
 inline constexpr const char* obstacle_in = nullptr;
 template <class T, int Rank, class Function, class... Args>
 inline constexpr const char* obstacle_in<pointwise<T, Rank, Function, Args...>> = [] {
+  using function = typename primal<Function>::type;
   bool lowers =
-      requires(context& ctx, Function function, std::conditional_t<true, operand, Args>... args) {
-        lower(ctx, function, {}, args...);
-      };
+      !fn::is_users<function> && !one_of<function, fn::shift_left, fn::shift_right, fn::focal>;
   if constexpr (std::is_same_v<Function, fn::cast>)
     lowers = ((is_scalar<Args> || converts<T, typename Args::value_type>)&&...);
   if (wide_unsigned<T> || ((!is_scalar<Args> && wide_unsigned<typename Args::value_type>) || ...))
     lowers = false;
-  const char* found = lowers ? nullptr : name_of<Function>;
+  const char* found = lowers ? nullptr : function::name;
   ((found = found != nullptr ? found : obstacle_in<Args>), ...);
   return found;
 }();
+
+/// Whether every chip runs a flat tree's functions on every type. The CPU's loop for it then need
+/// not be compiled.
+template <class Flat>
+inline constexpr bool runs_anywhere = true;
+template <class T, int Rank, class Function, class... Args>
+inline constexpr bool runs_anywhere<pointwise<T, Rank, Function, Args...>> =
+    one_of<typename primal<Function>::type, fn::add, fn::subtract, fn::negate, fn::multiply,
+           fn::divide, fn::square, fn::relu, fn::stretch, fn::detach, fn::cast> &&
+    (runs_anywhere<Args> && ...);
+
+/// `lower`, with the function's name on any obstacle.
+template <class Function, class... Operands>
+operand lower_by_name(const Function& function, const device_array& wanted,
+                      const Operands&... operands) {
+  try {
+    return lower(function, wanted, operands...);
+  } catch (obstacle& found) {
+    found.function = primal<Function>::type::name;
+    throw;
+  }
+}
 
 /// A flat tree's values as `Real`.
 template <class Real, class Flat>
 operand value_of(context& ctx, const Flat& flat, const device_array& wanted = {}) {
   using T = typename Flat::value_type;
   if constexpr (is_scalar<Flat>) {
-    return number::of(type_of<Real>(), convert<Real>(flat.value));
+    return {ctx, number::of(type_of<Real>(), convert<Real>(flat.value))};
   } else if constexpr (is_view<Flat>) {
-    return converted(ctx, flat, type_of<Real>(), wanted);
+    return {ctx, converted(ctx, flat, type_of<Real>(), wanted)};
   } else {
-    const operand result = flat.args.apply([&]<class... Args>(const Args&... args) -> operand {
-      if constexpr (std::is_same_v<decltype(flat.function), fn::cast>) {
-        const operand x = value_of<compute_t<
-            std::conditional_t<(is_scalar<Args> && ...), T, typename Args::value_type>>...>(
-            ctx, args...);
-        return stored_as(ctx, type_of<T>(), as_array(ctx, x), wanted);
-      } else {
-        return lower(ctx, flat.function, wanted, value_of<compute_t<T>>(ctx, args)...);
-      }
-    });
-    return converted(ctx, as_array(ctx, result), type_of<Real>());
+    using function = decltype(flat.function);
+    using work = typename fn::work_type<T, function>::type;
+    const operand result = flat.args.apply(
+        [&]<class First, class... Rest>(const First& first, const Rest&... rest) -> operand {
+          using given = std::conditional_t<is_scalar<First>, T, typename First::value_type>;
+          if constexpr (std::is_same_v<function, fn::cast>) {
+            const device_array x = as_array(value_of<compute_t<given>>(ctx, first));
+            return {ctx, stored_as(ctx, type_of<T>(), x, wanted)};
+          } else {
+            constexpr bool is_condition = std::is_same_v<function, fn::where> && !is_scalar<First>;
+            return lower_by_name(flat.function, wanted,
+                                 value_of<std::conditional_t<is_condition, bool, work>>(ctx, first),
+                                 value_of<work>(ctx, rest)...);
+          }
+        });
+    const device_array values = as_array(result.beside({ctx, number::of(type_of<work>(), 0)}));
+    return {ctx, converted(ctx, values, type_of<Real>())};
   }
+}
+
+template <class Out, class Flat>
+void evaluate_through_host(context& ctx, const char* function, const std::string& cause,
+                           const Out& out, const Flat& flat) {
+  host_mirror host(ctx, function, cause);
+  const auto result = host.make<typename Out::value_type>(out.shape());
+  const auto tree = host.fetch(flat);
+  host.run([&](auto& cpu) { evaluate(cpu, result, tree); });
+  copy(ctx, out, host.send(result));
 }
 
 template <class Out, class Flat>
@@ -68,18 +109,21 @@ void evaluate(context& ctx, const Out& out, const Flat& flat) {
                                             typename Flat::value_type>>;
   if constexpr (std::is_same_v<Flat, view<const T, Flat::rank, space>>) {
     copy(ctx, out, flat);
-  } else if constexpr (obstacle_in<Flat> == nullptr && converts<T, real>) {
-    const device_array target = out;
-    copy(ctx, target,
-         stored_as(ctx, target.type, as_array(ctx, value_of<real>(ctx, flat, target)), target));
+  } else if constexpr (obstacle_in<Flat> != nullptr || !converts<T, real>) {
+    evaluate_through_host(ctx, obstacle_in<Flat> != nullptr ? obstacle_in<Flat> : "cast",
+                          "it has no kernel for this function on these types", out, flat);
   } else {
-    host_mirror host(ctx, obstacle_in<Flat> != nullptr ? obstacle_in<Flat> : "cast",
-                     "only + - * /, relu, sums and casts that need not saturate a 32- or 64-bit "
-                     "integer are lowered to it");
-    const auto result = host.make<T>(out.shape());
-    const auto tree = host.fetch(flat);
-    host.run([&](auto& cpu) { evaluate(cpu, result, tree); });
-    copy(ctx, out, host.send(result));
+    const device_array target = out;
+    const auto work = [&](context& on) {
+      const device_array values = as_array(value_of<real>(on, flat, target));
+      copy(on, target, stored_as(on, target.type, values, target));
+    };
+    if constexpr (runs_anywhere<Flat>) {
+      work(ctx);
+    } else if (const std::optional<obstacle> found = attempt(ctx, work)) {
+      evaluate_through_host(ctx, found->function != nullptr ? found->function : "assign",
+                            found->what(), out, flat);
+    }
   }
 }
 
@@ -128,30 +172,6 @@ void forward(context& ctx, const ramp_op<T>& op, const destination<Real, Out, Ep
   std::vector<Real> table(op.count);
   for (int64_t i = 0; i < op.count; ++i) table[i] = op.forward(dims<1>{i});
   deliver(ctx, target, uploaded(ctx, table));
-}
-
-template <class Reducer, class Target, class Flat, int Rank>
-void reduce_into(context& ctx, const Reducer& reducer, const Target& target, const Flat& flat,
-                 const dims<Rank>& shape) {
-  using result = typename Reducer::result;
-  if constexpr (std::is_same_v<Reducer, sum_reducer<result>> &&
-                !wide_unsigned<typename Flat::value_type>) {
-    const auto sums = temporary<result>(ctx, target.out.shape());
-    operand total = number::of(type_of<result>(), 0);
-    if (product(shape) > 0)
-      total = sums_of(ctx, argument<result>(ctx, flat, shape), extents_of(sums.shape()));
-    if (reducer.divisor != 1)
-      total = lower(ctx, fn::divide{}, sums, total, total.like(reducer.divisor));
-    copy(ctx, sums, as_array(ctx, total));
-    deliver(ctx, target, sums);
-  } else {
-    host_mirror host(ctx, "reduction", "only sums and means are lowered to it");
-    const auto results = host.make<result>(target.out.shape());
-    const auto tree = host.fetch(flat);
-    host.run(
-        [&](auto& cpu) { reduce_into(cpu, reducer, plain_destination(results), tree, shape); });
-    deliver(ctx, target, host.send(results));
-  }
 }
 
 }  // namespace strida::detail::ascend

@@ -19,13 +19,11 @@ class resizing_call {
   std::string obstacle(const context& ctx) const {
     constexpr int64_t max_extent = 1 << 20;
     const auto& [size, mode, align, scales, antialias] = options_;
-    if (mode == resize_mode::area || mode == resize_mode::lanczos || (antialias && align))
-      return "it has no such filter";
-    const chips families = !is_plain_bicubic() ? later_910
-                           : is_backward_      ? all_chips & ~(chip_310 | chip_310p)
-                                               : all_chips;
+    if (mode == resize_mode::lanczos || (antialias && align)) return "it has no such filter";
+    if (mode == resize_mode::area && (input_[2] % size[0] != 0 || input_[3] % size[1] != 0))
+      return "it does not document its areas, where the sizes do not divide";
     bool runs = false;
-    with_operator([&](const auto& op, const auto&...) { runs = ctx.runs(op, families); });
+    with_operator({}, [&](const auto& op, const auto&...) { runs = ctx.runs(op); });
     if (!runs) return ctx.no_kernel();
     if (std::max({input_[0], input_[1], input_[2], input_[3], size[0], size[1]}) > max_extent)
       return "it takes extents of at most 2^20";
@@ -36,8 +34,9 @@ class resizing_call {
   }
 
   void run(context& ctx, const device_array& from, const device_array& to) const {
-    with_operator(
-        [&](const auto& op, const auto&... settings) { launch(ctx, op, from, settings..., to); });
+    with_operator(to, [&](const auto& op, const auto&... settings) {
+      launch(ctx, op, from, settings..., to);
+    });
   }
 
  private:
@@ -59,7 +58,7 @@ class resizing_call {
     const double given = scale(axis);
     if (given == 0) return {};
     if (!is_plain_bicubic()) {
-      // These operators ignore a scale on many of their paths, so they are given none.
+      // These operators ignore a scale on many of their paths, so only the sizes' ratio is safe.
       if (static_cast<float>(1 / given) == static_cast<float>(from) / static_cast<float>(to))
         return {};
       return join("it may ignore the scale ", given, ", which is not ", to, " / ", from);
@@ -71,18 +70,34 @@ class resizing_call {
     return {};
   }
 
-  /// Calls use(operator, its arguments between the two arrays).
+  /// The sizes' ratio. The 910B runs two of the operators directly only if they get a scale that
+  /// gives the output's size, and otherwise changes the layout twice.
+  double ratio(int axis) const {
+    const auto from = static_cast<double>(input_[2 + axis]);
+    const auto to = static_cast<double>(options_.size[axis]);
+    return from * (to / from) < to ? std::nextafter(to / from, infinity<double>) : to / from;
+  }
+
+  /// Calls use(operator, its arguments between the source and the `result`).
   template <class Use>
-  void with_operator(const Use& use) const {
+  void with_operator(const device_array& result, const Use& use) const {
     const int_array size{extents_of(options_.size)};
     const int_array shape{extents_of(input_)};
-    const auto filtered = [&](const filter& forward, const filter_adjoint& backward,
-                              double by_rows = 0, double by_cols = 0) {
+    const auto filtered = [&](const auto& forward, const auto& backward, double by_rows = 0,
+                              double by_cols = 0) {
       is_backward_ ? use(backward, size, shape, options_.align_corners, by_rows, by_cols)
                    : use(forward, size, options_.align_corners, by_rows, by_cols);
     };
-    if (options_.mode == resize_mode::nearest) {
-      is_backward_ ? use(api_.aclnnUpsampleNearest2dBackward, size, shape, 0.0, 0.0)
+    if (options_.mode == resize_mode::area) {
+      const int_array window{{input_[2] / options_.size[0], input_[3] / options_.size[1]}};
+      const auto average = [&](const auto&... leading) {
+        use(leading..., window, window, int_array{{0, 0}}, false, true, int64_t{0},
+            cube_math::keep_type);
+      };
+      // The backward pass asks for the input, but needs only its shape.
+      is_backward_ ? average(api_.aclnnAvgPool2dBackward, result) : average(api_.aclnnAvgPool2d);
+    } else if (options_.mode == resize_mode::nearest) {
+      is_backward_ ? use(api_.aclnnUpsampleNearest2dBackward, size, shape, ratio(0), ratio(1))
                    : use(api_.aclnnUpsampleNearest2d, size);
     } else if (options_.mode == resize_mode::nearest_exact) {
       is_backward_ ? use(api_.aclnnUpsampleNearestExact2dBackward, size, shape, 0.0, 0.0)
@@ -95,7 +110,8 @@ class resizing_call {
     } else if (options_.antialias) {
       filtered(api_.aclnnUpsampleBilinear2dAA, api_.aclnnUpsampleBilinear2dAABackward);
     } else {
-      filtered(api_.aclnnUpsampleBilinear2d, api_.aclnnUpsampleBilinear2dBackwardV2);
+      filtered(api_.aclnnUpsampleBilinear2d, api_.aclnnUpsampleBilinear2dBackwardV2,
+               is_backward_ ? 0 : ratio(0), is_backward_ ? 0 : ratio(1));
     }
   }
 

@@ -55,8 +55,7 @@ template <class Real, class Out, class Epilogue, class Input, class Rois>
 void forward(context& ctx, const roi_align_op<Real>& op,
              const destination<Real, Out, Epilogue>& target, Input& input, Rois& rois) {
   const auto& pass = ctx.api().aclnnRoiAlignV2;
-  const std::string cause =
-      ctx.runs(pass, any_910 | chip_310p) ? obstacle_to(ctx, op, rois) : ctx.no_kernel();
+  const std::string cause = ctx.runs(pass) ? obstacle_to(ctx, op, rois) : ctx.no_kernel();
   if (!cause.empty()) return forward_through_host(ctx, cause, op, target, input, rois);
   const auto result = room_for<Real>(ctx, target, target.out.shape());
   launch_aligner(ctx, pass, op.options, result, argument<Real>(ctx, input, input.shape()),
@@ -68,7 +67,7 @@ template <class Real, class Upstream, class Targets, class Input, class Rois>
 void adjoint(context& ctx, const roi_align_op<Real>& op, const dims<4>& shape,
              const Upstream& d_out, const Targets& targets, Input& input, Rois& rois) {
   const auto& pass = ctx.api().aclnnRoiAlignV2Backward;
-  const std::string cause = ctx.runs(pass, any_910) ? obstacle_to(ctx, op, rois) : ctx.no_kernel();
+  const std::string cause = ctx.runs(pass) ? obstacle_to(ctx, op, rois) : ctx.no_kernel();
   if (!cause.empty())
     return adjoint_through_host(ctx, cause, op, shape, d_out, targets, input, rois);
   const auto d_input = room_for<Real>(ctx, item<0>(targets), input.shape());

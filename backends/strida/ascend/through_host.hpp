@@ -2,7 +2,7 @@
 
 // Runs any operator with the CPU's schedule, on host copies of its arguments.
 
-#include <strida/ascend/pointwise.hpp>
+#include <strida/ascend/reductions.hpp>
 #include <string>
 #include <utility>
 
@@ -58,15 +58,7 @@ void adjoint_through_host(context& ctx, const std::string& cause, const Operator
   (send_back(item<Index>(targets), item<Index>(gradients)), ...);
 }
 
-// The operators that have no overload of their own.
-
 inline constexpr const char* no_such_operator = "no operator of its own is used for it";
-
-template <class Operator, class Real, class Out, class Epilogue, class... Args>
-void forward(context& ctx, const Operator& op, const destination<Real, Out, Epilogue>& target,
-             Args&... args) {
-  forward_through_host(ctx, no_such_operator, op, target, args...);
-}
 
 template <class Operator, class Values, class Indices, class... Args>
 void forward_both(context& ctx, const Operator& op, const Values& values, const Indices& indices,
@@ -83,13 +75,6 @@ void forward_both(context& ctx, const Operator& op, const Values& values, const 
   });
   deliver(ctx, values, host.send(found));
   deliver(ctx, indices, host.send(places));
-}
-
-template <class Operator, int Rank, class Upstream, class Targets, class... Args>
-void adjoint(context& ctx, const Operator& op, const dims<Rank>& shape, const Upstream& d_out,
-             const Targets& targets, Args&... args) {
-  adjoint_through_host(ctx, "it has no backward pass that is used for it", op, shape, d_out,
-                       targets, args...);
 }
 
 }  // namespace strida::detail::ascend

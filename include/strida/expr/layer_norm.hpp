@@ -21,6 +21,15 @@ struct standardize_op : operator_base<schedule::composite> {
 
   template <class Context, class Arg>
   auto flat(Context& context, Arg& arg) const {
+    if constexpr (requires { normalized(context, *this, arg); }) {
+      return normalized(context, *this, arg);  // A vendor has a kernel for the whole.
+    } else {
+      return steps(context, arg);
+    }
+  }
+
+  template <class Context, class Arg>
+  auto steps(Context& context, Arg& arg) const {
     const auto values = materialize(context, arg);
     const auto centred =
         make_typed_pointwise<Real>(fn::subtract{}, values, to_node(mean_of(context, values)));
@@ -31,7 +40,7 @@ struct standardize_op : operator_base<schedule::composite> {
 
   template <std::size_t, class Context, class Upstream, class Arg>
   auto pull_back(Context& context, const Upstream& upstream, Arg& arg) const {
-    const auto result = flat(context, arg);
+    const auto result = steps(context, arg);
     const auto g = stretch_to(upstream, arg.shape());
     const auto offset = mean_of(context, g);
     const auto slope = mean_of(context, g * result);

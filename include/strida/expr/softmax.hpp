@@ -20,6 +20,15 @@ struct softmax_op : operator_base<schedule::composite> {
 
   template <class Context, class Arg>
   auto flat(Context& context, Arg& arg) const {
+    if constexpr (requires { normalized(context, *this, arg); }) {
+      return normalized(context, *this, arg);  // A vendor has a kernel for the whole.
+    } else {
+      return steps(context, arg);
+    }
+  }
+
+  template <class Context, class Arg>
+  auto steps(Context& context, Arg& arg) const {
     const auto values = materialize(context, arg);
     const auto shifted = make_typed_pointwise<Real>(
         fn::subtract{}, values, along_axis(context, extreme_reducer<Real, fn::maximum>{}, values));
