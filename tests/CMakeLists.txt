@@ -131,7 +131,7 @@ if(STRIDA_TESTS STREQUAL "properties" AND NOT STRIDA_BACKEND STREQUAL ascend)
 endif()
 
 if(STRIDA_BACKEND STREQUAL ascend AND NOT STRIDA_TESTS STREQUAL "all")
-  # The other suites only go through the host, as the properties do for every operator.
+  # The properties cover every operator, and most of the other suites only go through the host.
   strida_suite(ops ops/expressions/*.cpp ops/sampling/grid_sample.cpp
                ops/sampling/deformable_attention.cpp ops/resizing/*.cpp ops/regions/*.cpp
                ops/boxes/rotated_box.cpp docs/ascend.cpp)

@@ -96,7 +96,11 @@ TEST_CASE_FIXTURE(scene, "ascend: what CANN cannot do is refused by name, with n
   };
   refused(strida::map([](float v) { return v; }, x.view),
           {"strida::map", "CANN cannot", "host_fallback"});
-  refused(strida::max(x.view), {"reduction", "only sums"});
+  const auto wide = strida::cast<double>(x.view);
+  refused(strida::sin(strida::tanh(wide)), {"strida::tanh", "aclnnTanh takes no doubles"});
+  refused(strida::matmul(wide, permute(wide, {0, 1, 3, 2})), {"strida::matmul", "no doubles"});
+  refused(strida::conv2d(x.view, x.view, {.padding = 256}), {"strida::conv2d", "at most 255"});
+  refused(strida::interpolate(x.view, {{2, 2}, strida::resize_mode::area}), {"do not divide"});
   refused(strida::upsample_bicubic2d(x.view, {{4, 4}, false, {0.5, 0}}),
           {"upsample_bicubic2d", "the scale 0.5"});
   refused(strida::ps_roi_pool(x.view, r.view, {{2, 2}, 1, roi_convention::torchvision}),
@@ -115,7 +119,11 @@ TEST_CASE_FIXTURE(scene, "ascend: what CANN cannot do is refused by name, with n
       {"rotated_box_encode", "no backward"});
 
   // In each, a step that CANN can do comes before the one that it cannot.
-  check_error([&] { strida::backward(strict, marked + strida::exp(marked)); }, {"strida::exp"});
+  check_error(
+      [&] {
+        strida::backward(strict, marked + strida::erf(strida::cast<double>(marked)) * marked);
+      },
+      {"strida::erf"});
   const placed<float, 2> outside(ex, array({1, 5}, {0, -4, 0, 2, 2}));
   const auto pooled = strida::ps_roi_pool(marked, outside.view, {{2, 2}, 1, roi_convention::rfcn});
   check_error([&] { strida::backward(strict, strida::sum(marked) + strida::sum(pooled)); },
@@ -183,6 +191,7 @@ std::vector<routed> routes() {
       {{{3, 2}, bicubic, false, {}, true},
        "aclnnUpsampleBicubic2dAA",
        "aclnnUpsampleBicubic2dAAGrad"},
+      {{{1, 7}, area}, "aclnnAvgPool2d", "aclnnAvgPool2dBackward"},
       {{{7, 10}, bilinear, false, {1.5, 1.5}}, nullptr, nullptr}};
   for (const auto& each : resizings) {
     const char* const on = each.forward == nullptr ? "" : later;
@@ -211,6 +220,73 @@ std::vector<routed> routes() {
   });
   add(all, "aclnnClampMin", all, "aclnnClampMin",
       [](scene&, const auto& x) { return relu(strida::cast<double>(x)); });
+  add(most, "aclnnAtan", most, "aclnnSin", [](scene&, const auto& x) { return atan(x) + cos(x); });
+  add(later, "aclnnExp", later, "aclnnErf", [](scene&, const auto& x) { return gelu(exp(x)); });
+  add(trainers, "aclnnLtTensor", trainers, "aclnnSWhere", [](scene&, const auto& x) {
+    return where(x > 0 && x != 0.5, clamp(x, 0.2, 0.7), floor(x * 3) * (x % 0.25));
+  });
+  add(most, "aclnnAmax", trainers, "aclnnEqTensor", [](scene&, const auto& x) {
+    return max(x, {0, 2});
+  });
+  add(most, "aclnnSoftmax", most, "aclnnSoftmax",
+      [](scene&, const auto& x) { return softmax(x, 1); });
+  add(trainers, "aclnnLayerNorm", trainers, "aclnnSqrt",
+      [](scene& s, const auto& x) { return layer_norm(x) * s.x.view; });
+  add(later, "aclnnBatchMatMul", later, "aclnnBatchMatMul", [](scene& s, const auto& x) {
+    return matmul(s.r.view, x) +
+           sum(matmul(select(select(x, 0, 0), 0, 0), permute(select(x, 0, 1), {0, 2, 1})));
+  });
+  add(later, "aclnnConvolution", later, "aclnnConvolutionBackward", [](scene&, const auto& x) {
+    return conv2d(x, slice(slice(x, 1, 0, 2), 2, 0, 2), {.stride = 2, .padding = {1, 2}});
+  });
+  add(later, "aclnnConvolution", later, "aclnnConvolutionBackward", [](scene&, const auto& x) {
+    return conv_transpose2d(x, permute(x, {1, 0, 2, 3}) / 4,
+                            {.stride = 2, .output_padding = {1, 0}, .groups = 2});
+  });
+  add(later, "aclnnSoftmax", later, "aclnnBatchMatMul", [](scene&, const auto& x) {
+    const auto keys = slice(slice(x, 1, 0, 2), 2, 0, 3);
+    return scaled_dot_product_attention(x, keys, keys * 2, {strida::causal_mask::lower_right});
+  });
+  add(later, "aclnnMaxPool", later, "aclnnMaxPool", [](scene&, const auto& x) {
+    return max_pool2d(relu(x) + 1, {3, 2, 1});
+  });
+  add(later, "aclnnAvgPool2d", later, "aclnnAvgPool2dBackward", [](scene&, const auto& x) {
+    return avg_pool2d(x, {2, 2, {0, 1}, true, false});
+  });
+  add(later, "aclnnSort", later, "aclnnScatterAdd",
+      [](scene&, const auto& x) { return sort(x, 2, {.descending = true}); });
+  const auto indices = [](int first, int end) { return strida::arange(first, end); };
+  add(trainers, "aclnnIndexSelect", later, "aclnnIndexAdd",
+      [=](scene&, const auto& x) { return take(x, indices(-1, 4)); });
+  add(later, "aclnnScatterAdd", later, "aclnnGather", [=](scene&, const auto& x) {
+    return scatter_sum(x, 3, reshape(indices(0, 7) % 3, {1, 1, 1, 7}), 4);
+  });
+  const auto add_forward = [&](const char* on, const char* kernel, const auto& make) {
+    list.push_back(
+        {on, kernel, [make](scene& s, auto& ex) { return values_of(s.ex, make(s, ex)); }});
+  };
+  add_forward(trainers, "aclnnAmin", [](scene& s, auto& ex) {
+    return eval(ex, argmax(relu(s.x.view - 0.75), {1, 3}));
+  });
+  add_forward(later, "aclnnSort",
+              [](scene& s, auto& ex) { return topk(ex, relu(s.x.view), 5).indices; });
+  add_forward(trainers, "aclnnSearchSorted", [](scene& s, auto& ex) {
+    return eval(ex, searchsorted(strida::linspace(-1, 1, 9), s.x.view));
+  });
+  add_forward(most, "aclnnMinimum", [](scene& s, auto& ex) {
+    return eval(ex, box_iou(s.r.view.slice(1, 1, 5), s.r.view.slice(1, 1, 5) + 1));
+  });
+  for (const bool backward : {false, true}) {
+    list.push_back({later, "aclnnIndexAdd", [=](scene& s, auto& ex) {
+                      const auto groups =
+                          make_segments(ex, indices(0, 5) % 3 * 2, 3, {.drop_outside = true});
+                      const auto means = segment_mean(
+                          select(select(with_grad(s.x.view, s.dx.view), 0, 0), 0, 0), groups);
+                      if (!backward) return values_of(s.ex, eval(ex, means));
+                      strida::backward(ex, means * means);
+                      return s.dx.read();
+                    }});
+  }
   list.push_back({later, "aclnnCast", [](scene& s, auto& ex) {
                     return values_of(
                         s.ex, strida::eval(ex, strida::cast<strida::bfloat16>(s.x.view) * 2));
@@ -252,15 +328,12 @@ TEST_CASE_FIXTURE(scene, "ascend: an operator that CANN lacks is refused by its 
   };
   const auto cloud = x.view.select(1, 0).slice(2, 0, 3);
   const auto solids = x.view.select(1, 0);
-  refused("matmul", strida::matmul(r.view, r.view.permute({1, 0})));
   refused("deform_conv2d",
           strida::deform_conv2d(x.view, x.view, x.view.slice(2, 0, 1).slice(3, 0, 1), {}));
-  refused("max_pool2d", strida::max_pool2d(x.view, {2}));
   refused("knn", strida::knn(cloud, cloud, 2));
   refused("farthest_points", strida::farthest_points(cloud, 2));
   refused("points_in_boxes", strida::points_in_boxes(cloud, solids));
   refused("box_iou3d", strida::box_iou3d(solids.select(0, 0), solids.select(0, 1)));
-  check_error([&] { strida::topk(strict, x.view, 2); }, {"topk", "host_fallback"});
   check_error([&] { strida::nms(strict, r.view.slice(1, 1, 5), r.view.select(1, 0), {0.5}); },
               {"nms", "host_fallback"});
 }
