@@ -45,7 +45,7 @@ class ranked {
     ranked least = *this;
     STRIDA_UNROLL
     for (int step = 1; step < 32; step *= 2) {
-      if (step >= lanes) break;
+      if (step >= lanes) continue;
       const ranked other = least.template shuffled<Gpu>(step);
       if (other < least) least = other;
     }

@@ -25,7 +25,7 @@ class by_threads {
       for (int r = 0; r < Rows; ++r) left[r] = load<4>(a[r], a.outer, first, lane / 8);
       STRIDA_UNROLL
       for (int c = 0; c < Columns; ++c) {
-        if (c >= columns) break;
+        if (c >= columns) continue;
         const auto right = load<2>(b[c], b.outer, first, lane % 8);
         STRIDA_UNROLL
         for (int r = 0; r < Rows; ++r) add_terms(sums[r][c], left[r], right);
