@@ -1,7 +1,7 @@
 #pragma once
 
-// CANN's own overlaps are others: Iou adds a small number to each side and to the union, and
-// RotatedIou does not document its angles.
+// CANN's own overlaps are not used: Iou does not say where it adds its `eps`, nor RotatedIou how it
+// reads an angle.
 
 #include <strida/ascend/executor.hpp>
 #include <strida/ops/boxes/box_iou.hpp>

@@ -11,7 +11,7 @@
 namespace strida {
 namespace detail {
 
-/// Floating sums are taken in double.
+/// Each backend chooses a fold whose error does not grow with the group.
 template <class Space>
 struct segment_sum_op : operator_base<schedule::tuned> {
   static constexpr bool gradient_reads(std::size_t, std::size_t) { return false; }
