@@ -1,5 +1,9 @@
 if(NOT STRIDA_BACKEND STREQUAL cpu)
-  strida_executable(gpu_graph gpu_graph.cpp)
+  if(STRIDA_BACKEND STREQUAL ascend)
+    add_compile_definitions(EXAMPLE_ON_ASCEND)
+  else()
+    strida_executable(gpu_graph gpu_graph.cpp)
+  endif()
   # A machine that only checks the kernels need not have the libraries that read files.
   find_package(PkgConfig)
   if(PkgConfig_FOUND)

@@ -1,6 +1,6 @@
 // DETR with a ResNet-50 (Carion and others, 2020), from a photograph's pixels to named boxes, with
-// no framework. The weights are those of facebook/detr-resnet-50. nvcc builds this same
-// file for a GPU.
+// no framework. The weights are those of facebook/detr-resnet-50. This same file builds for
+// a GPU, and for an Ascend NPU.
 
 #include <cstdio>
 #include <numbers>

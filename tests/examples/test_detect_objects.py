@@ -68,6 +68,28 @@ def test_the_logits_are_those_of_transformers(tmp_path):
     assert printed == names and "cup" in names
 
 
+def test_an_npu_needs_no_host(tmp_path):
+    # The stand-in for CANN is slow, so the picture is thin.
+    Image.open(PHOTO).resize((666, 32)).save(photo := tmp_path / "thin.png")
+    found = demo(tmp_path, photo)
+    assert found.returncode == 0, found.stderr
+    (weights,) = CACHE.glob("strida/*.safetensors")
+    build = ROOT / "build/ascend-example"
+    options = ["-DSTRIDA_EXAMPLES=ON", "-DSTRIDA_BINDINGS=OFF"]
+    subprocess.run(["cmake", "-S", ROOT, "--preset", "ascend", "-B", build, *options], check=True)
+    subprocess.run(["ninja", "-C", build, "detect_objects", "stand_in"], check=True)
+
+    def outputs(folder):
+        command = [folder / "examples/detect_objects", tmp_path, photo, "--weights", weights]
+        cann = {"ASCEND_HOME_PATH": str(build / "tests/cann")}
+        subprocess.run([*command, "--features", tmp_path], check=True, env=os.environ | cann)
+        return [np.load(tmp_path / f"{name}.npy") for name in ("logits", "boxes")]
+
+    (logits, boxes), expected = outputs(build), outputs(ROOT / "build/demo")
+    torch.testing.assert_close(logits, expected[0], atol=2e-3, rtol=0)
+    torch.testing.assert_close(boxes, expected[1], atol=5e-4, rtol=0)
+
+
 def test_other_weights_are_named(tmp_path):
     save_file({"other": torch.ones(1)}, tmp_path / "my weights")
     refused = demo(tmp_path, PHOTO, "--weights", tmp_path / "my weights")
