@@ -24,5 +24,11 @@ TEST_CASE("manual: CUDA") {
   check_values(result.read(), {3});
 }
 
+TEST_CASE("manual: a frame loop") {
+  constexpr int h = 1, w = 1;
+#include "frame_loop.inc"
+  CHECK(frame(0, 0) == 6);
+}
+
 }  // namespace
 }  // namespace test::manual

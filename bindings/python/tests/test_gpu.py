@@ -171,6 +171,15 @@ def test_a_repeated_site_is_raised_at_once():
         ops.sparse_max_pool3d_coo(indices, torch.rand(2, 3, device="cuda"), (1, 2, 2, 2), 2)
 
 
+def test_products_follow_pytorchs_flag_for_tf32(monkeypatch):
+    if torch.version.hip or torch.cuda.get_device_capability() < (8, 0):
+        pytest.skip("this GPU has no TF32")
+    x, identity = torch.full((64, 64), 1 + 2**-12, device="cuda"), torch.eye(64, device="cuda")
+    assert torch.equal(ops.matmul(x, identity), x)
+    monkeypatch.setattr(torch.backends.cuda.matmul, "allow_tf32", True)
+    assert (ops.matmul(x, identity) == 1).all()
+
+
 def test_atomics_reach_autograds_thread(monkeypatch):
     both_passes, draw = on_gpu(QUEUED["regions"])
     arguments = draw()
