@@ -39,6 +39,8 @@ struct matmul_case {
   static void timed(jobs& list) {
     list.time("matmul/pillars", {}, product(fit({1, 384000, 10}), fit({1, 10, 64})));
     list.time("matmul/masks", {}, product(fit({1, 100, 32}), fit({1, 32, 25600})));
+    const shape square = fit({1, on_gpu ? 4096 : 512, on_gpu ? 4096 : 512});
+    list.time("matmul/square", {.in_half = true}, product(square, square));
     list.scale("matmul 10 x 64", "rows", [](index t) {
       return product({1, 384000 * t, 10}, {1, 10, 64});
     });
