@@ -38,8 +38,8 @@ struct listed {
 #if defined(STRIDA_RUNTIME_ON_GPU)
 
 inline void raise(const std::int64_t* d) {
-  refuse(detail::bit_cast<const char*>(d[0]), *detail::bit_cast<const listing*>(d[1]), d[2] != 0,
-         d[3]);
+  const auto* const part = static_cast<const listing*>(detail::bit_cast<const void*>(d[1]));
+  refuse(detail::bit_cast<const char*>(d[0]), *part, d[2] != 0, d[3]);
 }
 
 /// Thread i checks offset i and member i of every listing.

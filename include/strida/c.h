@@ -51,12 +51,13 @@ typedef struct {
 /* With 0 threads, it has as many as OpenMP would use. It takes host, pinned and managed memory. */
 strida_status strida_make_cpu_executor(int threads, strida_executor** executor);
 
-/* Its calls queue work on `stream`, a cudaStream_t of that device, which stays yours and may be null.
- * With a device of -1, it has the current one. It takes that device's memory, and managed and pinned
- * memory. A library that was built without CUDA refuses. */
+/* Its calls queue work on `stream`, a cudaStream_t of that device, which stays yours and may be
+ * null. With a device of -1, it has the current one. It takes that device's memory, and managed and
+ * pinned memory. A library that was built without CUDA refuses. */
 strida_status strida_make_cuda_executor(int device, void* stream, strida_executor** executor);
 
-/* Waits for the executor's work, and reports the first bad value that a GPU has met since the last wait. */
+/* Waits for the executor's work, and reports the first bad value that a GPU has met since the last
+ * wait. */
 strida_status strida_synchronize(strida_executor* executor);
 
 /* The arguments are the operator's inputs and options, and the results that are wanted, in any

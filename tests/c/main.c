@@ -61,7 +61,8 @@ static void samples_both_ways_and_refuses_bad_arguments(void) {
   image.device.device_type = kDLCUDAManaged;
   CHECK(strida_forward(ex, "grid_sample", given, 6) == STRIDA_OK);
   image.device.device_type = kDLCUDAHost;
-  CHECK(strida_forward(ex, "grid_sample", given, 6) == STRIDA_OK && strida_synchronize(ex) == STRIDA_OK);
+  CHECK(strida_forward(ex, "grid_sample", given, 6) == STRIDA_OK &&
+        strida_synchronize(ex) == STRIDA_OK);
   image = good;
   value = 7;
 

@@ -74,8 +74,9 @@ operand value_of(context& ctx, const Flat& flat, const device_array& wanted = {}
   } else {
     using function = decltype(flat.function);
     using work = typename fn::work_type<T, function>::type;
-    const operand result = flat.args.apply(
-        [&]<class First, class... Rest>(const First& first, const Rest&... rest) -> operand {
+    const operand result =
+        flat.args.apply([&]<class First, class... Rest>(
+                            const First& first, [[maybe_unused]] const Rest&... rest) -> operand {
           using given = std::conditional_t<is_scalar<First>, T, typename First::value_type>;
           if constexpr (std::is_same_v<function, fn::cast>) {
             const device_array x = as_array(value_of<compute_t<given>>(ctx, first));

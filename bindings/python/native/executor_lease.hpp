@@ -23,7 +23,7 @@ class executor_lease final : runtime::device_memory {
   /// `place` holds the current device, a stream, whether to use atomics and TF32, and a function
   /// from bytes to the address of a block, which Python keeps until the call returns.
   explicit executor_lease(nanobind::handle place)
-      : options_{reinterpret_cast<runtime::vendor::stream>(
+      : options_{reinterpret_cast<runtime::vendor::stream>(  // NOLINT(performance-no-int-to-ptr)
                      nanobind::cast<std::uintptr_t>(place[1])),
                  nanobind::cast<int>(place[0]),
                  nanobind::cast<bool>(place[2]) ? determinism::atomics : determinism::exact,

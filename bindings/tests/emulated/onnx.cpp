@@ -59,15 +59,17 @@ const OrtValue& described(const OrtTensorTypeAndShapeInfo* form) {
   return *reinterpret_cast<const OrtValue*>(form);
 }
 
+OrtStatus* failure(const char* text) { return new OrtStatus{text}; }
+
 OrtApi make_api() {
   OrtApi api{};
-  api.CreateStatus = [](OrtErrorCode, const char* text) noexcept { return new OrtStatus{text}; };
+  api.CreateStatus = [](OrtErrorCode, const char* text) noexcept { return failure(text); };
   api.ReleaseStatus = [](OrtStatus* status) noexcept { delete status; };
   api.CustomOpDomain_Add = [](OrtCustomOpDomain* domain, const OrtCustomOp* op) noexcept {
     return give(&domain->operators[op->GetName(op)], op);
   };
 
-  const auto lacks = [](auto...) noexcept { return new OrtStatus{}; };
+  const auto lacks = [](auto...) noexcept { return failure(""); };
   api.KernelInfoGetAttribute_int64 = lacks;
   api.KernelInfoGetAttribute_float = lacks;
   api.KernelInfoGetAttribute_string = lacks;
@@ -75,7 +77,7 @@ OrtApi make_api() {
   api.KernelInfoGetAttributeArray_int64 = [](const OrtKernelInfo* node, const char* name,
                                              int64_t* to, size_t* size) noexcept {
     const auto found = node->attributes.find(name);
-    if (found == node->attributes.end()) return new OrtStatus{};
+    if (found == node->attributes.end()) return failure("");
     if (to != nullptr) std::ranges::copy(found->second, to);
     return give(size, found->second.size());
   };

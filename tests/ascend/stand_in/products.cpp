@@ -84,11 +84,11 @@ array convolved(const array& x, const array& weight, const extents& shape, const
   return out;
 }
 
-struct pool {
+struct pool_window {
   std::array<index, 2> size, stride, padding;
 
-  pool(const tensor& x, const tensor& out, const list* sizes, const list* strides,
-       const list* paddings, bool ceil_mode)
+  pool_window(const tensor& x, const tensor& out, const list* sizes, const list* strides,
+              const list* paddings, bool ceil_mode)
       : size(pair_of(sizes)), stride(pair_of(strides)), padding(pair_of(paddings)) {
     extents shape = x.shape;
     for (int axis = 0; axis < 2; ++axis) {
@@ -117,7 +117,7 @@ struct pool {
   }
 };
 
-work averaging(const pool& how, bool counts_padding, index divisor, const tensor& from,
+work averaging(const pool_window& how, bool counts_padding, index divisor, const tensor& from,
                const tensor* to, bool backward) {
   return [=, result = writable(to)] {
     array given = from.array(), sums(result.shape);
@@ -144,7 +144,7 @@ int aclnnBatchMatMulGetWorkspaceSize(tensor* a, tensor* b, tensor* out, std::int
             "the shapes do not match");
     return [x = *a, y = *b, result = writable(out)] {
       array left = x.array(), right = y.array(), sums(result.shape);
-      for (index n = 0; n < sums.shape[0]; ++n)
+      for (std::int64_t n = 0; n < sums.shape[0]; ++n)
         add_product(&left(n % x.shape[0], 0, 0), &right(n % y.shape[0], 0, 0), &sums(n, 0, 0),
                     x.shape[1], x.shape[2], y.shape[2]);
       result.write(sums);
@@ -199,10 +199,10 @@ int aclnnMaxPoolGetWorkspaceSize(tensor* x, list* size, list* stride, std::int64
   return first_phase(__func__, bytes, made, [&] {
     require_floats({x, out}, nd);
     require(automatic == 0 && known(dilation).values == extents{1, 1}, "it has no such window");
-    return [how = pool(*x, *out, size, stride, padding, ceil_mode != 0), from = *x,
+    return [how = pool_window(*x, *out, size, stride, padding, ceil_mode != 0), from = *x,
             to = writable(out)] {
       array image = from.array(), maxima(to.shape, -INFINITY);
-      how.for_each_pixel(maxima, image, [](double& most, double pixel, index, index) {
+      how.for_each_pixel(maxima, image, [](double& most, double pixel, std::int64_t, std::int64_t) {
         if (pixel > most || pixel != pixel) most = pixel;
       });
       to.write(maxima);
@@ -216,8 +216,8 @@ int aclnnAvgPool2dGetWorkspaceSize(tensor* x, list* size, list* stride, list* pa
                                    plan** made) {
   return first_phase(__func__, bytes, made, [&] {
     require_floats({x, out}, nchw, math);
-    return averaging(pool(*x, *out, size, stride, padding, ceil_mode), counts_padding, divisor, *x,
-                     out, false);
+    return averaging(pool_window(*x, *out, size, stride, padding, ceil_mode), counts_padding,
+                     divisor, *x, out, false);
   });
 }
 
@@ -228,7 +228,7 @@ int aclnnAvgPool2dBackwardGetWorkspaceSize(tensor* d_out, tensor* x, list* size,
   return first_phase(__func__, bytes, made, [&] {
     require_floats({d_out, x, d_x}, nchw, math);
     require(d_x->shape == x->shape, "bad gradient");
-    return averaging(pool(*x, *d_out, size, stride, padding, ceil_mode), counts_padding, divisor,
-                     *d_out, d_x, true);
+    return averaging(pool_window(*x, *d_out, size, stride, padding, ceil_mode), counts_padding,
+                     divisor, *d_out, d_x, true);
   });
 }
