@@ -21,7 +21,7 @@ struct guarded_indices {
     places = select(inside, wide, 0);
   }
 
-  /// For a list, that whether each is inside can choose among the rows of `x`.
+  /// `inside` of a list, in a shape that stretches along the rows of `x`.
   operand inside_by_row(const operand& x) const {
     extents shape(x.array.rank(), 1);
     shape[0] = inside.extent(0);
