@@ -204,7 +204,7 @@ static_assert(agrees(&cann::aclDestroyBoolArray, &::aclDestroyBoolArray));
 static_assert(agrees(&cann::aclDestroyAclOpExecutor, &::aclDestroyAclOpExecutor));
 
 // NOLINTNEXTLINE(cppcoreguidelines-macro-usage): it pastes each operator's two names.
-#define STRIDA_KERNEL(name, ...) \
+#define STRIDA_ACLNN(name, ...) \
   static_assert(agrees(&cann::name, &::name##GetWorkspaceSize, &::name));
 #include <strida/ascend/kernels.inl>
 #endif

@@ -133,10 +133,10 @@ struct cann {
   symbol<status(handle)> aclDestroyAclOpExecutor{all, "aclDestroyAclOpExecutor"};
 
 // NOLINTNEXTLINE(cppcoreguidelines-macro-usage): the tests read the same table.
-#define STRIDA_KERNEL(name, having, taken, format, ...) \
+#define STRIDA_ACLNN(name, having, taken, format, ...) \
   two_phase<__VA_ARGS__> name{all, #name, having, taken, data_format::format};
 #include <strida/ascend/kernels.inl>
-#undef STRIDA_KERNEL
+#undef STRIDA_ACLNN
 };
 
 }  // namespace strida::detail::ascend

@@ -271,9 +271,9 @@ binary_phase aclnnAtan2GetWorkspaceSize, aclnnPowTensorTensorGetWorkspaceSize,
 using second_phase = int(void* workspace, std::uint64_t bytes, stand_in::plan* planned,
                          void* stream);
 // NOLINTNEXTLINE(cppcoreguidelines-macro-usage): only the names come from the adaptor's table.
-#define STRIDA_KERNEL(name, ...) second_phase name;
+#define STRIDA_ACLNN(name, ...) second_phase name;
 #include <strida/ascend/kernels.inl>
-#undef STRIDA_KERNEL
+#undef STRIDA_ACLNN
 
 // These steer and watch the stand-in. CANN has none of them.
 
