@@ -15,8 +15,8 @@ operand computed(const max_pool2d_op<Real>& op, const operand& result, const ope
   return result;
 }
 
-/// CANN does not say which of equal maxima gets the gradient. So each tap in turn takes what the
-/// earlier ones have left.
+/// CANN does not say which of equal maxima gets the gradient. So each tap in turn takes what is
+/// left: from the last to the first where it is NaN, and then from the first where it is greatest.
 template <class Real>
 void differentiated(const max_pool2d_op<Real>& op, const gradients& wanted, const operand& upstream,
                     const operand& x) {
@@ -27,8 +27,8 @@ void differentiated(const max_pool2d_op<Real>& op, const gradients& wanted, cons
   const operand d_x = wanted[0].value();
   store(left, upstream);
   store(d_x, 0);
-  for (int64_t number = 0; number < product(window.size); ++number) {
-    const dims<2> tap = unravel(number, window.size);
+  for (int64_t turn = -product(window.size); turn < product(window.size); ++turn) {
+    const dims<2> tap = unravel(turn < 0 ? -turn - 1 : turn, window.size);
     operand maxima = greatest, rest = left, pixels = x, d_pixels = d_x;
     for (int axis = 0; axis < 2; ++axis) {
       // The windows whose tap lies in the image.
@@ -41,8 +41,7 @@ void differentiated(const max_pool2d_op<Real>& op, const gradients& wanted, cons
         *image = image->slice(2 + axis, start + first * stride, count, stride);
     }
     if (pixels.array.size() == 0) continue;
-    const operand wins =
-        binary(&cann::aclnnBitwiseOrTensor, {}, pixels == maxima, pixels != pixels);
+    const operand wins = turn < 0 ? pixels != pixels : pixels == maxima;
     lower(fn::add{}, d_pixels.array, d_pixels, select(wins, rest, 0));
     select(wins, 0, rest, rest.array);
   }
