@@ -35,7 +35,14 @@ inline void differentiated(const matmul_op&, const gradients& wanted, const oper
   const operand g = as_batch(upstream);
   const auto give = [](const operand& gradient, const operand& left, const operand& right) {
     const operand room = gradient.reshape(as_batch(gradient).array.shape);
-    store(room, sums_of(product_of(left, right, room.array), room.array.shape));
+    // A matrix that the batch shares gets one long sum, which takes no room for each product.
+    const int64_t depth = left.extent(0) * left.extent(2);
+    if (room.extent(0) == std::max(left.extent(0), right.extent(0))) {
+      product_of(left, right, room.array);
+    } else {
+      product_of(left.move_axis(0, 1).reshape({1, left.extent(1), depth}),
+                 right.reshape({1, depth, right.extent(2)}), room.array);
+    }
   };
   if (wanted[0]) give(*wanted[0], g, transposed(as_batch(b)));
   if (wanted[1]) give(*wanted[1], transposed(as_batch(a)), g);
