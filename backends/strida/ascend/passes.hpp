@@ -45,7 +45,7 @@ template <class Operator, class Real, class Out, class Epilogue, class... Args>
 void forward(context& ctx, const Operator& op, const destination<Real, Out, Epilogue>& target,
              Args&... args) {
   if constexpr (requires(operand_for<Args>... each) { computed(op, operand{}, each...); }) {
-    make_pack(materialize(ctx, args)...).apply([&](const auto&... arrays) {
+    make_pack(declared_values<Real>(ctx, args)...).apply([&](const auto&... arrays) {
       const auto result = room_for<Real>(ctx, target, target.out.shape());
       const std::optional<obstacle> found = attempt(ctx, [&](context& on) {
         const operand room(on, result);

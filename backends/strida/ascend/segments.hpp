@@ -113,14 +113,12 @@ struct listed_slots {
   }
 
   /// An empty list's mean is 0.
-  operand averaged(const operand& sums) const {
-    if (!sums.is_floating()) throw obstacle("its sums of integers could overflow");
-    return sums / greater(sizes, 1).as(sums.type());
-  }
+  operand averaged(const operand& sums) const { return sums / greater(sizes, 1).as(sums.type()); }
 };
 
 inline operand computed(const segment_sum_op<space>& op, const operand& result,
                         const operand& values) {
+  if (!values.is_floating()) throw obstacle("it does not say how a sum of integers overflows");
   if (op.lists.slots() == 0) return 0;
   const listed_slots slots(*result.ctx, op.lists);
   const operand sums = row_sums_at(rows_at(values, slots.rows), slots.lists, op.lists.count());

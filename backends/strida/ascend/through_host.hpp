@@ -14,12 +14,20 @@ const Operator& mirrored(host_mirror&, const Operator& op) {
   return op;
 }
 
+/// An argument's values, as an operator that works in `Real` must read them.
+template <class Real, class Node>
+auto declared_values(context& ctx, Node& node) {
+  const auto stored = materialize(ctx, node);
+  const auto flat = as_declared<Real, typename Node::value_type>(stored);
+  return materialize(ctx, flat);
+}
+
 template <class Operator, class Real, class Out, class Epilogue, class... Args>
 void forward_through_host(context& ctx, const std::string& cause, const Operator& op,
                           const destination<Real, Out, Epilogue>& target, Args&... args) {
   host_mirror host(ctx, op.name, cause);
   const auto result = host.make<Real>(target.out.shape());
-  auto inputs = make_pack(host.fetch(materialize(ctx, args))...);
+  auto inputs = make_pack(host.fetch(declared_values<Real>(ctx, args))...);
   host.run([&](auto& cpu) {
     inputs.apply([&](auto&... input) {
       forward(cpu, mirrored(host, op), plain_destination(result), input...);
