@@ -322,6 +322,21 @@ TEST_CASE("ascend: each chip runs what it has a kernel for, and the rest goes th
   CHECK(stand_in_refusals() == 0);
 }
 
+TEST_CASE_FIXTURE(scene, "ascend: an empty argument, which CANN does not take") {
+  const auto none = r.view.slice(1, 0, 0);
+  const auto products = strida::eval(strict, matmul(none, none.permute({1, 0})));
+  check_values(values_of(ex, products), std::vector<double>(9, 0));
+  auto values = strida::empty<float>(strict, {3, 1});
+  auto places = strida::empty<std::int32_t>(strict, {3, 1});
+  strida::topk(strict, values, places, none);
+  check_values(values_of(ex, places), {-1, -1, -1});
+
+  const auto shallow = x.view.slice(3, 0, 0);
+  const auto means = broadcast(mean(x.view, 2, strida::keepdims), x.view.shape());
+  check_close(values_of(ex, scaled_dot_product_attention(shallow, shallow, x.view)),
+              values_of(ex, means), {1e-6});
+}
+
 TEST_CASE_FIXTURE(scene, "ascend: an operator that CANN lacks is refused by its name") {
   const auto refused = [&](const char* name, const auto& expression) {
     check_error([&] { strida::eval(strict, expression); }, {name, "host_fallback"});

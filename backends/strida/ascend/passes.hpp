@@ -4,8 +4,8 @@
 //   operand computed(op, result, arguments...)
 //       which may write into `result`, whose shape and type it must have
 //   void differentiated(op, gradients, upstream, arguments...)
-// Neither sees an empty argument, for which the values are zeros. What is not provided, or throws
-// an obstacle, goes through the host.
+// Neither sees an empty argument: `value_when_empty` then fills the result. What is not provided,
+// or throws an obstacle, goes through the host.
 
 #include <optional>
 #include <strida/ascend/through_host.hpp>
@@ -28,17 +28,15 @@ operand operand_of(context& ctx, const view<const T, Rank, space>& values) {
   return operand(ctx, values).as(type_of<work>());
 }
 
+/// An operator overloads this if that value is not 0. The context lets lookup find the overload.
 template <class Operator>
-bool is_zero_when_empty(const Operator&) {
-  return true;
+double value_when_empty(context&, const Operator&) {
+  return 0;
 }
 
-/// Whether a pass has nothing to compute from.
-template <class Operator, class... Arrays>
-bool gives_zeros(const Operator& op, const Arrays&... arrays) {
-  if (((arrays.size() > 0) && ...)) return false;
-  if (!is_zero_when_empty(op)) throw obstacle("it takes no empty arrays");
-  return true;
+template <class... Arrays>
+bool has_empty(const Arrays&... arrays) {
+  return ((arrays.size() == 0) || ...);
 }
 
 template <class Operator, class Real, class Out, class Epilogue, class... Args>
@@ -49,7 +47,7 @@ void forward(context& ctx, const Operator& op, const destination<Real, Out, Epil
       const auto result = room_for<Real>(ctx, target, target.out.shape());
       const std::optional<obstacle> found = attempt(ctx, [&](context& on) {
         const operand room(on, result);
-        if (gives_zeros(op, result, arrays...)) return store(room, 0);
+        if (has_empty(result, arrays...)) return store(room, value_when_empty(on, op));
         store(room, computed(op, room, operand_of<Real>(on, arrays)...));
       });
       if (found) return forward_through_host(ctx, found->what(), op, target, arrays...);
@@ -79,12 +77,12 @@ void differentiate(context& ctx, const Operator& op, const Upstream& upstream,
     gradients wanted_ones;
     for (const auto& room : {std::optional<device_array>(item<Index>(rooms))...})
       wanted_ones.push_back(room ? std::optional(operand(on, *room)) : std::nullopt);
-    if (!gives_zeros(op, upstream, arrays...)) {
+    if (!has_empty(upstream, arrays...)) {
       return differentiated(op, wanted_ones, operand(on, upstream).as(type_of<Real>()),
                             operand_of<Real>(on, arrays)...);
     }
     for (const std::optional<operand>& gradient : wanted_ones) {
-      if (gradient) store(*gradient, 0);
+      if (gradient) store(*gradient, value_when_empty(on, op));
     }
   });
   if (found)

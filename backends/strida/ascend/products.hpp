@@ -153,6 +153,9 @@ inline void differentiated(const dense_attention_op& op, const gradients& wanted
 }
 
 /// Heads of no depth give every key the same score, and so not zeros.
-inline bool is_zero_when_empty(const dense_attention_op& op) { return op.query[3] > 0; }
+inline double value_when_empty(context&, const dense_attention_op& op) {
+  if (op.query[3] == 0) throw obstacle("it takes no heads of depth 0");
+  return 0;
+}
 
 }  // namespace strida::detail::ascend

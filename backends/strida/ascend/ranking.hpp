@@ -40,8 +40,8 @@ operand computed(const topk_op<T>& op, const operand& result, const operand& lin
 }
 
 template <class T>
-bool is_zero_when_empty(const topk_op<T>&) {
-  return false;
+double value_when_empty(context&, const topk_op<T>&) {
+  return -1;
 }
 
 template <class Common, bool Tests>
