@@ -69,8 +69,9 @@ def test_the_logits_are_those_of_transformers(tmp_path):
 
 
 def test_an_npu_needs_no_host(tmp_path):
-    # The stand-in for CANN is slow, so the picture is thin.
-    Image.open(PHOTO).resize((666, 32)).save(photo := tmp_path / "thin.png")
+    # The stand-in for CANN is slow, so the picture is thin. It has the model's width already, since
+    # two resizings may round a level differently.
+    Image.open(PHOTO).resize((1333, 64)).save(photo := tmp_path / "thin.png")
     found = demo(tmp_path, photo)
     assert found.returncode == 0, found.stderr
     (weights,) = CACHE.glob("strida/*.safetensors")
