@@ -58,22 +58,6 @@ std::vector<layer> load_layers(executor& ex, const std::filesystem::path& path) 
   });
 }
 
-strida::tensor<float, 3> run_backbone(executor& ex, const std::vector<layer>& layers,
-                                      strida::view<const float, 2> points) {
-  const auto voxels = voxelize(ex, points, kitti);
-  auto features = eval(ex, voxel_mean(points, voxels, points_in_voxel));
-  const auto sites = make_sites(ex, voxels.sites().coordinates(), grid);
-  strida::window_map<> map;
-  for (std::size_t i = 0; i < layers.size(); ++i) {
-    if (const auto& window = plans[i].window)
-      map = make_window_map(ex, i == 0 ? sites : map.output(), *window);
-    features = eval(ex, relu(sparse_conv(features, layers[i].weight, map) + layers[i].bias));
-  }
-  auto result = strida::empty<float>(ex, result_shape);
-  assign(ex, as_volume(result.view()), to_dense(features, map.output()));
-  return result;
-}
-
 /// (P, 4): x, y, z and intensity.
 strida::tensor<float, 2> points_of(executor& ex, const example::arguments& arguments) {
   if (arguments.input.empty()) {
@@ -91,7 +75,7 @@ void draw_features(const example::arguments& arguments) {
   std::printf("  %d threads, %s\n", ex.threads(), example::instructions_of(ex));
   strida::tensor<float, 3> features;
   example::timed("voxels, 8 maps, 12 layers and the dense result",
-                 [&] { features = run_backbone(ex, layers, points.view()); });
+                 [&] { features = run_backbone(ex, layers, points); });
   if (!arguments.features.empty() && !std::ofstream(arguments.features, std::ios::binary)
                                           .write(reinterpret_cast<const char*>(features.data()),
                                                  features.size() * std::streamsize{sizeof(float)})

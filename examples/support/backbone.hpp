@@ -85,4 +85,22 @@ auto random_layers(Executor& ex) {
   });
 }
 
+/// Runs the layers on (P, 4) points, with maps of exactly the right sizes.
+template <class Executor, class Space>
+auto run_backbone(Executor& ex, const std::vector<folded_layer<Space>>& layers,
+                  const strida::tensor<float, 2, Space>& points) {
+  const auto voxels = voxelize(ex, points, kitti);
+  auto features = eval(ex, voxel_mean(points, voxels, points_in_voxel));
+  const auto sites = make_sites(ex, voxels.sites().coordinates(), grid);
+  strida::window_map<Space> map;
+  for (std::size_t i = 0; i < layers.size(); ++i) {
+    if (const auto& window = plans[i].window)
+      map = make_window_map(ex, i == 0 ? sites : map.output(), *window);
+    features = eval(ex, relu(sparse_conv(features, layers[i].weight, map) + layers[i].bias));
+  }
+  auto result = strida::empty<float>(ex, result_shape);
+  assign(ex, as_volume(result.view()), to_dense(features, map.output()));
+  return result;
+}
+
 }  // namespace example::backbone

@@ -42,25 +42,6 @@ TEST_CASE("frames: a capture that fails leaves the stream usable") {
   CHECK(strida::item(ex, x) == 3);
 }
 
-/// The backbone with maps of exactly the right sizes.
-strida::tensor<float, 3> backbone_at_once(executor& ex, const strida::view<const float, 2>& scan) {
-  using namespace example::backbone;
-  const auto points = strida::copy_to(ex, scan);
-  const auto layers = random_layers(ex);
-  const auto voxels = voxelize(ex, points, kitti);
-  auto features = eval(ex, voxel_mean(points, voxels, points_in_voxel));
-  const auto sites = make_sites(ex, voxels.sites().coordinates(), grid);
-  strida::window_map<executor::space> map;
-  for (std::size_t i = 0; i < layers.size(); ++i) {
-    if (const auto& window = plans[i].window)
-      map = make_window_map(ex, i == 0 ? sites : map.output(), *window);
-    features = eval(ex, relu(sparse_conv(features, layers[i].weight, map) + layers[i].bias));
-  }
-  auto result = strida::empty<float>(ex, result_shape);
-  assign(ex, as_volume(result.view()), to_dense(features, map.output()));
-  return strida::copy_to_host(ex, result);
-}
-
 TEST_CASE("frames: the example's graph takes one scan after another" * large()) {
   const stream queue;
   executor ex{queue};
@@ -79,7 +60,10 @@ TEST_CASE("frames: the example's graph takes one scan after another" * large()) 
 
   const std::vector<float> points = replay(12, 0.03F);
   const auto got = frame.result();
-  const auto expected = backbone_at_once(ex, strida::make_view(points, {12, 4}));
+  const auto scan = strida::copy_to(ex, strida::make_view(points, {12, 4}));
+  const auto at_once =
+      example::backbone::run_backbone(ex, example::backbone::random_layers(ex), scan);
+  const auto expected = strida::copy_to_host(ex, at_once);
   CHECK(*std::max_element(got.data(), got.data() + got.size()) > 0);
   CHECK(std::equal(got.data(), got.data() + got.size(), expected.data()));
   CHECK_THROWS_WITH(replay(41, 0), "the scan has more than 40 points");
