@@ -17,7 +17,8 @@ step() {
 # List the longest first.
 queue() {
   for job in "$@"; do
-    (($(jobs -pr | wc -l) < 2)) || wait -n
+    # wait -n also returns for a job that ended earlier, so count again.
+    until (($(jobs -pr | wc -l) < 2)); do wait -n; done
     $job &
   done
   wait
