@@ -1,6 +1,7 @@
 # The records, compiled once for each backend, and the two shared libraries over them. Each of those
 # is built if its headers are found.
 
+include(../cmake/exports.cmake)
 include(../cmake/join-sources.cmake)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -44,15 +45,23 @@ function(strida_runtime backend extension library)
   set_target_properties(strida_runtime_${backend} PROPERTIES CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
 endfunction()
 
-# strida_shared_library(NAME SOURCE) exports only what NAME/exports.map lists.
-function(strida_shared_library name source)
-  add_library(strida_${name} SHARED ${source})
+# strida_shared_library(NAME SOURCES SYMBOL...) exports only those symbols.
+function(strida_shared_library name sources)
+  add_library(strida_${name} SHARED ${sources})
   add_library(strida::${name} ALIAS strida_${name})
   target_link_libraries(strida_${name} PRIVATE strida_runtime_cpu)
-  target_link_options(strida_${name} PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${name}/exports.map")
+  strida_export_only(strida_${name} ${ARGN})
+  # Before 1.0, any minor release may change the ABI.
+  set_target_properties(strida_${name} PROPERTIES EXPORT_NAME ${name} VERSION ${PROJECT_VERSION}
+                        SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  if(WIN32)
+    set_target_properties(strida_${name} PROPERTIES PREFIX "") # MinGW's DLL is named as Clang's is.
+  endif()
   # Without a build, the headers are still installed.
   if(STRIDA_INSTALL)
-    install(TARGETS strida_${name} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} OPTIONAL)
+    install(TARGETS strida_${name} EXPORT strida-${name} OPTIONAL)
+    install(EXPORT strida-${name} NAMESPACE strida:: FILE strida-${name}-target.cmake
+            DESTINATION ${CMAKE_INSTALL_DATADIR}/cmake/strida)
   endif()
 endfunction()
 
@@ -77,19 +86,20 @@ endif()
 
 find_path(STRIDA_DLPACK_HEADERS dlpack/dlpack.h)
 if(STRIDA_DLPACK_HEADERS)
-  strida_shared_library(c "c/interface.cpp;c/executor.cpp")
+  strida_declared_functions(functions ${PROJECT_SOURCE_DIR}/include/strida/c.h)
+  strida_shared_library(c "c/interface.cpp;c/executor.cpp" ${functions})
   strida_add_cuda(c c/executor.cpp STRIDA_C_CUDA)
-  target_include_directories(strida_c PUBLIC ${PROJECT_SOURCE_DIR}/include)
-  target_include_directories(strida_c SYSTEM PUBLIC ${STRIDA_DLPACK_HEADERS})
+  target_include_directories(strida_c PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_include_directories(strida_c SYSTEM PUBLIC $<BUILD_INTERFACE:${STRIDA_DLPACK_HEADERS}>)
 endif()
 
 find_package(onnxruntime QUIET)
 if(onnxruntime_FOUND)
   get_target_property(hints onnxruntime::onnxruntime INTERFACE_INCLUDE_DIRECTORIES)
   find_path(STRIDA_ONNX_HEADERS onnxruntime_c_api.h HINTS ${hints} PATH_SUFFIXES core/session REQUIRED)
-  strida_shared_library(onnx "onnx/library.cpp;onnx/nodes.cpp")
+  strida_shared_library(onnx "onnx/library.cpp;onnx/nodes.cpp" RegisterCustomOps)
   target_include_directories(strida_onnx SYSTEM PRIVATE ${STRIDA_ONNX_HEADERS})
-  # The runtime keeps pointers into it for longer than it keeps it open.
-  target_link_options(strida_onnx PRIVATE LINKER:-z,nodelete)
+  target_link_libraries(strida_onnx PRIVATE ${CMAKE_DL_LIBS})
   strida_add_cuda(onnx onnx/nodes.cpp STRIDA_ONNX_CUDA)
 endif()

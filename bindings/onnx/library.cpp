@@ -1,6 +1,7 @@
 // The entry point that ONNX Runtime looks for in a library of custom operators.
 
 #include "onnx/api.hpp"
+#include "onnx/stay_loaded.hpp"
 
 namespace strida::runtime::onnx {
 void add_operators(const OrtApi& api, OrtCustomOpDomain* domain);
@@ -19,6 +20,7 @@ extern "C" OrtStatus* RegisterCustomOps(OrtSessionOptions* options, const OrtApi
   if (api == nullptr)
     return base->GetApi(1)->CreateStatus(ORT_FAIL, "strida needs ONNX Runtime 1.18 or later");
   return guarded(*api, [&] {
+    stay_loaded();
     // It is never released: it must outlive every session, and nothing tells when they have ended.
     OrtCustomOpDomain* domain = nullptr;
     check(*api, api->CreateCustomOpDomain("ai.strida", &domain));

@@ -1,0 +1,35 @@
+# strida_export_only(TARGET SYMBOL...) makes a shared library export these C functions and no other
+# symbol. Hidden visibility would not do, since the standard library's templates override it.
+function(strida_export_only target)
+  set(symbols ${ARGN})
+  set(file ${CMAKE_CURRENT_BINARY_DIR}/${target})
+  if(WIN32)
+    string(APPEND file .def)
+    list(JOIN symbols "\n" text)
+    set(text "EXPORTS\n${text}")
+    target_sources(${target} PRIVATE ${file})
+  elseif(APPLE)
+    string(APPEND file .exports)
+    list(TRANSFORM symbols PREPEND _)
+    list(JOIN symbols "\n" text)
+    target_link_options(${target} PRIVATE "LINKER:-exported_symbols_list,${file}")
+  else()
+    string(APPEND file .map)
+    set(text "{ global: ${symbols}; local: *; };")
+    target_link_options(${target} PRIVATE "LINKER:--version-script=${file}")
+  endif()
+  file(CONFIGURE OUTPUT ${file} CONTENT "${text}\n")
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${file})
+endfunction()
+
+# strida_declared_functions(VARIABLE HEADER) lists the functions strida_* that a C header declares and
+# does not define.
+function(strida_declared_functions variable header)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+  file(READ ${header} text)
+  # A declaration starts at the margin, where no call and no line of a comment does.
+  string(REGEX MATCHALL "\n([a-zA-Z][^\n(;]*[ *])?strida_[a-z0-9_]+\\([^;{]*\\);" text "${text}")
+  string(REGEX MATCHALL "strida_[a-z0-9_]+\\(" names "${text}")
+  string(REPLACE "(" "" names "${names}")
+  set(${variable} ${names} PARENT_SCOPE)
+endfunction()
