@@ -202,11 +202,22 @@ def framework_of(array: object) -> Framework:
     raise ValueError(f"strida: expected {expected}, got {type(array).__name__}")
 
 
-def bind(functions: ModuleType, package: str, array_type: Any) -> dict[str, Callable[..., Any]]:
+def bind(
+    functions: ModuleType, package: str, array_type: Any, spellings: Sequence[tuple[str, str]] = ()
+) -> dict[str, Callable[..., Any]]:
     """Copies of a module's functions and classes for a package, where `pickle` then finds them.
 
-    Their annotations have `array_type` in the place of `Array` and `Operand`.
+    Their annotations have `array_type` in the place of `Array` and `Operand`. In their
+    docstrings' examples, each of `spellings` in turn replaces its first text by its second.
     """
+
+    def docstring_for(original: Any) -> str | None:
+        if original.__doc__ is None:
+            return None
+        text, heading, example = original.__doc__.partition("Example:")
+        for written, shown in spellings:
+            example = example.replace(written, shown)
+        return text + heading + example
 
     def annotation_for(generic: Any) -> Any:
         if generic is Array:
@@ -217,13 +228,14 @@ def bind(functions: ModuleType, package: str, array_type: Any) -> dict[str, Call
         copy = FunctionType(function.__code__, function.__globals__, None, function.__defaults__)
         copy.__module__, copy.__kwdefaults__ = package, function.__kwdefaults__
         copy.__annotations__ = {k: annotation_for(x) for k, x in function.__annotations__.items()}
+        copy.__doc__ = docstring_for(function)
         return copy
 
     def bound_in(owner: Any) -> dict[str, Any]:
         return {name: bound(x) for name, x in vars(owner).items() if isinstance(x, FunctionType)}
 
     return bound_in(functions) | {
-        name: type(name, (x,), {**bound_in(x), "__module__": package, "__doc__": x.__doc__})
+        name: type(name, (x,), {**bound_in(x), "__module__": package, "__doc__": docstring_for(x)})
         for name, x in vars(functions).items()
         if isinstance(x, type)
     }

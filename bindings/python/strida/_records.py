@@ -81,11 +81,3 @@ def records_of(extension: ModuleType) -> dict[str, Record]:
 
 
 RECORDS = records_of(cpu)
-
-
-def release_workspace() -> None:
-    """Frees the scratch memory that CPU calls, from any thread, have kept for later ones.
-
-    It takes no arguments and returns nothing. Later calls allocate their memory again.
-    """
-    cpu.release_workspace()

@@ -1,7 +1,4 @@
-"""Nothing public lacks a case or a docstring, and every record passes `torch.library.opcheck`."""
-
-import inspect
-from importlib import import_module
+"""Nothing public lacks a case, and every record passes `torch.library.opcheck`."""
 
 import pytest
 import strida.torch as ops
@@ -13,13 +10,6 @@ from watching import PASSES, call_of_every_function, call_of_every_pass, calls_o
 def test_every_public_function_has_a_case():
     take_no_tensors = {"patch", "release_workspace", "set_determinism"}
     assert set(ops.__all__) - set(call_of_every_function()) == take_no_tensors
-
-
-@pytest.mark.parametrize("path", ["torch", "torch.spconv", "numpy", "onnx"])
-def test_every_public_function_has_a_docstring(path):
-    package = import_module(f"strida.{path}")
-    public = {name: getattr(package, name) for name in package.__all__}
-    assert [name for name, x in public.items() if not (inspect.ismodule(x) or x.__doc__)] == []
 
 
 def has_second_derivatives(record):

@@ -16,10 +16,18 @@ def sigmoid_focal_loss(
 ) -> Array:
     """Gives the focal loss of logits, as `mmcv.ops.sigmoid_focal_loss` does.
 
-    `input` is (N, C), and `target` (N) holds each row's class, or C for the background. With p the
-    sigmoid, the target's column costs -`alpha` (1 - p)^`gamma` ln p, and each other one
+    `input` is (N, C), and `target` (N) holds each row's class, or C for the background. Where p is
+    a logit's sigmoid, the target's column costs -`alpha` (1 - p)^`gamma` ln p, and each other one
     -(1 - alpha) p^gamma ln(1 - p). `weight` (C) multiplies the rows of each class. A `reduction` of
     "none" gives (N, C), "sum" adds all of those up, and "mean" divides that sum by N.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> logits, target = torch.zeros((1, 2)), torch.tensor([0])  # Both have p = 1/2.
+        >>> losses = ops.sigmoid_focal_loss(logits, target, reduction="none")
+        >>> [round(x, 3) for x in losses[0].tolist()]  # ln(2) / 16 and 3 ln(2) / 16
+        [0.043, 0.13]
     """
     xp, name = framework_of(input), "sigmoid_focal_loss"
     choice(name, "reduction", reduction, ("none", "mean", "sum"))

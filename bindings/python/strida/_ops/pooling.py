@@ -25,11 +25,18 @@ def avg_pool2d(
 
     `input` is (N, C, H, W) or (C, H, W). `kernel_size`, `stride` and `padding` are each one number
     or two, and the stride is by default the kernel's size. The result is (N, C, Ho, Wo) or
-    (C, Ho, Wo), with Ho = (H + 2 * padding - kernel_size) / stride + 1, rounded down, or with
-    `ceil_mode` up.
+    (C, Ho, Wo), with Ho = (H + 2 * padding - kernel_size) / stride + 1, which is rounded down, or
+    up if `ceil_mode` is set.
 
     A window's sum is divided by its number of pixels, which with `count_include_pad` includes the
     padding, or by `divisor_override` if that is given.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> image = torch.tensor([[[1.0, 2, 10, 20], [3, 4, 30, 40]]])
+        >>> ops.avg_pool2d(image, 2).tolist()
+        [[[2.5, 25.0]]]
     """
     xp, name = framework_of(input), "avg_pool2d"
     check_rank(name, "input", input.shape, 3, 4)

@@ -16,6 +16,12 @@ def matmul(input: Array, other: Operand) -> Array:
 
     `input` is (M, K) and `other` is (K, N), and the result is (M, N). Either may have a leading
     batch axis, which the result then has too. One without, or with a batch of 1, is shared.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> ops.matmul(torch.tensor([[1.0, 2], [3, 4]]), torch.tensor([[10.0], [1]])).tolist()
+        [[12.0], [34.0]]
     """
     xp = framework_of(input)
     check_rank("matmul", "input", input.shape, 2, 3)
@@ -39,11 +45,21 @@ def deform_conv2d(
     """Convolves with taps that offsets move, as `torchvision.ops.deform_conv2d` does.
 
     `input` is (N, Cin, H, W), `weight` is (Cout, Cin / groups, kH, kW), and `bias` is (Cout).
-    `offset` (N, G * 2 * kH * kW, Ho, Wo) moves each tap by (y, x) pixels, for each of G blocks of
-    channels, and `mask` (N, G * kH * kW, Ho, Wo) multiplies its sample. `stride`, `padding` and
-    `dilation` are each one number or two. The result is (N, Cout, Ho, Wo), in the type of `input`,
-    under autocast too. With the `convention` "mmcv", a tap at a coordinate of exactly -1 gives its
-    offset no gradient.
+    `offset` (N, G * 2 * kH * kW, Ho, Wo) moves each of the kernel's elements, or taps, by (y, x)
+    pixels, for each of G blocks of channels, and `mask` (N, G * kH * kW, Ho, Wo) multiplies its
+    sample. `stride`, `padding` and `dilation` are each one number or two. The result is
+    (N, Cout, Ho, Wo), in the type of `input`, under autocast too. With the `convention` "mmcv", a
+    tap at a coordinate of exactly -1 gives its offset no gradient.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> image = torch.tensor([[[[1.0, 2, 3, 4]]]])
+        >>> weight = torch.ones((1, 1, 1, 1))
+        >>> offset = torch.zeros((1, 2, 1, 4))
+        >>> offset[:, 1] = 0.5  # Read half a pixel to the right. Outside the image lie zeros.
+        >>> ops.deform_conv2d(image, offset, weight)[0, 0].tolist()
+        [[1.5, 2.5, 3.5, 2.0]]
     """
     xp, name = framework_of(input), "deform_conv2d"
     check_rank(name, "offset", offset.shape, 4)
@@ -85,7 +101,17 @@ def varlen_attn(
     element i of `cu_seq_q` up to element i + 1, and the keys that `cu_seq_k` gives likewise.
     `max_q` and `max_k`, the longest lengths, are not needed. `scale` multiplies the scores, and is
     by default 1 / sqrt(depth). A `window_size` of (-1, 0) is causal, with the last query at the
-    last key. With `enable_gqa`, the keys may have fewer heads. The result has the type of `query`.
+    last key. With `enable_gqa`, the keys may have fewer heads. The result has a row for each query,
+    in the type of `query`.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> query = key = torch.zeros((3, 1, 1))  # With equal scores, attention takes the mean.
+        >>> value = torch.tensor([2.0, 4, 10]).reshape(3, 1, 1)
+        >>> offsets = torch.tensor([0, 2, 3])  # a sequence of two tokens, and a sequence of one
+        >>> ops.varlen_attn(query, key, value, offsets, offsets, 2, 2).flatten().tolist()
+        [3.0, 3.0, 10.0]
     """
     xp, name = framework_of(query), "varlen_attn"
     check_rank(name, "query", query.shape, 3)

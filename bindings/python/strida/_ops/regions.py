@@ -55,14 +55,24 @@ def roi_align(
     aligned: bool = False,
     pool_mode: str = "avg",
 ) -> Array:
-    """Pools bilinear samples in each bin of each roi, as `torchvision.ops.roi_align` does.
+    """Pools bilinear samples in each region of interest, as `torchvision.ops.roi_align` does.
 
     `input` is (N, C, H, W). `boxes` is (K, 5) of (image, x1, y1, x2, y2), or a list with an (L, 4)
-    array for each image, and `spatial_scale` turns its coordinates into pixels. The result is
-    (K, C, Gh, Gw), where `output_size` is one number or (Gh, Gw).
+    array for each image, and `spatial_scale` turns its coordinates into pixels. Each region, or
+    roi, is cut into Gh by Gw bins. The result is (K, C, Gh, Gw), where `output_size` is one number
+    or (Gh, Gw).
 
-    `sampling_ratio` is the number of samples along each side of a bin; 0 or less takes the bin's
-    size. `aligned` moves each roi back by half a pixel. `pool_mode` is "avg", or mmcv's "max".
+    `sampling_ratio` is the number of samples along each side of a bin. With 0 or less, it is the
+    bin's size in pixels, rounded up. `aligned` moves each roi back by half a pixel. `pool_mode` is
+    "avg", or mmcv's "max".
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> image = torch.arange(16.0).reshape(1, 1, 4, 4)
+        >>> boxes = torch.tensor([[0.0, 0, 0, 4, 4]])  # all of image 0
+        >>> ops.roi_align(image, boxes, 2, aligned=True)[0, 0].tolist()  # each quarter's mean
+        [[2.5, 4.5], [10.5, 12.5]]
     """
     xp, name = framework_of(input), "roi_align"
     options = aligning(name, output_size, spatial_scale, sampling_ratio, aligned)
@@ -78,11 +88,19 @@ def ps_roi_align(
     spatial_scale: float = 1.0,
     sampling_ratio: int = -1,
 ) -> Array:
-    """Is `roi_align` with channels of its own for each bin, as `torchvision.ops.ps_roi_align` is.
+    """Pools each bin of a roi from its own channels, as `torchvision.ops.ps_roi_align` does.
 
-    `input` is (N, O * Gh * Gw, H, W), where `output_size` is one number or (Gh, Gw), and the result
-    is (K, O, Gh, Gw). `boxes` (K, 5), `spatial_scale` and `sampling_ratio` are those of
-    `roi_align`, and the rois are always aligned.
+    This is the position-sensitive form of `roi_align`. `input` is (N, O * Gh * Gw, H, W), where
+    `output_size` is one number or (Gh, Gw), and the result is (K, O, Gh, Gw). `boxes` (K, 5),
+    `spatial_scale` and `sampling_ratio` are those of `roi_align`, and the rois are always aligned.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> image = torch.arange(16.0).reshape(1, 4, 2, 2)  # a channel for each of four bins
+        >>> boxes = torch.tensor([[0.0, 0, 0, 2, 2]])
+        >>> ops.ps_roi_align(image, boxes, 2)[0, 0].tolist()  # Bin i reads pixel i of channel i.
+        [[0.0, 5.0], [10.0, 15.0]]
     """
     xp = framework_of(input)
     options = aligning("ps_roi_align", output_size, spatial_scale, sampling_ratio, True)
@@ -98,11 +116,20 @@ def roi_align_rotated(
     aligned: bool = True,
     clockwise: bool = False,
 ) -> Array:
-    """Is `roi_align` for rotated rois, as `mmcv.ops.roi_align_rotated` is.
+    """Pools bilinear samples in each rotated roi, as `mmcv.ops.roi_align_rotated` does.
 
     `input` is (N, C, H, W), and `rois` is (K, 6) of (image, cx, cy, w, h, radians). With
     `clockwise`, the angle turns +x toward +y. `output_size`, `spatial_scale`, `sampling_ratio` and
     `aligned` are those of `roi_align`, and the result is (K, C, Gh, Gw).
+
+    Example:
+        >>> import math
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> image = torch.tensor([[[[1.0, 2], [3, 4]]]])
+        >>> rois = torch.tensor([[0, 1, 1, 2, 2, math.pi / 2]])  # all of it, turned by a quarter
+        >>> ops.roi_align_rotated(image, rois, 2, 1.0, clockwise=True)[0, 0].round().tolist()
+        [[2.0, 4.0], [1.0, 3.0]]
     """
     xp, name = framework_of(input), "roi_align_rotated"
     options = aligning(name, output_size, spatial_scale, sampling_ratio, aligned, clockwise)
@@ -118,11 +145,23 @@ def deform_roi_pool(
     sampling_ratio: int = 0,
     gamma: float = 0.1,
 ) -> Array:
-    """Is aligned `roi_align` with bins that offsets move, as `mmcv.ops.deform_roi_pool` is.
+    """Pools each roi in bins that offsets move, as `mmcv.ops.deform_roi_pool` does.
 
     `input` (N, C, H, W), `rois` (K, 5), `output_size`, `spatial_scale` and `sampling_ratio` are
     those of `roi_align`, and the result is (K, C, Gh, Gw). `offset` (K, 2, Gh, Gw) moves each bin
-    along x and y, in units of `gamma` times the roi's width and height. With None, no bin moves.
+    along x and y, in units of `gamma` times the roi's width and height. With None, no bin moves,
+    and the result is that of `roi_align` with `aligned`.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> image = torch.arange(16.0).reshape(1, 1, 4, 4)
+        >>> rois = torch.tensor([[0.0, 0, 0, 2, 2]])  # the pixels 0, 1, 4 and 5
+        >>> ops.deform_roi_pool(image, rois, None, 1).item()
+        2.5
+        >>> offset = torch.tensor([1.0, 0]).reshape(1, 2, 1, 1)
+        >>> ops.deform_roi_pool(image, rois, offset, 1, gamma=0.5).item()  # a pixel to the right
+        3.5
     """
     xp, name = framework_of(input), "deform_roi_pool"
     if offset is None:
@@ -153,6 +192,14 @@ def roi_pool(
     `input` (N, C, H, W), `boxes`, `output_size` and `spatial_scale` are those of `roi_align`. The
     result is (K, C, Gh, Gw), with 0 for a bin that has no pixel. `convention` says how the corners
     are rounded: it is "torchvision" or "mmcv".
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> image = torch.arange(16.0).reshape(1, 1, 4, 4)
+        >>> boxes = torch.tensor([[0.0, 0, 0, 3, 3]])  # The far corner's pixel is included.
+        >>> ops.roi_pool(image, boxes, 2)[0, 0].tolist()
+        [[5.0, 7.0], [13.0, 15.0]]
     """
     xp, name = framework_of(input), "roi_pool"
     return xp.records[name](
@@ -171,13 +218,21 @@ def ps_roi_pool(
     spatial_scale: float = 1.0,
     convention: str = "torchvision",
 ) -> Array:
-    """Averages the pixels in each bin of each roi, from channels of that bin's own.
+    """Averages each bin of a roi from its own channels, as `torchvision.ops.ps_roi_pool` does.
 
     `input` is (N, O * Gh * Gw, H, W), where `output_size` is one number or (Gh, Gw). `boxes` is
     (K, 5) or (B, 5, R) of (image, x1, y1, x2, y2), or a list with an (L, 4) array for each image,
     and `spatial_scale` turns its coordinates into pixels. The result is (K, O, Gh, Gw), or has
     B * R rows. `convention` says how the bins' edges are rounded: it is "torchvision", "rfcn"
     (torch_npu) or "caffe" (Paddle).
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> image = torch.ones((1, 4, 3, 3)) * torch.arange(4.0).reshape(4, 1, 1)
+        >>> boxes = torch.tensor([[0.0, 0, 0, 2, 2]])
+        >>> ops.ps_roi_pool(image, boxes, 2)[0, 0].tolist()  # Bin i reads channel i, which holds i.
+        [[0.0, 1.0], [2.0, 3.0]]
     """
     xp, name = framework_of(input), "ps_roi_pool"
     rois = numbered_rois(xp, input, boxes)

@@ -34,6 +34,15 @@ def interpolate(
     "lanczos" for images, and "trilinear" for volumes. `align_corners` puts the outer pixels'
     centres on one another. `antialias` widens an image's filter as it shrinks, and "lanczos" needs
     it.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> image = torch.tensor([[[[0.0, 4]]]])
+        >>> ops.interpolate(image, scale_factor=2)[0, 0].tolist()
+        [[0.0, 0.0, 4.0, 4.0], [0.0, 0.0, 4.0, 4.0]]
+        >>> ops.interpolate(image, (1, 5), mode="bilinear", align_corners=True)[0, 0].tolist()
+        [[0.0, 1.0, 2.0, 3.0, 4.0]]
     """
     xp, name, shape = framework_of(input), "interpolate", input.shape
     check_rank(name, "input", shape, 3, 4, 5)
@@ -76,6 +85,13 @@ def upsample_bicubic2d(
     `input` is (N, C, H, W), and the result is (N, C, Ho, Wo), where `output_size` is one number or
     (Ho, Wo). `align_corners` puts the outer pixels' centres on one another. Without it, `scale_h`
     and `scale_w` take the place of Ho / H and Wo / W: they move coordinates, never the shape.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> edge = torch.tensor([[[[0.0, 0, 32, 32]]]])  # The filter overshoots beside an edge.
+        >>> ops.upsample_bicubic2d(edge, (1, 7), align_corners=True)[0, 0].tolist()
+        [[0.0, -3.0, 0.0, 16.0, 32.0, 35.0, 32.0]]
     """
     xp, name = framework_of(input), "upsample_bicubic2d"
     check_rank(name, "input", input.shape, 4)

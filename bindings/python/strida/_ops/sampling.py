@@ -34,6 +34,14 @@ def grid_sample(
     `mode` is "bilinear", "nearest" or, for images, "bicubic". `padding_mode` is "zeros", "border"
     or "reflection". With `align_corners`, -1 and 1 are the outer pixels' centres, and not their
     edges.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> image = torch.tensor([[[[1.0, 2], [3, 4]]]])
+        >>> grid = torch.tensor([[[[-1.0, -1], [0, 0], [1, -1]]]])  # top left, middle, top right
+        >>> ops.grid_sample(image, grid, align_corners=True)[0, 0].tolist()
+        [[1.0, 2.5, 2.0]]
     """
     if mode not in _MODES or padding_mode not in _PADDINGS:
         choice("grid_sample", "mode", mode, tuple(_MODES))
@@ -49,6 +57,16 @@ def affine_grid(theta: Array, size: Sequence[int], align_corners: bool | None = 
     With `theta` (N, 2, 3) and a `size` of (N, C, H, W), the result is (N, H, W, 2), in the type of
     `theta`. With (N, 3, 4) and (N, C, D, H, W), it is (N, D, H, W, 3). `align_corners` is that of
     `grid_sample`.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> mirror = torch.tensor([[[-1.0, 0, 0], [0, 1, 0]]])  # takes (x, y) to (-x, y)
+        >>> grid = ops.affine_grid(mirror, (1, 1, 2, 2))
+        >>> grid[0].tolist()
+        [[[0.5, -0.5], [-0.5, -0.5]], [[0.5, 0.5], [-0.5, 0.5]]]
+        >>> ops.grid_sample(torch.tensor([[[[1.0, 2], [3, 4]]]]), grid)[0, 0].tolist()
+        [[2.0, 1.0], [4.0, 3.0]]
     """
     xp, name = framework_of(theta), "affine_grid"
     if len(size) not in (4, 5):
@@ -80,16 +98,27 @@ def multi_scale_deformable_attn(
     attention_weights: Operand,
     num_points_list: Sequence[int] | None = None,
 ) -> Array:
-    """Is Deformable DETR's attention, as in mmcv's `multi_scale_deformable_attn_pytorch`.
+    """Sums weighted samples of several feature maps, as Deformable DETR's attention does.
 
-    `value` (B, S, heads, D) holds the pixels of each level in turn. `value_spatial_shapes`
-    (levels, 2) gives each level's H and W; a tensor of them waits for its device.
-    `sampling_locations` (B, Q, heads, levels, points, 2) holds (x, y) from 0 to 1, and
-    `attention_weights` is (B, Q, heads, levels, points). The result is (B, Q, heads * D), in the
-    type of `value`.
+    It takes the place of mmcv's `multi_scale_deformable_attn_pytorch`. `value` (B, S, heads, D)
+    holds the pixels of each feature map, or level, in turn. `value_spatial_shapes` (levels, 2)
+    gives each level's H and W. If it is a tensor on a GPU, the call waits for that GPU.
+    `sampling_locations` (B, Q, heads, levels, points, 2) holds (x, y) from 0 to 1 for each of Q
+    queries, and `attention_weights` is (B, Q, heads, levels, points). The result is
+    (B, Q, heads * D), in the type of `value`.
 
     D-FINE's `num_points_list` gives each level's number of points, which then share one axis: the
     locations are (B, Q, heads, P, 2), and the weights (B, Q, heads, P).
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> value = torch.tensor([1.0, 2, 3, 4, 10]).reshape(1, 5, 1, 1)
+        >>> shapes = [(2, 2), (1, 1)]  # The levels are [[1, 2], [3, 4]] and [[10]].
+        >>> locations = torch.tensor([[0.75, 0.25], [0.5, 0.5]]).reshape(1, 1, 1, 2, 1, 2)
+        >>> weights = torch.tensor([0.75, 0.25]).reshape(1, 1, 1, 2, 1)  # for the 2 and the 10
+        >>> ops.multi_scale_deformable_attn(value, shapes, locations, weights).tolist()
+        [[[4.0]]]
     """
     xp = framework_of(value)
     dtype = xp.computed_type(value)

@@ -54,7 +54,7 @@ def sparse_max_pool3d_coo(
     dilation: Sizes = 1,
     ceil_mode: bool = False,
 ) -> tuple[Array, Array]:
-    """Takes the maximum of the stored sites in each window that holds any.
+    """Takes the maximum of a sparse volume's stored sites in each window that holds any.
 
     `values` (nnz, C) lie at distinct `indices` (4, nnz), int32 or int64, on a grid whose `shape` is
     (N, D, H, W). The result is the pooled indices (4, M), sorted, and their values (M, C).
@@ -62,6 +62,15 @@ def sparse_max_pool3d_coo(
     `kernel_size`, `stride`, `padding` and `dilation` are each one number or three. The stride is by
     default the kernel's size, and the padding may also be "SAME" or "VALID". `ceil_mode` rounds the
     pooled grid's lengths up.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> indices = torch.tensor([[0, 0, 0, 0], [0, 0, 0, 1], [0, 0, 0, 5]]).T  # at w = 0, 1, 5
+        >>> values = torch.tensor([[1.0], [3], [-2]])
+        >>> sites, maxima = ops.sparse_max_pool3d_coo(indices, values, (1, 1, 1, 6), (1, 1, 2))
+        >>> sites.T.tolist(), maxima.tolist()
+        ([[0, 0, 0, 0], [0, 0, 0, 2]], [[3.0], [-2.0]])
     """
     window = pool_window(kernel_size, stride, padding, dilation, ceil_mode)
     return max_pooled(indices, values, shape, window)[:2]

@@ -21,13 +21,21 @@ _is_cpu = False
 
 
 def install(only: str | Iterable[str] | None = None, cpu: bool = False) -> None:
-    """From now on, importing one of the modules that strida stands in for gives the stand-in.
+    """Makes later imports of spconv, mmcv's operators and their kin give strida's stand-ins.
 
     `only` names the packages to stand in for, such as "spconv" and "mmcv", in place of all. With
     `cpu`, what the program puts on a GPU stays on the CPU. Both hold in the Python processes that
-    this one starts, and a later call adds to an earlier one.
+    this one starts, and a later call adds to an earlier one. They last as long as the process.
 
     It raises a RuntimeError, and changes nothing, if a real module has already been imported.
+
+    Example:
+        >>> import strida.dropin
+        >>> strida.dropin.install(only="torch_scatter")
+        >>> import torch
+        >>> from torch_scatter import scatter_sum  # It need not be installed.
+        >>> scatter_sum(torch.tensor([2.0, 7, 4]), torch.tensor([0, 1, 0])).tolist()
+        [6.0, 7.0]
     """
     global _is_cpu
     packages, cpu = _chosen(only), flag("dropin.install", "cpu", cpu)

@@ -1,10 +1,23 @@
-"""Differentiable operators on CPU and GPU tensors, as `torch.library` custom operators."""
+"""Vision and LiDAR operators on PyTorch's CPU and GPU tensors, with gradients.
+
+They are custom operators of `torch.library`, so models that call them can be compiled and exported.
+
+Example:
+    >>> import torch
+    >>> import strida.torch as ops
+    >>> image = torch.tensor([[[[1.0, 2], [3, 4]]]], requires_grad=True)
+    >>> middle = ops.grid_sample(image, torch.zeros(1, 1, 1, 2))
+    >>> middle.item()
+    2.5
+    >>> middle.sum().backward()
+    >>> image.grad[0, 0].tolist()
+    [[0.25, 0.25], [0.25, 0.25]]
+"""
 
 import typing as _typing
 
 import torch as _torch  # noqa: F401  It comes first, so that the extension shares its OpenMP.
 
-from .._records import release_workspace as release_workspace
 from . import _functions
 from ._boxes import RoIAwarePool3d as RoIAwarePool3d
 from ._boxes import RoIPointPool3d as RoIPointPool3d

@@ -9,7 +9,19 @@ from ._functions import roiaware_pool3d, roipoint_pool3d
 
 
 class RoIAwarePool3d(torch.nn.Module):
-    """Is `roiaware_pool3d` as mmcv's module, with `out_size`, `max_pts_per_voxel` and `mode`."""
+    """Pools the features of the points in each cell of each 3-D box, as mmcv's module does.
+
+    It calls `roiaware_pool3d` with its `out_size`, `max_pts_per_voxel` and `mode`.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> pool = ops.RoIAwarePool3d((2, 1, 1), mode="avg")
+        >>> rois = torch.tensor([[0.0, 0, 0, 4, 2, 2, 0]])  # from x = -2 to 2
+        >>> points = torch.tensor([[-1.0, 0, 1], [0.5, 0, 1], [1.5, 0, 1]])
+        >>> pool(rois, points, torch.tensor([[10.0], [30], [20]])).flatten().tolist()
+        [10.0, 25.0]
+    """
 
     def __init__(self, out_size: Sizes, max_pts_per_voxel: int = 128, mode: str = "max") -> None:
         super().__init__()
@@ -24,7 +36,20 @@ class RoIAwarePool3d(torch.nn.Module):
 
 
 class RoIPointPool3d(torch.nn.Module):
-    """Is `roipoint_pool3d` as mmcv's module, which takes `num_sampled_points` from each box."""
+    """Takes `num_sampled_points` points and their features from each 3-D box.
+
+    It takes the place of mmcv's module, and calls `roipoint_pool3d`.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> points = torch.tensor([[[9.0, 0, 1], [1, 0, 1]]])
+        >>> features = torch.tensor([[[10.0], [20]]])
+        >>> boxes = torch.tensor([[[0.0, 0, 0, 4, 2, 2, 0]]])  # from x = -2 to 2
+        >>> pooled, is_empty = ops.RoIPointPool3d(1)(points, features, boxes)
+        >>> pooled[0, 0].tolist(), is_empty.tolist()
+        ([[1.0, 0.0, 1.0, 20.0]], [[0]])
+    """
 
     def __init__(self, num_sampled_points: int = 512) -> None:
         super().__init__()

@@ -29,7 +29,7 @@ _routes: list["_Route"] = []
 
 
 class Patch:
-    """What `patch` returns. It counts calls until it is undone."""
+    """Counts the calls that strida took and left, until it is undone. `patch` returns one."""
 
     def __init__(self, cuda: bool) -> None:
         self.cuda = cuda
@@ -54,10 +54,25 @@ class Patch:
 
 
 def patch(cuda: bool = False) -> Patch:
-    """From now on, and in every thread, strida runs the calls that it answers alike and sooner.
+    """Routes PyTorch's and torchvision's own calls to strida, with no edit to the model.
 
-    With `cuda`, those include calls on GPU tensors, and determinism follows PyTorch's setting.
-    Returns a `Patch`, which ends with its `undo` or with a `with` block.
+    From now on, and in every thread, strida runs each call for which it gives the same answer
+    sooner. The other calls go to the original function. With `cuda`, calls on GPU tensors are taken
+    too, and determinism follows PyTorch's setting.
+
+    The result is a `Patch`, which lasts until its `undo()` or the end of its `with` block. Its
+    `report()` counts the calls that strida took, and says why it left the others.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> enlarge = torch.nn.Upsample(scale_factor=2, mode="bilinear")
+        >>> with ops.patch() as patched:
+        ...     large = enlarge(torch.ones(1, 3, 128, 128))
+        ...     tiny = enlarge(torch.ones(1, 3, 2, 2))
+        >>> print(patched.report())
+        interpolate: left 1: it is too small to gain
+        interpolate: took 1
     """
     made = Patch(flag("patch", "cuda", cuda))
     _set_patch(made, is_on=True)

@@ -26,6 +26,15 @@ class QueryAndGroup(torch.nn.Module):
     its points. With `use_xyz`, their offsets from the centre come before their features, and
     `normalize_xyz` divides those by `max_radius`. `return_grouped_xyz`, `return_unique_cnt` and
     `return_grouped_idx` each add a result.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> points = torch.tensor([[[0.0, 0, 0], [4, 0, 0], [6, 0, 0]]])
+        >>> centre, features = torch.tensor([[[5.0, 0, 0]]]), torch.tensor([[[10.0, 20, 30]]])
+        >>> group = ops.QueryAndGroup(max_radius=2.0, sample_num=2)
+        >>> group(points, centre, features)[0, :, 0].tolist()  # dx, dy, dz and the feature
+        [[-1.0, 1.0], [0.0, 0.0], [0.0, 0.0], [20.0, 30.0]]
     """
 
     uniform_sample = return_unique_cnt = return_grouped_idx = False  # A pickle may lack them.

@@ -12,10 +12,19 @@ from ._functions import deform_conv2d
 
 
 class DeformConv2d(nn.Module):
-    """Is `deform_conv2d` as torchvision's module. With `bias=False` it also loads mmcv's.
+    """Convolves with taps that given offsets move, as `torchvision.ops.DeformConv2d` does.
 
     Its arguments are those of `nn.Conv2d`, and `kernel_size`, `stride`, `padding` and `dilation`
-    are each one number or two. Its weight is (out_channels, in_channels / groups, kH, kW).
+    are each one number or two. Its weight is (out_channels, in_channels / groups, kH, kW). It calls
+    `deform_conv2d`. With `bias=False`, it also loads the checkpoints of mmcv's `DeformConv2d`.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> layer = ops.DeformConv2d(3, 8, kernel_size=3, padding=1)
+        >>> offset = torch.zeros(1, 2 * 3 * 3, 5, 5)  # (y, x) for each tap, at each output
+        >>> layer(torch.ones(1, 3, 5, 5), offset).shape
+        torch.Size([1, 8, 5, 5])
     """
 
     convention = "torchvision"  # Pickles that lack one were trained with this.
@@ -64,10 +73,18 @@ class DeformConv2d(nn.Module):
 
 
 class ModulatedDeformConv2d(DeformConv2d):
-    """Is mmcv's module of this name, which is called with an offset and a mask.
+    """Convolves with taps that given offsets move and a mask weighs, as mmcv's module does.
 
     Its arguments are those of `DeformConv2d`, and `deform_groups`, the number G of blocks of
     channels that have offsets of their own.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> layer = ops.ModulatedDeformConv2d(3, 8, kernel_size=3, padding=1)
+        >>> offset, mask = torch.zeros(1, 2 * 3 * 3, 5, 5), torch.ones(1, 3 * 3, 5, 5)
+        >>> layer(torch.ones(1, 3, 5, 5), offset, mask).shape
+        torch.Size([1, 8, 5, 5])
     """
 
     def __init__(
@@ -109,9 +126,19 @@ class _Pack(ModulatedDeformConv2d):
 
 
 class DeformConv2dPack(_Pack):
-    """Is mmcv's module of this name, which predicts its offsets with its child `conv_offset`.
+    """Convolves with taps whose offsets it predicts itself, as mmcv's module does.
 
-    Its arguments are those of `ModulatedDeformConv2d`, and `im2col_step`, which has no effect.
+    Its child `conv_offset` predicts them from the input, and starts at zero. Its arguments are
+    those of `ModulatedDeformConv2d`, and `im2col_step`, which has no effect.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> layer = ops.DeformConv2dPack(3, 8, kernel_size=3, padding=1)
+        >>> layer.conv_offset.out_channels  # (y, x) for each of nine taps
+        18
+        >>> layer(torch.ones(1, 3, 5, 5)).shape
+        torch.Size([1, 8, 5, 5])
     """
 
     def __init__(
@@ -147,9 +174,19 @@ class DeformConv2dPack(_Pack):
 
 
 class ModulatedDeformConv2dPack(_Pack):
-    """Is mmcv's module of this name, which predicts offsets and a mask with its `conv_offset`.
+    """Convolves with taps whose offsets and mask it predicts itself, as mmcv's module does.
 
-    Its arguments are those of `ModulatedDeformConv2d`.
+    Its child `conv_offset` predicts them from the input, and starts at zero. Its arguments are
+    those of `ModulatedDeformConv2d`.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> layer = ops.ModulatedDeformConv2dPack(3, 8, kernel_size=3, padding=1)
+        >>> layer.conv_offset.out_channels  # (y, x) and a mask for each of nine taps
+        27
+        >>> layer(torch.ones(1, 3, 5, 5)).shape
+        torch.Size([1, 8, 5, 5])
     """
 
     def __init__(

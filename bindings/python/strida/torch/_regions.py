@@ -16,10 +16,20 @@ def _with_channels(features: Tensor, channels: int) -> Tensor:
 
 
 class PSROIPool(torch.nn.Module):
-    """Is `ps_roi_pool` as torch_npu's module, with the "rfcn" convention.
+    """Averages each bin of a roi from its own channels, as torch_npu's module does.
 
-    `pooled_height`, `pooled_width` and `group_size` must be one number G. The result has
-    `output_dim` channels, and `spatial_scale` turns the rois' coordinates into pixels.
+    It calls `ps_roi_pool` with the "rfcn" convention. `pooled_height`, `pooled_width` and
+    `group_size` must be one number G. The result has `output_dim` channels, and `spatial_scale`
+    turns the rois' coordinates into pixels.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> pool = ops.PSROIPool(2, 2, spatial_scale=1.0, group_size=2, output_dim=1)
+        >>> features = torch.arange(16.0).reshape(1, 4, 2, 2)  # a channel for each of four bins
+        >>> rois = torch.tensor([0.0, 0, 0, 1, 1]).reshape(1, 5, 1)
+        >>> pool(features, rois)[0, 0].tolist()  # Bin i reads pixel i of channel i.
+        [[0.0, 5.0], [10.0, 15.0]]
     """
 
     def __init__(

@@ -10,9 +10,20 @@ from ._functions import dynamic_scatter
 
 
 class DynamicScatter(torch.nn.Module):
-    """Is `dynamic_scatter` as mmcv's module: the mean with `average_points`, or else the maximum.
+    """Reduces the features of the points in each voxel, as mmcv's module does.
 
-    As there, `voxel_size` and `point_cloud_range` are only kept.
+    It calls `dynamic_scatter`, for the mean if `average_points` is set, and otherwise for the
+    maximum. As in mmcv, `voxel_size` and `point_cloud_range` are kept as attributes, and have no
+    effect.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> layer = ops.DynamicScatter((1, 1, 1), (0, 0, 0, 8, 8, 8), average_points=True)
+        >>> voxel_of_point = torch.tensor([[0, 0, 7], [0, 0, 3], [0, 0, 7]])
+        >>> means, voxels = layer(torch.tensor([[1.0], [2], [5]]), voxel_of_point)
+        >>> means.tolist(), voxels.tolist()
+        ([[2.0], [3.0]], [[0, 0, 3], [0, 0, 7]])
     """
 
     def __init__(

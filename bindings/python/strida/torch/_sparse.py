@@ -43,9 +43,19 @@ def sparse_max_pool3d(
 ) -> Tensor:
     """Takes the maximum over each window of a sparse COO tensor, as Paddle's `max_pool3d` does.
 
-    `x` is (N, D, H, W, C) with dense channels, as `dense.to_sparse(4)` gives it. The sizes are one
-    number or three, and the stride defaults to the kernel's. `padding` may also be "same" or
-    "valid". The result is a coalesced COO tensor, with a site wherever a window holds one.
+    `x` is (N, D, H, W, C) with dense channels, as `dense.to_sparse(4)` gives it. `kernel_size`,
+    `stride`, `padding` and `dilation` are each one number or three, and the stride defaults to the
+    kernel's. `padding` may also be "same" or "valid". `ceil_mode` rounds the pooled lengths up, and
+    `data_format` must be "NDHWC". The result is a coalesced COO tensor, with a site wherever a
+    window holds one.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> x = torch.tensor([1.0, 3, 0, 0, 0, -2]).reshape(1, 1, 1, 6, 1).to_sparse(4)
+        >>> pooled = ops.sparse_max_pool3d(x, (1, 1, 2))
+        >>> pooled.to_dense().flatten().tolist()  # The zero beside -2 is not stored, so it loses.
+        [3.0, 0.0, -2.0]
     """
     _options.choice("sparse_max_pool3d", "data_format", data_format, _FORMATS)
     if not x.is_sparse or (x.sparse_dim(), x.dense_dim()) != (4, 1):
@@ -62,7 +72,18 @@ def sparse_max_pool3d(
 
 
 class MaxPool3D(torch.nn.Module):
-    """Paddle's `paddle.sparse.nn.MaxPool3D`. Its arguments are those of `sparse_max_pool3d`."""
+    """Takes the maximum over each window of a sparse COO tensor, as Paddle's module does.
+
+    It takes the place of `paddle.sparse.nn.MaxPool3D`. Its arguments are those of
+    `sparse_max_pool3d`.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> x = torch.tensor([1.0, 3, 0, 0, 0, -2]).reshape(1, 1, 1, 6, 1).to_sparse(4)
+        >>> ops.MaxPool3D((1, 1, 2))(x).values().tolist()
+        [[3.0], [-2.0]]
+    """
 
     def __init__(
         self,

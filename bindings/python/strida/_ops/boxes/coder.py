@@ -28,7 +28,19 @@ def rotated_box_encode(anchors: Array, boxes: Operand, weight: Operand | Sequenc
     """Gives the deltas that lead from anchors to rotated boxes.
 
     `anchors` and `boxes` are (B, 5, N) of (x1, y1, x2, y2, degrees), and the result is (B, 5, N).
-    `weight` holds a factor for each of the five deltas; a tensor of them waits for its device.
+    The five deltas are the centre's moves along x and y, in units of the anchor's sides; the
+    logarithms of the ratios of the widths and of the heights; and the difference of the angles'
+    tangents.
+
+    `weight` holds a factor for each delta. If it is a tensor on a GPU, the call waits for that GPU.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> anchor = torch.tensor([0.0, 0, 4, 4, 0]).reshape(1, 5, 1)
+        >>> box = torch.tensor([2.0, 1, 6, 5, 0]).reshape(1, 5, 1)  # moved by 1/2 and 1/4 of a side
+        >>> ops.rotated_box_encode(anchor, box, [10, 10, 5, 5, 1]).flatten().tolist()
+        [5.0, 2.5, 0.0, 0.0, 0.0]
     """
     return _coded("rotated_box_encode", anchors, boxes, weight, False)
 
@@ -38,6 +50,14 @@ def rotated_box_decode(anchors: Array, deltas: Operand, weight: Operand | Sequen
 
     `anchors` and the result are (B, 5, N) of (x1, y1, x2, y2, degrees). `deltas` is (B, 5, N), and
     `weight` holds the five factors that they were encoded with.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> anchor = torch.tensor([0.0, 0, 4, 4, 0]).reshape(1, 5, 1)
+        >>> deltas = torch.tensor([0.5, 0.25, 0, 0, 0]).reshape(1, 5, 1)  # 1/2 and 1/4 of a side
+        >>> ops.rotated_box_decode(anchor, deltas, [1, 1, 1, 1, 1]).flatten().tolist()
+        [2.0, 1.0, 6.0, 5.0, 0.0]
     """
     return _coded("rotated_box_decode", anchors, deltas, weight, True)
 
@@ -50,10 +70,17 @@ def _fields(xp: Framework, operator: str, boxes: Any, dim: int) -> Sequence[Any]
 
 
 def corners_to_centres(boxes: Array, dim: int = 1) -> Array:
-    """Turns the box coder's boxes into the form that the rotated operators take.
+    """Turns the boxes of `rotated_box_decode` into the form that the rotated operators take.
 
     Along axis `dim`, `boxes` holds (x1, y1, x2, y2, degrees). The result has the same shape, and
     holds (cx, cy, w, h, radians).
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> boxes = ops.corners_to_centres(torch.tensor([[0.0, 0, 4, 2, 90]]))
+        >>> [round(x, 3) for x in boxes[0].tolist()]
+        [2.0, 1.0, 4.0, 2.0, 1.571]
     """
     xp = framework_of(boxes)
     low, high, angle = _fields(xp, "corners_to_centres", boxes, dim)
@@ -61,10 +88,17 @@ def corners_to_centres(boxes: Array, dim: int = 1) -> Array:
 
 
 def centres_to_corners(boxes: Array, dim: int = 1) -> Array:
-    """Turns rotated boxes into the box coder's form, and so undoes `corners_to_centres`.
+    """Turns rotated boxes into the form of `rotated_box_encode`, undoing `corners_to_centres`.
 
     Along axis `dim`, `boxes` holds (cx, cy, w, h, radians). The result has the same shape, and
     holds (x1, y1, x2, y2, degrees).
+
+    Example:
+        >>> import math
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> ops.centres_to_corners(torch.tensor([[2, 1, 4, 2, math.pi / 2]])).round().tolist()
+        [[0.0, 0.0, 4.0, 2.0, 90.0]]
     """
     xp = framework_of(boxes)
     centre, size, angle = _fields(xp, "centres_to_corners", boxes, dim)

@@ -26,7 +26,16 @@ def points_in_boxes_part(points: Array, boxes: Operand) -> Array:
     """Finds the first box that holds each point, as `mmcv.ops.points_in_boxes_part` does.
 
     `points` is (B, P, 3), and `boxes` (B, T, 7) holds (x, y, z, dx, dy, dz, heading), with z at the
-    bottom. The result is int32 indices (B, P), with -1 for a point in no box.
+    bottom and the heading in radians. The result is int32 indices (B, P), with -1 for a point in no
+    box.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> points = torch.tensor([[[0.0, 0, 1], [3, 0, 1], [9, 0, 1]]])
+        >>> boxes = torch.tensor([[[0.0, 0, 0, 2, 2, 2, 0], [0, 0, 0, 8, 2, 2, 0]]])  # 2 and 8 long
+        >>> ops.points_in_boxes_part(points, boxes).tolist()
+        [[0, 1, -1]]
     """
     return _located(points, boxes, False)
 
@@ -35,7 +44,16 @@ def points_in_boxes_all(points: Array, boxes: Operand) -> Array:
     """Finds every box that holds each point, as `mmcv.ops.points_in_boxes_all` does.
 
     `points` is (B, P, 3), and `boxes` (B, T, 7) holds (x, y, z, dx, dy, dz, heading), with z at the
-    bottom. The result is int32 (B, P, T), with 1 where a box holds a point, and otherwise 0.
+    bottom and the heading in radians. The result is int32 (B, P, T), with 1 where a box holds a
+    point, and otherwise 0.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> points = torch.tensor([[[0.0, 0, 1], [3, 0, 1], [9, 0, 1]]])
+        >>> boxes = torch.tensor([[[0.0, 0, 0, 2, 2, 2, 0], [0, 0, 0, 8, 2, 2, 0]]])  # 2 and 8 long
+        >>> ops.points_in_boxes_all(points, boxes).tolist()
+        [[[1, 1], [0, 1], [0, 0]]]
     """
     return _located(points, boxes, True)
 
@@ -51,10 +69,20 @@ def roiaware_pool3d(
 ) -> Array:
     """Pools the features of the points in each cell of each 3-D box, as mmcv's module does.
 
-    `rois` (R, 7) holds (x, y, z, dx, dy, dz, heading), with z at the bottom, or as in OpenPCDet
-    `z_at_centre`. `pts` is (P, 3), and `pts_feature` (P, C). A box has `out_size` cells, one number
-    or (X, Y, Z), each of which keeps its first `max_pts_per_voxel` - 1 points. `mode` is "max" or
-    "avg". The result is (R, X, Y, Z, C), with 0 for an empty cell.
+    `rois` (R, 7) holds (x, y, z, dx, dy, dz, heading), with the heading in radians. Its z is a
+    box's bottom, or with `z_at_centre` its centre, as in OpenPCDet. `pts` is (P, 3), and
+    `pts_feature` (P, C). A box has `out_size` cells, one number or (X, Y, Z), each of which keeps
+    its first `max_pts_per_voxel` - 1 points. `mode` is "max" or "avg". The result is
+    (R, X, Y, Z, C), with 0 for an empty cell.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> rois = torch.tensor([[0.0, 0, 0, 4, 2, 2, 0]])  # from x = -2 to 2
+        >>> points = torch.tensor([[-1.0, 0, 1], [0.5, 0, 1], [1.5, 0, 1]])
+        >>> features = torch.tensor([[10.0], [30], [20]])
+        >>> ops.roiaware_pool3d(rois, points, features, (2, 1, 1)).flatten().tolist()
+        [10.0, 30.0]
     """
     xp, name = framework_of(rois), "roiaware_pool3d"
     check_rank(name, "rois", rois.shape, 2)
@@ -80,8 +108,21 @@ def roipoint_pool3d(
     """Takes the first points in each 3-D box, with their features, as mmcv's module does.
 
     `points` is (B, N, 3), and `point_features` (B, N, C). `boxes3d` (B, M, 7) and `z_at_centre` are
-    as for `roiaware_pool3d`. The result is (B, M, `num_sampled_points`, 3 + C), in which fewer
-    points repeat in a cycle, and int32 flags (B, M) for the empty boxes. It has no gradient.
+    as for `roiaware_pool3d`. The result is (B, M, `num_sampled_points`, 3 + C), and int32 flags
+    (B, M) that are 1 for the empty boxes. If a box holds too few points, they repeat in a cycle.
+    The result has no gradient.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> points = torch.tensor([[[0.0, 0, 1], [9, 0, 1], [1, 0, 1]]])
+        >>> features = torch.tensor([[[10.0], [20], [30]]])
+        >>> boxes = torch.tensor([[[0.0, 0, 0, 4, 2, 2, 0]]])  # from x = -2 to 2
+        >>> pooled, is_empty = ops.roipoint_pool3d(points, features, boxes, 3)
+        >>> pooled[0, 0].tolist()
+        [[0.0, 0.0, 1.0, 10.0], [1.0, 0.0, 1.0, 30.0], [0.0, 0.0, 1.0, 10.0]]
+        >>> is_empty.tolist()
+        [[0]]
     """
     xp, name = framework_of(points), "roipoint_pool3d"
     xp.check_floating(name, "point_features", point_features)

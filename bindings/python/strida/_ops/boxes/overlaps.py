@@ -33,6 +33,14 @@ def box_iou(boxes1: Array, boxes2: Operand, fmt: str = "xyxy") -> Array:
 
     `boxes1` is (..., N, 4) and `boxes2` is (..., M, 4), in the format `fmt`: "xyxy", "xywh" or
     "cxcywh". Their leading axes broadcast. The result is (..., N, M), in at least float32.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> square = torch.tensor([[0.0, 0, 2, 2]])
+        >>> others = torch.tensor([[0.0, 0, 2, 2], [0, 0, 2, 1], [3, 3, 4, 4]])
+        >>> ops.box_iou(square, others).tolist()
+        [[1.0, 0.5, 0.0]]
     """
     xp = framework_of(boxes1)
     lists, dtype = xp.reals(boxes1, boxes2), xp.result_type(boxes1, boxes2)
@@ -72,7 +80,19 @@ def box_iou_rotated(
 
     `bboxes1` (N, 5) and `bboxes2` (M, 5) hold (cx, cy, w, h, radians), and with `clockwise` the
     angle turns +x toward +y. The result is (N, M), or with `aligned` its diagonal (N), and has no
-    gradient. A `mode` of "iou" divides by the union's area, and "iof" by the first box's.
+    gradient. A `mode` of "iou" divides the area that a pair shares by that of its union, and "iof"
+    by the first box's.
+
+    Example:
+        >>> import math
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> lying = torch.tensor([[0.0, 0, 4, 2, 0]])
+        >>> standing = torch.tensor([[0, 0, 4, 2, math.pi / 2]])  # They share a square of area 4.
+        >>> round(ops.box_iou_rotated(lying, standing).item(), 3)
+        0.333
+        >>> round(ops.box_iou_rotated(lying, standing, mode="iof").item(), 3)
+        0.5
     """
     name = "box_iou_rotated"
     flags = flag(name, "aligned", aligned), flag(name, "clockwise", clockwise)
@@ -80,28 +100,53 @@ def box_iou_rotated(
 
 
 def boxes_iou3d(boxes_a: Array, boxes_b: Operand) -> Array:
-    """Gives the overlap of the volumes of every pair of 3-D boxes, as `mmcv.ops.boxes_iou3d` does.
+    """Gives the intersection over union of every pair of 3-D boxes, as mmcv's function does.
 
-    `boxes_a` (N, 7) and `boxes_b` (M, 7) hold (x, y, z, dx, dy, dz, heading), with z at the centre.
-    The result is (N, M), and has no gradient.
+    `boxes_a` (N, 7) and `boxes_b` (M, 7) hold (x, y, z, dx, dy, dz, heading), with z at the centre
+    and the heading in radians. The result is (N, M), and has no gradient.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> cube = torch.tensor([[0.0, 0, 0, 2, 2, 2, 0]])
+        >>> raised = torch.tensor([[0.0, 0, 1, 2, 2, 2, 0]])  # They share a volume of 4, out of 12.
+        >>> round(ops.boxes_iou3d(cube, raised).item(), 3)
+        0.333
     """
     return _overlaps("box_iou3d", boxes_a, boxes_b, False)
 
 
 def bev_iou(boxes_a: Array, boxes_b: Operand) -> Array:
-    """Gives the overlap of the footprints of every pair, as OpenPCDet's `boxes_iou_bev` does.
+    """Gives the intersection over union of every pair of 3-D boxes, as seen from above.
 
-    `boxes_a` (N, 7) and `boxes_b` (M, 7) hold (x, y, z, dx, dy, dz, heading). The result is (N, M),
-    and has no gradient.
+    It takes the place of OpenPCDet's `boxes_iou_bev`. `boxes_a` (N, 7) and `boxes_b` (M, 7) hold
+    (x, y, z, dx, dy, dz, heading), with the heading in radians. The result is (N, M), and has no
+    gradient.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> cube = torch.tensor([[0.0, 0, 0, 2, 2, 2, 0]])
+        >>> others = torch.tensor([[0.0, 0, 9, 2, 2, 2, 0], [1, 0, 0, 2, 2, 2, 0]])  # above, beside
+        >>> [round(x, 3) for x in ops.bev_iou(cube, others)[0].tolist()]
+        [1.0, 0.333]
     """
     return _overlaps("box_iou3d", boxes_a, boxes_b, True)
 
 
 def boxes_overlap_bev(boxes_a: Array, boxes_b: Operand, aligned: bool = False) -> Array:
-    """Gives the area that the footprints of every pair share, as mmcv's function does.
+    """Gives the area that every pair of 3-D boxes shares from above, as mmcv's function does.
 
-    `boxes_a` (N, 7) and `boxes_b` (M, 7) hold (x, y, z, dx, dy, dz, heading). The result is (N, M),
-    or with `aligned` its diagonal (N), and has no gradient.
+    `boxes_a` (N, 7) and `boxes_b` (M, 7) hold (x, y, z, dx, dy, dz, heading), with the heading in
+    radians. The result is (N, M), or with `aligned` its diagonal (N), and has no gradient.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> cube = torch.tensor([[0.0, 0, 0, 2, 2, 2, 0]])
+        >>> others = torch.tensor([[0.0, 0, 9, 2, 2, 2, 0], [1, 0, 0, 2, 2, 2, 0]])  # above, beside
+        >>> ops.boxes_overlap_bev(cube, others).round().tolist()
+        [[4.0, 2.0]]
     """
     return _overlaps("bev_overlap", boxes_a, boxes_b, flag("boxes_overlap_bev", "aligned", aligned))
 
@@ -118,18 +163,37 @@ def _paired_overlaps(first: Array, second: Operand, fields: int) -> Array:
 
 
 def diff_iou_rotated_2d(box1: Array, box2: Operand) -> Array:
-    """Gives the differentiable overlap of each pair of rotated boxes, as mmcv's function does.
+    """Gives the intersection over union of paired rotated boxes, as mmcv's function does.
 
-    `box1` and `box2` have one shape (..., 5), and hold (cx, cy, w, h, radians). The result is
-    (...).
+    `box1` and `box2` have one shape (..., 5), and hold (cx, cy, w, h, radians). Each box is
+    compared with the one at the same place in the other array, so the result is (...). In PyTorch
+    it has gradients for both, and can serve as a loss.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> predicted = torch.tensor([[0.0, 0, 2, 2, 0], [5, 5, 2, 1, 0]])
+        >>> targets = torch.tensor([[1.0, 0, 2, 2, 0], [5, 5, 2, 2, 0]])
+        >>> [round(x, 3) for x in ops.diff_iou_rotated_2d(predicted, targets).tolist()]
+        [0.333, 0.5]
     """
     return _paired_overlaps(box1, box2, 5)
 
 
 def diff_iou_rotated_3d(box3d1: Array, box3d2: Operand) -> Array:
-    """Gives the differentiable overlap of each pair of 3-D boxes, as mmcv's function does.
+    """Gives the intersection over union of paired 3-D boxes, as mmcv's function does.
 
     `box3d1` and `box3d2` have one shape (..., 7), and hold (x, y, z, dx, dy, dz, heading), with z
-    at the centre. The result is (...).
+    at the centre and the heading in radians. Each box is compared with the one at the same place in
+    the other array, so the result is (...). In PyTorch it has gradients for both, and can serve as
+    a loss.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> predicted = torch.tensor([[0.0, 0, 0, 2, 2, 1, 0]])
+        >>> targets = torch.tensor([[0.0, 0, 0, 2, 2, 4, 0]])  # four times as high
+        >>> round(ops.diff_iou_rotated_3d(predicted, targets).item(), 3)
+        0.25
     """
     return _paired_overlaps(box3d1, box3d2, 7)

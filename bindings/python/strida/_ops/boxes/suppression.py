@@ -50,19 +50,35 @@ def _survivors(
 def nms(boxes: Array, scores: Operand, iou_threshold: float) -> Array:
     """Drops each box that overlaps a better survivor too much, as `torchvision.ops.nms` does.
 
-    `boxes` (N, 4) holds (x1, y1, x2, y2), and `scores` is (N). An overlap above `iou_threshold` is
-    too much, and of equal scores the earlier box wins. The result is the survivors' int64 rows,
-    best first.
+    This is non-maximum suppression. `boxes` (N, 4) holds (x1, y1, x2, y2), and `scores` is (N). An
+    intersection over union above `iou_threshold` is too much, and of equal scores the earlier box
+    wins. The result is the survivors' int64 rows, best first.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> boxes = torch.tensor([[0.0, 0, 4, 4], [0, 0, 4, 3], [5, 5, 9, 9]])
+        >>> scores = torch.tensor([0.8, 0.9, 0.7])
+        >>> ops.nms(boxes, scores, 0.5).tolist()  # Box 0 overlaps the better box 1 by 0.75.
+        [1, 2]
     """
     return _survivors(framework_of(boxes), boxes, scores, None, iou_threshold)
 
 
 def batched_nms(boxes: Array, scores: Operand, idxs: Operand, iou_threshold: float) -> Array:
-    """Is `nms` within each class, as `torchvision.ops.batched_nms` is.
+    """Runs `nms` within each class, as `torchvision.ops.batched_nms` does.
 
-    `boxes` is (N, 4), or (0) for none. `scores` (N) and `iou_threshold` are those of `nms`, and
-    `idxs` (N) holds each box's class, as an integer or a float. The result is the survivors' int64
-    rows, best first.
+    `boxes` (N, 4) holds (x1, y1, x2, y2), and may have the shape (0) if there are none. `scores`
+    (N) and `iou_threshold` are those of `nms`, and `idxs` (N) holds each box's class, as an integer
+    or a float. The result is the survivors' int64 rows, best first.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> boxes = torch.tensor([[0.0, 0, 4, 4], [0, 0, 4, 4], [0, 0, 4, 4]])
+        >>> scores, classes = torch.tensor([0.8, 0.9, 0.7]), torch.tensor([0, 0, 1])
+        >>> ops.batched_nms(boxes, scores, classes, 0.5).tolist()
+        [1, 2]
     """
     xp, is_none = framework_of(boxes), boxes.ndim == 1 and boxes.shape[0] == 0
     return _survivors(xp, boxes.reshape(0, 4) if is_none else boxes, scores, idxs, iou_threshold)
@@ -75,11 +91,21 @@ def nms_rotated(
     labels: Operand | None = None,
     clockwise: bool = True,
 ) -> tuple[Array, Array]:
-    """Is `nms` for rotated boxes, as `mmcv.ops.nms_rotated` is.
+    """Runs `nms` on rotated boxes, as `mmcv.ops.nms_rotated` does.
 
     `dets` (N, 5) holds (cx, cy, w, h, radians), and with `clockwise` the angle turns +x toward +y.
     `scores` (N) and `iou_threshold` are those of `nms`, and `labels` (N) keep classes apart. The
     result is the survivors (K, 6), each with its score, and their int64 rows (K), best first.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> boxes = torch.tensor([[0.0, 0, 8, 2, 0], [1, 0, 8, 2, 0], [0, 0, 8, 2, 1.5]])
+        >>> survivors, rows = ops.nms_rotated(boxes, torch.tensor([0.75, 0.5, 0.25]), 0.5)
+        >>> rows.tolist()  # Box 1 lies along box 0, and box 2 only crosses it.
+        [0, 2]
+        >>> survivors.tolist()
+        [[0.0, 0.0, 8.0, 2.0, 0.0, 0.75], [0.0, 0.0, 8.0, 2.0, 1.5, 0.25]]
     """
     xp, boxes = framework_of(dets), dets
     if not flag("nms_rotated", "clockwise", clockwise):
@@ -100,11 +126,19 @@ def soft_nms(
     """Lowers the scores of the boxes that overlap a better one, as `mmcv.ops.soft_nms` does.
 
     `boxes` (N, 4) holds (x1, y1, x2, y2), with `offset`, 0 or 1, added to their sides, and `scores`
-    is (N). From an overlap of `iou_threshold` on, the `method` "naive" multiplies a score by 0, and
-    "linear" by 1 - IoU. "gaussian" always multiplies it by exp(-IoU * IoU / `sigma`). A box that
-    falls below `min_score` is dropped.
+    is (N). Where the intersection over union (IoU) is at least `iou_threshold`, the `method`
+    "naive" multiplies a score by 0, and "linear" by 1 - IoU. "gaussian" always multiplies it by
+    exp(-IoU * IoU / `sigma`). A box that falls below `min_score` is dropped.
 
     The result is the picked boxes (K, 5), each with its lowered score, and their int64 rows (K).
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> boxes = torch.tensor([[0.0, 0, 4, 4], [0, 0, 4, 3], [5, 5, 9, 9]])
+        >>> picked, rows = ops.soft_nms(boxes, torch.tensor([0.75, 0.5, 0.25]))
+        >>> rows.tolist(), picked[:, 4].tolist()  # Box 1 has an IoU of 3/4 with box 0.
+        ([0, 2, 1], [0.75, 0.25, 0.125])
     """
     xp, name = framework_of(boxes), "soft_nms"
     decayed, rows = xp.records[name](
@@ -126,19 +160,35 @@ def _survivors3d(kind: str, boxes: Array, scores: Operand, threshold: float) -> 
 
 
 def nms3d(boxes: Array, scores: Operand, iou_threshold: float) -> Array:
-    """Is `nms` for the footprints of 3-D boxes, as `mmcv.ops.nms3d` is.
+    """Runs `nms` on 3-D boxes as seen from above, as `mmcv.ops.nms3d` does.
 
-    `boxes` (N, 7) holds (x, y, z, dx, dy, dz, heading). `scores` (N) and `iou_threshold` are those
-    of `nms`. The result is the survivors' int64 rows, best first.
+    `boxes` (N, 7) holds (x, y, z, dx, dy, dz, heading), with the heading in radians. `scores` (N)
+    and `iou_threshold` are those of `nms`. The result is the survivors' int64 rows, best first.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> car = [0.0, 0, 0, 8, 2, 1, 0]
+        >>> above, across = [0.0, 0, 9, 8, 2, 1, 0], [0.0, 0, 0, 8, 2, 1, 1.5]
+        >>> scores = torch.tensor([0.9, 0.8, 0.7])
+        >>> ops.nms3d(torch.tensor([car, above, across]), scores, 0.5).tolist()
+        [0, 2]
     """
     return _survivors3d("nms3d", boxes, scores, iou_threshold)
 
 
 def nms3d_normal(boxes: Array, scores: Operand, iou_threshold: float) -> Array:
-    """Is `nms3d` as if every heading were 0, as `mmcv.ops.nms3d_normal` is.
+    """Runs `nms3d` as if every heading were 0, as `mmcv.ops.nms3d_normal` does.
 
     `boxes` (N, 7), `scores` (N) and `iou_threshold` are those of `nms3d`. The result is the
     survivors' int64 rows, best first.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> car, across = [0.0, 0, 0, 8, 2, 1, 0], [0.0, 0, 0, 8, 2, 1, 1.5]
+        >>> ops.nms3d_normal(torch.tensor([car, across]), torch.tensor([0.9, 0.8]), 0.5).tolist()
+        [0]
     """
     return _survivors3d("nms3d_normal", boxes, scores, iou_threshold)
 
@@ -148,6 +198,13 @@ def circle_nms(dets: Array, thresh: float, post_max_size: int = 83) -> Array:
 
     `dets` (N, 3) holds (x, y, score), and a squared distance of at most `thresh` is near. The
     result is the int64 rows of at most `post_max_size` survivors, best first.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> centres = torch.tensor([[0, 0, 0.9], [1, 1, 0.8], [3, 0, 0.7]])
+        >>> ops.circle_nms(centres, 4.0).tolist()  # a radius of 2
+        [0, 2]
     """
     xp, name = framework_of(dets), "circle_nms"
     if dets.ndim != 2 or xp.surely(dets.shape[1] != 3):

@@ -95,10 +95,22 @@ def segment_csr(
 ) -> Array:
     """Reduces the runs of elements between offsets, as `torch_scatter.segment_csr` does.
 
-    `indptr` (..., G + 1) holds rising offsets along the axis of `src` that matches its own last,
-    and its leading axes stretch to those of `src`. `reduce` is "sum" (or "add"), "mean", "max" or
-    "min". A mean of integers is rounded towards zero. The result has the shape of `src`, but for G
-    along that axis, with 0 for an empty run. It is written to `out`, if that is given.
+    `indptr` (..., G + 1) holds rising offsets along axis `indptr.ndim - 1` of `src`: run i reaches
+    from offset i up to offset i + 1. Its leading axes broadcast to those of `src`. `reduce` is
+    "sum" (or "add"), "mean", "max" or "min". A mean of integers is rounded towards zero.
+
+    The result has the shape of `src`, except that it has G elements along that axis, with 0 for an
+    empty run. It is written to `out`, if that is given.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> src = torch.tensor([2.0, 4, 7, 1, 4])
+        >>> indptr = torch.tensor([0, 2, 2, 5])  # the runs [2, 4], [] and [7, 1, 4]
+        >>> ops.segment_csr(src, indptr).tolist()
+        [6.0, 0.0, 12.0]
+        >>> ops.segment_csr(src, indptr, reduce="max").tolist()
+        [4.0, 0.0, 7.0]
     """
     choice("segment_csr", "reduce", reduce, REDUCTIONS)
     runs = _Runs("segment_csr", src, indptr)
@@ -110,14 +122,28 @@ def segment_sum_csr(src: Array, indptr: Operand, out: Operand | None = None) -> 
     """Sums each run between offsets, as torch_scatter's function does.
 
     `src`, `indptr` and `out` are those of `segment_csr`, and so is the result.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> src, indptr = torch.tensor([2.0, 4, 7, 1, 4]), torch.tensor([0, 2, 5])
+        >>> ops.segment_sum_csr(src, indptr).tolist()
+        [6.0, 12.0]
     """
     return segment_csr(src, indptr, out, "sum")
 
 
 def segment_add_csr(src: Array, indptr: Operand, out: Operand | None = None) -> Array:
-    """Is another name for `segment_sum_csr`, as in torch_scatter.
+    """Sums each run between offsets. It is torch_scatter's other name for `segment_sum_csr`.
 
     `src`, `indptr` and `out` are those of `segment_csr`, and so is the result.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> src, indptr = torch.tensor([2.0, 4, 7, 1, 4]), torch.tensor([0, 2, 5])
+        >>> ops.segment_add_csr(src, indptr).tolist()
+        [6.0, 12.0]
     """
     return segment_csr(src, indptr, out, "add")
 
@@ -126,6 +152,13 @@ def segment_mean_csr(src: Array, indptr: Operand, out: Operand | None = None) ->
     """Averages each run between offsets, as torch_scatter's function does.
 
     `src`, `indptr` and `out` are those of `segment_csr`, and so is the result.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> src, indptr = torch.tensor([2.0, 4, 7, 1, 4]), torch.tensor([0, 2, 5])
+        >>> ops.segment_mean_csr(src, indptr).tolist()
+        [3.0, 4.0]
     """
     return segment_csr(src, indptr, out, "mean")
 
@@ -134,8 +167,16 @@ def segment_max_csr(src: Array, indptr: Operand, out: Operand | None = None) -> 
     """Finds the greatest of each run between offsets, as torch_scatter's function does.
 
     `src`, `indptr` and `out` are those of `segment_csr`. The result is that function's values, and
-    their int64 positions along the axis. Where no element was chosen, the position is the length of
-    that axis.
+    their int64 positions along the axis. Where no element was chosen, as in an empty run, the
+    position is the length of that axis.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> src, indptr = torch.tensor([2.0, 4, 7, 1, 4]), torch.tensor([0, 2, 5])
+        >>> values, positions = ops.segment_max_csr(src, indptr)
+        >>> values.tolist(), positions.tolist()
+        ([4.0, 7.0], [1, 2])
     """
     return _extremes(src, indptr, out, "max")
 
@@ -144,8 +185,16 @@ def segment_min_csr(src: Array, indptr: Operand, out: Operand | None = None) -> 
     """Finds the least of each run between offsets, as torch_scatter's function does.
 
     `src`, `indptr` and `out` are those of `segment_csr`. The result is that function's values, and
-    their int64 positions along the axis. Where no element was chosen, the position is the length of
-    that axis.
+    their int64 positions along the axis. Where no element was chosen, as in an empty run, the
+    position is the length of that axis.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> src, indptr = torch.tensor([2.0, 4, 7, 1, 4]), torch.tensor([0, 2, 5])
+        >>> values, positions = ops.segment_min_csr(src, indptr)
+        >>> values.tolist(), positions.tolist()
+        ([2.0, 1.0], [0, 3])
     """
     return _extremes(src, indptr, out, "min")
 
@@ -153,9 +202,15 @@ def segment_min_csr(src: Array, indptr: Operand, out: Operand | None = None) -> 
 def gather_csr(src: Array, indptr: Operand, out: Operand | None = None) -> Array:
     """Copies each run's element to all of its places, as `torch_scatter.gather_csr` does.
 
-    `indptr` (..., G + 1) holds rising offsets, and `src` has G elements along the axis that matches
-    its last. The result is as long there as the greatest offset, with 0 outside the runs. With
-    `out`, it is written there, and what lies outside the runs is kept.
+    `indptr` (..., G + 1) holds rising offsets, and `src` has G elements along axis
+    `indptr.ndim - 1`. The result is as long there as the greatest offset, with 0 outside the runs.
+    With `out`, it is written there, and what lies outside the runs is kept.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> ops.gather_csr(torch.tensor([10.0, 20]), torch.tensor([0, 2, 5])).tolist()
+        [10.0, 10.0, 20.0, 20.0, 20.0]
     """
     name = "gather_csr"
     runs = _Runs(name, src, indptr)
@@ -182,10 +237,19 @@ def segment_coo(
     dim_size: int | None = None,
     reduce: str = "sum",
 ) -> Array:
-    """Is `scatter` along the last axis of `index`, as `torch_scatter.segment_coo` is.
+    """Reduces the elements that share an index, as `torch_scatter.segment_coo` does.
 
-    `src`, `out` and `dim_size` are those of `scatter`, and the index need not be sorted. `reduce`
-    is "sum" (or "add"), "mean", "max" or "min". A mean of integers is rounded towards zero.
+    This is `scatter` along axis `index.ndim - 1`. `index` (..., N) holds each element's group, and
+    need not be sorted. `src`, `out`, `dim_size` and the result's shape are those of `scatter`.
+    `reduce` is "sum" (or "add"), "mean", "max" or "min". A mean of integers is rounded towards
+    zero.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> src, index = torch.tensor([2.0, 4, 7, 1, 4]), torch.tensor([0, 0, 1, 1, 1])
+        >>> ops.segment_coo(src, index, dim_size=3, reduce="max").tolist()
+        [4.0, 7.0, 0.0]
     """
     choice("segment_coo", "reduce", reduce, REDUCTIONS)
     return scattered(_by_last_axis(src, index, out, dim_size), out, reduce, floors=False)[0]
@@ -197,6 +261,13 @@ def segment_sum_coo(
     """Sums each run of an index, as torch_scatter's function does.
 
     `src`, `index`, `out` and `dim_size` are those of `segment_coo`, and so is the result.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> src, index = torch.tensor([2.0, 4, 7, 1, 4]), torch.tensor([0, 0, 1, 1, 1])
+        >>> ops.segment_sum_coo(src, index).tolist()
+        [6.0, 12.0]
     """
     return segment_coo(src, index, out, dim_size, "sum")
 
@@ -204,9 +275,16 @@ def segment_sum_coo(
 def segment_add_coo(
     src: Array, index: Operand, out: Operand | None = None, dim_size: int | None = None
 ) -> Array:
-    """Is another name for `segment_sum_coo`, as in torch_scatter.
+    """Sums each run of an index. It is torch_scatter's other name for `segment_sum_coo`.
 
     `src`, `index`, `out` and `dim_size` are those of `segment_coo`, and so is the result.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> src, index = torch.tensor([2.0, 4, 7, 1, 4]), torch.tensor([0, 0, 1, 1, 1])
+        >>> ops.segment_add_coo(src, index).tolist()
+        [6.0, 12.0]
     """
     return segment_coo(src, index, out, dim_size, "add")
 
@@ -217,6 +295,13 @@ def segment_mean_coo(
     """Averages each run of an index, as torch_scatter's function does.
 
     `src`, `index`, `out` and `dim_size` are those of `segment_coo`, and so is the result.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> src, index = torch.tensor([2.0, 4, 7, 1, 4]), torch.tensor([0, 0, 1, 1, 1])
+        >>> ops.segment_mean_coo(src, index).tolist()
+        [3.0, 4.0]
     """
     return segment_coo(src, index, out, dim_size, "mean")
 
@@ -227,8 +312,16 @@ def segment_max_coo(
     """Finds the greatest of each run of an index, as torch_scatter's function does.
 
     `src`, `index`, `out` and `dim_size` are those of `segment_coo`. The result is that function's
-    values, and their int64 positions along the axis. Where no element was chosen, the position is
-    the length of that axis.
+    values, and their int64 positions along the axis. Where no element was chosen, as in an empty
+    run, the position is the length of that axis.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> src, index = torch.tensor([2.0, 4, 7, 1, 4]), torch.tensor([0, 0, 1, 1, 1])
+        >>> values, positions = ops.segment_max_coo(src, index)
+        >>> values.tolist(), positions.tolist()
+        ([4.0, 7.0], [1, 2])
     """
     return scattered(_by_last_axis(src, index, out, dim_size), out, "max", with_positions=True)
 
@@ -239,8 +332,16 @@ def segment_min_coo(
     """Finds the least of each run of an index, as torch_scatter's function does.
 
     `src`, `index`, `out` and `dim_size` are those of `segment_coo`. The result is that function's
-    values, and their int64 positions along the axis. Where no element was chosen, the position is
-    the length of that axis.
+    values, and their int64 positions along the axis. Where no element was chosen, as in an empty
+    run, the position is the length of that axis.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> src, index = torch.tensor([2.0, 4, 7, 1, 4]), torch.tensor([0, 0, 1, 1, 1])
+        >>> values, positions = ops.segment_min_coo(src, index)
+        >>> values.tolist(), positions.tolist()
+        ([2.0, 1.0], [0, 3])
     """
     return scattered(_by_last_axis(src, index, out, dim_size), out, "min", with_positions=True)
 
@@ -248,9 +349,15 @@ def segment_min_coo(
 def gather_coo(src: Array, index: Operand, out: Operand | None = None) -> Array:
     """Copies each group's element to its members, as `torch_scatter.gather_coo` does.
 
-    `index` (..., N) names elements along the axis of `src` that matches its last, and its leading
-    axes stretch to those of `src`. The result has the shape of `src`, but for N along that axis. It
-    is written to `out`, if that is given.
+    `index` (..., N) names elements along axis `index.ndim - 1` of `src`, and its leading axes
+    broadcast to those of `src`. The result has the shape of `src`, except that it has N elements
+    along that axis. It is written to `out`, if that is given.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> ops.gather_coo(torch.tensor([10.0, 20]), torch.tensor([0, 0, 1, 1, 1])).tolist()
+        [10.0, 10.0, 20.0, 20.0, 20.0]
     """
     name = "gather_coo"
     lines = _Lines(name, "index", src, index)

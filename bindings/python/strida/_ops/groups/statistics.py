@@ -28,6 +28,14 @@ def scatter_softmax(
 
     `src` is floating, and `index`, `dim` and `dim_size` are those of `scatter`. The result has the
     shape of `src`.
+
+    Example:
+        >>> import math
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> src = torch.tensor([0, math.log(3), 9])  # The first two weigh 1 and 3.
+        >>> [round(x, 3) for x in ops.scatter_softmax(src, torch.tensor([0, 0, 1])).tolist()]
+        [0.25, 0.75, 1.0]
     """
     plan = Scatter(Indexed("scatter_softmax", src, index, dim, None, dim_size))
     shares = _statistic("scatter_softmax", plan, "segment_softmax", False, 0.0)
@@ -37,10 +45,17 @@ def scatter_softmax(
 def scatter_log_softmax(
     src: Array, index: Operand, dim: int = -1, eps: float = 1e-12, dim_size: int | None = None
 ) -> Array:
-    """Is the logarithm of `scatter_softmax`, as `torch_scatter.scatter_log_softmax` is.
+    """Gives the logarithm of `scatter_softmax`, as `torch_scatter.scatter_log_softmax` does.
 
     `src`, `index`, `dim` and `dim_size` are those of `scatter_softmax`. `eps` is added to each
     group's sum of exp(x - its maximum). The result has the shape of `src`.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> src, index = torch.tensor([1.0, 1, 5, 5, 5]), torch.tensor([0, 0, 1, 1, 1])
+        >>> [round(x, 2) for x in ops.scatter_log_softmax(src, index).tolist()]  # -ln(2), -ln(3)
+        [-0.69, -0.69, -1.1, -1.1, -1.1]
     """
     name = "scatter_log_softmax"
     plan = Scatter(Indexed(name, src, index, dim, None, dim_size))
@@ -61,6 +76,13 @@ def scatter_logsumexp(
     `src` is floating, `index`, `dim` and `dim_size` are those of `scatter`, and `eps` is that of
     `scatter_log_softmax`. The result has the shape of `scatter`'s, with 0 for an empty group. With
     `out`, its values join their groups, and the result is written there.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> src, index = torch.tensor([0.0, 0, 5]), torch.tensor([0, 0, 1])
+        >>> [round(x, 3) for x in ops.scatter_logsumexp(src, index).tolist()]  # ln(1 + 1), and 5
+        [0.693, 5.0]
     """
     name = "scatter_logsumexp"
     plan = Scatter(Indexed(name, src, index, dim, out, dim_size))
@@ -86,6 +108,13 @@ def scatter_std(
     `src` is floating, and `index`, `dim` and `dim_size` are those of `scatter`, as is the result's
     shape. The squared deviations of n elements are divided by max(n, 1) + 1e-6, with n - 1 for n if
     `unbiased`. With `out`, their sum starts from its values, and the result is written there.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> src, index = torch.tensor([1.0, 3, 5, 7, 7]), torch.tensor([0, 0, 0, 1, 1])
+        >>> [round(x, 3) for x in ops.scatter_std(src, index).tolist()]
+        [2.0, 0.0]
     """
     name = "scatter_std"
     plan = Scatter(Indexed(name, src, index, dim, out, dim_size))

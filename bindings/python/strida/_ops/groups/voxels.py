@@ -32,6 +32,15 @@ def dynamic_scatter(feats: Array, coors: Operand, reduce_type: str = "max") -> t
     `feats` is (N, C), and `coors` (N, 3) or (N, 4) holds each point's voxel, as integers. A point
     with a negative coordinate is dropped. `reduce_type` is "max", "sum" or "mean". The result is
     the voxels' features (V, C), and their coordinates (V, 3) or (V, 4), sorted.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> features = torch.tensor([[1.0], [2], [5]])
+        >>> voxel_of_point = torch.tensor([[0, 0, 7], [0, 0, 3], [0, 0, 7]])
+        >>> means, voxels = ops.dynamic_scatter(features, voxel_of_point, "mean")
+        >>> means.tolist(), voxels.tolist()
+        ([[2.0], [3.0]], [[0, 0, 3], [0, 0, 7]])
     """
     return by_voxel(feats, coors, reduce_type)[:2]
 
@@ -39,10 +48,19 @@ def dynamic_scatter(feats: Array, coors: Operand, reduce_type: str = "max") -> t
 def dynamic_scatter_with_id(
     feats: Array, coors: Operand, reduce_type: str = "max"
 ) -> tuple[Array, Array, Array]:
-    """Is `dynamic_scatter`, and also gives each point's voxel.
+    """Reduces features by voxel, as `dynamic_scatter` does, and also gives each point's voxel.
 
     `feats` (N, C), `coors` and `reduce_type` are those of `dynamic_scatter`. After its two results
     comes each point's int32 row in them (N), or -1 for a point that is dropped.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> features = torch.tensor([[1.0], [2], [5], [9]])
+        >>> voxel_of_point = torch.tensor([[0, 0, 7], [0, 0, 3], [0, 0, 7], [-1, -1, -1]])
+        >>> maxima, voxels, rows = ops.dynamic_scatter_with_id(features, voxel_of_point)
+        >>> maxima.tolist(), rows.tolist()
+        ([[2.0], [5.0]], [1, 0, 1, -1])
     """
     features, cells, lists = by_voxel(feats, coors, reduce_type)
     return features, cells, framework_of(feats).records["segment_numbers"](*lists, False)
@@ -93,14 +111,26 @@ def voxelization(
 ) -> Array | tuple[Array, Array, Array]:
     """Gathers points by voxel, as `mmcv.ops.voxelization` does.
 
-    The rows of `points` (P, F) begin with (x, y, z). `voxel_size` is a voxel's (x, y, z), and
-    `coors_range` is the grid's least (x, y, z) and then its greatest. Points outside are dropped.
+    The rows of `points` (P, F) begin with (x, y, z). `voxel_size` holds a voxel's sides along
+    (x, y, z), in the points' unit, and `coors_range` is the grid's least (x, y, z) and then its
+    greatest. Points outside are dropped.
 
     The result is the voxels' first points (V, `max_points`, F), padded with zeros, their int32
     (z, y, x) (V, 3), and their numbers of points (V). There are at most `max_voxels`, in the order
     of their first points, or with `sorted` by (z, y, x). If either limit is -1, the result is only
     each point's (z, y, x) (P, 3), or -1 for a point outside. It is the same on every run, whatever
     `deterministic` says.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> points = torch.tensor([[2.25, 0, 0], [0.5, 0, 0], [2.75, 0, 0]])
+        >>> size, bounds = (1, 1, 1), (0, 0, 0, 4, 1, 1)  # four voxels along x
+        >>> voxels, zyx, counts = ops.voxelization(points, size, bounds, max_points=2)
+        >>> voxels[:, :, 0].tolist()  # the x of each voxel's points
+        [[2.25, 2.75], [0.5, 0.0]]
+        >>> zyx.tolist(), counts.tolist()
+        ([[0, 0, 2], [0, 0, 0]], [2, 1])
     """
     flag("voxelization", "deterministic", deterministic)
     return _voxels(points, voxel_size, coors_range, max_points, max_voxels, sorted, mean=False)
@@ -114,11 +144,21 @@ def voxel_mean(
     max_voxels: int = -1,
     sorted: bool = False,
 ) -> tuple[Array, Array, Array]:
-    """Averages the first points of each voxel.
+    """Averages the points in each voxel, or only its first ones.
 
     `points` (P, F), `voxel_size`, `coors_range`, `max_points`, `max_voxels` and `sorted` are those
-    of `voxelization`, but a limit of -1 is none. The result is the voxels' means (V, F), their
-    int32 (z, y, x) (V, 3), and their numbers of points (V).
+    of `voxelization`, but -1 means that there is no limit. The result is the voxels' means (V, F),
+    their int32 (z, y, x) (V, 3), and their numbers of points (V).
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> points = torch.tensor([[2.25, 0, 0], [0.5, 0, 0], [2.75, 0, 0]])
+        >>> means, zyx, counts = ops.voxel_mean(points, (1, 1, 1), (0, 0, 0, 4, 1, 1))
+        >>> means.tolist()
+        [[2.5, 0.0, 0.0], [0.5, 0.0, 0.0]]
+        >>> zyx.tolist(), counts.tolist()
+        ([[0, 0, 2], [0, 0, 0]], [2, 1])
     """
     return _voxels(points, voxel_size, coors_range, max_points, max_voxels, sorted, mean=True)
 
@@ -132,8 +172,15 @@ def grid_cluster(
     """Numbers each point's cell in a regular grid, as `torch_cluster.grid_cluster` does.
 
     `pos` is (N, D), or (N) for one axis. `size`, `start` and `end` each have D numbers: a cell's
-    sides, and the grid's corners, which default to those of the points. The result is int64 (N),
-    with the first axis fastest, and -1 for a point that is not finite.
+    sides, and the grid's corners, which default to those of the points. The result is int64 (N).
+    The cells' numbers run fastest along the first axis, and a point that is not finite gets -1.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> points = torch.tensor([[0.0, 0], [0.5, 0.5], [2.5, 0], [0, 1.5]])
+        >>> ops.grid_cluster(points, (1, 1)).tolist()  # The grid is three cells wide.
+        [0, 0, 2, 3]
     """
     xp, name = framework_of(pos), "grid_cluster"
     check_rank(name, "pos", pos.shape, 1, 2)

@@ -25,10 +25,21 @@ def _starts(xp: Framework, operator: str, start: Any) -> Any:
 def furthest_point_sample(
     points_xyz: Array, num_points: int, batch_cnt: Operand | None = None
 ) -> Array:
-    """Chooses each time the point farthest from those chosen, as mmcv's function does.
+    """Chooses points that are spread over a cloud, as `mmcv.ops.furthest_point_sample` does.
+
+    It begins at the first finite point, and then each time chooses the point that is farthest from
+    those already chosen.
 
     `points_xyz` is (B, N, D), and the result is int32 indices (B, `num_points`). With the clouds'
-    sizes in `batch_cnt` (B), the points are stacked (N, D), and the indices are rows of the stack.
+    sizes in `batch_cnt` (B), the points are stacked: (N, D) holds the clouds in turn, and the
+    indices are rows of that stack.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> points = torch.tensor([[[0.0, 0, 0], [1, 0, 0], [4, 0, 0], [10, 0, 0]]])
+        >>> ops.furthest_point_sample(points, 3).tolist()
+        [[0, 3, 2]]
     """
     xp, name = framework_of(points_xyz), "furthest_point_sample"
     counts = int32_counts(xp, name, batch_cnt)
@@ -39,10 +50,17 @@ def furthest_point_sample(
 def furthest_point_sample_with_dist(
     points_dist: Array, num_points: int, start: Operand | None = None
 ) -> Array:
-    """Is `furthest_point_sample` by a matrix of distances, as mmcv's function is.
+    """Runs `furthest_point_sample` on a matrix of distances, as mmcv's function does.
 
     Row i of `points_dist` (B, N, N) holds the distances from point i. Each cloud begins at its
     point 0, or at the one in `start` (B). The result is int32 indices (B, `num_points`).
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> distances = torch.tensor([[[0.0, 1, 5], [1, 0, 4], [5, 4, 0]]])
+        >>> ops.furthest_point_sample_with_dist(distances, 2).tolist()
+        [[0, 2]]
     """
     xp, name = framework_of(points_dist), "furthest_point_sample_with_dist"
     count = xp.size(integer(name, "num_points", num_points))
@@ -53,11 +71,20 @@ def furthest_point_sample_with_dist(
 def stack_farthest_point_sample(
     xyz: Array, xyz_batch_cnt: Operand, npoint: int | Operand, start: Operand | None = None
 ) -> Array:
-    """Is `furthest_point_sample` with a count for each cloud, as OpenPCDet's function is.
+    """Runs `furthest_point_sample` with a count for each cloud, as OpenPCDet's function does.
 
-    `xyz` (N, D) stacks clouds of the sizes `xyz_batch_cnt` (B). `npoint` is one count, or (B) of
-    them. Each cloud begins at its first point, or at the index within it that `start` (B) holds.
-    The result is the int32 rows of the stack that were chosen, for each cloud in turn.
+    `xyz` (N, D) holds the clouds in turn, and `xyz_batch_cnt` (B) gives their sizes. `npoint` is
+    the number of points to choose: one for all clouds, or an array (B). Each cloud begins at its
+    first point, or at the index within it that `start` (B) holds. The result is the int32 rows of
+    the stack that were chosen, for each cloud in turn.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> xyz = torch.tensor([[0.0, 0, 0], [1, 0, 0], [5, 0, 0], [10, 0, 0], [12, 0, 0]])
+        >>> sizes, wanted = torch.tensor([3, 2]), torch.tensor([2, 1])
+        >>> ops.stack_farthest_point_sample(xyz, sizes, wanted).tolist()
+        [0, 2, 3]
     """
     xp, name = framework_of(xyz), "stack_farthest_point_sample"
     (counts,) = int32_counts(xp, name, xyz_batch_cnt)
@@ -82,10 +109,18 @@ def fps(
 ) -> Array:
     """Chooses a share of each cloud by farthest points, as `torch_cluster.fps` does.
 
-    `src` is (N, D). `batch` (N) holds each point's cloud, in rising order, out of `batch_size`; or
-    `ptr` (B + 1) holds the clouds' offsets. A cloud of n points gives ceil(`ratio` * n), where the
-    ratio is one number or (B), and 0.5 by default. It begins at its first point, or with
-    `random_start` at one that the framework's generator draws. The result is int64 rows of `src`.
+    `src` is (N, D). `batch` (N) holds each point's cloud, in rising order, and `batch_size` is the
+    number of clouds. In their place, `ptr` (B + 1) may hold the clouds' offsets. A cloud of n
+    points gives ceil(`ratio` * n), where the ratio is one number or (B), and 0.5 by default. It
+    begins at its first point, or with `random_start` at one that the framework's generator draws.
+    The result is int64 rows of `src`.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> points = torch.tensor([[0.0, 0], [1, 0], [10, 0], [4, 0]])
+        >>> ops.fps(points, ratio=0.5, random_start=False).tolist()
+        [0, 2]
     """
     xp, name = framework_of(src), "fps"
     if ptr is None:

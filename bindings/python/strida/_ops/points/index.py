@@ -16,6 +16,16 @@ class SearchIndex:
     On the CPU it holds a tree of each cloud of up to three coordinates, which `knn` and
     `ball_query` build anew on every call. Its methods give the results of those functions, for
     centres that are first converted to the type of its `points`, float32 or float64.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> index = ops.SearchIndex(torch.tensor([[[0.0, 0, 0], [1, 0, 0], [4, 0, 0]]]))
+        >>> centre = torch.tensor([[[3.0, 0, 0]]])
+        >>> index.knn(2, centre).tolist()
+        [[[2], [1]]]
+        >>> index.ball_query(0, 2.5, 2, centre).tolist()
+        [[[1, 2]]]
     """
 
     def __init__(self, xyz: Operand) -> None:
@@ -26,7 +36,7 @@ class SearchIndex:
 
     @property
     def points(self) -> Any:
-        """It is the copy (B, N, D), which must not be edited."""
+        """This is the index's copy of the clouds (B, N, D), which must not be edited."""
         return self._points
 
     def _search(self, record: str, centres: Any, count: Any, *radii: float) -> Any:

@@ -32,10 +32,19 @@ def ball_query(
 
     `xyz` is (B, N, 3) and `center_xyz` is (B, M, 3). The result is the int32 indices
     (B, M, `sample_num`) of points from `min_radius` up to `max_radius` away, or at the centre
-    itself. Spare places repeat the first.
+    itself. If a ball holds fewer points, its first one fills the spare places.
 
-    With the clouds' sizes in `xyz_batch_cnt` and `center_xyz_batch_cnt` (B), both are stacked, and
-    the result is (M, `sample_num`). It counts within each cloud, and an empty ball begins with -1.
+    With the clouds' sizes in `xyz_batch_cnt` and `center_xyz_batch_cnt` (B), both arrays are
+    stacked: (N, 3) and (M, 3) hold the clouds in turn. The result is then (M, `sample_num`). Its
+    indices count within each cloud, and an empty ball begins with -1.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> xyz = torch.tensor([[[0.0, 0, 0], [1, 0, 0], [2, 0, 0], [9, 0, 0]]])
+        >>> centres = torch.tensor([[[0.0, 0, 0], [9, 0, 0]]])
+        >>> ops.ball_query(0, 1.5, 3, xyz, centres).tolist()
+        [[[0, 1, 0], [3, 3, 3]]]
     """
     xp, name = framework_of(xyz), "ball_query"
     counts = int32_counts(xp, name, xyz_batch_cnt, center_xyz_batch_cnt)
@@ -73,8 +82,16 @@ def knn(
     `xyz` is (B, N, D), and `center_xyz` is (B, M, D), or by default the points themselves. With
     `transposed`, they are (B, D, N) and (B, D, M). The result is int32 indices (B, k, M).
 
-    With the clouds' sizes in `xyz_batch_cnt` and `center_xyz_batch_cnt` (B), both are stacked, and
-    the result is (M, k): rows of the stack, or -1 for a missing point.
+    With the clouds' sizes in `xyz_batch_cnt` and `center_xyz_batch_cnt` (B), both arrays are
+    stacked: (N, D) and (M, D) hold the clouds in turn. The result is then (M, k), and holds rows of
+    the stack, or -1 where a cloud has too few points.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> xyz = torch.tensor([[[0.0, 0], [1, 0], [4, 0], [10, 0]]])
+        >>> ops.knn(2, xyz, torch.tensor([[[3.0, 0]]])).tolist()
+        [[[2], [1]]]
     """
     xp = framework_of(xyz)
     found = _nearest("knn", k, xyz, center_xyz, transposed, xyz_batch_cnt, center_xyz_batch_cnt)
@@ -89,11 +106,19 @@ def knn_distances(
     xyz_batch_cnt: Operand | None = None,
     center_xyz_batch_cnt: Operand | None = None,
 ) -> tuple[Array, Array]:
-    """Is `knn`, and also gives the distances.
+    """Finds the `k` points nearest to each centre, as `knn` does, with their distances.
 
     `k`, `xyz`, `center_xyz`, `transposed`, `xyz_batch_cnt` and `center_xyz_batch_cnt` are those of
-    `knn`. The result is the unsquared distances, which have no gradient, and then its indices. Both
-    have one shape, and a missing point is infinitely far.
+    `knn`. The result is the unsquared distances, which have no gradient, and then the indices that
+    `knn` gives. Both have one shape, and a missing point is infinitely far.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> xyz = torch.tensor([[[3.0, 4], [0, 2], [9, 9]]])
+        >>> distances, indices = ops.knn_distances(2, xyz, torch.zeros((1, 1, 2)))
+        >>> distances.tolist(), indices.tolist()
+        ([[[2.0], [5.0]]], [[[1], [0]]])
     """
     xp, counts = framework_of(xyz), (xyz_batch_cnt, center_xyz_batch_cnt)
     found = _nearest("knn_distances", k, xyz, center_xyz, transposed, *counts)
@@ -116,8 +141,16 @@ def knn_edges(
     """Pairs each query with its `k` nearest points, as `torch_cluster.knn` does.
 
     `x` (N, D) holds the points, and `y` (M, D) the queries. `batch_x` (N) and `batch_y` (M) hold
-    their clouds, in rising order, out of `batch_size`. With `cosine`, the least angle is nearest.
-    The result is int64 (2, E) of (query, point), nearest first. `num_workers` has no effect.
+    their clouds, in rising order, and `batch_size` is the number of clouds. With `cosine`, the
+    least angle is nearest. The result is int64 (2, E) of (query, point), nearest first.
+    `num_workers` has no effect.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> points, queries = torch.tensor([[0.0], [1], [4], [10]]), torch.tensor([[3.0], [9]])
+        >>> ops.knn_edges(points, queries, 2).tolist()
+        [[0, 0, 1, 1], [2, 1, 3, 2]]
     """
     xp, name = framework_of(x), "knn_edges"
     counts = clouds_of(xp, name, batch_size, (x, batch_x), (y, batch_y))
@@ -144,6 +177,13 @@ def radius(
     `x` (N, D), `y` (M, D), `batch_x`, `batch_y`, `num_workers` and `batch_size` are those of
     `knn_edges`. A query keeps its first `max_num_neighbors` points, by index. The result is int64
     (2, E) of (query, point).
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> points, queries = torch.tensor([[0.0], [1], [4], [10]]), torch.tensor([[3.0], [9]])
+        >>> ops.radius(points, queries, 2.5).tolist()
+        [[0, 0, 1], [1, 2, 3]]
     """
     xp, name = framework_of(x), "radius"
     counts = clouds_of(xp, name, batch_size, (x, batch_x), (y, batch_y))
@@ -169,6 +209,16 @@ def voxel_query(
 
     The result is int32 rows (M, `nsample`), whose spare places repeat the first, and bools (M) for
     the queries that found none, whose rows are 0.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> xyz = torch.tensor([[0.5, 0.5, 0.5], [1.5, 0.5, 0.5], [3.5, 0.5, 0.5]])
+        >>> table = torch.tensor([[[[0, 1, -1, 2]]]])  # four voxels along x
+        >>> query, voxel = torch.tensor([[1.25, 0.5, 0.5]]), torch.tensor([[0, 0, 0, 1]])
+        >>> rows, is_empty = ops.voxel_query((0, 0, 1), 1.0, 3, xyz, query, voxel, table)
+        >>> rows.tolist(), is_empty.tolist()
+        ([[0, 1, 0]], [False])
     """
     xp, name = framework_of(xyz), "voxel_query"
     rows = xp.records[name](
@@ -193,8 +243,17 @@ def three_nn(
     `target` is (B, M, 3) and `source` is (B, N, 3). The result is the distances, which have no
     gradient, and int32 indices into `source`, both (B, M, 3).
 
-    With the clouds' sizes in `target_batch_cnt` and `source_batch_cnt` (B), both are stacked. The
-    results are then (M, 3), and the indices are rows of the stack, or -1 for a missing point.
+    With the clouds' sizes in `target_batch_cnt` and `source_batch_cnt` (B), both arrays are
+    stacked: (M, 3) and (N, 3) hold the clouds in turn. The results are then (M, 3), and the indices
+    are rows of the stack, or -1 for a missing point.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch as ops
+        >>> source = torch.tensor([[[0.0, 0, 0], [1, 0, 0], [4, 0, 0], [10, 0, 0]]])
+        >>> distances, indices = ops.three_nn(torch.tensor([[[3.0, 0, 0]]]), source)
+        >>> distances.tolist(), indices.tolist()
+        ([[[1.0, 2.0, 3.0]]], [[[2, 1, 0]]])
     """
     xp = framework_of(target)
     counts = int32_counts(xp, "three_nn", source_batch_cnt, target_batch_cnt)

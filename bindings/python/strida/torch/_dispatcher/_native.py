@@ -20,10 +20,19 @@ _level = "exact"  # Not for each thread: backward passes run on autograd's own.
 
 
 def set_determinism(level: str) -> str:
-    """Chooses how a GPU adds scattered terms, for the whole process. Returns the last choice.
+    """Chooses how a GPU adds scattered terms, for the whole process, and returns the old choice.
 
-    A `level` of "exact" gives the same bits on every run, and "atomics" need not. "torch" is exact
-    while `torch.use_deterministic_algorithms` is on.
+    A `level` of "exact", the default, gives the same bits on every run. "atomics" uses
+    floating-point atomics, whose order varies. "torch" is exact while
+    `torch.use_deterministic_algorithms` is on, and otherwise uses atomics. The CPU is always exact.
+
+    Example:
+        >>> import strida.torch as ops
+        >>> previous = ops.set_determinism("atomics")
+        >>> previous
+        'exact'
+        >>> ops.set_determinism(previous)
+        'atomics'
     """
     global _level
     _options.choice("set_determinism", "level", level, _LEVELS)

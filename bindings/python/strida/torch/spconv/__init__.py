@@ -1,4 +1,24 @@
-"""In place of `spconv.pytorch`: `import strida.torch.spconv as spconv`."""
+"""Sparse convolutional networks, in place of `spconv.pytorch`.
+
+A `SparseConvTensor` stores features only at the occupied cells of its grids, which are called its
+sites. The layers have spconv's names and arguments, and load its checkpoints.
+
+Example:
+    >>> import torch
+    >>> import strida.torch.spconv as spconv
+    >>> indices = torch.tensor([[0, 0, 0, 0], [0, 1, 1, 1], [0, 6, 6, 6]])  # (batch, z, y, x)
+    >>> x = spconv.SparseConvTensor(torch.ones(3, 4), indices, [8, 8, 8], batch_size=1)
+    >>> backbone = spconv.SparseSequential(
+    ...     spconv.SubMConv3d(4, 16, 3),
+    ...     torch.nn.ReLU(),
+    ...     spconv.SparseConv3d(16, 32, 2, stride=2),
+    ... )
+    >>> y = backbone(x)
+    >>> y.indices.tolist()
+    [[0, 0, 0, 0], [0, 3, 3, 3]]
+    >>> y.dense().shape
+    torch.Size([1, 32, 4, 4, 4])
+"""
 
 from . import conv, functional, modules, pool, tables, utils
 from ._checkpoints import convert_state_dict

@@ -101,8 +101,20 @@ def convert_state_dict(
 ) -> dict[str, Any]:
     """Returns a copy of `state`, from an older spconv, that `model.load_state_dict` can load.
 
-    `layout` is "1" or "2.1", which also serves 2.0. None tells it from the shapes of all the sparse
-    layers' weights, or raises. None also takes a state of 2.2 or later, which stays as it is.
+    `layout` is the version of spconv that wrote the state: "1", or "2.1", which also serves 2.0.
+    With None, it is told from the shapes of all the sparse layers' weights, and a ValueError is
+    raised if they do not decide it. None also takes a state of 2.2 or later, which stays as it is.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> model = spconv.SubMConv3d(4, 16, 3, bias=False)
+        >>> old = {"weight": torch.ones(3, 3, 3, 4, 16)}  # spconv 1 put the kernel's axes first.
+        >>> state = spconv.convert_state_dict(model, old)
+        >>> state["weight"].shape
+        torch.Size([16, 3, 3, 3, 4])
+        >>> model.load_state_dict(state)
+        <All keys matched successfully>
     """
     if layout is not None:
         choice(_NAME, "layout", layout, ("1", "2.1"))

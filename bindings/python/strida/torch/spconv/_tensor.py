@@ -27,8 +27,20 @@ class SparseConvTensor:
     """Holds `features` (N, C) at `indices` (N, 1 + axes), on `batch_size` grids.
 
     Each row of `indices` is a batch index and a position within `spatial_shape`, which has 1 to 3
-    extents. Of rows that repeat a site, the first stands for it. `grid`, `voxel_num`, `benchmark`
-    and the arguments after it are accepted, and have no effect.
+    extents. Such an occupied cell is called a site. Of rows that repeat a site, the first stands
+    for it. `grid`, `voxel_num`, `benchmark` and the arguments after it are accepted, and have no
+    effect.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> features = torch.tensor([[5.0], [7]])
+        >>> indices = torch.tensor([[0, 0, 2], [0, 1, 0]])  # (batch, y, x)
+        >>> x = spconv.SparseConvTensor(features, indices, [2, 3], batch_size=1)
+        >>> x.dense()[0, 0].tolist()
+        [[0.0, 0.0, 5.0], [7.0, 0.0, 0.0]]
+        >>> (x + x.replace_feature(10 * x.features)).features.tolist()
+        [[55.0], [77.0]]
     """
 
     # Wrappers of spconv's tensor copy these from one to the next.
@@ -105,7 +117,7 @@ class SparseConvTensor:
 
     @property
     def spatial_size(self) -> int:
-        """It is the number of cells in one grid."""
+        """This is the number of cells in one grid."""
         return math.prod(self.spatial_shape)
 
     def find_indice_pair(self, key: Any) -> Any:
@@ -115,7 +127,8 @@ class SparseConvTensor:
     def dense(self, channels_first: bool = True) -> Tensor:
         """Returns a contiguous array, with zeros away from the sites.
 
-        It is (batch, C, *spatial_shape), or without `channels_first` (batch, *spatial_shape, C).
+        It is `(batch, C, *spatial_shape)`, or without `channels_first`
+        `(batch, *spatial_shape, C)`.
         """
         channels_first = flag("SparseConvTensor", "channels_first", channels_first)
         cells = _to_dense(

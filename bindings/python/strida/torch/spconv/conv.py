@@ -1,4 +1,12 @@
-"""Sparse convolutions. `algo`, `fp32_accum` and `large_kernel_fast_algo` have no effect."""
+"""Sparse convolutions, and their base class.
+
+Example:
+    >>> import torch
+    >>> from strida.torch.spconv import SparseSequential, conv
+    >>> model = SparseSequential(conv.SubMConv3d(4, 16, 3), torch.nn.ReLU())
+    >>> [isinstance(layer, conv.SparseConvolution) for layer in model]
+    [True, False]
+"""
 
 import math
 from enum import Enum
@@ -20,7 +28,17 @@ _convolve_folded = shortcut("sparse_conv_folded")
 
 
 class ConvAlgo(Enum):
-    """Names spconv's algorithms. Only `convert_state_dict` reads them, for a weight's order."""
+    """Names spconv's algorithms, which a layer takes as its `algo`.
+
+    The choice does not change how strida computes. Only `convert_state_dict` reads it, since the
+    order of a weight's axes depended on it in spconv 2.1.
+
+    Example:
+        >>> import strida.torch.spconv as spconv
+        >>> layer = spconv.SubMConv3d(4, 16, 3, algo=spconv.ConvAlgo.Native)
+        >>> layer.algo.name
+        'Native'
+    """
 
     Native = 0
     MaskImplicitGemm = 1
@@ -28,11 +46,26 @@ class ConvAlgo(Enum):
 
 
 class SparseConvolution(WindowLayer):
-    """The base of the convolutions, over `ndim` axes, from `in_channels` to `out_channels`.
+    """Convolves a sparse tensor of `ndim` axes. It is the base class of all the convolutions.
 
-    Its `weight` is (out_channels, *kernel_size, in_channels / `groups`), and its `bias`
-    (out_channels). The sizes are one number, or one for each axis. `subm`, `transposed` and
-    `inverse` choose the output sites. Layers with one `indice_key` share their kernel map.
+    It takes `in_channels` features at each site, and gives `out_channels`. Its `weight` is
+    `(out_channels, *kernel_size, in_channels / groups)`, and its `bias` is (out_channels).
+    `kernel_size`, `stride`, `padding`, `dilation` and `output_padding` are each one number, or one
+    for each axis.
+
+    `subm`, `transposed` and `inverse` choose the output sites, as the subclasses describe. Layers
+    with one `indice_key` share their kernel map, which pairs input sites with output sites. `algo`,
+    `fp32_accum` and `large_kernel_fast_algo` have no effect.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> layer = spconv.conv.SparseConvolution(1, 1, 1, kernel_size=3, bias=False, subm=True)
+        >>> _ = torch.nn.init.ones_(layer.weight)  # Each site then adds its neighbours to itself.
+        >>> indices = torch.tensor([[0, 1], [0, 2], [0, 6]])
+        >>> x = spconv.SparseConvTensor(torch.tensor([[1.0], [2], [5]]), indices, [8], 1)
+        >>> layer(x).features.tolist()
+        [[3.0], [3.0], [5.0]]
     """
 
     def __init__(
@@ -223,78 +256,243 @@ class _Inverse(SparseConvolution):
 
 
 class SparseConv1d(_OwnWindow):
-    """Convolves along one axis, with an output at every cell whose window holds a site."""
+    """Convolves along one axis, with an output at every cell whose window holds a site.
+
+    `SparseConvolution` describes its arguments and its weight.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> indices = torch.tensor([[0, 0], [0, 1], [0, 6]])  # (batch, x)
+        >>> x = spconv.SparseConvTensor(torch.ones(3, 4), indices, [8], batch_size=1)
+        >>> y = spconv.SparseConv1d(4, 16, kernel_size=2, stride=2)(x)
+        >>> y.indices.tolist(), y.spatial_shape
+        ([[0, 0], [0, 3]], [4])
+        >>> y.features.shape
+        torch.Size([2, 16])
+    """
 
     _axes = 1
 
 
 class SparseConv2d(_OwnWindow):
-    """Convolves over (H, W), with an output at every cell whose window holds a site."""
+    """Convolves over (H, W), with an output at every cell whose window holds a site.
+
+    `SparseConvolution` describes its arguments and its weight.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> indices = torch.tensor([[0, 0, 0], [0, 1, 1], [0, 6, 6]])  # (batch, y, x)
+        >>> x = spconv.SparseConvTensor(torch.ones(3, 4), indices, [8, 8], batch_size=1)
+        >>> y = spconv.SparseConv2d(4, 16, kernel_size=2, stride=2)(x)
+        >>> y.indices.tolist(), y.spatial_shape
+        ([[0, 0, 0], [0, 3, 3]], [4, 4])
+        >>> y.features.shape
+        torch.Size([2, 16])
+    """
 
     _axes = 2
 
 
 class SparseConv3d(_OwnWindow):
-    """Convolves over (D, H, W), with an output at every cell whose window holds a site."""
+    """Convolves over (D, H, W), with an output at every cell whose window holds a site.
+
+    `SparseConvolution` describes its arguments and its weight.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> indices = torch.tensor([[0, 0, 0, 0], [0, 1, 1, 1], [0, 6, 6, 6]])  # (batch, z, y, x)
+        >>> x = spconv.SparseConvTensor(torch.ones(3, 4), indices, [8, 8, 8], batch_size=1)
+        >>> y = spconv.SparseConv3d(4, 16, kernel_size=2, stride=2)(x)
+        >>> y.indices.tolist(), y.spatial_shape
+        ([[0, 0, 0, 0], [0, 3, 3, 3]], [4, 4, 4])
+        >>> y.features.shape
+        torch.Size([2, 16])
+    """
 
     _axes = 3
 
 
 class SubMConv1d(_OwnWindow):
-    """Convolves along one axis at the input's own sites. It ignores the stride and the padding."""
+    """Convolves along one axis at the input's own sites, and adds no others.
+
+    This is the submanifold convolution. Its arguments are those of `SparseConvolution`, but it
+    ignores the stride and the padding.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> indices = torch.tensor([[0, 1], [0, 6]])  # (batch, x)
+        >>> x = spconv.SparseConvTensor(torch.ones(2, 4), indices, [8], batch_size=1)
+        >>> y = spconv.SubMConv1d(4, 16, kernel_size=3)(x)
+        >>> y.indices.tolist(), y.features.shape
+        ([[0, 1], [0, 6]], torch.Size([2, 16]))
+    """
 
     _axes = 1
     _kind = {"subm": True}
 
 
 class SubMConv2d(_OwnWindow):
-    """Convolves over (H, W) at the input's own sites. It ignores the stride and the padding."""
+    """Convolves over (H, W) at the input's own sites, and adds no others.
+
+    This is the submanifold convolution. Its arguments are those of `SparseConvolution`, but it
+    ignores the stride and the padding.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> indices = torch.tensor([[0, 1, 1], [0, 6, 6]])  # (batch, y, x)
+        >>> x = spconv.SparseConvTensor(torch.ones(2, 4), indices, [8, 8], batch_size=1)
+        >>> y = spconv.SubMConv2d(4, 16, kernel_size=3)(x)
+        >>> y.indices.tolist(), y.features.shape
+        ([[0, 1, 1], [0, 6, 6]], torch.Size([2, 16]))
+    """
 
     _axes = 2
     _kind = {"subm": True}
 
 
 class SubMConv3d(_OwnWindow):
-    """Convolves over (D, H, W) at the input's own sites. It ignores the stride and the padding."""
+    """Convolves over (D, H, W) at the input's own sites, and adds no others.
+
+    This is the submanifold convolution. Its arguments are those of `SparseConvolution`, but it
+    ignores the stride and the padding.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> indices = torch.tensor([[0, 1, 1, 1], [0, 6, 6, 6]])  # (batch, z, y, x)
+        >>> x = spconv.SparseConvTensor(torch.ones(2, 4), indices, [8, 8, 8], batch_size=1)
+        >>> y = spconv.SubMConv3d(4, 16, kernel_size=3)(x)
+        >>> y.indices.tolist(), y.features.shape
+        ([[0, 1, 1, 1], [0, 6, 6, 6]], torch.Size([2, 16]))
+    """
 
     _axes = 3
     _kind = {"subm": True}
 
 
 class SparseConvTranspose1d(_OwnWindow):
-    """Convolves in transpose along one axis, with an output at every cell that a tap reaches."""
+    """Convolves in transpose along one axis, with an output at every cell that a tap reaches.
+
+    `SparseConvolution` describes its arguments and its weight.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> indices = torch.tensor([[0, 1]])  # (batch, x)
+        >>> x = spconv.SparseConvTensor(torch.ones(1, 4), indices, [4], batch_size=1)
+        >>> y = spconv.SparseConvTranspose1d(4, 16, kernel_size=2, stride=2)(x)
+        >>> y.indices.tolist(), y.spatial_shape
+        ([[0, 2], [0, 3]], [8])
+    """
 
     _axes = 1
     _kind = {"transposed": True}
 
 
 class SparseConvTranspose2d(_OwnWindow):
-    """Convolves in transpose over (H, W), with an output at every cell that a tap reaches."""
+    """Convolves in transpose over (H, W), with an output at every cell that a tap reaches.
+
+    `SparseConvolution` describes its arguments and its weight.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> indices = torch.tensor([[0, 1, 1]])  # (batch, y, x)
+        >>> x = spconv.SparseConvTensor(torch.ones(1, 4), indices, [4, 4], batch_size=1)
+        >>> y = spconv.SparseConvTranspose2d(4, 16, kernel_size=2, stride=2)(x)
+        >>> y.indices.tolist(), y.spatial_shape
+        ([[0, 2, 2], [0, 2, 3], [0, 3, 2], [0, 3, 3]], [8, 8])
+    """
 
     _axes = 2
     _kind = {"transposed": True}
 
 
 class SparseConvTranspose3d(_OwnWindow):
-    """Convolves in transpose over (D, H, W), with an output at every cell that a tap reaches."""
+    """Convolves in transpose over (D, H, W), with an output at every cell that a tap reaches.
+
+    `SparseConvolution` describes its arguments and its weight.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> indices = torch.tensor([[0, 1, 1, 1]])  # (batch, z, y, x)
+        >>> x = spconv.SparseConvTensor(torch.ones(1, 4), indices, [4, 4, 4], batch_size=1)
+        >>> y = spconv.SparseConvTranspose3d(4, 16, kernel_size=(1, 1, 2), stride=(1, 1, 2))(x)
+        >>> y.indices.tolist(), y.spatial_shape
+        ([[0, 1, 1, 2], [0, 1, 1, 3]], [4, 4, 8])
+    """
 
     _axes = 3
     _kind = {"transposed": True}
 
 
 class SparseInverseConv1d(_Inverse):
-    """Convolves along one axis, back to the input sites of the layer with its `indice_key`."""
+    """Convolves along one axis, back to the input sites of the layer with its `indice_key`.
+
+    It restores that layer's sites, and not its features, as a U-Net's decoder needs. Its
+    `kernel_size` must be that layer's, and its arguments are those of `SparseConvolution`.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> indices = torch.tensor([[0, 0], [0, 1], [0, 6]])  # (batch, x)
+        >>> x = spconv.SparseConvTensor(torch.ones(3, 4), indices, [8], batch_size=1)
+        >>> down = spconv.SparseConv1d(4, 16, kernel_size=2, stride=2, indice_key="down")
+        >>> up = spconv.SparseInverseConv1d(16, 4, kernel_size=2, indice_key="down")
+        >>> down(x).indices.tolist()
+        [[0, 0], [0, 3]]
+        >>> up(down(x)).indices.tolist()
+        [[0, 0], [0, 1], [0, 6]]
+    """
 
     _axes = 1
 
 
 class SparseInverseConv2d(_Inverse):
-    """Convolves over (H, W), back to the input sites of the layer with its `indice_key`."""
+    """Convolves over (H, W), back to the input sites of the layer with its `indice_key`.
+
+    It restores that layer's sites, and not its features, as a U-Net's decoder needs. Its
+    `kernel_size` must be that layer's, and its arguments are those of `SparseConvolution`.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> indices = torch.tensor([[0, 0, 0], [0, 1, 1], [0, 6, 6]])  # (batch, y, x)
+        >>> x = spconv.SparseConvTensor(torch.ones(3, 4), indices, [8, 8], batch_size=1)
+        >>> down = spconv.SparseConv2d(4, 16, kernel_size=2, stride=2, indice_key="down")
+        >>> up = spconv.SparseInverseConv2d(16, 4, kernel_size=2, indice_key="down")
+        >>> down(x).indices.tolist()
+        [[0, 0, 0], [0, 3, 3]]
+        >>> up(down(x)).indices.tolist()
+        [[0, 0, 0], [0, 1, 1], [0, 6, 6]]
+    """
 
     _axes = 2
 
 
 class SparseInverseConv3d(_Inverse):
-    """Convolves over (D, H, W), back to the input sites of the layer with its `indice_key`."""
+    """Convolves over (D, H, W), back to the input sites of the layer with its `indice_key`.
+
+    It restores that layer's sites, and not its features, as a U-Net's decoder needs. Its
+    `kernel_size` must be that layer's, and its arguments are those of `SparseConvolution`.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> indices = torch.tensor([[0, 0, 0, 0], [0, 1, 1, 1], [0, 6, 6, 6]])  # (batch, z, y, x)
+        >>> x = spconv.SparseConvTensor(torch.ones(3, 4), indices, [8, 8, 8], batch_size=1)
+        >>> down = spconv.SparseConv3d(4, 16, kernel_size=2, stride=2, indice_key="down")
+        >>> up = spconv.SparseInverseConv3d(16, 4, kernel_size=2, indice_key="down")
+        >>> down(x).indices.tolist()
+        [[0, 0, 0, 0], [0, 3, 3, 3]]
+        >>> up(down(x)).indices.tolist()
+        [[0, 0, 0, 0], [0, 1, 1, 1], [0, 6, 6, 6]]
+    """
 
     _axes = 3

@@ -1,4 +1,13 @@
-"""Sums of sparse tensors on different sites."""
+"""Sums of sparse tensors on different sites.
+
+Example:
+    >>> import torch
+    >>> from strida.torch.spconv import SparseConvTensor, functional
+    >>> a = SparseConvTensor.from_dense(torch.tensor([[[1.0], [0]]]))
+    >>> b = SparseConvTensor.from_dense(torch.tensor([[[0.0], [2]]]))
+    >>> functional.sparse_add(a, b).dense().tolist()
+    [[[1.0, 2.0]]]
+"""
 
 import torch
 
@@ -17,8 +26,17 @@ _segment_sum = shortcut("segment_sum")
 def sparse_add(*tens: SparseConvTensor) -> SparseConvTensor:
     """Adds the tensors `tens`, which have one grid and equally many channels, site by site.
 
-    The result has every site of theirs once, sorted. It keeps the keys that an inverse convolution
-    may use, and of equal ones the first tensor's.
+    The result has every site of theirs once, sorted. It keeps each `indice_key` that an inverse
+    convolution may use. Where two tensors have the same key, the earlier one's is kept.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> a = spconv.SparseConvTensor.from_dense(torch.tensor([[[1.0], [2], [0], [0]]]))
+        >>> b = spconv.SparseConvTensor.from_dense(torch.tensor([[[0.0], [10], [0], [20]]]))
+        >>> total = spconv.functional.sparse_add(a, b)
+        >>> total.indices.tolist(), total.features.tolist()
+        ([[0, 0], [0, 1], [0, 3]], [[1.0], [12.0], [20.0]])
     """
     if not tens:
         fail("sparse_add", "tens", "at least one tensor", "none")
@@ -38,5 +56,14 @@ def sparse_add(*tens: SparseConvTensor) -> SparseConvTensor:
 
 
 def sparse_add_hash_based(*tens: SparseConvTensor) -> SparseConvTensor:
-    """Is another name for the `sparse_add` of `tens`, as in spconv."""
+    """Adds the tensors `tens` site by site. It is spconv's other name for `sparse_add`.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> a = spconv.SparseConvTensor.from_dense(torch.tensor([[[1.0], [2], [0]]]))
+        >>> b = spconv.SparseConvTensor.from_dense(torch.tensor([[[0.0], [10], [20]]]))
+        >>> spconv.functional.sparse_add_hash_based(a, b).features.tolist()
+        [[1.0], [12.0], [20.0]]
+    """
     return sparse_add(*tens)

@@ -1,4 +1,12 @@
-"""Containers for sparse layers, and dense layers that take sparse tensors."""
+"""Containers for sparse layers, and dense layers that take sparse tensors.
+
+Example:
+    >>> import torch
+    >>> from strida.torch.spconv import SparseConvTensor, modules
+    >>> x = SparseConvTensor.from_dense(torch.tensor([[[-1.0], [0], [2]]]))
+    >>> modules.SparseSequential(torch.nn.ReLU(), modules.ToDense())(x).tolist()
+    [[[0.0, 0.0, 2.0]]]
+"""
 
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
@@ -12,11 +20,22 @@ from ._folding import NORMS, RECTIFIERS, epilogue_of
 from ._norms import AnyRows, on_features
 from ._tensor import SparseConvTensor
 
-Identity = nn.Identity
-
 
 class SparseModule(nn.Module):
-    """In a `SparseSequential`, a subclass is given the whole tensor, and not only its features."""
+    """Marks a module that takes a whole `SparseConvTensor`, and not only its features.
+
+    Derive your own sparse blocks from it, so that a `SparseSequential` gives them the tensor.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> class Double(spconv.SparseModule):
+        ...     def forward(self, x):
+        ...         return x.replace_feature(2 * x.features)
+        >>> x = spconv.SparseConvTensor.from_dense(torch.tensor([[[1.0], [0], [3]]]))
+        >>> spconv.SparseSequential(Double())(x).features.tolist()
+        [[2.0], [6.0]]
+    """
 
     def __init__(self, name: str | None = None) -> None:
         super().__init__()
@@ -24,15 +43,32 @@ class SparseModule(nn.Module):
 
 
 def is_spconv_module(module: nn.Module) -> bool:
-    """Returns whether `module` takes a whole `SparseConvTensor`, and not only its features."""
+    """Returns whether `module` takes a whole `SparseConvTensor`, and not only its features.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> spconv.modules.is_spconv_module(spconv.SubMConv3d(4, 16, 3))
+        True
+        >>> spconv.modules.is_spconv_module(torch.nn.ReLU())
+        False
+    """
     return isinstance(module, SparseModule)
 
 
 class SparseSequential(SparseModule):
     """Runs modules in turn. It takes them by position, by keyword or in an OrderedDict.
 
-    One that is not a `SparseModule` is given the features, even if they have no rows. Where no
+    A module that is not a `SparseModule` is given the features, even if they have no rows. Where no
     gradient is needed, a convolution applies a batch norm in `eval()` and a ReLU that follow it.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> x = spconv.SparseConvTensor.from_dense(torch.tensor([[[1.0], [3], [0], [8]]]))
+        >>> model = spconv.SparseSequential(spconv.SparseMaxPool1d(2), torch.nn.ReLU6())
+        >>> model(x).features.tolist()
+        [[3.0], [6.0]]
     """
 
     def __init__(self, /, *modules: Any, **named: nn.Module) -> None:
@@ -83,10 +119,18 @@ class SparseSequential(SparseModule):
 
 
 class ToDense(SparseModule):
-    """Ends a sparse network, by making its tensor dense."""
+    """Ends a sparse network, by making its tensor dense.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> x = spconv.SparseConvTensor(torch.tensor([[5.0]]), torch.tensor([[0, 2]]), [4], 1)
+        >>> spconv.ToDense()(x).tolist()
+        [[[0.0, 0.0, 5.0, 0.0]]]
+    """
 
     def forward(self, input: SparseConvTensor) -> Tensor:
-        """Returns `input` as (batch, C, *spatial_shape), with zeros away from the sites."""
+        """Returns `input` as `(batch, C, *spatial_shape)`, with zeros away from the sites."""
         return input.dense()
 
 
@@ -100,7 +144,17 @@ def _on_either(module: nn.Module, forward: Callable[[Tensor], Tensor], input: An
 
 
 class SparseBatchNorm(nn.BatchNorm1d):
-    """Is `nn.BatchNorm1d`, and also takes a `SparseConvTensor`."""
+    """Normalises each channel over the sites, as `nn.BatchNorm1d` does over rows.
+
+    It has that module's arguments, and takes a `SparseConvTensor` or a dense tensor.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> x = spconv.SparseConvTensor.from_dense(torch.tensor([[[10.0], [0], [30]]]))
+        >>> spconv.SparseBatchNorm(1)(x).features.round().tolist()  # The empty cell does not count.
+        [[-1.0], [1.0]]
+    """
 
     def forward(self, input: Any) -> Any:
         """Normalises `input`, or if it is sparse its features (N, C)."""
@@ -108,7 +162,19 @@ class SparseBatchNorm(nn.BatchNorm1d):
 
 
 class SparseSyncBatchNorm(nn.SyncBatchNorm):
-    """Is `nn.SyncBatchNorm`, and also takes a `SparseConvTensor`."""
+    """Normalises each channel over the sites of all processes, as `nn.SyncBatchNorm` does.
+
+    It has that module's arguments, and takes a `SparseConvTensor` or a dense tensor.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> norm = spconv.modules.SparseSyncBatchNorm(1).eval()
+        >>> norm.running_mean[0], norm.running_var[0] = 20, 100
+        >>> x = spconv.SparseConvTensor.from_dense(torch.tensor([[[10.0], [0], [40]]]))
+        >>> norm(x).features.round().tolist()
+        [[-1.0], [2.0]]
+    """
 
     def forward(self, input: Any) -> Any:
         """Normalises `input`, or if it is sparse its features (N, C)."""
@@ -116,7 +182,15 @@ class SparseSyncBatchNorm(nn.SyncBatchNorm):
 
 
 class SparseReLU(nn.ReLU):
-    """Is `nn.ReLU`, and also takes a `SparseConvTensor`."""
+    """Applies `nn.ReLU` to the features of a `SparseConvTensor`, or to a dense tensor.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> x = spconv.SparseConvTensor.from_dense(torch.tensor([[[-1.0], [0], [2]]]))
+        >>> spconv.SparseReLU()(x).features.tolist()  # Both sites stay.
+        [[0.0], [2.0]]
+    """
 
     def forward(self, input: Any) -> Any:
         """Rectifies `input`, or if it is sparse its features (N, C)."""
@@ -127,5 +201,25 @@ NORMS.update([SparseBatchNorm.forward, SparseSyncBatchNorm.forward])
 RECTIFIERS.add(SparseReLU.forward)
 
 
+class Identity(nn.Identity):
+    """Returns its input, sparse or dense, as `nn.Identity` does.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> x = spconv.SparseConvTensor.from_dense(torch.ones(1, 4, 1))
+        >>> spconv.Identity()(x) is x
+        True
+    """
+
+
 class SparseIdentity(nn.Identity):
-    """Is `nn.Identity`, under spconv's name."""
+    """Returns its input, sparse or dense. It is spconv's other name for `Identity`.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> x = spconv.SparseConvTensor.from_dense(torch.ones(1, 4, 1))
+        >>> spconv.SparseIdentity()(x) is x
+        True
+    """

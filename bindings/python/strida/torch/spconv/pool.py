@@ -1,4 +1,12 @@
-"""Pools over the stored sites in each window, or in each whole grid."""
+"""Pools over the stored sites in each window, or in each whole grid.
+
+Example:
+    >>> import torch
+    >>> from strida.torch.spconv import SparseConvTensor, pool
+    >>> x = SparseConvTensor.from_dense(torch.tensor([[[1.0], [3], [0], [8]]]))
+    >>> pool.SparseAvgPool1d(2)(x).features.tolist()
+    [[2.0], [8.0]]
+"""
 
 from typing import Any, ClassVar
 
@@ -48,8 +56,15 @@ class _Pool(WindowLayer):
 class SparseMaxPool(_Pool):
     """Takes the maximum of the stored sites in each window. As in spconv, none is below zero.
 
-    The sizes are one number, or one for each axis, and the stride defaults to the kernel's. With an
-    `indice_key`, an inverse convolution can undo the pool. `algo` has no effect.
+    This is the base class of the pools of 1, 2 and 3 axes, which are the ones to make.
+    `kernel_size`, `stride`, `padding` and `dilation` are each one number, or one for each axis, and
+    the stride defaults to the kernel's. With an `indice_key`, an inverse convolution can undo the
+    pool. `algo` has no effect.
+
+    Example:
+        >>> import strida.torch.spconv as spconv
+        >>> isinstance(spconv.SparseMaxPool3d(2), spconv.pool.SparseMaxPool)
+        True
     """
 
     def _pooled(self, features: Tensor, kernel_map: Map) -> Tensor:
@@ -59,8 +74,15 @@ class SparseMaxPool(_Pool):
 class SparseAvgPool(_Pool):
     """Takes the mean of the stored sites in each window, and ignores its empty cells.
 
-    The sizes are one number, or one for each axis, and the stride defaults to the kernel's. With an
-    `indice_key`, an inverse convolution can undo the pool. `algo` has no effect.
+    This is the base class of the pools of 1, 2 and 3 axes, which are the ones to make.
+    `kernel_size`, `stride`, `padding` and `dilation` are each one number, or one for each axis, and
+    the stride defaults to the kernel's. With an `indice_key`, an inverse convolution can undo the
+    pool. `algo` has no effect.
+
+    Example:
+        >>> import strida.torch.spconv as spconv
+        >>> isinstance(spconv.SparseAvgPool3d(2), spconv.pool.SparseAvgPool)
+        True
     """
 
     def _pooled(self, features: Tensor, kernel_map: Map) -> Tensor:
@@ -68,37 +90,109 @@ class SparseAvgPool(_Pool):
 
 
 class SparseMaxPool1d(SparseMaxPool):
-    """A `SparseMaxPool` for tensors with one spatial axis."""
+    """Takes the maximum of the stored sites in each window along one axis.
+
+    Its arguments are those of `SparseMaxPool`. As in spconv, no maximum is below zero.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> indices = torch.tensor([[0, 0], [0, 1], [0, 6]])  # (batch, x)
+        >>> x = spconv.SparseConvTensor(torch.tensor([[1.0], [3], [5]]), indices, [8], 1)
+        >>> y = spconv.SparseMaxPool1d(2)(x)
+        >>> y.indices.tolist(), y.features.tolist()
+        ([[0, 0], [0, 3]], [[3.0], [5.0]])
+    """
 
     _axes = 1
 
 
 class SparseMaxPool2d(SparseMaxPool):
-    """A `SparseMaxPool` for tensors whose spatial shape is (H, W)."""
+    """Takes the maximum of the stored sites in each window over (H, W).
+
+    Its arguments are those of `SparseMaxPool`. As in spconv, no maximum is below zero.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> indices = torch.tensor([[0, 0, 0], [0, 1, 1], [0, 6, 6]])  # (batch, y, x)
+        >>> x = spconv.SparseConvTensor(torch.tensor([[1.0], [3], [5]]), indices, [8, 8], 1)
+        >>> y = spconv.SparseMaxPool2d(2)(x)
+        >>> y.indices.tolist(), y.features.tolist()
+        ([[0, 0, 0], [0, 3, 3]], [[3.0], [5.0]])
+    """
 
     _axes = 2
 
 
 class SparseMaxPool3d(SparseMaxPool):
-    """A `SparseMaxPool` for tensors whose spatial shape is (D, H, W)."""
+    """Takes the maximum of the stored sites in each window over (D, H, W).
+
+    Its arguments are those of `SparseMaxPool`. As in spconv, no maximum is below zero.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> indices = torch.tensor([[0, 0, 0, 0], [0, 1, 1, 1], [0, 6, 6, 6]])  # (batch, z, y, x)
+        >>> x = spconv.SparseConvTensor(torch.tensor([[1.0], [3], [5]]), indices, [8, 8, 8], 1)
+        >>> y = spconv.SparseMaxPool3d(2)(x)
+        >>> y.indices.tolist(), y.features.tolist()
+        ([[0, 0, 0, 0], [0, 3, 3, 3]], [[3.0], [5.0]])
+    """
 
     _axes = 3
 
 
 class SparseAvgPool1d(SparseAvgPool):
-    """A `SparseAvgPool` for tensors with one spatial axis."""
+    """Takes the mean of the stored sites in each window along one axis.
+
+    Its arguments are those of `SparseAvgPool`. A window's empty cells do not count.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> indices = torch.tensor([[0, 0], [0, 1], [0, 6]])  # (batch, x)
+        >>> x = spconv.SparseConvTensor(torch.tensor([[1.0], [3], [5]]), indices, [8], 1)
+        >>> y = spconv.SparseAvgPool1d(2)(x)
+        >>> y.indices.tolist(), y.features.tolist()
+        ([[0, 0], [0, 3]], [[2.0], [5.0]])
+    """
 
     _axes = 1
 
 
 class SparseAvgPool2d(SparseAvgPool):
-    """A `SparseAvgPool` for tensors whose spatial shape is (H, W)."""
+    """Takes the mean of the stored sites in each window over (H, W).
+
+    Its arguments are those of `SparseAvgPool`. A window's empty cells do not count.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> indices = torch.tensor([[0, 0, 0], [0, 1, 1], [0, 6, 6]])  # (batch, y, x)
+        >>> x = spconv.SparseConvTensor(torch.tensor([[1.0], [3], [5]]), indices, [8, 8], 1)
+        >>> y = spconv.SparseAvgPool2d(2)(x)
+        >>> y.indices.tolist(), y.features.tolist()
+        ([[0, 0, 0], [0, 3, 3]], [[2.0], [5.0]])
+    """
 
     _axes = 2
 
 
 class SparseAvgPool3d(SparseAvgPool):
-    """A `SparseAvgPool` for tensors whose spatial shape is (D, H, W)."""
+    """Takes the mean of the stored sites in each window over (D, H, W).
+
+    Its arguments are those of `SparseAvgPool`. A window's empty cells do not count.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> indices = torch.tensor([[0, 0, 0, 0], [0, 1, 1, 1], [0, 6, 6, 6]])  # (batch, z, y, x)
+        >>> x = spconv.SparseConvTensor(torch.tensor([[1.0], [3], [5]]), indices, [8, 8, 8], 1)
+        >>> y = spconv.SparseAvgPool3d(2)(x)
+        >>> y.indices.tolist(), y.features.tolist()
+        ([[0, 0, 0, 0], [0, 3, 3, 3]], [[2.0], [5.0]])
+    """
 
     _axes = 3
 
@@ -108,7 +202,16 @@ def _by_grid(x: SparseConvTensor, features: Tensor, reduce: str) -> Tensor:
 
 
 class SparseGlobalMaxPool(SparseModule):
-    """Takes the maximum of the rows of each grid."""
+    """Takes each channel's maximum over all the sites of each grid of the batch.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> indices = torch.tensor([[0, 1], [0, 5], [1, 2]])  # two sites in grid 0, one in grid 1
+        >>> x = spconv.SparseConvTensor(torch.tensor([[1.0], [3], [-8]]), indices, [8], 2)
+        >>> spconv.SparseGlobalMaxPool()(x).tolist()
+        [[3.0], [-8.0]]
+    """
 
     def forward(self, input: SparseConvTensor) -> Tensor:
         """Pools the features (N, C) of `input` to (batch, C), with 0 for an empty grid."""
@@ -120,7 +223,16 @@ class SparseGlobalMaxPool(SparseModule):
 
 
 class SparseGlobalAvgPool(SparseModule):
-    """Takes the mean of the rows of each grid."""
+    """Takes each channel's mean over all the sites of each grid of the batch.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> indices = torch.tensor([[0, 1], [0, 5], [1, 2]])  # two sites in grid 0, one in grid 1
+        >>> x = spconv.SparseConvTensor(torch.tensor([[1.0], [3], [-8]]), indices, [8], 2)
+        >>> spconv.SparseGlobalAvgPool()(x).tolist()
+        [[2.0], [-8.0]]
+    """
 
     def forward(self, input: SparseConvTensor) -> Tensor:
         """Pools the features (N, C) of `input` to (batch, C), with 0 for an empty grid."""

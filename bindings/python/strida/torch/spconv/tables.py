@@ -1,4 +1,13 @@
-"""Modules that make or take lists of sparse tensors."""
+"""Modules that make or take lists of sparse tensors.
+
+Example:
+    >>> import torch
+    >>> from strida.torch.spconv import Identity, SparseConvTensor, SparseReLU, tables
+    >>> x = SparseConvTensor.from_dense(torch.tensor([[[-1.0], [2]]]))
+    >>> branches = tables.ConcatTable().add(SparseReLU()).add(Identity())
+    >>> tables.AddTable()(branches(x)).features.tolist()  # a residual block
+    [[-1.0], [4.0]]
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -24,7 +33,16 @@ def _aligned_features(table: SparseModule, tensors: Sequence[SparseConvTensor]) 
 
 
 class ConcatTable(SparseModule):
-    """Gives one input to each of the modules that were added."""
+    """Gives one input to each of the modules that were added, and returns a list of results.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> x = spconv.SparseConvTensor.from_dense(torch.tensor([[[-1.0], [2]]]))
+        >>> branches = spconv.ConcatTable().add(spconv.SparseReLU()).add(spconv.Identity())
+        >>> [y.features.tolist() for y in branches(x)]
+        [[[0.0], [2.0]], [[-1.0], [2.0]]]
+    """
 
     def add(self, module: nn.Module) -> "ConcatTable":
         """Appends `module`, and returns this table."""
@@ -37,7 +55,15 @@ class ConcatTable(SparseModule):
 
 
 class JoinTable(SparseModule):
-    """Joins the channels of tensors that have the same sites in the same order."""
+    """Joins the channels of tensors that have the same sites in the same order.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> x = spconv.SparseConvTensor.from_dense(torch.tensor([[[1.0], [2]]]))
+        >>> spconv.JoinTable()([x, x.minus()]).features.tolist()
+        [[1.0, -1.0], [2.0, -2.0]]
+    """
 
     def forward(self, input: Sequence[SparseConvTensor]) -> SparseConvTensor:
         """Returns the first of `input`, with the features of all side by side."""
@@ -46,7 +72,15 @@ class JoinTable(SparseModule):
 
 
 class AddTable(SparseModule):
-    """Adds tensors that have the same sites in the same order."""
+    """Adds tensors that have the same sites in the same order.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> x = spconv.SparseConvTensor.from_dense(torch.tensor([[[1.0], [2]]]))
+        >>> spconv.AddTable()([x, x.replace_feature(10 * x.features)]).features.tolist()
+        [[11.0], [22.0]]
+    """
 
     def forward(self, input: Sequence[SparseConvTensor]) -> SparseConvTensor:
         """Returns the first of `input`, with the sum of the features (N, C) of all."""
@@ -58,7 +92,16 @@ class AddTable(SparseModule):
 
 
 class AddTableMisaligned(SparseModule):
-    """Adds tensors on different sites."""
+    """Adds tensors whose sites may differ. The result has the sites of all.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> a = spconv.SparseConvTensor.from_dense(torch.tensor([[[1.0], [2], [0]]]))
+        >>> b = spconv.SparseConvTensor.from_dense(torch.tensor([[[0.0], [10], [20]]]))
+        >>> spconv.tables.AddTableMisaligned()([a, b]).features.tolist()
+        [[1.0], [12.0], [20.0]]
+    """
 
     def forward(self, input: Sequence[SparseConvTensor]) -> SparseConvTensor:
         """Returns the `functional.sparse_add` of `input`."""

@@ -1,4 +1,14 @@
-"""From points to voxels, and back."""
+"""Gathers points into voxels, and gives the voxels' results back to the points.
+
+Example:
+    >>> import torch
+    >>> from strida.torch.spconv import utils
+    >>> points = torch.tensor([[2.25, 0, 0], [0.5, 0, 0], [2.75, 0, 0]])
+    >>> generator = utils.PointToVoxel((1, 1, 1), (0, 0, 0, 4, 1, 1), 3, 100, 5)
+    >>> voxels, zyx, counts, ids = generator.generate_voxel_with_id(points)
+    >>> utils.gather_features_by_pc_voxel_id(counts, ids).tolist()  # how full each point's voxel is
+    [2, 1, 2]
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -20,7 +30,24 @@ class PointToVoxel:
 
     `vsize_xyz` holds a voxel's 1 to 3 sides, and `coors_range_xyz` the grid's least corner and then
     its greatest. It keeps the first `max_num_voxels` voxels that points reach, and the first
-    `max_num_points_per_voxel` points of each. The results lie with the points, whatever `device`.
+    `max_num_points_per_voxel` points of each. The results are on the points' device, whatever
+    `device` says.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> generator = spconv.utils.PointToVoxel(
+        ...     vsize_xyz=(1, 1, 1),
+        ...     coors_range_xyz=(0, 0, 0, 4, 1, 1),
+        ...     num_point_features=3,
+        ...     max_num_voxels=100,
+        ...     max_num_points_per_voxel=2,
+        ... )
+        >>> voxels, zyx, counts = generator(torch.tensor([[2.25, 0, 0], [0.5, 0, 0], [2.75, 0, 0]]))
+        >>> voxels[:, :, 0].tolist()  # the x of each voxel's points
+        [[2.25, 2.75], [0.5, 0.0]]
+        >>> zyx.tolist(), counts.tolist()
+        ([[0, 0, 2], [0, 0, 0]], [2, 1])
     """
 
     def __init__(
@@ -104,6 +131,13 @@ def gather_features_by_pc_voxel_id(
 
     `pc_voxel_id` (P) is the last result of `generate_voxel_with_id`. The result is (P, ...), with
     `invalid_value` for a point that has no voxel.
+
+    Example:
+        >>> import torch
+        >>> import strida.torch.spconv as spconv
+        >>> by_voxel, ids = torch.tensor([[10.0], [20]]), torch.tensor([1, -1, 0, 1])
+        >>> spconv.utils.gather_features_by_pc_voxel_id(by_voxel, ids).tolist()
+        [[20.0], [0.0], [10.0], [20.0]]
     """
     spare = seg_res_features.new_full((1, *seg_res_features.shape[1:]), invalid_value)
     return gather_coo(torch.cat([spare, seg_res_features]), pc_voxel_id.to(spare.device) + 1)
