@@ -7,6 +7,7 @@
 
 #include "calls.hpp"
 #include "cpu/shortcut.hpp"
+#include "cpu/threads.hpp"
 #include "executor_lease.hpp"
 
 namespace strida::python {
@@ -93,6 +94,7 @@ void define_module(nb::module_& scope) {
   scope.def("release_workspace", executor_lease::release_idle);
 #if !defined(__CUDACC__) && !defined(__HIP__)
   define_shortcut(scope);
+  define_threads(scope);
 #endif
 }
 

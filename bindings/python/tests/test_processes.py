@@ -70,6 +70,28 @@ def test_workspace_comes_back():
 
 
 @linux_only
+@pytest.mark.parametrize("first", ["strida.numpy", "torch"])
+def test_calls_start_no_threads_beside_pytorchs(first):
+    """A wheel has an OpenMP runtime of its own, which must stay idle whichever is loaded first."""
+    ran_pytorch, ran_both = printed_by(
+        f"""
+        import {first}
+        import os, torch, strida.numpy, strida.torch as ops
+        torch.set_num_threads(4)
+        image = torch.rand(4, 4, 200, 200)
+        torch.nn.functional.interpolate(image, 400, mode="bilinear")
+        print(*sorted(os.listdir("/proc/self/task")))
+        for size in (50, 400, 50):  # Small calls use fewer workers, and must not shrink the team.
+            ops.interpolate(image, size, mode="bilinear")
+            strida.numpy.interpolate(image.numpy(), size, mode="bilinear")
+        print(*sorted(os.listdir("/proc/self/task")))
+    """,
+        os.environ | {"OMP_NUM_THREADS": "4", "MKL_DYNAMIC": "FALSE"},
+    ).splitlines()
+    assert len(ran_pytorch.split()) >= 4 and ran_both == ran_pytorch
+
+
+@linux_only
 def test_a_forked_child_runs_under_gnu_openmp():
     # conda's libgomp is LLVM's runtime under another name, which survives a fork.
     found = subprocess.check_output(["g++", "-print-file-name=libgomp.so.1"], text=True).strip()

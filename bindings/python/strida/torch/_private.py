@@ -5,6 +5,7 @@ tests/test_private.py holds what strida assumes of it. Aliases cost an eager cal
 dynamo knows them as it does their originals.
 """
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -21,6 +22,10 @@ from torch.autograd import forward_ad, profiler
 from torch.compiler import is_dynamo_compiling
 from torch.fx import _symbolic_trace
 from torch.overrides import has_torch_function
+
+# A loaded library through which PyTorch's C functions and its OpenMP runtime's are found. Only
+# Windows does not search the libraries that one links.
+NATIVE_LIBRARY = "torch_cpu.dll" if sys.platform == "win32" else str(torch._C.__file__)
 
 # What is watching or transforming a call.
 
