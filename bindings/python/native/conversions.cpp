@@ -15,7 +15,7 @@ nb::tuple tuple_of(const Values& values, const Convert& convert) {
   auto items = nb::steal<nb::tuple>(PyTuple_New(values.size()));
   if (!items.is_valid()) throw nb::python_error();
   for (int i = 0; i < values.size(); ++i)
-    PyTuple_SET_ITEM(items.ptr(), i, convert(values[i]).release().ptr());
+    PyTuple_SetItem(items.ptr(), i, convert(values[i]).release().ptr());
   return items;
 }
 

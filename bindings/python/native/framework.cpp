@@ -89,11 +89,7 @@ nb::object framework::allocate(nb::handle model, runtime::element_type model_typ
   const nb::tuple shape = python_algebra().to_python(wanted.shape);
   if (wanted.type != model_type || !wanted.order.empty())
     return allocate_(model, to_string(wanted.type).c_str(), shape, to_python(wanted.order));
-  PyObject* arguments[1 + max_rank] = {model.ptr()};
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) arguments[1 + axis] = shape[axis].ptr();
-  PyObject* made = PyObject_Vectorcall(allocate_alike_.ptr(), arguments, 1 + shape.size(), nullptr);
-  if (made == nullptr) throw nb::python_error();
-  return nb::steal(made);
+  return allocate_alike_(model, *shape);
 }
 
 }  // namespace strida::python

@@ -49,7 +49,7 @@ bool is_plain(const nb::tuple& plain_types, nb::handle tensor, bool may_be_empty
   const auto is_its_type = [&](nb::handle type) { return tensor.type().is(type); };
   if (std::none_of(plain_types.begin(), plain_types.end(), is_its_type)) return false;
   const auto address =
-      nb::steal(PyObject_CallMethodNoArgs(tensor.ptr(), attribute().data_ptr.ptr()));
+      nb::steal(PyObject_CallMethodObjArgs(tensor.ptr(), attribute().data_ptr.ptr(), nullptr));
   if (!address.is_valid()) {
     PyErr_Clear();  // Sparse and batched tensors have no storage.
     return false;
