@@ -41,6 +41,31 @@ conda_prefix() {
   micromamba create --yes --quiet --prefix "$1" -c conda-forge "${@:2}"
 }
 
+# pinned NAME DIRECTORY COMMAND fills a new DIRECTORY by COMMAND, unless it holds what pins/NAME.txt
+# lists. COMMAND finds conda-forge's lines (a=1) in $conda, and pip's (a==1) in $pip.
+pinned() {
+  local pins=$root/scripts/pins/$1.txt conda pip
+  cmp --silent "$pins" "$2/complete" && return
+  mapfile -t conda < <(grep -P '^[\w-]+=[^=]' "$pins")
+  mapfile -t pip < <(grep -P '^[\w-]+==' "$pins")
+  rm -rf "$2"
+  "$3"
+  cp "$pins" "$2/complete"
+}
+
+# tools NAME puts the programs that pins/NAME.txt lists on the PATH, from an environment of their own.
+tools() {
+  local folder=$root/build/tools/$1
+  make_tools() {
+    need python3-venv python3-dev
+    echo "Installing into $folder: ${pip[*]}" >&2
+    python3 -m venv "$folder"
+    "$folder/bin/pip" install --quiet --disable-pip-version-check "${pip[@]}"
+  }
+  pinned "$1" "$folder" make_tools
+  export PATH=$folder/bin:$PATH
+}
+
 # Installs ONNX Runtime's C++ package and DLPack 1, unless they are there, under $onnx_prefix.
 onnx_prefix=$root/build/onnxruntime
 need_onnxruntime() {
@@ -51,6 +76,14 @@ need_onnxruntime() {
 
 # Prints the folder of its C header.
 onnx_headers() { dirname "$(find -L "$onnx_prefix/include" -name onnxruntime_c_api.h)"; }
+
+# need_cuda VERSION installs that toolkit's compiler and runtime, and sets $cuda_prefix to their folder.
+need_cuda() {
+  cuda_prefix=$root/build/cuda-$1
+  [[ -f $cuda_prefix/complete ]] && return
+  conda_prefix "$cuda_prefix" "cuda-version=$1" cuda-nvcc-tools cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-cccl
+  touch "$cuda_prefix/complete"
+}
 
 # With these flags, the bindings take the emulator for CUDA.
 emulated_bindings=(-DSTRIDA_C_CUDA '-DSTRIDA_RUNTIME_VENDOR="tests/emulated/vendor.hpp"'

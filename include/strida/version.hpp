@@ -1,8 +1,8 @@
 #pragma once
 
-// CMake reads the project's version from these three lines.
+// CMake, the Python package, Conan and the manual read the version from these three lines.
 #define STRIDA_VERSION_MAJOR 0
-#define STRIDA_VERSION_MINOR 1
+#define STRIDA_VERSION_MINOR 2
 #define STRIDA_VERSION_PATCH 0
 
 /// One number to compare: 10203 is version 1.2.3.
