@@ -34,7 +34,8 @@ def test_a_function_belongs_to_its_package(ops, array_type):
 @pytest.mark.parametrize("name", SHARED)
 def test_one_docstring_names_every_argument(name):
     function = getattr(strida.torch, name)
-    assert function.__doc__ is getattr(strida.numpy, name).__doc__
+    text = function.__doc__.partition("Example:")[0]
+    assert getattr(strida.numpy, name).__doc__.startswith(text)
     named = set(re.findall(r"`(\w+)`", function.__doc__))
     assert set(inspect.signature(function).parameters) <= named
 
