@@ -39,7 +39,7 @@ class Strida(ConanFile):
     def package_info(self) -> None:
         self.cpp_info.bindirs = []
         self.cpp_info.libdirs = []
-        # CMake takes our own package file, which asks for C++20, looks for the consumer's OpenMP and
-        # gives every target. One that Conan wrote could not build strida::cpu_compiled.
+        # CMake takes our own package file, which asks for C++20, looks for the consumer's OpenMP
+        # and gives every target. One that Conan wrote could not build strida::cpu_compiled.
         self.cpp_info.set_property("cmake_find_mode", "none")
         self.cpp_info.builddirs = ["share/cmake/strida"]
