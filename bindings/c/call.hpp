@@ -1,170 +1,163 @@
 #pragma once
 
-// Sorts a call's named arguments into a record's inputs, options and outputs.
+// Runs a record, and finds the memory for each of its outputs.
 
 #include <algorithm>
-#include <map>
-#include <string_view>
+#include <array>
+#include <memory>
 #include <utility>
 
-#include "c/tensors.hpp"
+#include "c/bounds.hpp"
+#include "c/named_arguments.hpp"
 #include "runtime/caller.hpp"
 
 namespace strida::runtime::c {
 
 class call final : public caller {
  public:
-  call(device& on, const record& called, std::span<const strida_argument> given)
-      : on_(on), called_(called) {
-    for (const strida_argument& each : given) {
-      const bool is_map = each.kind == STRIDA_MAP || each.kind == STRIDA_INVERSE_MAP;
-      if (each.name == nullptr && !is_map) fail("arguments", "a name for each", "null");
-      const char* const name = is_map ? "map" : each.name;
-      const bool is_list = each.kind == STRIDA_INTEGERS || each.kind == STRIDA_REALS;
-      if (each.value == nullptr && !(is_list && each.count == 0)) fail(name, "a value", "null");
-      auto& group = each.kind == STRIDA_OUT || each.kind == STRIDA_NEW_OUT ? outputs_ : unread_;
-      if (!group.emplace(name, &each).second) fail(name, "one argument of this name", "two");
-    }
-    map_ = take(unread_, "map");
+  /// `kept` is the executor's room for this record's arguments.
+  call(device& on, arguments& kept, direction pass, std::span<const strida_argument> given)
+      : on_(on), given_(kept), called_(kept.called()), named_(called_, pass, given) {
+    named_.read_into(given_, [&](const char* name, const DLTensor& tensor) {
+      return borrowed(on_, called_, name, tensor);
+    });
     on.start_call();
   }
 
-  /// Gives the results that were not handed to the caller.
-  std::vector<std::unique_ptr<owned_tensor>> forward() {
-    arguments given = read_arguments();
-    const tensor_specs results = called_.describe(given);
-    for (std::size_t i = 0; i < results.size(); ++i) add_output(called_.results[i], results[i]);
-    check(given);
-    run_forward(given, *this);
+  void forward() {
+    require_output("a result to give");
+    const tensor_specs results = called_.describe(given_);
+    for (int i = 0; i < results.size(); ++i) add_target(i, called_.results[i], results[i]);
+    const auto lists = check_maps(given_, on_.get());
+    run_forward(given_, *this);
     hand_over();
-    return std::move(made_);
   }
 
   void backward() {
-    const std::optional<array> d_out = tensor_named("d_out");
-    if (!d_out) fail("d_out", "an array", "none");
-    arguments given = read_arguments();
+    const DLTensor* const upstream = named_.tensor("d_out");
+    if (upstream == nullptr) fail("d_out", "an array", "none");
+    const array d_out = borrowed(on_, called_, "d_out", *upstream);
+    require_output("a gradient to find");
     input_set wanted;
-    for (std::size_t i = 0; i < called_.inputs.size(); ++i) {
+    for (int i = 0; i < std::ssize(called_.inputs); ++i) {
       const char* const name = called_.inputs[i].name;
-      wanted[i] = add_output(name, given.has(name) ? like(given.input(name)) : tensor_spec{});
+      if (given_.has(name)) add_target(i, name, like(given_.input(i)));
+      wanted[i] = targets_[i].out != nullptr;
     }
-    check(given);
-    run_backward(given, *d_out, wanted, *this);
+    const auto lists = check_maps(given_, on_.get());
+    run_backward(given_, d_out, wanted, *this);
     hand_over();
   }
 
+  /// A forward pass whose results are all new, and are not the caller's.
+  std::vector<std::unique_ptr<owned_tensor>> keep_results() {
+    if (named_.asks_for_output())
+      fail("arguments", "no outputs, since a map keeps them all", "one");
+    keeps_results_ = true;
+    const auto lists = check_maps(given_, on_.get());
+    run_forward(given_, *this);
+    std::vector<std::unique_ptr<owned_tensor>> results(called_.results.size());
+    for (std::size_t i = 0; i < results.size(); ++i) results[i] = std::move(targets_[i].made);
+    return results;
+  }
+
  private:
-  using by_name = std::map<std::string_view, const strida_argument*>;
+  /// Where one result or gradient goes.
+  struct target {
+    const strida_argument* out = nullptr;
+    const strida_argument* length = nullptr;
+    std::unique_ptr<owned_tensor> made;
+    std::int64_t found = 0;  // the length of the axis that varies
+    int axis = -1;
+
+    const DLTensor* own() const {
+      const bool has_one = out != nullptr && out->kind == STRIDA_OUT;
+      return has_one ? static_cast<const DLTensor*>(out->value) : nullptr;
+    }
+    bool is_too_short() const {
+      return axis >= 0 && own() != nullptr && own()->shape[axis] < found;
+    }
+  };
+
+  template <class T>
+  static T& written_through(const strida_argument& given) {
+    return *static_cast<T*>(const_cast<void*>(given.value));
+  }
 
   [[noreturn]] void fail(std::string_view argument, std::string_view expected,
                          std::string_view got) const {
     runtime::fail(called_.name, argument, expected, got);
   }
 
-  static const strida_argument* take(by_name& group, std::string_view name) {
-    const auto entry = group.extract(name);
-    return entry ? entry.mapped() : nullptr;
-  }
-
-  /// The result of an inverse map that serves as this input.
-  std::string_view opposite(std::string_view name) const {
-    for (const auto& [one, other] : called_.opposites) {
-      if (name == one || name == other) return name == one ? other : one;
-    }
-    return name;
-  }
-
-  std::optional<array> tensor_named(const char* name) {
-    const DLTensor* found = nullptr;
-    if (const strida_argument* const own = take(unread_, name)) {
-      if (own->kind != STRIDA_TENSOR)
-        fail(name, "STRIDA_TENSOR", "kind " + std::to_string(own->kind));
-      found = static_cast<const DLTensor*>(own->value);
-    } else if (map_ != nullptr) {
-      found = static_cast<const strida_map*>(map_->value)
-                  ->find(map_->kind == STRIDA_MAP ? name : opposite(name));
-    }
-    return found != nullptr ? std::optional(borrowed(on_, called_, name, *found)) : std::nullopt;
-  }
-
-  template <class Number>
-  std::vector<Number> list_in(const strida_argument& list) const {
-    if (list.count > 64) fail(list.name, "at most 64 numbers", std::to_string(list.count));
-    const auto* const first = static_cast<const Number*>(list.value);
-    return std::vector<Number>(first, first + list.count);
-  }
-
-  std::optional<loose_value> value_named(const char* name) {
-    const strida_argument* const own = take(unread_, name);
-    if (own == nullptr) return std::nullopt;
-    if (own->kind == STRIDA_INTEGERS) return list_in<std::int64_t>(*own);
-    if (own->kind == STRIDA_REALS) return list_in<double>(*own);
-    if (own->kind != STRIDA_TEXT)
-      fail(name, "numbers or text", "kind " + std::to_string(own->kind));
-    return static_cast<const char*>(own->value);
-  }
-
-  arguments read_arguments() {
-    std::vector<std::optional<array>> inputs;
-    for (const input& rule : called_.inputs) inputs.push_back(tensor_named(rule.name));
-    std::vector<std::optional<loose_value>> values;
-    for (const option& rule : called_.options) values.push_back(value_named(rule.name));
-    if (!unread_.empty()) fail("arguments", "its inputs and options", unread_.begin()->first);
-    std::vector<option_value> options;
-    for (const option& rule : called_.options)
-      options.push_back(option_from(called_, rule, values[options.size()]));
-    return {called_, std::move(inputs), std::move(options), numbers_};
+  void require_output(const char* what) const {
+    if (named_.asks_for_output()) return;
+    fail("outputs", detail::join(what, ", ", one_of(named_.right_names(group::output))), "none");
   }
 
   /// Checks the caller's tensor at once, so that no other is written before it is refused.
-  bool add_output(const char* name, const tensor_spec& wanted) {
-    const strida_argument* const out = targets_.emplace_back(take(outputs_, name));
-    made_.emplace_back();
-    if (out == nullptr || out->kind == STRIDA_NEW_OUT) return out != nullptr;
-    if (!std::ranges::all_of(wanted.shape, &length::known))
-      fail(name, "STRIDA_NEW_OUT, as its length depends on the data", "STRIDA_OUT");
-    const array own = borrowed(on_, called_, name, *static_cast<const DLTensor*>(out->value));
-    if (own.type != wanted.type || numbers_in(own.shape) != numbers_in(wanted.shape))
+  void add_target(int index, const char* name, const tensor_spec& wanted) {
+    target& to = targets_[index];
+    to.out = named_.find(group::output, name);
+    to.length = named_.find(group::length, name);
+    to.axis = varying_axis(wanted.shape);
+    if (to.length != nullptr && to.axis < 0)
+      fail(name, "no STRIDA_LENGTH, as its shape is always " + to_string(wanted.shape), "one");
+    if (to.own() == nullptr) return;
+    if (to.length == nullptr && to.axis >= 0) {
+      fail(name, "STRIDA_NEW_OUT or also a STRIDA_LENGTH, as its length depends on the data",
+           "STRIDA_OUT alone");
+    }
+    const array own = borrowed(on_, called_, name, *to.own());
+    const auto fits = [](length has, length needs) {
+      return !needs.known() || has.number() == needs.number();
+    };
+    if (own.type != wanted.type || !std::ranges::equal(own.shape, wanted.shape, fits))
       fail(name, "an output of " + to_string(wanted.type) + " " + to_string(wanted.shape),
            to_string(own.type) + " " + to_string(own.shape));
-    if (own.data == nullptr && std::ranges::count(numbers_in(own.shape), 0) == 0)
+    if (own.data == nullptr && std::ranges::count(own.shape, 0, &length::number) == 0)
       fail(name, "memory", "null");
-    return true;
-  }
-
-  void check(arguments& given) {
-    if (!outputs_.empty()) fail("arguments", "outputs that it has", outputs_.begin()->first);
-    lists_ = check_maps(given, on_.get());
   }
 
   array allocate(int index, const tensor_spec& wanted) override {
-    const strida_argument* const out = targets_[index];
-    if (out != nullptr && out->kind == STRIDA_OUT)
-      return borrowed(on_, called_, out->name, *static_cast<const DLTensor*>(out->value));
-    made_[index] = std::make_unique<owned_tensor>(on_, wanted);
-    return borrowed(on_, called_, "out", made_[index]->managed.dl_tensor);
+    target& to = targets_[index];
+    if (to.axis >= 0) to.found = wanted.shape[to.axis].number();
+    if (to.own() != nullptr && !to.is_too_short()) {
+      array own = borrowed(on_, called_, to.out->name, *to.own());
+      own.shape = wanted.shape;
+      return own;
+    }
+    if (keeps_results_ || (to.out != nullptr && to.out->kind == STRIDA_NEW_OUT)) {
+      to.made = std::make_unique<owned_tensor>(on_, wanted);
+      return described(called_, "out", to.made->managed.dl_tensor);
+    }
+    // The pass goes on past a result that does not fit, to find the lengths of the others.
+    return array_from(called_, "out", on_.take(bytes_of(wanted)), wanted.type,
+                      numbers_in(wanted.shape));
   }
 
   executor& start() override { return on_.get(); }
 
   void hand_over() {
-    for (std::size_t i = 0; i < targets_.size(); ++i) {
-      if (targets_[i] != nullptr && targets_[i]->kind == STRIDA_NEW_OUT)
-        *static_cast<DLManagedTensor**>(const_cast<void*>(targets_[i]->value)) =
-            &made_[i].release()->managed;
+    for (const target& to : targets_) {
+      if (to.length != nullptr) written_through<std::int64_t>(*to.length) = to.found;
+    }
+    for (const target& to : targets_) {
+      if (!to.is_too_short()) continue;
+      throw c_short_output(detail::join("strida::", called_.name, ": ", to.out->name,
+                                        ": expected room for ", to.found, " along axis ", to.axis,
+                                        ", got ", to.own()->shape[to.axis]));
+    }
+    for (target& to : targets_) {
+      if (to.made) written_through<DLManagedTensor*>(*to.out) = &to.made.release()->managed;
     }
   }
 
   device& on_;
+  arguments& given_;
   const record& called_;
-  algebra numbers_;
-  tensor<std::int32_t, 1, space> lists_;
-  by_name unread_;
-  by_name outputs_;
-  const strida_argument* map_ = nullptr;
-  std::vector<const strida_argument*> targets_;  // by result, or by input for gradients
-  std::vector<std::unique_ptr<owned_tensor>> made_;
+  named_arguments named_;
+  std::array<target, std::max(max_inputs, max_results)> targets_;  // by result, or by input
+  bool keeps_results_ = false;
 };
 
 }  // namespace strida::runtime::c

@@ -10,6 +10,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "runtime/loose.hpp"
@@ -78,9 +79,11 @@ inline array borrowed(const OrtApi& api, const record& called, const char* name,
   return array_from(called, name, data, type_from(type), shape);
 }
 
+using attribute_value = std::variant<std::vector<std::int64_t>, std::vector<double>, std::string>;
+
 /// A node's attribute, whichever type it has.
-inline std::optional<loose_value> attribute(const OrtApi& api, const OrtKernelInfo* node,
-                                            const char* name) {
+inline std::optional<attribute_value> attribute(const OrtApi& api, const OrtKernelInfo* node,
+                                                const char* name) {
   std::size_t size = 0;
   if (std::int64_t whole = 0; succeeds(api, api.KernelInfoGetAttribute_int64(node, name, &whole)))
     return std::vector{whole};

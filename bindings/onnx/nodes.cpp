@@ -9,8 +9,7 @@ namespace {
 loose_value numbers_from(const record& called, const option& rule, const array& list) {
   const std::int64_t count = list.rank() == 0 ? 1 : list.shape[0].number();
   const auto all = [&]<class T>(T) {
-    return std::vector<T>(static_cast<const T*>(list.data),
-                          static_cast<const T*>(list.data) + count);
+    return std::span(static_cast<const T*>(list.data), static_cast<std::size_t>(count));
   };
   if (list.rank() <= 1 && list.type == type_of<std::int64_t>) return all(std::int64_t{});
   if (list.rank() <= 1 && list.type == type_of<double>) return all(double{});
@@ -92,19 +91,24 @@ class node {
     };
     std::vector<std::optional<array>> inputs;
     for (const input& rule : called_.inputs) inputs.push_back(input_at(inputs.size(), rule.name));
-    std::vector<option_value> options;
-    for (const option& rule : called_.options) {
-      const auto computed = input_at(inputs.size() + options.size(), rule.name);
-      options.push_back(option_from(
-          called_, rule,
-          computed ? numbers_from(called_, rule, *computed) : attributes_[options.size()]));
+    std::vector<option_value> options(called_.options.size());
+    for (std::size_t i = 0; i < options.size(); ++i) {
+      const option& rule = called_.options[i];
+      if (const auto computed = input_at(inputs.size() + i, rule.name)) {
+        read_option(called_, rule, numbers_from(called_, rule, *computed), options[i]);
+      } else if (attributes_[i]) {
+        const auto borrow = [](const auto& stored) { return loose_value(stored); };
+        read_option(called_, rule, std::visit(borrow, *attributes_[i]), options[i]);
+      } else {
+        read_absent_option(called_, rule, options[i]);
+      }
     }
     return {called_, std::move(inputs), std::move(options), numbers};
   }
 
   const OrtApi& api_;
   const record& called_;
-  std::vector<std::optional<loose_value>> attributes_;
+  std::vector<std::optional<attribute_value>> attributes_;
   std::shared_ptr<shared_state> state_ = state_of_all_nodes();
 };
 

@@ -39,16 +39,30 @@ void fail(std::string_view title, std::string_view argument, std::string_view ex
   throw error(message.append(": expected ").append(expected).append(", got ").append(got));
 }
 
+std::string one_of(const std::vector<const char*>& names) {
+  return "one of " + listed(names, ", ", [](const char* name) { return name; });
+}
+
 arguments::arguments(const record& called, std::vector<std::optional<array>> inputs,
                      std::vector<option_value> options, algebra& symbols)
     : called_(called), inputs_(std::move(inputs)), options_(std::move(options)), symbols_(symbols) {
+  check();
+}
+
+arguments::arguments(const record& called, algebra& symbols)
+    : called_(called),
+      inputs_(called.inputs.size()),
+      options_(called.options.size()),
+      symbols_(symbols) {}
+
+void arguments::check() const {
   // The choices come first, since the title in the other messages may depend on them.
-  for (std::size_t i = 0; i < called.options.size(); ++i)
-    check_choice(called.options[i], options_.at(i));
-  for (std::size_t i = 0; i < called.inputs.size(); ++i)
-    check_input(called.inputs[i], inputs_.at(i));
-  for (std::size_t i = 0; i < called.options.size(); ++i)
-    check_numbers(called.options[i], options_[i]);
+  for (std::size_t i = 0; i < called_.options.size(); ++i)
+    check_choice(called_.options[i], options_.at(i));
+  for (std::size_t i = 0; i < called_.inputs.size(); ++i)
+    check_input(called_.inputs[i], inputs_.at(i));
+  for (std::size_t i = 0; i < called_.options.size(); ++i)
+    check_numbers(called_.options[i], options_[i]);
 }
 
 int arguments::index_of_input(std::string_view name) const {
@@ -82,9 +96,7 @@ void arguments::check_choice(const runtime::option& rule, const option_value& va
     runtime::fail(called_.name, rule.name, "0 or 1", std::to_string(number));
   }
   if (number >= 0 && number < std::ssize(rule.choices)) return;
-  runtime::fail(called_.name, rule.name,
-                "one of " + listed(rule.choices, ", ", [](const char* name) { return name; }),
-                std::to_string(number));
+  runtime::fail(called_.name, rule.name, one_of(rule.choices), std::to_string(number));
 }
 
 void arguments::check_numbers(const runtime::option& rule, const option_value& value) const {

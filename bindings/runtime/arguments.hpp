@@ -1,7 +1,10 @@
 #pragma once
 
+#include <any>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -11,12 +14,12 @@
 
 namespace strida::runtime {
 
-/// Flags, choices and integers are all lengths.
-using option_value = std::variant<length, double, std::vector<length>, std::vector<double>>;
-
 /// Throws "strida::<title>: <argument>: expected <expected>, got <got>".
 [[noreturn]] void fail(std::string_view title, std::string_view argument, std::string_view expected,
                        std::string_view got);
+
+/// "one of a, b, c", for a message.
+std::string one_of(const std::vector<const char*>& names);
 
 /// The arguments of one call, checked against the record's types, ranks, choices and counts.
 class arguments {
@@ -24,6 +27,16 @@ class arguments {
   /// Both lists are in the record's order. `symbols` owns any lengths that are not known.
   arguments(const record& called, std::vector<std::optional<array>> inputs,
             std::vector<option_value> options, algebra& symbols);
+
+  /// Room for a record's arguments, for a binding that keeps it from call to call.
+  arguments(const record& called, algebra& symbols);
+
+  /// Calls fill(inputs, options) to replace them all, and checks them. The lists keep their memory.
+  template <class Fill>
+  void refill(const Fill& fill) {
+    fill(std::span(inputs_), std::span(options_));
+    check();
+  }
 
   const record& called() const { return called_; }
 
@@ -70,8 +83,20 @@ class arguments {
     for (int i = 0; i < Count; ++i) to[i] = static_cast<Real>(list.at(i));
   }
 
-  /// For a shape rule: a new length that depends on the data.
+  /// Room for lists in the form that an operator takes them, if that needs memory of its own. It
+  /// outlasts `refill`, so a warm call need not allocate. A record may use one type.
+  template <class Lists>
+  Lists& kept_lists() const {
+    if (!kept_lists_.has_value()) kept_lists_.emplace<Lists>();
+    return std::any_cast<Lists&>(kept_lists_);
+  }
+
+  /// For a shape rule: a new length that depends on the data, and has no bound that is known.
   length unknown_length() const { return symbols_.unknown(); }
+  /// The same for one that is at most the product of `factors`, which lets C size a buffer.
+  length unknown_length(std::initializer_list<length> factors) const {
+    return symbols_.unknown_up_to(factors);
+  }
 
   /// The name in messages.
   const char* title() const;
@@ -80,6 +105,7 @@ class arguments {
 
  private:
   const option_value& option(std::string_view name) const;
+  void check() const;
   void check_choice(const runtime::option& rule, const option_value& value) const;
   void check_numbers(const runtime::option& rule, const option_value& value) const;
   void check_input(const runtime::input& rule, const std::optional<array>& value) const;
@@ -88,6 +114,7 @@ class arguments {
   std::vector<std::optional<array>> inputs_;
   std::vector<option_value> options_;
   algebra& symbols_;
+  mutable std::any kept_lists_;
 };
 
 }  // namespace strida::runtime

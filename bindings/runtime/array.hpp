@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <initializer_list>
+#include <new>
+#include <stdexcept>
 #include <strida/core/dims.hpp>
 #include <string>
 #include <vector>
@@ -62,7 +64,35 @@ struct tensor_spec {
   axis_order order = {};
 };
 
-using tensor_specs = std::vector<tensor_spec>;
+inline constexpr int max_results = 12;
+
+/// One spec for each of a call's results, without allocating.
+class tensor_specs {
+ public:
+  tensor_specs() : none_() {}
+  tensor_specs(std::initializer_list<tensor_spec> specs) : none_() {
+    for (const tensor_spec& spec : specs) push_back(spec);
+  }
+
+  int size() const { return size_; }
+  void push_back(const tensor_spec& spec) {
+    if (size_ == max_results) throw std::logic_error("strida: a record describes too many results");
+    new (&specs_[size_++]) tensor_spec(spec);
+  }
+
+  tensor_spec& operator[](int result) { return specs_[result]; }
+  const tensor_spec& operator[](int result) const { return specs_[result]; }
+  const tensor_spec* begin() const { return specs_; }
+  const tensor_spec* end() const { return specs_ + size_; }
+
+ private:
+  // Most calls have one result, and should not pay to clear the room for the others.
+  union {
+    char none_;
+    tensor_spec specs_[max_results];
+  };
+  int size_ = 0;
+};
 
 /// "(2, ?, 3)".
 std::string to_string(const lengths& shape);

@@ -10,7 +10,7 @@
 #elif defined(__HIP__)
 #include <strida/hip/executor.hpp>
 #else
-#include <strida/cpu/executor.hpp>
+#include "runtime/host_executor.hpp"
 #endif
 
 #if defined(STRIDA_RUNTIME_VENDOR) || defined(__CUDACC__) || defined(__HIP__)
@@ -28,7 +28,7 @@ using vendor = detail::gpu::hip_runtime;
 #if defined(STRIDA_RUNTIME_ON_GPU)
 using executor = detail::gpu::executor<vendor>;
 #else
-using executor = cpu::executor;
+using executor = host_executor;
 #endif
 
 using space = executor::space;

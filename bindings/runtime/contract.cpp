@@ -33,6 +33,17 @@ std::ptrdiff_t times_named(const std::vector<const char*>& all, const char* name
   return std::count_if(all.begin(), all.end(), [&](auto each) { return same_name(each, name); });
 }
 
+bool suits(const option& rule, const option_value& value) {
+  using form = option::form;
+  if (rule.kind == form::real) return std::holds_alternative<double>(value);
+  if (rule.kind == form::reals) return std::holds_alternative<std::vector<double>>(value);
+  if (rule.kind == form::integers) return std::holds_alternative<std::vector<length>>(value);
+  const length* const number = std::get_if<length>(&value);
+  return number != nullptr &&
+         (rule.kind != form::choice ||
+          (number->number() >= 0 && number->number() < std::ssize(rule.choices)));
+}
+
 class contract {
  public:
   contract(const std::vector<record>& table, const record& entry) : table_(table), entry_(entry) {}
@@ -43,6 +54,7 @@ class contract {
     require(!entry_.inputs.empty(), "has no `inputs`");
     require(entry_.inputs.size() <= max_inputs, "has more than ", max_inputs, " `inputs`");
     require(!entry_.results.empty(), "has no `results`");
+    require(entry_.results.size() <= max_results, "has more than ", max_results, " `results`");
     require(entry_.describe != nullptr, "has no `describe`");
     require(entry_.passes.forward != nullptr, "has no `passes`");
     check_names(argument_names(entry_), "input or option");
@@ -111,7 +123,27 @@ class contract {
       require(each.optional || !may_end, "requires its option ", each.name,
               " after an `optional` one");
       may_end = each.optional;
+      require(!each.optional || each.default_value, "has no default for its `optional` option ",
+              each.name);
+      require(!each.default_value || suits(each, *each.default_value),
+              "has a default of another kind than its option ", each.name);
+      if (each.follows != nullptr) check_follower(each);
     }
+  }
+
+  void check_follower(const option& follower) const {
+    const auto decider = std::ranges::find_if(entry_.options, [&](const option& other) {
+      return same_name(other.name, follower.follows);
+    });
+    require(decider != entry_.options.end() && decider->follows == nullptr, "lets its option ",
+            follower.name, " follow ", follower.follows, ", which is none that stands alone");
+    const std::size_t cases = decider->kind == option::form::flag ? 2 : decider->choices.size();
+    const bool each_suits = std::ranges::all_of(follower.default_by_case, [&](const auto& value) {
+      return !value || suits(follower, *value);
+    });
+    require(follower.default_by_case.size() == cases && each_suits &&
+                (cases > 0 || decider->kind == follower.kind),
+            "must give its option ", follower.name, " a default for each value of ", decider->name);
   }
 
   void check_gradients() const {

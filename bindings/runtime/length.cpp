@@ -54,6 +54,8 @@ length min(length a, length b) {
   return std::min(a.number(), b.number());
 }
 
+length tighter(length a, length b) { return algebra_of(a, b) == nullptr ? min(a, b) : a; }
+
 length floor_scale(length a, double factor) {
   // A compiler reasons better about 2 n than about floor(2.0 n).
   if (std::abs(factor) < 0x1p24 && std::floor(factor) == factor)

@@ -3,6 +3,7 @@
 // Shape rules are written once, over lengths that may be numbers or a compiler's symbols.
 
 #include <cstdint>
+#include <initializer_list>
 
 namespace strida::runtime {
 
@@ -34,6 +35,8 @@ class algebra {
 
   /// A length that depends on the data.
   virtual length unknown() { return {*this, 0}; }
+  /// The same, for one that cannot exceed the product of some factors.
+  virtual length unknown_up_to(std::initializer_list<length>) { return unknown(); }
   virtual length combine(operation, length, length) { return unknown(); }
   virtual length floor_scale(length, double) { return unknown(); }
   virtual bool surely_less(length, length) { return false; }
@@ -46,6 +49,9 @@ length operator*(length a, length b);
 length operator/(length a, length b);
 
 length min(length a, length b);
+
+/// Of two upper bounds, the lesser if both are known, and otherwise the first. It makes no symbol.
+length tighter(length a, length b);
 
 /// floor(a * factor).
 length floor_scale(length a, double factor);

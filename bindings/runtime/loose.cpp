@@ -2,6 +2,11 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdlib>
+
+#if defined(__APPLE__)
+#include <xlocale.h>
+#endif
 
 namespace strida::runtime {
 namespace {
@@ -9,62 +14,98 @@ namespace {
 using form = option::form;
 
 std::string spelled(const loose_value& value) {
-  if (const auto* text = std::get_if<std::string>(&value)) return '"' + *text + '"';
+  if (const auto* text = std::get_if<std::string_view>(&value))
+    return '"' + std::string(*text) + '"';
   return value.index() == 0 ? "integers" : "real numbers";
 }
 
-std::optional<std::vector<double>> reals_in(const loose_value& value) {
-  if (const auto* whole = std::get_if<0>(&value))
-    return std::vector<double>(whole->begin(), whole->end());
-  if (const auto* reals = std::get_if<1>(&value)) return *reals;
-  const auto& text = std::get<std::string>(value);
-  const char* const end = text.data() + text.size();
-  std::vector<double> reals;
-  for (const char* next = text.data(); next != end;) {
-    const auto [past, problem] = std::from_chars(next, end, reals.emplace_back());
-    if (problem != std::errc{} || (past != end && *past != ' ')) return std::nullopt;
-    next = past == end ? end : past + 1;
+/// Reads a number in any locale, and returns where it ends. That is `first` if there is none.
+const char* parse_real(const char* first, [[maybe_unused]] const char* end, double& number) {
+#if defined(__APPLE__)
+  // Apple's library has from_chars for integers alone.
+  char* past = nullptr;
+  number = strtod_l(first, &past, LC_C_LOCALE);
+  return past;
+#else
+  const auto [past, problem] = std::from_chars(first, end, number);
+  return problem == std::errc{} ? past : first;
+#endif
+}
+
+/// Calls use(number) for each. It returns false for text that is not numbers.
+template <class Use>
+bool for_each_real(const loose_value& value, const Use& use) {
+  if (const auto* whole = std::get_if<0>(&value)) {
+    for (const std::int64_t number : *whole) use(static_cast<double>(number));
+  } else if (const auto* reals = std::get_if<1>(&value)) {
+    for (const double number : *reals) use(number);
+  } else {
+    const auto text = std::get<std::string_view>(value);
+    const char* const end = text.data() + text.size();
+    for (const char* next = text.data(); next != end;) {
+      double number = 0;
+      const char* const past = parse_real(next, end, number);
+      if (past == next || (past != end && *past != ' ')) return false;
+      use(number);
+      next = past == end ? end : past + 1;
+    }
   }
-  return reals;
+  return true;
 }
 
 length number_of_choice(const record& called, const option& rule, const loose_value& value) {
-  std::string names;
-  for (std::size_t i = 0; i < rule.choices.size(); ++i) {
-    if (value == loose_value(rule.choices[i])) return static_cast<std::int64_t>(i);
-    names += (i == 0 ? "one of " : ", ") + std::string(rule.choices[i]);
+  if (const auto* text = std::get_if<std::string_view>(&value)) {
+    const auto found = std::find(rule.choices.begin(), rule.choices.end(), *text);
+    if (found != rule.choices.end()) return found - rule.choices.begin();
   }
-  fail(called.name, rule.name, names, spelled(value));
+  fail(called.name, rule.name, one_of(rule.choices), spelled(value));
 }
 
-template <class Number>
-Number only(const record& called, const option& rule, const std::vector<Number>& numbers) {
-  if (numbers.size() != 1)
-    fail(called.name, rule.name, "one number", std::to_string(numbers.size()));
-  return numbers[0];
+template <class Item>
+std::vector<Item>& emptied(option_value& value) {
+  auto* const list = std::get_if<std::vector<Item>>(&value);
+  if (list == nullptr) return value.emplace<std::vector<Item>>();
+  list->clear();
+  return *list;
 }
+
+bool is_list(const option& rule) { return rule.kind == form::integers || rule.kind == form::reals; }
 
 }  // namespace
 
-option_value option_from(const record& called, const option& rule,
-                         const std::optional<loose_value>& value) {
-  const bool is_list = rule.kind == form::integers || rule.kind == form::reals;
-  if (!value) {
-    if (!rule.optional && (!is_list || rule.count > 0))
-      fail(called.name, rule.name, "a value", "none");
-    if (rule.kind == form::choice) return length(0);
-    return option_from(called, rule, std::vector<std::int64_t>(is_list ? 0 : 1));
+void read_option(const record& called, const option& rule, const loose_value& value,
+                 option_value& to) {
+  std::size_t count = 0;
+  if (rule.kind == form::choice) {
+    to = number_of_choice(called, rule, value);
+    count = 1;
+  } else if (rule.kind == form::real || rule.kind == form::reals) {
+    std::vector<double>* const list = is_list(rule) ? &emptied<double>(to) : nullptr;
+    const bool are_numbers = for_each_real(value, [&](double number) {
+      list != nullptr ? list->push_back(number) : void(to = number);
+      ++count;
+    });
+    if (!are_numbers) fail(called.name, rule.name, "numbers", spelled(value));
+  } else {
+    const auto* const whole = std::get_if<0>(&value);
+    if (whole == nullptr) fail(called.name, rule.name, "integers", spelled(value));
+    count = whole->size();
+    if (is_list(rule)) {
+      emptied<length>(to).assign(whole->begin(), whole->end());
+    } else if (count == 1) {
+      to = length(whole->front());
+    }
   }
-  if (rule.kind == form::choice) return number_of_choice(called, rule, *value);
-  if (rule.kind == form::real || rule.kind == form::reals) {
-    const auto reals = reals_in(*value);
-    if (!reals) fail(called.name, rule.name, "numbers", spelled(*value));
-    return is_list ? option_value(*reals) : option_value(only(called, rule, *reals));
-  }
-  const auto* const whole = std::get_if<0>(&*value);
-  if (whole == nullptr) fail(called.name, rule.name, "integers", spelled(*value));
-  if (is_list) return std::vector<length>(whole->begin(), whole->end());
-  return length(only(called, rule, *whole));
+  if (!is_list(rule) && count != 1)
+    fail(called.name, rule.name, "one number", std::to_string(count));
+}
+
+void read_absent_option(const record& called, const option& rule, option_value& to) {
+  if (!rule.optional && (!is_list(rule) || rule.count > 0))
+    fail(called.name, rule.name, "a value", "none");
+  const std::int64_t zero = 0;
+  if (rule.kind == form::choice) return void(to = length(zero));
+  read_option(called, rule, std::span(&zero, is_list(rule) ? 0 : 1), to);
 }
 
 array array_from(const record& called, const char* name, void* data, element_type type,
@@ -85,8 +126,8 @@ array array_from(const record& called, const char* name, void* data, element_typ
   return result;
 }
 
-std::vector<std::int64_t> numbers_in(const lengths& known) {
-  std::vector<std::int64_t> numbers;
+per_axis<std::int64_t> numbers_in(const lengths& known) {
+  per_axis<std::int64_t> numbers;
   for (const length each : known) numbers.push_back(each.number());
   return numbers;
 }

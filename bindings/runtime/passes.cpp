@@ -12,16 +12,16 @@ void check_form(const arguments& given, std::string_view name, const array& unty
 }
 
 array forward_pass::allocate(int result, const std::int64_t* shape, int rank) {
-  tensor_spec& wanted = results_.at(result);
-  bool agrees = wanted.shape.size() == rank;
+  bool agrees = result < results_.size() && results_[result].shape.size() == rank;
   for (int axis = 0; agrees && axis < rank; ++axis) {
-    agrees = !wanted.shape[axis].known() || wanted.shape[axis].number() == shape[axis];
-    wanted.shape[axis] = shape[axis];
+    length& extent = results_[result].shape[axis];
+    agrees = !extent.known() || extent.number() == shape[axis];
+    extent = shape[axis];
   }
   // A compiler trusts the rule, and would read a result of another shape wrongly.
   if (!agrees)
     throw std::logic_error(std::string("strida: the shape rule is wrong: ") + given_.called().name);
-  return binding_.allocate(result, wanted);
+  return binding_.allocate(result, results_[result]);
 }
 
 void run_forward(const arguments& given, caller& binding) {

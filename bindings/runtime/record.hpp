@@ -8,6 +8,7 @@
 #include <limits>
 #include <optional>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -58,6 +59,9 @@ struct input {
 
 inline constexpr int max_inputs = 32;
 
+/// Flags, choices and integers are all lengths.
+using option_value = std::variant<length, double, std::vector<length>, std::vector<double>>;
+
 /// A number, a list or a choice that a record takes. The functions below make each kind.
 struct option {
   enum class form { flag, choice, integer, real, integers, reals };
@@ -76,11 +80,19 @@ struct option {
   /// does.
   bool computed = false;
   /// Stored graphs lack an option that is newer than they are. It is then zero, or empty. Every
-  /// option after it must be optional too.
+  /// option after it must be optional too, and it must have a default.
   bool optional = false;
   /// For a flag that lays the result out in another order: its axes, from the outermost in memory.
   /// A framework that has no strides gets the result transposed so.
   axis_order result_order = {};
+  /// Its value in a call from C that leaves it out. A graph never takes this. It must be a value of
+  /// the option's kind.
+  std::optional<option_value> default_value = {};
+  /// In place of that, the option that decides the default, which must not follow another itself.
+  const char* follows = nullptr;
+  /// If it follows a flag or a choice, it must have an entry here for each of that one's values,
+  /// which is empty where there is no default. Otherwise it takes the value of the one it follows.
+  std::vector<std::optional<option_value>> default_by_case = {};
 };
 
 inline option flag_option(const char* name) { return {name, option::form::flag}; }
@@ -120,6 +132,59 @@ inline option computed(option fixed) {
 inline option optional(option required) {
   required.optional = true;
   return required;
+}
+
+/// A member of a C++ options struct, as an option holds it.
+inline option_value to_option_value(double number) { return number; }
+inline option_value to_option_value(const std::vector<double>& list) { return list; }
+
+template <class Whole>
+  requires std::is_integral_v<Whole> || std::is_enum_v<Whole>
+option_value to_option_value(Whole number) {
+  return length(static_cast<std::int64_t>(number));
+}
+
+template <int Axes>
+option_value to_option_value(const dims<Axes>& sizes) {
+  return std::vector<length>(sizes.data(), sizes.data() + Axes);
+}
+
+template <int Count>
+option_value to_option_value(const float (&list)[Count]) {
+  return std::vector<double>(list, list + Count);
+}
+
+/// Take `value` from the operator's C++ options, so that each default is written once.
+template <class Member>
+option with_default(option rule, const Member& value) {
+  rule.default_value = to_option_value(value);
+  return rule;
+}
+
+/// For an option whose default differs with the flag or the choice `decider`.
+inline option with_defaults_by(const char* decider, option rule,
+                               std::vector<std::optional<option_value>> by_case) {
+  rule.follows = decider;
+  rule.default_by_case = std::move(by_case);
+  return rule;
+}
+
+/// For a stride, whose default of 0 in C++ stands for the option "kernel".
+template <int Axes>
+option with_default_stride(option rule, const dims<Axes>& value) {
+  if (value != dims<Axes>{}) return with_default(std::move(rule), value);
+  return with_defaults_by("kernel", std::move(rule), {});
+}
+
+/// A flag or a choice that picks among C++ functions, and so is in no options struct. By default it
+/// is off, or the first.
+inline option selector(option rule) { return with_default(std::move(rule), 0); }
+
+/// A list that is empty by default, which leaves its numbers to the operator.
+inline option empty_by_default(option list) {
+  list.default_value = list.kind == option::form::reals ? option_value(std::vector<double>{})
+                                                        : option_value(std::vector<length>{});
+  return list;
 }
 
 inline input optional_input(const char* name, element_type type, int rank) {
@@ -164,7 +229,7 @@ struct record {
   /// Required.
   std::vector<input> inputs;
   std::vector<option> options = {};
-  /// The results' names. There must be at least one, and they must differ.
+  /// The results' names. There must be 1 to `max_results`, and they must differ.
   std::vector<const char*> results = {"out"};
   /// With this, `vmap` makes one call. Some input must then have such an axis too.
   stacking_axis stacks_along = {};

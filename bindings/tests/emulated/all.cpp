@@ -13,6 +13,7 @@
 #include "runtime/length.cpp"
 #include "runtime/loose.cpp"
 #include "runtime/maps.cpp"
+#include "runtime/operators/boxes/soft_nms.cpp"
 #include "runtime/operators/groups/scatter_sum.cpp"
 #include "runtime/operators/products/matmul.cpp"
 #include "runtime/operators/sparse/sparse_conv.cpp"

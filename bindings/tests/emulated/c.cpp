@@ -106,4 +106,43 @@ TEST_CASE_FIXTURE(executor_on_stream,
   CHECK(refuses(strida_make_cuda_executor(7, nullptr, &none), "got 7"));
 }
 
+TEST_CASE_FIXTURE(executor_on_stream, "suppression fills the caller's memory on the device") {
+  on_device<float> boxes{{3, 4}, {0, 0, 2, 2, 0, 0, 2, 2, 5, 5, 6, 6}}, scores{{3}, {1, 2, 3}};
+  on_device<std::int64_t> rows{{3}, {7, 7, 7}};
+  std::int64_t count = 0;
+  // The options take their defaults, and the decayed scores go to scratch memory.
+  const strida_argument given[] = {
+      strida_arg_tensor("boxes", &boxes.tensor), strida_arg_tensor("scores", &scores.tensor),
+      strida_arg_out("rows", &rows.tensor), strida_arg_length("rows", &count)};
+  strida_shape most{};
+  REQUIRE(strida_result_shape(ex, "soft_nms", given, 2, "rows", &most) == STRIDA_OK);
+  CHECK((most.varying_axis == 0 && most.shape[0] == 3));
+
+  rows.shape[0] = 1;
+  CHECK(strida_forward(ex, "soft_nms", given, 4) == STRIDA_OUTPUT_TOO_SHORT);
+  CHECK((count == 2 && rows.values == std::vector<std::int64_t>{7, 7, 7}));
+
+  rows.shape[0] = 3;
+  const int allocations = emulator::calls.allocations;
+  CHECK(strida_forward(ex, "soft_nms", given, 4) == STRIDA_OK);
+  CHECK(strida_synchronize(ex) == STRIDA_OK);
+  CHECK((count == 2 && rows.values == std::vector<std::int64_t>{2, 1, 7}));
+  CHECK(emulator::calls.allocations == allocations);
+  CHECK(refuses(strida_forward(ex, "soft_nms", given, 2), "one of decayed, rows, got none"));
+}
+
+TEST_CASE_FIXTURE(executor_on_stream, "a warm backward call can be captured") {
+  on_device<float> a{{1, 1, 1}, {2}}, b{{1, 1, 1}, {3}}, d_out{{1, 1, 1}, {1}}, d_a{{1, 1, 1}, {0}};
+  const strida_argument given[] = {
+      strida_arg_tensor("a", &a.tensor), strida_arg_tensor("b", &b.tensor),
+      strida_arg_tensor("d_out", &d_out.tensor), strida_arg_out("a", &d_a.tensor)};
+  REQUIRE(strida_backward(ex, "matmul", given, 4) == STRIDA_OK);
+  const detail::gpu::graph<vendor> recorded(
+      stream, [&] { CHECK(strida_backward(ex, "matmul", given, 4) == STRIDA_OK); });
+  d_out.values[0] = 10;
+  recorded.replay();
+  CHECK(strida_synchronize(ex) == STRIDA_OK);
+  CHECK(d_a.values[0] == 30);
+}
+
 }  // namespace strida::runtime::c::cases

@@ -58,8 +58,9 @@ const registration batched_box_iou_record({
 const registration box_iou_rotated_record({
     .name = "box_iou_rotated",
     .inputs = two_box_lists(2),
-    .options = {choice_option("mode", {"iou", "iof"}), flag_option("paired"),
-                flag_option("clockwise")},
+    .options = {with_default(choice_option("mode", {"iou", "iof"}), box_iou_rotated_options{}.mode),
+                selector(flag_option("paired")),
+                with_default(flag_option("clockwise"), box_iou_rotated_options{}.clockwise)},
     .describe = describe_either,
     .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
       const box_iou_rotated_options options{given.choice<overlap_mode>("mode"),
@@ -75,7 +76,7 @@ const registration box_iou_rotated_record({
 const registration box_iou3d_record({
     .name = "box_iou3d",
     .inputs = two_box_lists(2, 0),
-    .options = {flag_option("footprints")},
+    .options = {selector(flag_option("footprints"))},
     .describe = describe_overlaps,
     .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
       const auto first = read<T, 2>(given, "boxes1");
@@ -89,7 +90,7 @@ const registration box_iou3d_record({
 const registration bev_overlap_record({
     .name = "bev_overlap",
     .inputs = two_box_lists(2),
-    .options = {flag_option("paired")},
+    .options = {selector(flag_option("paired"))},
     .describe = describe_either,
     .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
       const auto first = read<T, 2>(given, "boxes1");
@@ -103,7 +104,7 @@ const registration bev_overlap_record({
 const registration paired_box_iou_record({
     .name = "paired_box_iou",
     .inputs = two_box_lists(2, 0),
-    .options = {flag_option("solid")},
+    .options = {selector(flag_option("solid"))},
     .stacks_along = 0,
     .describe = describe_paired_overlaps,
     .passes = over<real_types>([]<class T>(T, const arguments& given, auto& pass) {

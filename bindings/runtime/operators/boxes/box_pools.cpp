@@ -8,6 +8,7 @@ namespace {
 using namespace list_records;
 
 const option cells_option = computed(list_option("cells", 3, 1));
+const option bottom_option = with_default(flag_option("bottom"), box_map_options{}.z_at_bottom);
 
 template <class T>
 box_map<space> map_of(const arguments& given, executor& ex, const dims<3>& cells) {
@@ -19,12 +20,12 @@ const registration mapping({
     .name = "box_map",
     .title = "roiaware_pool3d",
     .inputs = {{"points", data_types, {3}}, {"boxes", data_types, {3}}},
-    .options = {cells_option, flag_option("bottom")},
+    .options = {with_default(cells_option, box_map_options{}.cells), bottom_option},
     .results = {"points_begin", "listed_points", "cells_begin", "listed_cells"},
     .describe = [](const arguments& given) -> tensor_specs {
       const lengths& boxes = given.shape("boxes");
       const std::vector<length>& cells = given.integers("cells");
-      const length pairs = given.unknown_length();
+      const length pairs = given.unknown_length({boxes[0], boxes[1], given.shape("points")[1]});
       return {{index_type, {boxes[0] * boxes[1] * cells[0] * cells[1] * cells[2] + 1}},
               {index_type, {pairs}},
               {index_type, {boxes[0] * given.shape("points")[1] + 1}},
@@ -44,8 +45,10 @@ const registration pooling({
                list_input("listed_points"),
                list_input("cells_begin"),
                list_input("listed_cells")},
-    .options = {cells_option, choice_option("mode", {"max", "avg"}),
-                computed(count_option("most", 1))},
+    .options = {cells_option,
+                with_default(choice_option("mode", {"max", "avg"}), roiaware_pool3d_options{}.mode),
+                with_default(computed(count_option("most", 1)),
+                             roiaware_pool3d_options{}.max_points)},
     .stacks_along = -1,
     .describe = [](const arguments& given) -> tensor_specs {
       const array& features = given.input("features");
@@ -71,7 +74,7 @@ const registration sampling({
     .inputs = {{"points", data_types, {3}, dependence::nonlinear},
                {"features", data_types, {3}, dependence::nonlinear},
                {"boxes", data_types, {3}}},
-    .options = {computed(count_option("count")), flag_option("bottom")},
+    .options = {computed(count_option("count")), bottom_option},
     .results = {"out", "empty"},
     .describe = [](const arguments& given) -> tensor_specs {
       const lengths& boxes = given.shape("boxes");

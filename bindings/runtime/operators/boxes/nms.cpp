@@ -6,7 +6,7 @@ namespace strida::runtime {
 namespace {
 
 tensor_specs describe_survivors(const arguments& given) {
-  return {{type_of<std::int64_t>, {given.unknown_length()}}};
+  return {{type_of<std::int64_t>, {given.unknown_length({given.shape("boxes")[0]})}}};
 }
 
 template <class T>
@@ -42,7 +42,7 @@ const registration nms_record({
     .inputs = {{"boxes", data_types, {2}},
                {"scores", data_types, {1}},
                optional_input("labels", type_of<std::int64_t>, 1)},
-    .options = {computed(real_option("threshold")), flag_option("rotated")},
+    .options = {computed(real_option("threshold")), selector(flag_option("rotated"))},
     .results = {"rows"},
     .describe = describe_survivors,
     .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
@@ -56,7 +56,7 @@ const registration nms3d_record({
     .title = [](const arguments& given) { return given.name_of_choice("kind"); },
     .inputs = {{"boxes", data_types, {2}}, {"scores", data_types, {1}}},
     .options = {computed(real_option("threshold")),
-                choice_option("kind", {"nms3d", "nms3d_normal", "circle_nms"})},
+                selector(choice_option("kind", {"nms3d", "nms3d_normal", "circle_nms"}))},
     .results = {"rows"},
     .describe = describe_survivors,
     .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {

@@ -8,7 +8,8 @@ const registration points_in_boxes_record({
     .name = "points_in_boxes",
     .inputs = {{"points", data_types, {3}, dependence::constant, 0},
                {"boxes", data_types, {3}, dependence::constant, 0}},
-    .options = {flag_option("all"), optional(flag_option("bottom"))},
+    .options = {selector(flag_option("all")), with_default(optional(flag_option("bottom")),
+                                                           points_in_boxes_options{}.z_at_bottom)},
     .stacks_along = 0,
     .describe = [](const arguments& given) -> tensor_specs {
       return {{type_of<std::int32_t>,

@@ -9,7 +9,9 @@ const registration code_boxes_record({
     },
     .inputs = {{"anchors", data_types, {3}, dependence::nonlinear, 0},
                {"other", data_types, {3}, dependence::nonlinear, 0}},
-    .options = {computed(reals_option("weight", 5)), flag_option("decodes")},
+    .options = {with_default(computed(reals_option("weight", 5)),
+                             rotated_box_encode_options{}.weight),
+                selector(flag_option("decodes"))},
     .stacks_along = 0,
     .describe = [](const arguments& given) { return tensor_specs{like(given.input("anchors"))}; },
     .passes = over<floating_types>([]<class T>(T, const arguments& given, auto& pass) {

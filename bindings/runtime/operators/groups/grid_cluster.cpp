@@ -1,4 +1,5 @@
 #include <cstdint>
+#include <utility>
 
 #include "runtime/passes.hpp"
 
@@ -9,16 +10,20 @@ namespace {
 const registration grid_cluster_record({
     .name = "grid_cluster",
     .inputs = {{"points", data_types, {2}}},
-    .options = {computed(reals_option("size", 0)), computed(reals_option("start", 0)),
-                computed(reals_option("end", 0))},
+    .options = {computed(reals_option("size", 0)),
+                with_default(computed(reals_option("start", 0)), grid_cluster_options{}.start),
+                with_default(computed(reals_option("end", 0)), grid_cluster_options{}.end)},
     .describe = [](const arguments& given) -> tensor_specs {
       return {{type_of<std::int64_t>, {given.shape("points")[0]}}};
     },
     .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
       const auto points = read<T, 2>(given, "points");
-      const grid_cluster_options options{given.reals("size"), given.reals("start"),
-                                         given.reals("end")};
-      pass.store(0, grid_cluster(points, detail::with_bounds(pass.start(), points, options)));
+      auto& options = given.kept_lists<grid_cluster_options>();
+      options.size = given.reals("size");
+      options.start = given.reals("start");
+      options.end = given.reals("end");
+      options = detail::with_bounds(pass.start(), points, std::move(options));
+      pass.store(0, grid_cluster(points, options));
     }),
 });
 

@@ -30,7 +30,7 @@ const registration gathering({
 const registration numbering({
     .name = "segment_numbers",
     .inputs = {list_input("begin"), list_input("members")},
-    .options = {flag_option("ranks")},
+    .options = {selector(flag_option("ranks"))},
     .describe = [](const arguments& given) -> tensor_specs {
       return {{index_type, given.shape("members")}};
     },

@@ -14,7 +14,7 @@ constexpr element_type position_type = type_of<std::int64_t>;
 const registration sums({
     .name = "segment_sum",
     .inputs = listed_values(dependence::linear),
-    .options = {flag_option("mean")},
+    .options = {selector(flag_option("mean"))},
     .stacks_along = 1,
     .describe = describe_rows,
     .passes = over<value_types>([]<class T>(T, const arguments& given, auto& pass) {
@@ -30,7 +30,7 @@ const registration sums({
 const registration extremes({
     .name = "segment_extreme",
     .inputs = listed_values(dependence::nonlinear),
-    .options = {flag_option("least")},
+    .options = {selector(flag_option("least"))},
     .stacks_along = 1,
     .describe = describe_rows,
     .passes = over<value_types>([]<class T>(T, const arguments& given, auto& pass) {
@@ -46,7 +46,7 @@ const registration extremes({
 const registration positions({
     .name = "segment_position",
     .inputs = listed_values(dependence::constant),
-    .options = {flag_option("least")},
+    .options = {selector(flag_option("least"))},
     .stacks_along = 1,
     .describe = [](const arguments& given) -> tensor_specs {
       return {{position_type, reduced_shape(given)}};
@@ -64,7 +64,7 @@ const registration positions({
 const registration winners({
     .name = "segment_winners",
     .inputs = listed_values(dependence::constant),
-    .options = {flag_option("least")},
+    .options = {selector(flag_option("least"))},
     .results = {"extremes", "positions"},
     .stacks_along = 1,
     .describe = [](const arguments& given) -> tensor_specs {

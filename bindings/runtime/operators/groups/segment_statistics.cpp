@@ -7,10 +7,13 @@ namespace {
 
 using namespace list_records;
 
+/// C++ has this default in no struct, but as an argument's. The tests compare the two.
+const option eps_option = with_default(real_option("eps"), 1e-12);
+
 const registration shares({
     .name = "segment_softmax",
     .inputs = listed_values(dependence::nonlinear),
-    .options = {flag_option("log"), real_option("eps")},
+    .options = {selector(flag_option("log")), eps_option},
     .stacks_along = 1,
     .describe = [](const arguments& given) -> tensor_specs {
       return {{given.input("values").type, given.shape("values")}};
@@ -31,7 +34,7 @@ const registration shares({
 const registration log_sums({
     .name = "segment_logsumexp",
     .inputs = listed_values(dependence::nonlinear),
-    .options = {real_option("eps")},
+    .options = {eps_option},
     .stacks_along = 1,
     .describe = describe_rows,
     .passes = over<real_types>([]<class T>(T, const arguments& given, auto& pass) {
@@ -47,7 +50,7 @@ const registration log_sums({
 const registration deviations({
     .name = "segment_std",
     .inputs = listed_values(dependence::nonlinear),
-    .options = {flag_option("unbiased")},
+    .options = {with_default(flag_option("unbiased"), segment_std_options{}.unbiased)},
     .stacks_along = 1,
     .describe = describe_rows,
     .passes = over<real_types>([]<class T>(T, const arguments& given, auto& pass) {

@@ -94,7 +94,11 @@ const registration by_bev_cell({
 template <class Pass, class Write>
 void store_from_host(Pass& pass, int result, int64_t size, const Write& write) {
   if constexpr (std::same_as<space, host_space>) {
-    write(pass.template output<int32_t>(result, dims<1>{size}).data());
+    const auto out = pass.template output<int32_t>(result, dims<1>{size});
+    if (out.stride(0) == 1) return write(out.data());
+    auto list = empty<int32_t>(pass.start(), {size});
+    write(list.data());
+    assign(pass.start(), out, list);
   } else {
     std::vector<int32_t> list(size);
     write(list.data());
@@ -197,7 +201,7 @@ const registration by_cell({
     .results = {"cells", "begin", "members"},
     .describe = [](const arguments& given) -> tensor_specs {
       const lengths& shape = given.shape("coors");
-      const length voxels = given.unknown_length();
+      const length voxels = given.unknown_length({shape[0]});
       return {
           {wide_type, {voxels, shape[1]}}, {index_type, {voxels + 1}}, {index_type, {shape[0]}}};
     },

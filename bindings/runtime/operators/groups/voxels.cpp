@@ -37,7 +37,8 @@ const registration coordinates({
 });
 
 tensor_specs describe_map(const arguments& given) {
-  const length voxels = given.unknown_length();
+  const length voxels =
+      given.unknown_length({tighter(given.shape("points")[0], given.integer("most"))});
   return {{type_of<std::int64_t>, {voxels, 4}},
           {index_type, {voxels + 1}},
           {index_type, {given.shape("points")[0]}}};
@@ -47,8 +48,9 @@ const registration map({
     .name = "voxel_map",
     .title = title,
     .inputs = {{"points", data_types, {2}}},
-    .options = {voxel_size, bounds, computed(integer_option("most")),
-                optional(flag_option("by_first_point"))},
+    .options = {voxel_size, bounds,
+                with_default(computed(integer_option("most")), voxel_options{}.max_voxels),
+                with_default(optional(flag_option("by_first_point")), !voxel_options{}.sorted)},
     .results = {"sites", "begin", "listed"},
     .describe = describe_map,
     .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
@@ -78,7 +80,11 @@ const registration features({
     .inputs = {{"points", data_types, {2}, dependence::linear, -1},
                list_input("begin"),
                list_input("listed")},
-    .options = {computed(count_option("most", 1)), flag_option("mean")},
+    .options =
+        {// `voxel_mean` takes every point by default, and `voxel_points` must be told.
+         with_defaults_by("mean", computed(count_option("most", 1)),
+                          {std::nullopt, length(detail::max_sites)}),
+         selector(flag_option("mean"))},
     .stacks_along = -1,
     .describe = describe_features,
     .passes = over<real_types>([]<class T>(T, const arguments& given, auto& pass) {

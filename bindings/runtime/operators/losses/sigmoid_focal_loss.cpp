@@ -9,7 +9,8 @@ const registration sigmoid_focal_loss_record({
     .name = "sigmoid_focal_loss",
     .inputs = {{"logits", data_types, {2}, dependence::nonlinear, 0},
                {"targets", {type_of<std::int64_t>}, {1}, dependence::constant, 0}},
-    .options = {real_option("gamma"), real_option("alpha")},
+    .options = {with_default(real_option("gamma"), focal_loss_options{}.gamma),
+                with_default(real_option("alpha"), focal_loss_options{}.alpha)},
     .stacks_along = 0,
     .describe = [](const arguments& given) -> tensor_specs {
       return {{given.input("logits").type, given.shape("logits")}};

@@ -81,7 +81,7 @@ ball_query_options ball_of(const arguments& given) {
 
 std::vector<option> ball_options() {
   return {computed(count_option("count")), computed(real_option("radius")),
-          computed(real_option("min_radius"))};
+          with_default(computed(real_option("min_radius")), ball_query_options{0, 0}.min_radius)};
 }
 
 }  // namespace
@@ -207,11 +207,18 @@ const registration knn_distances_record({
 const registration radius_search_record({
     .name = "radius_search",
     .inputs = search_inputs(),
-    .options = {computed(real_option("radius")), computed(count_option("most")),
-                flag_option("nearest")},
+    .options = {computed(real_option("radius")),
+                with_default(computed(count_option("most")),
+                             radius_search_options{0}.max_neighbours),
+                with_default(flag_option("nearest"), radius_search_options{0}.nearest)},
     .results = {"pairs"},
     .describe = [](const arguments& given) -> tensor_specs {
-      return {{type_of<std::int64_t>, {2, given.unknown_length()}}};
+      const lengths& points = given.shape("points");
+      const lengths& queries = given.shape("queries");
+      const length each = tighter(points[points.size() - 2], given.integer("most"));
+      const length pairs =
+          given.unknown_length({queries[0], queries.size() == 3 ? queries[1] : 1, each});
+      return {{type_of<std::int64_t>, {2, pairs}}};
     },
     .passes = over<real_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
       const radius_search_options options{given.real("radius"), given.number("most"),

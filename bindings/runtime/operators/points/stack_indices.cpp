@@ -8,7 +8,7 @@ const registration stack_indices_record({
     .inputs = {{"indices", data_types, {2}},
                {"counts", data_types, {1}},
                {"query_counts", data_types, {1}}},
-    .options = {computed(count_option("rows")), flag_option("to_clouds")},
+    .options = {computed(count_option("rows")), selector(flag_option("to_clouds"))},
     .describe = [](const arguments& given) -> tensor_specs {
       return {{given.input("indices").type, given.shape("indices")}};
     },

@@ -5,9 +5,14 @@ namespace strida::runtime {
 const registration avg_pool2d_record({
     .name = "avg_pool2d",
     .inputs = {{"input", data_types, {4}, dependence::linear, 0}},
-    .options = {computed(pair_option("kernel", 1)), computed(pair_option("stride", 1)),
-                computed(pair_option("padding", 0)), flag_option("ceil_mode"),
-                flag_option("count_include_pad"), integer_option("divisor")},
+    .options = {computed(pair_option("kernel", 1)),
+                with_default_stride(computed(pair_option("stride", 1)),
+                                    avg_pool2d_options{}.stride),
+                with_default(computed(pair_option("padding", 0)), avg_pool2d_options{}.padding),
+                with_default(flag_option("ceil_mode"), avg_pool2d_options{}.ceil_mode),
+                with_default(flag_option("count_include_pad"),
+                             avg_pool2d_options{}.count_include_pad),
+                with_default(integer_option("divisor"), avg_pool2d_options{}.divisor_override)},
     .stacks_along = 0,
     .describe = [](const arguments& given) -> tensor_specs {
       const array& images = given.input("input");

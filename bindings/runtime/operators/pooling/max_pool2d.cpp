@@ -7,7 +7,9 @@ namespace strida::runtime {
 const registration max_pool2d_record({
     .name = "max_pool2d",
     .inputs = {{"input", data_types, {4}, dependence::nonlinear, 0}},
-    .options = {pair_option("kernel", 1), pair_option("stride", 1), pair_option("padding", 0)},
+    .options = {pair_option("kernel", 1),
+                with_default_stride(pair_option("stride", 1), max_pool2d_options{}.stride),
+                with_default(pair_option("padding", 0), max_pool2d_options{}.padding)},
     .stacks_along = 0,
     .describe = [](const arguments& given) -> tensor_specs {
       const array& images = given.input("input");

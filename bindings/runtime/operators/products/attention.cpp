@@ -12,8 +12,9 @@ const registration varlen_attn_record({
                {"value", data_types, {3}, dependence::linear},
                {"cu_seq_q", {type_of<std::int32_t>}, {1}},
                {"cu_seq_k", {type_of<std::int32_t>}, {1}}},
-    .options = {choice_option("causal", {"none", "upper_left", "lower_right"}),
-                computed(reals_option("scale", 0))},
+    .options = {with_default(choice_option("causal", {"none", "upper_left", "lower_right"}),
+                             attention_options{}.causal),
+                empty_by_default(computed(reals_option("scale", 0)))},
     .describe = [](const arguments& given) -> tensor_specs {
       const array& query = given.input("query");
       return {{query.type, detail::dense_attention_shape(query.shape, given.shape("value"))}};

@@ -8,9 +8,12 @@ const registration deform_conv2d_record({
                {"offset", real_types, {4}, dependence::nonlinear},
                {"mask", real_types, {4}, dependence::linear},
                {"weight", data_types, {4}, dependence::linear}},
-    .options = {computed(pair_option("stride", 1)), computed(pair_option("padding", 0)),
-                computed(pair_option("dilation", 1)),
-                optional(choice_option("convention", {"torchvision", "mmcv"}))},
+    .options = {with_default(computed(pair_option("stride", 1)), deform_conv2d_options{}.stride),
+                with_default(computed(pair_option("padding", 0)), deform_conv2d_options{}.padding),
+                with_default(computed(pair_option("dilation", 1)),
+                             deform_conv2d_options{}.dilation),
+                with_default(optional(choice_option("convention", {"torchvision", "mmcv"})),
+                             deform_conv2d_options{}.convention)},
     .describe = [](const arguments& given) -> tensor_specs {
       const array& images = given.input("input");
       return {{images.type, detail::deform_conv2d_shape<lengths>(

@@ -8,7 +8,7 @@ namespace strida::runtime {
 const registration topk_record({
     .name = "topk",
     .inputs = {{"input", data_types, {2}}},
-    .options = {count_option("k"), flag_option("smallest")},
+    .options = {count_option("k"), with_default(flag_option("smallest"), !topk_options{}.largest)},
     .results = {"values", "indices"},
     .describe = [](const arguments& given) -> tensor_specs {
       const array& lines = given.input("input");

@@ -8,8 +8,8 @@ const registration deform_roi_pool_record({
     .inputs = {{"input", data_types, {4}, dependence::linear},
                {"rois", data_types, {2}},
                {"offset", data_types, {4}, dependence::nonlinear}},
-    .options = {computed(real_option("scale")), computed(integer_option("ratio")),
-                real_option("gamma")},
+    .options = {scale_option(deform_roi_pool_options{}), ratio_option(deform_roi_pool_options{}),
+                with_default(real_option("gamma"), deform_roi_pool_options{}.gamma)},
     .describe = [](const arguments& given) -> tensor_specs {
       const array& images = given.input("input");
       const lengths& offset = given.shape("offset");

@@ -6,7 +6,9 @@ namespace strida::runtime {
 const registration ps_roi_pool_record({
     .name = "ps_roi_pool",
     .inputs = images_and_rois(dependence::linear, data_types, 3),
-    .options = {computed(pair_option("size", 1)), computed(real_option("scale")),
+    .options = {computed(pair_option("size", 1)),
+                scale_option(ps_roi_pool_options{.output_size = {},
+                                                 .convention = roi_convention{}}),
                 choice_option("convention", {"rfcn", "caffe", "torchvision"})},
     .stacks_along = 1,
     .describe = [](const arguments& given) { return describe_pooled_rois(given, true); },

@@ -19,6 +19,13 @@ auto align_rois(const arguments& given, const Images& images, const Rois& rois) 
   return roi_align_rotated(images, rois, {bins, scale, ratio, aligned, given.flag("clockwise")});
 }
 
+/// `ps_roi_align` does not read it.
+option aligned_by_kind() {
+  const option_value upright = to_option_value(roi_align_options{}.aligned);
+  return with_defaults_by("kind", flag_option("aligned"),
+                          {upright, upright, to_option_value(roi_align_rotated_options{}.aligned)});
+}
+
 }  // namespace
 
 const registration roi_align_record({
@@ -26,9 +33,10 @@ const registration roi_align_record({
     .title = [](const arguments& given) { return given.name_of_choice("kind"); },
     .inputs = images_and_rois(dependence::linear, real_types, 2),
     .options = {computed(pair_option("size", 1)),
-                choice_option("kind", {"roi_align", "ps_roi_align", "roi_align_rotated"}),
-                computed(real_option("scale")), computed(integer_option("ratio")),
-                flag_option("aligned"), flag_option("clockwise")},
+                selector(choice_option("kind", {"roi_align", "ps_roi_align", "roi_align_rotated"})),
+                scale_option(roi_align_options{}), ratio_option(roi_align_options{}),
+                aligned_by_kind(),
+                with_default(flag_option("clockwise"), roi_align_rotated_options{}.clockwise)},
     .stacks_along = 1,
     .describe = [](const arguments& given) -> tensor_specs {
       const auto kind = given.choice<roi_kind>("kind");
@@ -44,8 +52,9 @@ const registration roi_align_record({
 const registration roi_align_max_record({
     .name = "roi_align_max",
     .inputs = images_and_rois(dependence::nonlinear, real_types, 2),
-    .options = {computed(pair_option("size", 1)), computed(real_option("scale")),
-                computed(integer_option("ratio")), flag_option("aligned")},
+    .options = {computed(pair_option("size", 1)), scale_option(roi_align_options{}),
+                ratio_option(roi_align_options{}),
+                with_default(flag_option("aligned"), roi_align_options{}.aligned)},
     .stacks_along = 1,
     .describe = [](const arguments& given) { return describe_pooled_rois(given, false); },
     .passes = over<floating_types>([]<class T>(T, const arguments& given, auto& pass) {

@@ -6,7 +6,9 @@ namespace {
 const registration roi_pool_record({
     .name = "roi_pool",
     .inputs = images_and_rois(dependence::nonlinear, real_types, 2),
-    .options = {computed(pair_option("size", 1)), computed(real_option("scale")),
+    .options = {computed(pair_option("size", 1)),
+                scale_option(roi_pool_options{.output_size = {},
+                                              .convention = roi_pool_convention{}}),
                 choice_option("convention", {"torchvision", "mmcv"})},
     .stacks_along = 1,
     .describe = [](const arguments& given) { return describe_pooled_rois(given, false); },

@@ -19,6 +19,17 @@ inline std::vector<input> images_and_rois(dependence role, std::vector<element_t
       {.name = "rois", .types = std::move(roi_types), .ranks = {roi_rank}, .names_images = true}};
 }
 
+/// With the defaults that the operator's C++ options have.
+template <class Options>
+option scale_option(const Options& defaults) {
+  return with_default(computed(real_option("scale")), defaults.spatial_scale);
+}
+
+template <class Options>
+option ratio_option(const Options& defaults) {
+  return with_default(computed(integer_option("ratio")), defaults.sampling_ratio);
+}
+
 /// Every ratio below 1 means the same, and the operators refuse a large one.
 inline int sampling_ratio(const arguments& given) {
   return static_cast<int>(

@@ -15,7 +15,8 @@ lengths size_to_resize_to(const arguments& given) {
   const auto check_count = [&](const char* name, std::int64_t count) {
     if (count != axes) given.fail(name, std::to_string(axes) + " numbers", std::to_string(count));
   };
-  check_count("scales", std::ssize(scales));
+  if (size.empty() && scales.empty()) given.fail("size", "a size, or else scales", "neither");
+  if (!scales.empty()) check_count("scales", std::ssize(scales));
   if (!size.empty()) check_count("size", std::ssize(size));
   return detail::make_shape<lengths>(axes, [&](int axis) {
     const length extent = size.empty() ? floor_scale(images[2 + axis], scales[axis]) : size[axis];
@@ -31,7 +32,8 @@ resize_options<Axes> resize_options_in(const arguments& given) {
                                .mode = given.choice<resize_mode>("mode"),
                                .align_corners = given.flag("align"),
                                .antialias = given.flag("antialias")};
-  if (!given.flag("recompute")) given.copy_reals("scales", options.scales);
+  if (!given.flag("recompute") && !given.reals("scales").empty())
+    given.copy_reals("scales", options.scales);
   return options;
 }
 
@@ -41,14 +43,16 @@ const registration resize_record({
     .name = "resize",
     .title = "interpolate",
     .inputs = {{"input", data_types, {3, 4, 5}, dependence::linear, 0}},
-    .options = {computed(list_option("size", 0, 1)),
-                choice_option("mode", {"nearest", "nearest-exact", "bilinear", "bicubic", "area",
-                                       "lanczos"}),
-                flag_option("align"),
+    .options = {empty_by_default(computed(list_option("size", 0, 1))),
+                with_default(choice_option("mode", {"nearest", "nearest-exact", "bilinear",
+                                                    "bicubic", "area", "lanczos"}),
+                             resize_options<2>{}.mode),
+                with_default(flag_option("align"), resize_options<2>{}.align_corners),
                 // A graph that computes them also gives the size, since no shape rule reads them.
-                computed(reals_option("scales", 0)), flag_option("antialias"),
+                empty_by_default(computed(reals_option("scales", 0))),
+                with_default(flag_option("antialias"), resize_options<2>{}.antialias),
                 // The scales give only the size, and the sizes then give the coordinates.
-                optional(flag_option("recompute"))},
+                optional(selector(flag_option("recompute")))},
     .stacks_along = 0,
     .describe = [](const arguments& given) -> tensor_specs {
       const array& images = given.input("input");

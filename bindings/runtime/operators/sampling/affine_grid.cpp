@@ -7,7 +7,8 @@ namespace strida::runtime {
 const registration affine_grid_record({
     .name = "affine_grid",
     .inputs = {{"theta", data_types, {3}, dependence::linear, 0}},
-    .options = {computed(list_option("size", 0, 1)), flag_option("align")},
+    .options = {computed(list_option("size", 0, 1)),
+                with_default(flag_option("align"), grid_options{}.align_corners)},
     .stacks_along = 0,
     .describe = [](const arguments& given) -> tensor_specs {
       const array& theta = given.input("theta");

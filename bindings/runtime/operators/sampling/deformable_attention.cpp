@@ -6,20 +6,22 @@
 namespace strida::runtime {
 namespace {
 
-std::vector<dims<2>> level_shapes(const arguments& given) {
+struct level_lists {
+  std::vector<dims<2>> shapes;
+  std::vector<std::int64_t> points;
+};
+
+const level_lists& levels_in(const arguments& given) {
   const std::vector<length>& sizes = given.integers("sizes");
   if (sizes.size() % 2 != 0)
     given.fail("sizes", "each level's height and width", std::to_string(sizes.size()) + " numbers");
-  std::vector<dims<2>> shapes;
+  auto& levels = given.kept_lists<level_lists>();
+  levels.shapes.clear();
   for (std::size_t i = 0; i < sizes.size(); i += 2)
-    shapes.emplace_back(sizes[i].number(), sizes[i + 1].number());
-  return shapes;
-}
-
-std::vector<std::int64_t> level_points(const arguments& given) {
-  std::vector<std::int64_t> counts;
-  for (const length count : given.integers("points")) counts.push_back(count.number());
-  return counts;
+    levels.shapes.emplace_back(sizes[i].number(), sizes[i + 1].number());
+  levels.points.clear();
+  for (const length count : given.integers("points")) levels.points.push_back(count.number());
+  return levels;
 }
 
 /// Attention, or with the names of directions its tangent. With a list of the levels' points, the
@@ -38,8 +40,9 @@ void attend(const arguments& given, Pass& pass, Names... directions) {
     pass.evaluate(formula, variable<T, 4>{"value"}, points{"locations"},
                   variable<real_of<T>, Rank - 1>{"weights"}, points{directions}...);
   };
-  if (given.integers("points").empty()) return with(rank<6>{}, level_shapes(given));
-  with(rank<5>{}, level_shapes(given), level_points(given));
+  const level_lists& levels = levels_in(given);
+  if (levels.points.empty()) return with(rank<6>{}, levels.shapes);
+  with(rank<5>{}, levels.shapes, levels.points);
 }
 
 }  // namespace
@@ -50,7 +53,8 @@ const record attention{
     .inputs = {{"value", data_types, {4}, dependence::linear, 0},
                {"locations", real_types, {5, 6}, dependence::nonlinear, 0, "attention_tangent"},
                {"weights", real_types, {4, 5}, dependence::linear, 0}},
-    .options = {computed(list_option("sizes", 0, 1)), optional(computed(list_option("points", 0)))},
+    .options = {computed(list_option("sizes", 0, 1)),
+                empty_by_default(optional(computed(list_option("points", 0))))},
     .stacks_along = 0,
     .describe = [](const arguments& given) -> tensor_specs {
       const array& value = given.input("value");

@@ -27,8 +27,11 @@ const record sampling{
     .name = "grid_sample",
     .inputs = {{"input", data_types, {4, 5}, dependence::linear, 0},
                {"grid", floating_types, {4, 5}, dependence::nonlinear, 0, "grid_sample_tangent"}},
-    .options = {choice_option("mode", {"bilinear", "nearest", "bicubic"}),
-                choice_option("padding", {"zeros", "border", "reflection"}), flag_option("align")},
+    .options = {with_default(choice_option("mode", {"bilinear", "nearest", "bicubic"}),
+                             grid_sample_options{}.mode),
+                with_default(choice_option("padding", {"zeros", "border", "reflection"}),
+                             grid_sample_options{}.padding),
+                with_default(flag_option("align"), grid_sample_options{}.align_corners)},
     .stacks_along = 0,
     .describe = [](const arguments& given) -> tensor_specs {
       const array& images = given.input("input");

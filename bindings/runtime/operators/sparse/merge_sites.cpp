@@ -15,7 +15,7 @@ const registration merging({
     .results = {"merged_sites", "begin", "members"},
     .describe = [](const arguments& given) -> tensor_specs {
       const array& sites = given.input("sites");
-      const length distinct = given.unknown_length();
+      const length distinct = given.unknown_length({sites.shape[0]});
       return {{sites.type, {distinct, 4}},
               {index_type, {distinct + 1}},
               {index_type, {sites.shape[0]}}};

@@ -11,7 +11,7 @@ namespace {
 using namespace sparse;
 
 /// Of any number of axes, or of none where only the coordinates matter.
-option shape_option(const char* name) { return computed(list_option(name, 0)); }
+option shape_option(const char* name) { return empty_by_default(computed(list_option(name, 0))); }
 
 std::string spelled(const std::vector<length>& shape) {
   std::string text;

@@ -13,11 +13,13 @@ constexpr const char* title = "sparse_conv";
 
 constexpr type_list<half, bfloat16, float> inference_types;
 
-const option repeats_option = optional(flag_option("allow_repeats"));
+const window_rules<window_options> rules;
+const option repeats_option =
+    with_default(optional(flag_option("allow_repeats")), site_options{}.allow_repeats);
 
 /// Adds the specs of one direction of a map.
 void describe_lists(const arguments& given, length count, length pairs, tensor_specs& results) {
-  for (const length size : {count + 1, pairs, pairs, given.unknown_length()})
+  for (const length size : {count + 1, pairs, pairs, given.unknown_length({count})})
     results.push_back({index_type, {size}});
 }
 
@@ -36,13 +38,14 @@ window_map<space> map_of(const arguments& given, executor& ex, const window_opti
 
 /// A record's options: one for its grid, then those that `window_of` reads, and then any others.
 std::vector<option> with_window(const option& grid, const auto&... others) {
+  const window_options defaults{};
   return {grid,
-          per_spatial_axis("kernel", 1),
-          per_spatial_axis("stride", 1),
-          per_spatial_axis("padding", 0),
-          per_spatial_axis("dilation", 1),
-          flag_option("transposed"),
-          per_spatial_axis("output_padding", 0),
+          rules.kernel,
+          rules.stride,
+          rules.padding,
+          rules.dilation,
+          with_default(flag_option("transposed"), defaults.kind == window_kind::transposed),
+          with_default(per_spatial_axis("output_padding", 0), defaults.output_padding),
           others...};
 }
 
@@ -56,8 +59,8 @@ window_options window_of(const arguments& given) {
 }
 
 tensor_specs describe_window_map(const arguments& given) {
-  const length outputs = given.unknown_length();
-  const length pairs = given.unknown_length();
+  const length outputs = up_to_one_per_tap(given);
+  const length pairs = up_to_one_per_tap(given);
   tensor_specs results{{index_type, {outputs, 4}}, {type_of<std::int64_t>, {4}}};
   describe_lists(given, outputs, pairs, results);
   describe_lists(given, given.shape("sites")[0], pairs, results);
@@ -119,7 +122,7 @@ const registration output_extents({
 });
 
 tensor_specs describe_submanifold_map(const arguments& given) {
-  const length pairs = given.unknown_length();
+  const length pairs = up_to_one_per_tap(given);
   tensor_specs results;
   describe_lists(given, given.shape("sites")[0], pairs, results);
   results.push_back({index_type, {pairs}});
@@ -140,8 +143,7 @@ const registration neighbours({
     .name = "submanifold_map",
     .title = title,
     .inputs = {{"sites", key_types, {2}}},
-    .options = {grid_option(), per_spatial_axis("kernel", 1), per_spatial_axis("dilation", 1),
-                repeats_option},
+    .options = {grid_option(), rules.kernel, rules.dilation, repeats_option},
     .results = {"inputs_begin", "inputs", "input_taps", "output_order", "output_taps"},
     .describe = describe_submanifold_map,
     .passes = {make_neighbours},
@@ -197,7 +199,7 @@ const name_pairs opposite_directions{{"inputs_begin", "outputs_begin"},
 const registration convolution({
     .name = "sparse_conv",
     .inputs = convolution_inputs(dependence::linear),
-    .options = {per_spatial_axis("kernel", 1)},
+    .options = {rules.kernel},
     .describe = describe_convolution,
     .passes = over<floating_types>([]<class T>(T, const arguments& given, auto& pass) {
       const window_links<space> map = given_map(given);
@@ -216,7 +218,7 @@ const registration folded_convolution({
     .inputs = convolution_inputs(dependence::nonlinear,
                                  input{"scale", {type_of<float>}, {1}, dependence::nonlinear},
                                  input{"shift", {type_of<float>}, {1}, dependence::nonlinear}),
-    .options = {per_spatial_axis("kernel", 1), flag_option("relu")},
+    .options = {rules.kernel, selector(flag_option("relu"))},
     .describe = describe_convolution,
     .passes = over<inference_types>([]<class T>(T, const arguments& given, forward_pass& pass) {
       const auto sums =
@@ -237,8 +239,8 @@ const registration folded_convolution({
 });
 
 const axis_order channels_first{0, 4, 1, 2, 3};
-const option planes_option{
-    .name = "planes", .kind = option::form::flag, .result_order = channels_first};
+const option planes_option =
+    selector({.name = "planes", .kind = option::form::flag, .result_order = channels_first});
 
 tensor_specs describe_dense(const arguments& given) {
   const array& values = given.input("values");

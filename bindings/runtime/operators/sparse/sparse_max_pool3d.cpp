@@ -11,8 +11,8 @@ using namespace sparse;
 constexpr const char* title = "sparse_max_pool3d";
 
 tensor_specs describe_map(const arguments& given) {
-  const length outputs = given.unknown_length();
-  const length pairs = given.unknown_length();
+  const length outputs = up_to_one_per_tap(given);
+  const length pairs = up_to_one_per_tap(given);
   return {{type_of<std::int64_t>, {outputs, 4}},
           {index_type, {outputs + 1}},
           {index_type, {pairs}},
@@ -35,13 +35,16 @@ void make_map(const arguments& given, forward_pass& pass) {
   store_grid(pass, 5, map.output().shape());
 }
 
+const window_rules<pool_map_options> rules;
+
 const registration map({
     .name = "pool_map",
     .title = title,
     .inputs = {{"sites", key_types, {2}}},
-    .options = {grid_option(), per_spatial_axis("kernel", 1), per_spatial_axis("stride", 1),
-                per_spatial_axis("padding", 0), per_spatial_axis("dilation", 1),
-                optional(flag_option("ceil_mode")), optional(flag_option("same_padding"))},
+    .options = {grid_option(), rules.kernel, rules.stride, rules.padding, rules.dilation,
+                with_default(optional(flag_option("ceil_mode")), pool_map_options{}.ceil_mode),
+                with_default(optional(flag_option("same_padding")),
+                             pool_map_options{}.same_padding)},
     .results = {"pooled_sites", "inputs_begin", "inputs", "outputs_begin", "outputs",
                 "pooled_grid"},
     .describe = describe_map,
@@ -79,7 +82,8 @@ const registration maxima({
     .name = "pool_maxima",
     .title = title,
     .inputs = pool_inputs(dependence::nonlinear),
-    .options = {optional(flag_option("floor_at_zero"))},
+    .options = {with_default(optional(flag_option("floor_at_zero")),
+                             sparse_max_pool3d_options{}.floor_at_zero)},
     .stacks_along = 1,
     .describe = describe_pooled,
     .passes = over<floating_types>([]<class T>(T, const arguments& given, auto& pass) {
