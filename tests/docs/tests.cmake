@@ -3,7 +3,7 @@
 
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md
      ${PROJECT_SOURCE_DIR}/docs/operators/*.md)
-file(GLOB users ${CMAKE_CURRENT_LIST_DIR}/*)
+file(GLOB users LIST_DIRECTORIES false ${CMAKE_CURRENT_LIST_DIR}/*)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
 set(blocks ${CMAKE_CURRENT_BINARY_DIR}/blocks)
 target_include_directories(test_support INTERFACE ${blocks})
@@ -28,6 +28,9 @@ foreach(page IN LISTS pages)
 endforeach()
 
 if(STRIDA_BACKEND STREQUAL cpu AND has_large)
+  strida_suite(reference docs/examples/*.cpp)
+  target_compile_options(test_reference PRIVATE -O0)
+
   file(CONFIGURE OUTPUT first_program.cpp CONTENT "#include \"${blocks}/first_program.inc\"\n")
   strida_executable(first_program ${CMAKE_CURRENT_BINARY_DIR}/first_program.cpp)
   add_test(NAME docs/first_program

@@ -2,7 +2,7 @@
 # as few programs of them as it can.
 
 set(ops ops/*.cpp ops/*/*.cpp gpu/schedules.cpp)
-set(trees trees/*.cpp gpu/deployment.cpp gpu/frames.cpp)
+set(trees trees/*.cpp gpu/deployment.cpp gpu/frames.cpp docs/gpu.cpp)
 if(STRIDA_BACKEND STREQUAL cuda)
   list(APPEND trees gpu/*.cu docs/cuda.cpp)
 endif()

@@ -80,3 +80,37 @@ TEST_CASE("DLPack: a versioned tensor carries its version and its read-only flag
   exported->deleter(exported);
 }
 #endif
+
+TEST_CASE("example: from_dlpack") {
+  using namespace strida;
+  //! [from_dlpack]
+  float data[] = {1, 2, 3, 4, 5, 6};
+  std::int64_t shape[] = {2, 3};
+  const DLTensor given = {data, {kDLCPU, 0}, 2, {kDLFloat, 32, 1}, shape, nullptr, 0};
+  const auto matrix = from_dlpack<float, 2>(given);
+  CHECK(matrix(1, 0) == 4);
+  //! [from_dlpack]
+}
+
+TEST_CASE("example: to_dlpack") {
+  using namespace strida;
+  //! [to_dlpack]
+  float data[] = {1, 2, 3, 4, 5, 6};
+  DLManagedTensor* const exported = to_dlpack(make_view(data, {2, 3}));
+  CHECK(exported->dl_tensor.data == data);
+  CHECK(exported->dl_tensor.shape[1] == 3);
+  exported->deleter(exported);  // The consumer does this.
+  //! [to_dlpack]
+}
+
+#ifdef DLPACK_MAJOR_VERSION
+TEST_CASE("example: to_dlpack_versioned") {
+  using namespace strida;
+  //! [to_dlpack_versioned]
+  const float data[] = {1, 2, 3};
+  DLManagedTensorVersioned* const exported = to_dlpack_versioned(make_view(data, {3}));
+  CHECK(exported->flags == DLPACK_FLAG_BITMASK_READ_ONLY);  // since the data is const
+  exported->deleter(exported);
+  //! [to_dlpack_versioned]
+}
+#endif

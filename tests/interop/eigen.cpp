@@ -15,3 +15,24 @@ TEST_CASE("Eigen: matrices and blocks go in and come back") {
   strida::to_eigen(view)(1, 2) = 7;
   CHECK(matrix(1, 2) == 7);
 }
+
+TEST_CASE("example: from_eigen") {
+  using namespace strida;
+  //! [from_eigen]
+  Eigen::Matrix2f matrix;
+  matrix << 1, 2, 3, 4;
+  const auto borrowed = from_eigen(matrix);
+  CHECK(borrowed(0, 1) == 2);
+  CHECK(borrowed.strides() == dims<2>{1, 2});  // Eigen stores columns.
+  //! [from_eigen]
+}
+
+TEST_CASE("example: to_eigen") {
+  using namespace strida;
+  //! [to_eigen]
+  float data[] = {1, 2, 3, 4};
+  const auto matrix = to_eigen(make_view(data, {2, 2}));
+  CHECK(matrix(0, 1) == 2);
+  CHECK(matrix.trace() == 5);
+  //! [to_eigen]
+}

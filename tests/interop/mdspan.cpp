@@ -18,3 +18,14 @@ TEST_CASE("mdspan: row-major, column-major and rank 0") {
   CHECK(&strida::from_mdspan(cuda::std::mdspan<float, cuda::std::extents<int>>(memory))() ==
         memory);
 }
+
+TEST_CASE("example: from_mdspan") {
+  using namespace strida;
+  //! [from_mdspan]
+  float data[] = {1, 2, 3, 4, 5, 6};
+  const cuda::std::mdspan span(data, 2, 3);  // or std::mdspan, or Kokkos's
+  const auto matrix = from_mdspan(span);
+  CHECK(matrix.shape() == dims<2>{2, 3});
+  CHECK(matrix(1, 0) == 4);
+  //! [from_mdspan]
+}

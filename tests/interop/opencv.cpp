@@ -25,3 +25,23 @@ TEST_CASE("OpenCV: the view of a temporary matrix keeps its pixels") {
   }
   CHECK(whole.u->refcount == 1);
 }
+
+TEST_CASE("example: from_opencv") {
+  using namespace strida;
+  //! [from_opencv]
+  const cv::Mat blue(4, 6, CV_8UC3, cv::Scalar(255, 0, 0));
+  const auto planes = from_opencv<std::uint8_t>(blue).permute({2, 0, 1});  // (C, H, W)
+  CHECK(planes.shape() == dims<3>{3, 4, 6});
+  CHECK(planes(0, 3, 5) == 255);
+  //! [from_opencv]
+}
+
+TEST_CASE("example: to_opencv") {
+  using namespace strida;
+  //! [to_opencv]
+  float pixels[] = {1, 2, 3, 4, 5, 6};
+  const cv::Mat grey = to_opencv(make_view(pixels, {2, 3, 1}));
+  CHECK(grey.type() == CV_32FC1);
+  CHECK(grey.at<float>(1, 0) == 4);
+  //! [to_opencv]
+}
