@@ -211,8 +211,8 @@ typedef struct {
 } strida_shape;
 
 /** Sets `*shape` to that of the result called `result`, as strida_forward() would give it for these
- * arguments, without running the operator. No tensor's data or device is looked at, and outputs
- * among the arguments are ignored. strida_forward() may still refuse inputs that do not agree with
+ * arguments, without running the operator. No input's data or device is looked at, and neither is
+ * any output among the arguments. strida_forward() may still refuse inputs that do not agree with
  * each other. A gradient always has the type and the shape of its input. */
 strida_status strida_result_shape(strida_executor* executor, const char* name,
                                   const strida_argument* arguments, size_t count,

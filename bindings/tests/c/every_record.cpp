@@ -150,14 +150,16 @@ TEST_CASE("the operators are listed in order, and each has a sample") {
 }
 
 TEST_CASE("an option that is left out has its C++ default") {
-  for_each_trial([](const trial& call) {
+  std::set<const strida_parameter*> with_default, left_out;
+  for_each_trial([&](const trial& call) {
     for (const strida_parameter& each : call.parameters) {
       if (each.form == STRIDA_FORM_INPUT || each.form == STRIDA_FORM_RESULT) continue;
+      if (!each.required) with_default.insert(&each);
       if (named(call.given, each.name) != nullptr) continue;
+      left_out.insert(&each);
       INFO(std::string(each.name));
       const strida_argument* const expected = named(call.defaults, each.name);
       REQUIRE(expected != nullptr);
-      CHECK(!each.required);
       REQUIRE((each.default_value == nullptr) != (each.default_follows == nullptr));
       if (each.default_value == nullptr) continue;
       CHECK(each.default_value->kind == expected->kind);
@@ -169,6 +171,7 @@ TEST_CASE("an option that is left out has its C++ default") {
       CHECK((implied.shape() == stated.shape() && implied.bytes() == stated.bytes()));
     }
   });
+  CHECK(left_out == with_default);
 }
 
 TEST_CASE("what is required cannot be left out, and neither can the output") {
@@ -233,12 +236,13 @@ TEST_CASE("a result fills the caller's strided tensor, and nothing around it") {
   });
 }
 
-/// These build sites or a tree in memory of their own, as they do in C++.
-bool builds_an_index(const std::string& name) {
+/// These build sites, a tree or the bounds of a grid in memory of their own, as they do in C++.
+bool must_allocate(const trial& call) {
+  if (call.name() == "grid_cluster") return named(call.given, "start") == nullptr;
   static const std::set<std::string> names{"merge_sites",     "pool_map",  "search_tree",
                                            "submanifold_map", "to_dense",  "voxel_map",
                                            "voxel_segments",  "window_map"};
-  return names.contains(name);
+  return names.contains(call.name());
 }
 
 TEST_CASE("a warm forward call allocates nothing") {
@@ -252,7 +256,7 @@ TEST_CASE("a warm forward call allocates nothing") {
           strida_arg_out(result, outs.emplace_back(copy_of(call.compute(result))).tensor()));
       if (call.shape(result).varying_axis >= 0) all.push_back(strida_arg_length(result, &length));
       const long made = warm_allocations([&] { return call.forward(all); });
-      CHECK_MESSAGE((made > 0) == builds_an_index(call.name()), made, " allocations");
+      CHECK_MESSAGE((made > 0) == must_allocate(call), made, " allocations");
     }
     const std::string name = call.name();
     const char* const first = call.results()[0];
@@ -277,7 +281,7 @@ TEST_CASE("a warm backward call allocates nothing") {
       all.push_back(
           strida_arg_out(each.name, outs.emplace_back(input.dtype, shape_of(input)).tensor()));
       const long made = warm_allocations([&] { return call.backward(all); });
-      CHECK_MESSAGE((made > 0) == builds_an_index(call.name()), made, " allocations");
+      CHECK_MESSAGE((made > 0) == must_allocate(call), made, " allocations");
       ++gradients;
     }
   });
