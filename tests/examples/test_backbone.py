@@ -1,6 +1,10 @@
 """The C++ backbone gives what the Python modules give, with the same weights."""
 
+import os
+import pickle
+import shlex
 import subprocess
+import sys
 from pathlib import Path
 
 import formulas
@@ -100,3 +104,52 @@ def test_bad_checkpoints_are_named(folder):
         bad.write_bytes(contents)
         refused = example(folder, "--weights", bad)
         assert refused.returncode == 1 and message in refused.stderr and str(bad) in refused.stderr
+
+
+def conversion_of(folder, checkpoint):
+    refused = example(folder, "--weights", checkpoint)
+    assert refused.returncode == 1
+    return refused.stderr.split("Convert it with:\n")[1]
+
+
+def convert(folder, monkeypatch, contents, **options):
+    """Runs the command's code in this process, which has PyTorch loaded already."""
+    torch.save(contents, folder / "model.bin", **options)
+    _, _, code, *files = shlex.split(conversion_of(folder, folder / "model.bin"))
+    monkeypatch.setattr(sys, "argv", ["-c", *files])
+    exec(code, {})
+    return load_file(files[1])
+
+
+def test_the_command_converts_a_checkpoint_of_any_name(folder):
+    checkpoint = folder / 'it\'s "$(touch run)" `touch run`; \\ caf\u00e9\n.pth'
+    torch.save({"epoch": 80, "model_state": state_in(folder), "optimizer_state": {}}, checkpoint)
+    search = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    command = conversion_of(folder, checkpoint)
+    subprocess.run(command, shell=True, check=True, cwd=folder, env=os.environ | {"PATH": search})
+    assert not (folder / "run").exists()
+    torch.testing.assert_close(load_file(f"{checkpoint}.safetensors"), state_in(folder))
+    assert example(folder, "--weights", f"{checkpoint}.safetensors").returncode == 0
+
+
+@pytest.mark.parametrize("wrapper", [None, "state_dict", "model", "model_state_dict"])
+@pytest.mark.parametrize("zipped", [True, False])
+def test_the_command_takes_wrapped_shared_and_strided_tensors(folder, monkeypatch, wrapper, zipped):
+    weight = torch.nn.Parameter(torch.arange(6.0).view(2, 3))
+    state = {
+        "a": weight,
+        "tied": weight,
+        "turned": weight.T,
+        "row": weight[1],
+        "n": torch.tensor(3),
+    }
+    contents = ({wrapper: state} if wrapper else state) | {"epoch": 3}
+    converted = convert(folder, monkeypatch, contents, _use_new_zipfile_serialization=zipped)
+    torch.testing.assert_close(converted, state, atol=0, rtol=0)
+
+
+def test_the_command_loads_only_weights_and_needs_some(folder, monkeypatch):
+    with pytest.raises(pickle.UnpicklingError, match="weights_only"):
+        convert(folder, monkeypatch, torch.nn.Linear(1, 1))
+    with pytest.raises(SystemExit, match="no tensors among .'net'"):
+        convert(folder, monkeypatch, {"net": {"a": torch.ones(1)}})

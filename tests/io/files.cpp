@@ -140,4 +140,15 @@ TEST_CASE_FIXTURE(folder, "safetensors: a bad header is refused") {
   check_refusal(with(std::string(100000, '[')), "too deeply");
 }
 
+// tests/examples/test_backbone.py runs the command.
+TEST_CASE_FIXTURE(folder, "safetensors: a PyTorch checkpoint gets the command that converts it") {
+  for (const std::string& start :
+       {"PK\3\4\0\0\10\10\0\0"s, "\x80\2\x8a\nl\xfc\x9c\x46\xf9 j\xa8P\x19."s}) {
+    holding(start);
+    check_refusal([&] { strida::safetensors{path}; }, "Convert it with:\npython -c");
+  }
+  // The length of this header, 640, begins as a pickle does.
+  CHECK(strida::safetensors(safetensors("{}" + std::string(638, ' '), "")).names().empty());
+}
+
 }  // namespace

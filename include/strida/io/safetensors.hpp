@@ -3,6 +3,7 @@
 // A .safetensors file is the length of a JSON header, that header, and then the arrays' bytes. This
 // header needs nlohmann's JSON library.
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -19,6 +20,7 @@ class safetensors {
   explicit safetensors(const std::filesystem::path& path) : file_("safetensors", path) {
     constexpr std::uint64_t longest_header = 100'000'000;  // the format's own limit
     std::uint64_t length = 0;
+    refuse_pytorch_checkpoint(path);
     if (file_.size() >= sizeof length) file_.read(0, &length, sizeof length);
     if (length == 0 || length > longest_header || length > file_.size() - sizeof length)
       file_.fail("it is truncated, or is not a .safetensors file");
@@ -70,6 +72,34 @@ class safetensors {
   }
 
  private:
+  /// torch.save writes a zip archive, or before PyTorch 1.6 a pickle of a magic number. Only Python
+  /// can read either, so the error gives the command that converts the file.
+  void refuse_pytorch_checkpoint([[maybe_unused]] const std::filesystem::path& path) {
+    std::string start(std::min<std::size_t>(file_.size(), 32), ' ');
+    file_.read(0, start.data(), start.size());
+    const bool is_zip = start.starts_with("PK\3\4") && start.find('{') != 8;
+    const bool is_pickle = start.starts_with('\x80') &&
+                           start.find("\x6C\xFC\x9C\x46\xF9\x20\x6A\xA8") != std::string::npos;
+    if (!is_zip && !is_pickle) return;
+#ifdef _WIN32
+    const std::string name = "model.pth";  // No quoting suits both cmd and PowerShell.
+#else
+    std::string name = "'";
+    for (const char letter : path.string()) name += letter == '\'' ? "'\\''" : std::string{letter};
+    name += "'";
+#endif
+    // The copies are dense and share no storage, as the format demands.
+    file_.fail(detail::join(
+        "it looks like a PyTorch checkpoint, and not a .safetensors file. Convert it with:\n"
+        "python -c \"import sys, torch; from safetensors.torch import save_file; "
+        "c = torch.load(open(sys.argv[1], 'rb'), map_location='cpu', weights_only=True); "
+        "c = next((c[k] for k in ('state_dict', 'model_state', 'model_state_dict', 'model') "
+        "if isinstance(c.get(k), dict)), c); "
+        "save_file({k: v.contiguous().clone() for k, v in c.items() if torch.is_tensor(v)} "
+        "or sys.exit('no tensors among ' + str(list(c))), sys.argv[2])\" ",
+        name, " ", name, ".safetensors"));
+  }
+
   const detail::stored_array& find(const std::string& name) const {
     if (!contains(name)) file_.fail("it has no " + name);
     return arrays_.at(name);
@@ -97,14 +127,14 @@ class safetensors {
     const std::vector<std::int64_t> span = counts("data_offsets");
     check(span.size() == 2 && span[0] <= span[1] && entry.contains("dtype") &&
           entry["dtype"].is_string());
-    detail::stored_array array{
-        name, entry["dtype"].get<std::string>(), {}, counts("shape"), first_byte + span[0]};
-    if (first_byte + span[1] > file_.size()) file_.fail("it is truncated within " + name);
+    const std::uint64_t begin = first_byte + static_cast<std::uint64_t>(span[0]);
+    const std::uint64_t end = first_byte + static_cast<std::uint64_t>(span[1]);
+    detail::stored_array array{name, entry["dtype"].get<std::string>(), {}, counts("shape"), begin};
+    if (end > file_.size()) file_.fail("it is truncated within " + name);
     // An array of another type does not keep the rest from being read.
     if (!types.contains(array.type_name)) return array;
     array.type = types.at(array.type_name);
-    if (array.bytes() != static_cast<std::uint64_t>(span[1] - span[0]))
-      file_.fail(name + " has the wrong number of bytes");
+    if (array.bytes() != end - begin) file_.fail(name + " has the wrong number of bytes");
     return array;
   }
 
