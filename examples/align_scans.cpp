@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdio>
 #include <numbers>
+#include <optional>
 #include <strida/cpu.hpp>
 
 #include "support/picture.hpp"
@@ -57,8 +58,7 @@ struct pose {
   }
 };
 
-/// The mean point of each 25 cm cell within 100 m. That evens out the density, and drops what is
-/// not finite.
+/// The mean point of each 25 cm cell within 100 m. That evens out the density.
 cloud thinned(executor& ex, strida::view<const float, 2> points) {
   const auto cells = voxelize(ex, points, {{0.25, 0.25, 0.25}, {-100, -100, -100, 100, 100, 100}});
   return eval(ex, voxel_mean(points, cells));
@@ -154,9 +154,14 @@ void draw(example::picture& canvas, int left, const cloud& target, const cloud& 
 
 void run(const example::arguments& arguments) {
   executor ex;
+  // Scans in a map's coordinates are moved towards zero, and both must move alike.
+  std::optional<example::scans::position> origin;
   const auto read = [&](const std::filesystem::path& path) {
-    return path.empty() ? example::generate_scan()
-                        : example::read_scan(path, arguments.floats_per_point);
+    if (path.empty()) return example::generate_scan();
+    const example::scan_file file(path, arguments.floats_per_point, origin);
+    std::printf("  %s\n", file.note().c_str());
+    origin = file.origin();
+    return file.points();
   };
   const bool is_pair = !arguments.other.empty();
   const auto first = read(arguments.input);

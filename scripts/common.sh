@@ -4,7 +4,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 hip_packages=(hipcc libamdhip64-dev rocm-device-libs librocprim-dev)
 clang_packages=(clang libclang-rt-dev libomp-dev)
 arm_packages=(g++-aarch64-linux-gnu qemu-user)
-example_packages=(pkg-config libexif-dev libstb-dev nlohmann-json3-dev)
+example_packages=(pkg-config libexif-dev liblzf-dev libstb-dev nlohmann-json3-dev)
 interop_packages=(libdlpack-dev libeigen3-dev libopencv-core-dev "${example_packages[@]}")
 library_packages=(libeigen3-dev libxtensor-dev libxsimd-dev)
 

@@ -73,8 +73,8 @@ def draw(rows: list[Row], path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scan", type=Path, help="raw float32; by default one is generated")
-    parser.add_argument("--floats-per-point", type=int, default=0, help="by default, its own")
+    parser.add_argument("--scan", type=Path, help=".pcd, .ply, .npy or .bin; else one is generated")
+    parser.add_argument("--floats-per-point", type=int, default=0, help="of a raw .bin scan")
     parser.add_argument("--only", default="", help="run the cases whose names hold this text")
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
     parser.add_argument("--chart", type=Path, default=Path("build/peers.svg"))

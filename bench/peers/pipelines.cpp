@@ -24,15 +24,16 @@ strida::cpu::executor& executor() {
 
 extern "C" {
 
-/// Writes (points, 4), and gives the number of points, or prints an error and gives -1. With 0 for
-/// `floats_per_point`, the columns tell it.
-int64_t read_scan(float* out, const char* path, int64_t floats_per_point) try {
-  const auto points = example::read_scan<4>(
+/// Gives the number of points, or prints an error and gives -1. `out` then points to (points, 4),
+/// until the next call. With 0 for `floats_per_point`, a raw scan's columns tell it.
+int64_t read_scan(const void** out, const char* path, int64_t floats_per_point) try {
+  static std::vector<std::array<float, 4>> points;
+  points = example::read_scan<4>(
       path, floats_per_point != 0 ? std::optional(floats_per_point) : std::nullopt, stderr);
-  assign(executor(), make_view(out, {points.size(), 4}), example::view_of(points));
+  *out = points.data();
   return std::ssize(points);
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "error: %s: %s\n", path, error.what());
+  std::fprintf(stderr, "error: %s\n", error.what());
   return -1;
 }
 

@@ -7,6 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -83,10 +84,10 @@ def call_pipeline(name: str, *arguments: Tensor | int, library: str = "pipelines
 
 def read_scan(path: Path, floats_per_point: int = 0) -> Tensor:
     """(points, 4), by the examples' reader."""
-    room = torch.empty(path.stat().st_size // 12, 4)
+    points = ctypes.POINTER(ctypes.c_float)()
     count = _library("pipelines").read_scan(
-        ctypes.c_void_p(room.data_ptr()), bytes(path), ctypes.c_int64(floats_per_point)
+        ctypes.byref(points), bytes(path), ctypes.c_int64(floats_per_point)
     )
     if count < 0:
         raise SystemExit(1)
-    return room[:count]
+    return torch.tensor(np.ctypeslib.as_array(points, (count, 4)))

@@ -3,6 +3,7 @@
 #include <benchmark/benchmark.h>
 
 #include <cstdio>
+#include <exception>
 #include <string_view>
 
 namespace bench {
@@ -35,11 +36,15 @@ void register_trial(const std::string& name, const std::string& family, int roun
 
 }  // namespace bench
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   bench::register_trials();
   if (argc == 2 && argv[1] == std::string_view("--list"))
     return std::fputs(bench::listing.c_str(), stdout) < 0;
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 1;
   benchmark::RunSpecifiedBenchmarks();
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "error: %s\n", error.what());
+  return 1;
 }

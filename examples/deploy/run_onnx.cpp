@@ -10,7 +10,7 @@
 
 int main(int argc, char** argv) try {
   if (argc != 4 && argc != 5) {
-    std::fprintf(stderr, "usage: %s libstrida_onnx.so MODEL.onnx SCAN.bin [FLOATS_PER_POINT]\n",
+    std::fprintf(stderr, "usage: %s libstrida_onnx.so MODEL.onnx SCAN [FLOATS_PER_POINT]\n",
                  argv[0]);
     return 2;
   }

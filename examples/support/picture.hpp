@@ -56,13 +56,15 @@ inline int orientation_of(const std::filesystem::path& path) {
 
 /// As a viewer shows it: upright, and over white where it is transparent.
 inline picture read_picture(const std::filesystem::path& path) {
-  if (std::filesystem::file_size(path) == 0) throw std::runtime_error("the file is empty");
+  if (std::filesystem::file_size(path) == 0)
+    throw std::runtime_error(path.string() + ": the file is empty");
   int width = 0;
   int height = 0;
   const std::unique_ptr<stbi_uc, void (*)(void*)> pixels(
       stbi_load(path.c_str(), &width, &height, nullptr, 4), stbi_image_free);
   if (!pixels)
-    throw std::runtime_error(std::string("the file is truncated, or is not a PNG or JPEG image (") +
+    throw std::runtime_error(path.string() +
+                             ": the file is truncated, or is not a PNG or JPEG image (" +
                              stbi_failure_reason() + ")");
   auto rgba = strida::make_view(pixels.get(), {height, width, 4});
   const int orientation = orientation_of(path);

@@ -49,13 +49,12 @@ inline int run(int argc, char** argv, const char* title, void (*body)(const argu
   given.folder = argv[1];
   if (argc > 2) given.input = argv[2];
   if (argc > 3) given.floats_per_point = std::atoll(argv[3]);
-  const char* const source = argc > 2 ? argv[2] : "generated input";
   try {
-    std::printf("%s: %s\n", title, source);
+    std::printf("%s: %s\n", title, argc > 2 ? argv[2] : "generated input");
     body(given);
     return 0;
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "error: %s: %s\n", source, error.what());
+    std::fprintf(stderr, "error: %s\n", error.what());
     return 1;
   }
 }

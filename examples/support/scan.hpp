@@ -4,81 +4,29 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
-#include <fstream>
 #include <numbers>
 #include <optional>
 #include <random>
-#include <stdexcept>
 #include <strida/core/view.hpp>
-#include <string>
 #include <vector>
 
-#include "scan_width.hpp"
+#include "scans/file.hpp"
 
 namespace example {
 
 using point = std::array<float, 3>;
+using scans::scan_file;
 
-/// Little-endian float32 records that begin with x, y and z.
-struct scan_file {
-  std::vector<float> floats;
-  std::size_t width;
-  std::string note;  ///< how it was read
-
-  /// With no `floats_per_point`, the columns tell the width. Where they are too short or too much
-  /// alike, a `.pcd.bin` has nuScenes' 5, and any other file KITTI's 4.
-  explicit scan_file(const std::filesystem::path& path,
-                     std::optional<std::int64_t> floats_per_point = {}) {
-    std::string name = path.filename();
-    for (char& letter : name) letter = static_cast<char>(std::tolower(letter & 0xFF));
-    for (const std::string format : {".ply", ".pcd", ".las", ".laz", ".npy"}) {
-      if (name.ends_with(format))
-        throw std::runtime_error("the " + format + " format is not read; give raw float32 (.bin)");
-    }
-    if (floats_per_point.value_or(3) < 3) throw std::runtime_error("a point is 3 floats or more");
-    const std::size_t bytes = std::filesystem::file_size(path);
-    if (bytes == 0) throw std::runtime_error("the scan is empty");
-    floats.resize(bytes / sizeof(float));
-    if (!std::ifstream(path, std::ios::binary)
-             .read(reinterpret_cast<char*>(floats.data()), std::ssize(floats) * sizeof(float))) {
-      throw std::runtime_error("the scan cannot be read");
-    }
-    const auto chosen = floats_per_point
-                            ? std::optional<std::size_t>(*floats_per_point)
-                            : scan_columns(floats).width(name.ends_with(".pcd.bin") ? 5 : 4);
-    if (!chosen)
-      throw std::runtime_error("the scan's columns fit several widths; give --floats-per-point");
-    width = *chosen;
-    if (bytes % sizeof(float) != 0 || floats.size() % width != 0) {
-      throw std::runtime_error("the scan's " + std::to_string(bytes) +
-                               " bytes are not whole points of " + std::to_string(width) +
-                               " floats; it is truncated, or needs another --floats-per-point");
-    }
-    note = "read as " + std::to_string(width) + " floats a point" +
-           (floats_per_point ? "" : "; --floats-per-point overrides that");
-  }
-
-  /// Each point's first fields, and 0 for those that the file lacks.
-  template <std::size_t Fields = 3>
-  std::vector<std::array<float, Fields>> points() const {
-    std::vector<std::array<float, Fields>> result(floats.size() / width);
-    for (std::size_t i = 0; i < result.size(); ++i)
-      std::copy_n(&floats[i * width], std::min(Fields, width), result[i].begin());
-    return result;
-  }
-};
-
-/// Says how it read the file.
+/// Reads a .pcd, .ply or .npy file or raw float32, and says how it did.
 template <std::size_t Fields = 3>
 auto read_scan(const std::filesystem::path& path, std::optional<std::int64_t> floats_per_point = {},
                std::FILE* report = stdout) {
   const scan_file file(path, floats_per_point);
-  std::fprintf(report, "  %s\n", file.note.c_str());
+  std::fprintf(report, "  %s\n", file.note().c_str());
   return file.points<Fields>();
 }
 

@@ -41,3 +41,11 @@ add_executable(fuzz EXCLUDE_FROM_ALL properties/fuzz.cpp)
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.fuzzer_no_main-${CMAKE_SYSTEM_PROCESSOR}.a
                 OUTPUT_VARIABLE libfuzzer OUTPUT_STRIP_TRAILING_WHITESPACE)
 target_link_libraries(fuzz PRIVATE ${properties} ${libfuzzer})
+
+include(${PROJECT_SOURCE_DIR}/examples/support/scans/lzf.cmake)
+add_executable(fuzz_scans EXCLUDE_FROM_ALL examples/fuzz_scans.cpp)
+target_include_directories(fuzz_scans PRIVATE . ${PROJECT_SOURCE_DIR}/examples)
+target_link_libraries(fuzz_scans PRIVATE strida::cpu scan_lzf)
+# A parser is steered by what it compares.
+target_compile_options(fuzz_scans PRIVATE -fsanitize-coverage=trace-cmp)
+target_link_options(fuzz_scans PRIVATE -fsanitize=fuzzer)

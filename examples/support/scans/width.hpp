@@ -14,12 +14,13 @@
 #include <span>
 #include <vector>
 
-namespace example {
+namespace example::scans {
 
 class scan_columns {
  public:
   explicit scan_columns(std::span<const float> floats) : floats_(floats) {
-    for (const float value : floats) shares_[kind_of(value)] += 1.0 / floats.size();
+    for (const float value : floats)
+      shares_[kind_of(value)] += 1 / static_cast<double>(floats.size());
   }
 
   /// `usual`, unless the columns clearly show another width. Nothing if they show two.
@@ -85,12 +86,12 @@ class scan_columns {
   /// Whether each `width` floats of a period are a point. Then x and y are the same kind of number
   /// in each, or the bearing changes much less from one to the next than across the scan.
   bool is_point(std::size_t width, std::size_t period) const {
-    const double points = static_cast<double>(floats_.size()) / width;
+    const double points = static_cast<double>(floats_.size()) / static_cast<double>(width);
     if (cost(width, width, 2) - cost(period, width, 2) < clear_evidence + 0.1 * points) return true;
     // The golden section of a file of several sweeps is not a whole number of turns.
-    const std::size_t far = (floats_.size() * 382 / 1000 / period + 1) * period;
+    const std::size_t distant = (floats_.size() * 382 / 1000 / period + 1) * period;
     return turn(width, width).value_or(INFINITY) <
-           std::max(turn(width, far).value_or(0) / 4, one_firing);
+           std::max(turn(width, distant).value_or(0) / 4, one_firing);
   }
 
   /// The upper quartile of the angles between points that are `lag` floats apart.
@@ -112,4 +113,4 @@ class scan_columns {
   histogram shares_{};
 };
 
-}  // namespace example
+}  // namespace example::scans
