@@ -1,22 +1,10 @@
-"""The model of stored/version_1.onnx, with every node of ai.strida that a call could export then.
-
-Run as a program, it writes the model and its arrays beside those that earlier releases stored.
-"""
-
-import sys
-from pathlib import Path
+"""The model of stored/version_1.onnx, with every node of ai.strida that 0.1.0 could export."""
 
 import formulas
-import numpy as np
-import onnx
-import strida.onnx
 import strida.torch as ops
 import strida.torch.spconv as spconv
 import torch
-from exporting import exported
-from torch.utils._pytree import tree_leaves
 
-STORED = Path(__file__).parent / "stored"
 CUBES = [0.3, 0.3, 0.3], [0.0, 0.0, 0.0, 0.9, 0.9, 0.9]
 
 
@@ -102,27 +90,3 @@ class EveryNode(torch.nn.Module):
 
     def forward(self, *inputs):
         return self.on_images(*inputs), self.on_points(*inputs)
-
-
-def store(name):
-    function, inputs = EveryNode().requires_grad_(False), inputs_of()
-    with strida.onnx.own_operators():
-        model = exported(function, inputs, DYNAMIC)
-    graph = model.graph
-    for part in (
-        graph,
-        *graph.node,
-        *graph.input,
-        *graph.output,
-        *graph.value_info,
-        *graph.initializer,
-    ):
-        del part.metadata_props[:]
-    onnx.save(model, STORED / f"{name}.onnx")
-    arrays = {f"x{i}": x for i, x in enumerate(inputs)}
-    arrays |= {f"y{i}": y for i, y in enumerate(tree_leaves(function(*inputs)))}
-    np.savez_compressed(STORED / name, **arrays)
-
-
-if __name__ == "__main__":
-    store(sys.argv[1])

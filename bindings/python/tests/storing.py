@@ -1,17 +1,21 @@
-"""What users store with a release, beside the ONNX model that every_node.py writes.
+"""What users store with a release.
 
-Run as a program, it writes under the name that it is given: a `torch.export` program that holds
-every operator, with the cases' arguments, a pickle of every module, their checkpoint, and the
-results of them all.
+Run as a program, it writes under the name that it is given: an ONNX model of every case, a
+`torch.export` program that holds every operator, with the cases' arguments, a pickle of every
+module, their checkpoint, and the results of them all.
 """
 
 import sys
 from pathlib import Path
 
 import every_node
+import numpy as np
+import strida.onnx
 import strida.torch as ops
 import strida.torch.spconv as spconv
 import torch
+from cases import Model, those
+from cases._case import Sizes
 from torch import nn
 from torch.utils._pytree import tree_leaves, tree_map_only
 from watching import call_of_every_pass, calls_of_overloads
@@ -42,7 +46,8 @@ class EveryOperator(every_node.EveryNode):
         return tree_leaves([super().forward(*inputs), self.on_stacks(inputs[1]), by_hand])
 
 
-def every_module():
+def every_module(names=None):
+    """An entry that a release has stored stays as it is. `names` picks those of one release."""
     torch.manual_seed(0)
     modules = {
         "DeformConv2d": ops.DeformConv2d(4, 2, 1, groups=2),
@@ -54,7 +59,7 @@ def every_module():
         "PSROIPool": ops.PSROIPool(2, 2, 0.9, 2, 1),
         "QueryAndGroup": ops.QueryAndGroup(0.6, 3, normalize_xyz=True),
     }
-    for axes in "2d", "3d":
+    for axes in "2d", "3d", "1d":
 
         def layer(name, *arguments, axes=axes, **options):
             return getattr(spconv, name + axes)(*arguments, **options)
@@ -71,13 +76,32 @@ def every_module():
             layer("SparseAvgPool", 2),
             spconv.ToDense(),
         )
-    return nn.ModuleDict(modules).requires_grad_(False)
+
+    def both():
+        return spconv.ConcatTable().add(spconv.SparseIdentity()).add(spconv.SparseReLU())
+
+    modules |= {
+        "RoIAwarePool3d": ops.RoIAwarePool3d(2, 4, "avg"),
+        "RoIPointPool3d": ops.RoIPointPool3d(3),
+        "SparseGlobalAvgPool": spconv.SparseGlobalAvgPool(),
+        "SparseGlobalMaxPool": spconv.SparseGlobalMaxPool(),
+        "tables": nn.Sequential(
+            spconv.SparseBatchNorm(3).eval(),
+            both(),
+            spconv.JoinTable(),
+            spconv.SubMConv3d(6, 6, 3, groups=3),
+            both(),
+            spconv.AddTable(),
+            spconv.ToDense(),
+        ),
+    }
+    return nn.ModuleDict({x: modules[x] for x in names or modules}).requires_grad_(False)
 
 
-def results_of(modules, images, points, _):
+def results_of(modules, images, points, boxes):
     cells = (3 * points).int()
     sites = nn.functional.pad(cells, (1, 0)).unique(dim=0)
-    flat_sites = sites[:, :3].unique(dim=0)
+    flat_sites, line_sites = sites[:, :3].unique(dim=0), sites[:, :2].unique(dim=0)
     volume = spconv.SparseConvTensor(points[: len(sites)], sites, [3, 3, 3], 1)
     arguments = {
         "DeformConv2d": (images, images[:, :2]),
@@ -90,12 +114,41 @@ def results_of(modules, images, points, _):
         "QueryAndGroup": (points[None], points[None, :4], points.t()[None]),
         "2d": (spconv.SparseConvTensor(points[: len(flat_sites)], flat_sites, [3, 3], 1),),
         "3d": (volume,),
+        "1d": (spconv.SparseConvTensor(points[: len(line_sites)], line_sites, [3], 1),),
+        "RoIAwarePool3d": (boxes, points - 0.5, points),
+        "RoIPointPool3d": (points[None] - 0.5, points[None], boxes[None]),
+        "SparseGlobalAvgPool": (volume,),
+        "SparseGlobalMaxPool": (volume,),
+        "tables": (volume,),
     }
     results = {name: module(*arguments[name]) for name, module in modules.items()}
     return tree_map_only(torch.Tensor, torch.Tensor.to_dense, results)
 
 
-def store(name):
+def store_onnx_model(name):
+    import onnx  # The tests of the other formats do without it.
+    from exporting import exported
+
+    torch.manual_seed(0)
+    model = Model(those(lambda each: each.in_graphs)).requires_grad_(False)
+    inputs, larger = model.draw(Sizes(7, 2, 2), exact=True), model.draw(Sizes(40, 5, 2))
+    dynamic = [
+        np.flatnonzero(np.not_equal(a.shape, b.shape)).tolist()
+        for a, b in zip(inputs, larger, strict=True)
+    ]
+    with strida.onnx.own_operators():
+        proto = exported(model, inputs, dynamic)
+    graph = proto.graph
+    values = *graph.input, *graph.output, *graph.value_info, *graph.initializer
+    for part in graph, *graph.node, *values:
+        del part.metadata_props[:]  # They hold the paths of the sources.
+    onnx.save(proto, STORED / f"{name}.onnx")
+    arrays = {f"x{i}": x for i, x in enumerate(inputs)}
+    arrays |= {f"y{i}": y for i, y in enumerate(tree_leaves(model(*inputs)))}
+    np.savez_compressed(STORED / name, **arrays)
+
+
+def store_program_and_modules(name):
     calls = {}
     for each in call_of_every_pass().items():
         calls |= calls_of_overloads(*each)
@@ -124,4 +177,5 @@ def store(name):
 
 
 if __name__ == "__main__":
-    store(sys.argv[1])
+    store_onnx_model(sys.argv[1])
+    store_program_and_modules(sys.argv[1])

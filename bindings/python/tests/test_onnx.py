@@ -14,6 +14,7 @@ import torch
 from exporting import check_runs_like, exported, node_types, session_of
 from onnx import TensorProto, helper
 from processes import printed_by
+from storing import STORED
 
 
 @pytest.mark.full
@@ -26,7 +27,7 @@ def test_the_stored_model_exports_again():
         check_runs_like(session, function, every_node.inputs_of(*sizes), 0)
 
 
-@pytest.mark.parametrize("path", sorted(every_node.STORED.glob("*.onnx")), ids=lambda x: x.stem)
+@pytest.mark.parametrize("path", sorted(STORED.glob("*.onnx")), ids=lambda x: x.stem)
 def test_models_that_earlier_releases_exported(path):
     arrays = np.load(path.with_suffix(".npz"))
     results = session_of(onnx.load(path)).run(None, {k: arrays[k] for k in arrays if k[0] == "x"})

@@ -7,7 +7,6 @@ from functools import cache
 from itertools import product
 from math import inf, nan
 
-import every_node
 import formulas
 import numpy as np
 import onnx
@@ -16,6 +15,7 @@ import strida.onnx
 import strida.torch as ops
 import torch
 from exporting import exported
+from storing import STORED
 
 ODD = [nan, inf, -inf, 3e38, -3e38, 1e20, 1e5 + 0.3, -1e5 - 0.7, 1234.56, -0.0]
 
@@ -290,8 +290,8 @@ def test_products(run):
 
 
 def test_the_stored_model_of_our_own_nodes(run):
-    arrays = np.load(every_node.STORED / "version_1.npz")
+    arrays = np.load(STORED / "version_1.npz")
     inputs = [torch.from_numpy(arrays[f"x{i}"]) for i in range(3)]
-    model = onnx.load(every_node.STORED / "version_1.onnx")
+    model = onnx.load(STORED / "version_1.onnx")
     results = run(model, [inputs], strida.onnx.library_path())
     check(results, lambda *_: {k: arrays[k] for k in arrays if k[0] == "y"}, [inputs], 1e-5)

@@ -21,10 +21,11 @@ def test_pickled_modules(name):
     stored = torch.load(STORED / f"{name}.results.pt")
     modules = torch.load(STORED / f"{name}.modules.pt", weights_only=False)
     assert_close(storing.results_of(modules, *stored["inputs"]), stored["modules"])
-    assert repr(modules) == repr(storing.every_module())
+    assert repr(modules) == repr(storing.every_module(modules))
 
 
 def test_a_checkpoint(name):
-    stored, modules = torch.load(STORED / f"{name}.results.pt"), storing.every_module()
+    stored = torch.load(STORED / f"{name}.results.pt")
+    modules = storing.every_module(stored["modules"])
     modules.load_state_dict(torch.load(STORED / f"{name}.checkpoint.pt"))
     assert_close(storing.results_of(modules, *stored["inputs"]), stored["modules"])
