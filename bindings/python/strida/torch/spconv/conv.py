@@ -138,9 +138,11 @@ class SparseConvolution(WindowLayer):
         groups, inputs = self.groups, self.in_channels // self.groups
         if groups == 1:
             return features @ weight.reshape(self.out_channels, inputs).t()
-        blocks = features.reshape(features.shape[0], groups, inputs).transpose(0, 1)
-        sums = blocks @ weight.reshape(groups, self.out_channels // groups, inputs).transpose(1, 2)
-        return sums.transpose(0, 1).reshape(features.shape[0], self.out_channels)
+        # ONNX Runtime 1.23 fuses a transpose of three axes into the product, which then divides by
+        # the number of rows, and an empty scan has none.
+        blocks = features.t().reshape(groups, inputs, -1)
+        sums = weight.reshape(groups, self.out_channels // groups, inputs) @ blocks
+        return sums.reshape(self.out_channels, -1).t().contiguous()
 
     def _with_bias(self, sums: Tensor) -> Tensor:
         return sums if self.bias is None else sums.add_(self.bias)
