@@ -90,7 +90,7 @@ void arguments::fail(std::string_view argument, std::string_view expected,
 
 void arguments::check_choice(const runtime::option& rule, const option_value& value) const {
   if (rule.kind != option::form::choice && rule.kind != option::form::flag) return;
-  const std::int64_t number = std::get<length>(value).number();
+  const std::int64_t number = std::get<length>(value).fixed();
   if (rule.kind == option::form::flag) {
     if (number == 0 || number == 1) return;
     runtime::fail(called_.name, rule.name, "0 or 1", std::to_string(number));

@@ -52,9 +52,10 @@ class arguments {
   }
   const lengths& shape(std::string_view name) const { return input(name).shape; }
 
-  /// An integer as `describe` reads it, and as the passes do, where it is never a symbol.
+  /// An integer that may be a symbol, and then as a number. A `computed` option that `describe`
+  /// read as a number would no longer be dynamic.
   length integer(std::string_view name) const { return std::get<length>(option(name)); }
-  std::int64_t number(std::string_view name) const { return integer(name).number(); }
+  std::int64_t number(std::string_view name) const { return integer(name).fixed(); }
   bool flag(std::string_view name) const { return number(name) != 0; }
   double real(std::string_view name) const { return std::get<double>(option(name)); }
   template <class Enum>
@@ -74,7 +75,7 @@ class arguments {
   dims<Count> sizes(std::string_view name) const {
     const std::vector<length>& list = integers(name);
     dims<Count> numbers;
-    for (int i = 0; i < Count; ++i) numbers[i] = list.at(i).number();
+    for (int i = 0; i < Count; ++i) numbers[i] = list.at(i).fixed();
     return numbers;
   }
   template <class Real, int Count>

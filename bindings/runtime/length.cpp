@@ -22,6 +22,8 @@ algebra* algebra_of(length a, length b) { return a.known() ? b.owner() : a.owner
 
 }  // namespace
 
+std::int64_t algebra::fix(length) { throw error("strida: an option depends on unknown data"); }
+
 length operator+(length a, length b) {
   if (algebra* symbols = algebra_of(a, b)) return symbols->combine(operation::add, a, b);
   std::int64_t sum = 0;

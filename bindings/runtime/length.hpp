@@ -18,6 +18,8 @@ class length {
   bool known() const { return owner_ == nullptr; }
   /// The value if it is known, and otherwise the index.
   std::int64_t number() const { return number_; }
+  /// The value. A compiler then holds later calls to the one that a symbol has now.
+  std::int64_t fixed() const;
   algebra* owner() const { return owner_; }
 
  private:
@@ -40,7 +42,11 @@ class algebra {
   virtual length combine(operation, length, length) { return unknown(); }
   virtual length floor_scale(length, double) { return unknown(); }
   virtual bool surely_less(length, length) { return false; }
+  /// Throws if the symbol has no value yet.
+  virtual std::int64_t fix(length symbol);
 };
+
+inline std::int64_t length::fixed() const { return known() ? number_ : owner_->fix(*this); }
 
 /// These throw if known lengths overflow, or divide by zero.
 length operator+(length a, length b);

@@ -122,6 +122,11 @@ bool python_algebra::surely_less(length a, length b) {
   return nb::cast<bool>(surely_(less));
 }
 
+std::int64_t python_algebra::fix(length symbol) {
+  if (!is_symbolic()) return algebra::fix(symbol);
+  return nb::cast<std::int64_t>(nb::int_(to_python(symbol)));
+}
+
 runtime::element_type type_named(nb::handle name) {
   using family = runtime::element_type::family;
   const std::string spelling = nb::str(name).c_str();

@@ -32,6 +32,7 @@ class python_algebra final : public runtime::algebra {
   runtime::length combine(operation kind, runtime::length a, runtime::length b) override;
   runtime::length floor_scale(runtime::length a, double factor) override;
   bool surely_less(runtime::length a, runtime::length b) override;
+  std::int64_t fix(runtime::length symbol) override;
 
  private:
   runtime::length keep(nb::object symbol);

@@ -125,6 +125,10 @@ class Framework(ABC):
         """False if the sizes of some later call may make it so."""
         return bool(condition)
 
+    def holds_now(self, condition: Any) -> bool:
+        """For a choice of what to compute. A compiler compiles again when the answer changes."""
+        return bool(condition)
+
     def holds(self, condition: Any, message: str) -> bool:
         """True if a compiler cannot tell. Its graph then raises `message` whenever it is false."""
         return bool(condition)

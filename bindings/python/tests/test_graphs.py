@@ -72,9 +72,9 @@ def strict_program(model):
     return program(model, strict=True)
 
 
-def compiled(model, backend="eager"):
+def compiled(model, backend="eager", fullgraph=True):
     torch.compiler.reset()
-    function = torch.compile(Wrapped(model), fullgraph=True, dynamic=True, backend=backend)
+    function = torch.compile(Wrapped(model), fullgraph=fullgraph, dynamic=True, backend=backend)
     # Otherwise sizes that are equal by chance would be one symbol, and others compiled anew.
     with torch.fx.experimental._config.patch(use_duck_shape=False):
         function(model.example)
@@ -85,9 +85,18 @@ def compiled_ahead(model):
     return compiled(model, "aot_eager")
 
 
+def compiled_in_pieces(model):
+    """After a break, strida's own functions are compiled, and their integers become symbols."""
+    return compiled(model, fullgraph=False)
+
+
 # Dynamo is what may freeze a size, and opcheck takes each operator through AOTAutograd. So by
-# default, these slow routes take only the families that compute real options.
-SLOW = {strict_program: ["resizing", "regions"], compiled_ahead: ["resizing"]}
+# default, these slow routes take only the families that compute real options or break a graph.
+SLOW = {
+    strict_program: ["resizing", "regions"],
+    compiled_ahead: ["resizing"],
+    compiled_in_pieces: ["groups", "sparse"],
+}
 
 
 @pytest.mark.parametrize(
@@ -102,7 +111,7 @@ def test_graphs_give_the_eager_answers(family, route):
     model = Family(family)
     graph = route(model)
     # For other strides, dynamo compiles again. `compiled_ahead` sees to that.
-    other = model.draw(OTHER) if route is compiled else model.draw_strided()
+    other = model.draw(OTHER) if route in (compiled, compiled_in_pieces) else model.draw_strided()
     for inputs in model.draw(LARGER), other:
         check(graph(inputs), model, inputs)
 

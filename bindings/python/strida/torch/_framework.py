@@ -35,6 +35,7 @@ class _PyTorch(Framework):
     adds_atomically = staticmethod(_native.adds_atomically)
     computed_type = staticmethod(_frontend.computed_type)
     is_stretched = staticmethod(_graphs.is_stretched)
+    holds_now = staticmethod(_graphs.holds_now)
     less_one = staticmethod(_graphs.less_one)
     size = staticmethod(_graphs.size_from)
     surely = staticmethod(_graphs.always_holds)
@@ -90,12 +91,7 @@ class _PyTorch(Framework):
     def is_computed(self, scales: Any) -> bool:
         if isinstance(scales, (list, tuple)):
             return any(self.is_computed(scale) for scale in scales)
-        # Dynamo's symbols are floats.
-        if isinstance(scales, float) and torch.compiler.is_exporting():
-            from torch.fx.experimental import symbolic_shapes  # It takes a second to import.
-
-            return not symbolic_shapes.has_static_value(scales)
-        return isinstance(scales, (Tensor, torch.SymFloat, torch.SymInt))
+        return isinstance(scales, Tensor) or _graphs.is_symbol(scales)
 
     def as_option(self, scales: Sequence[Any]) -> Tensor:
         return torch.stack([_as_double(scale) for scale in scales])

@@ -7,9 +7,16 @@ from torch import Tensor
 
 from ._private import count_dispatch_modes
 
+# The dynamo of 2.7 claims to be exporting whenever it compiles.
+_TELLS_EXPORTS = torch.__version__ >= "2.8"
+
 
 def in_graph() -> bool:
     return torch.compiler.is_compiling() or torch.jit.is_tracing()
+
+
+def is_surely_exporting() -> bool:
+    return _TELLS_EXPORTS and torch.compiler.is_exporting()
 
 
 def size_from(size: Any) -> Any:
@@ -37,9 +44,18 @@ def always_holds(condition: Any) -> bool:
     return not isinstance(condition, Tensor) and condition
 
 
+def holds_now(condition: Any) -> bool:
+    """False if the data decides. Otherwise the compiler guards on the answer."""
+    if torch.compiler.is_compiling() or isinstance(condition, torch.SymBool):
+        from torch.fx.experimental import symbolic_shapes as shapes  # A slow import.
+
+        return getattr(shapes, "guard_or_false", shapes.statically_known_true)(condition)
+    return always_holds(condition)
+
+
 def is_symbol(number: Any) -> bool:
     """To dynamo, symbols look like plain numbers. It may compile again, but not when it exports."""
-    if isinstance(number, (int, float)) and torch.compiler.is_exporting():
+    if isinstance(number, (int, float)) and is_surely_exporting():
         from torch.fx.experimental.symbolic_shapes import has_static_value  # A slow import.
 
         return not has_static_value(number)

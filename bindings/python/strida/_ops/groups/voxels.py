@@ -69,7 +69,7 @@ def dynamic_scatter_with_id(
 def _limit(xp: Framework, argument: str, given: int, least: int) -> Any:
     """None for -1. In a graph, the record refuses a -1 that a tensor brings later."""
     limit = xp.size(integer("voxelization", argument, given))
-    if xp.surely(limit == -1):
+    if xp.holds_now(limit == -1):
         return None
     if xp.surely(limit < least):
         fail("voxelization", argument, f"at least {least}, or -1", limit)

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from ..._options import fail
 from ..._records import Option, Record, cpu
+from .._graphs import holds_now
 from ._native import Arguments, allocate, check_device
 
 
@@ -48,15 +49,6 @@ class _Unread:
         return _new_symbol()
 
 
-def surely(condition: torch.SymBool | bool) -> bool:
-    """False if the data decides. Otherwise the compiler guards on the answer."""
-    from torch.fx.experimental import symbolic_shapes  # It takes a second to import.
-
-    return getattr(symbolic_shapes, "guard_or_false", symbolic_shapes.statically_known_true)(
-        condition
-    )
-
-
 def _numbers(name: str, device: torch.device, option: Option, value: Any) -> Any:
     """What a shape rule gets for an option. None reads the values of reals."""
     if not isinstance(value, Tensor):
@@ -84,7 +76,7 @@ def traced_results(record: Record, arguments: Arguments) -> Tensor | list[Tensor
         _numbers(record.name, model.device, option, value)
         for option, value in zip(record.options, arguments[count:], strict=True)
     ]
-    specs = record.describe(_new_symbol, surely, (*inputs, *options))
+    specs = record.describe(_new_symbol, holds_now, (*inputs, *options))
     results = [
         allocate(model, dtype, [n.symbol if isinstance(n, _Unread) else n for n in shape], order)
         for dtype, shape, order in specs
@@ -98,6 +90,6 @@ def traced_gradients(arguments: Arguments, count: int) -> list[Tensor | None]:
 
     def gradient(x: Tensor | Sequence[int]) -> Tensor:
         form = (x.dtype, spec_of(x)) if isinstance(x, Tensor) else (d_out.dtype, x)
-        return allocate(d_out, *cpu.describe_gradient(_new_symbol, surely, _described(*form)))
+        return allocate(d_out, *cpu.describe_gradient(_new_symbol, holds_now, _described(*form)))
 
     return [gradient(arguments[i]) if wanted >> i & 1 else None for i in range(count)]

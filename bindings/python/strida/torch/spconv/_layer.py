@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from ..._options import Sizes, fail, flag, sizes
+from .._graphs import is_surely_exporting
 from .._private import CompletesState
 from ._maps import Map, Window, in_depth
 from ._tensor import SparseConvTensor, check_sparse, extent_from
@@ -61,7 +62,7 @@ class WindowLayer(SparseModule, CompletesState):
         self, x: SparseConvTensor, features: Tensor, kernel_map: Map, key: Any
     ) -> SparseConvTensor:
         # An exported model has no state to keep the count in.
-        if self.record_voxel_count and not torch.compiler.is_exporting():
+        if self.record_voxel_count and not is_surely_exporting():
             getattr(self, _MOST_VOXELS).clamp_(min=features.shape[0])
         return kernel_map.result(x, features, key)
 

@@ -46,6 +46,11 @@ class Map(NamedTuple):
     outputs_of: Lists
     is_new: bool = False  # whether it was just built, and later layers are yet to learn of it
 
+    def without_taps(self) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """The lists that a pool takes."""
+        inputs, outputs = self.inputs_of, self.outputs_of
+        return inputs.begin, inputs.members, outputs.begin, outputs.members
+
     def inverse(self) -> "Map":
         return Map(self.window, self.output, self.input, self.outputs_of, self.inputs_of)
 

@@ -7,9 +7,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
-from .._dispatcher._shapes import surely
 from .._frontend import as_type, computed_type
-from .._graphs import in_graph
+from .._graphs import holds_now, in_graph
 from .._private import check
 
 
@@ -69,5 +68,5 @@ class AnyRows(TorchFunctionMode):
         self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         if function is F.batch_norm and args and args[0].dim() == 2:
-            function = function if surely(args[0].shape[0] > 0) else _batch_norm
+            function = function if holds_now(args[0].shape[0] > 0) else _batch_norm
         return function(*args, **(kwargs or {}))

@@ -68,7 +68,7 @@ class SparseMaxPool(_Pool):
     """
 
     def _pooled(self, features: Tensor, kernel_map: Map) -> Tensor:
-        return _pool_maxima(features, *kernel_map.inputs_of[:2], *kernel_map.outputs_of[:2], True)
+        return _pool_maxima(features, *kernel_map.without_taps(), True)
 
 
 class SparseAvgPool(_Pool):
@@ -86,7 +86,7 @@ class SparseAvgPool(_Pool):
     """
 
     def _pooled(self, features: Tensor, kernel_map: Map) -> Tensor:
-        return _pool_means(features, *kernel_map.inputs_of[:2], *kernel_map.outputs_of[:2])
+        return _pool_means(features, *kernel_map.without_taps())
 
 
 class SparseMaxPool1d(SparseMaxPool):
