@@ -22,6 +22,25 @@ def default_determinism():
     torch.use_deterministic_algorithms(False)
 
 
+@pytest.fixture(autouse=True)
+def graphs_of_this_pytorch(monkeypatch):
+    """Of 2.7, the manual promises the tracers, and a `torch.compile` that may break its graph."""
+    if torch.__version__ >= "2.8":
+        return
+    compile, to_onnx = torch.compile, torch.onnx.export
+
+    def skip(*_, **__):
+        pytest.skip("it needs a newer torch.export")
+
+    def by_tracing_only(*arguments, dynamo=True, **options):
+        return skip() if dynamo else to_onnx(*arguments, dynamo=False, **options)
+
+    monkeypatch.setattr(torch, "compile", lambda *x, fullgraph=False, **y: compile(*x, **y))
+    monkeypatch.setattr(torch.export, "export", skip)
+    monkeypatch.setattr(torch.export, "load", skip)
+    monkeypatch.setattr(torch.onnx, "export", by_tracing_only)
+
+
 @pytest.fixture(params=["cpu", "cuda"])
 def device(request, monkeypatch):
     if request.param == "cuda" and not torch.cuda.is_available():

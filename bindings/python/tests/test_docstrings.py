@@ -66,6 +66,7 @@ def test_the_example_holds(path, tmp_path, monkeypatch):
     if path.startswith("strida.onnx"):
         for peer in "onnx", "onnxruntime", "onnxscript":
             pytest.importorskip(peer)
+        pytest.importorskip("torch", minversion="2.9")
     monkeypatch.chdir(tmp_path)
     check_example(path)
     assert not list(tmp_path.iterdir())

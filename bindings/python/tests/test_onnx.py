@@ -118,6 +118,7 @@ def test_deformable_attention():
     check_runs_like(session_of(model), layer, [*layer.inputs(large, 90), torch.tensor(large)])
 
 
+@pytest.mark.skipif(torch.__version__ < "2.9", reason="it needs a newer torch.export")
 def test_exporting_needs_no_other_import():
     assert "knn" in printed_by("""
         import sys, torch, strida.torch as ops

@@ -60,6 +60,12 @@ def warp_gradient(size, padding="zeros", align=False, shift=0.0):
     return torch.autograd.grad(samples.sum(), points)[0]
 
 
+def box_iou_by_size(a, b):
+    if "fmt" not in inspect.signature(vision.box_iou).parameters:
+        pytest.skip("this torchvision takes only corners")
+    return vision.box_iou(a, b, "xywh")
+
+
 def tied_boxes(count):
     return boxes(count)[0], torch.randint(9, (count,)) / 9
 
@@ -117,7 +123,7 @@ LEFT = [
     ("upright", lambda: F.affine_grid(torch.eye(2, 3)[None], (1, 1, 30, 41), False)),
     ("channels last", lambda: F.interpolate(images(1, 99, 9).mT, 2000, mode="area")),
     ("transposed", lambda: vision.box_iou(boxes(90)[0].t().contiguous().t(), boxes(90)[0])),
-    ("not finite", lambda: vision.box_iou(with_first(boxes(9)[0], torch.inf), boxes(9)[0], "xywh")),
+    ("not finite", lambda: box_iou_by_size(with_first(boxes(9)[0], torch.inf), boxes(9)[0])),
     ("not finite", lambda: doubled(with_first(images(), torch.inf))),
     ("not finite", lambda: vision.roi_align(with_first(images(), torch.nan), rois(), 2)),
     (

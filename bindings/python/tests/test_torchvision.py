@@ -1,5 +1,6 @@
 """Resizing, volumes, roi_align and boxes against PyTorch and torchvision."""
 
+import inspect
 import itertools
 import random
 from functools import partial
@@ -116,6 +117,13 @@ def test_roi_align(device, ratio, dtype):
         assert_same(ours, theirs, [torch.rand(2, 18, 30, 33).to(dtype)], device, atol=2e-5)
 
 
+with_formats = pytest.mark.skipif(
+    "fmt" not in inspect.signature(torchvision.ops.box_iou).parameters,
+    reason="this torchvision takes only corners, with no batch",
+)
+
+
+@with_formats
 @pytest.mark.parametrize("fmt", ["xyxy", "xywh", "cxcywh"])
 def test_box_iou(device, fmt):
     boxes = [formulas.scattered_boxes(count, 100) for count in (40, 71)]
@@ -128,6 +136,7 @@ def test_box_iou(device, fmt):
     )
 
 
+@with_formats
 @pytest.mark.parametrize("batches", [((2,), (2,)), ((), (3,)), ((2, 1), (3,)), ((0,), (1,))])
 def test_box_iou_of_batches(device, batches):
     boxes = [formulas.scattered_boxes(7, 30) + 9 * torch.rand(*batch, 1, 1) for batch in batches]
