@@ -21,6 +21,7 @@ Example:
     [[1.0, 0.5], [0.5, 1.0]]
 """
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -30,6 +31,7 @@ from ._records import cpu
 
 __all__ = ["library_path", "own_operators"]
 
+_SUFFIXES = {"darwin": ".dylib", "win32": ".dll"}
 _prefers_own = ContextVar("prefers_own", default=False)
 
 
@@ -45,7 +47,7 @@ def library_path() -> str:
         >>> options = onnxruntime.SessionOptions()
         >>> options.register_custom_ops_library(strida.onnx.library_path())
     """
-    path = Path(str(cpu.__file__)).with_name("libstrida_onnx.so")
+    path = Path(str(cpu.__file__)).with_name(f"libstrida_onnx{_SUFFIXES.get(sys.platform, '.so')}")
     if not path.exists():
         raise FileNotFoundError(
             "strida was built without ONNX Runtime's headers. Install them (conda-forge's "

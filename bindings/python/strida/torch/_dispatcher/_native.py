@@ -67,7 +67,11 @@ def records_for(device_type: str) -> dict[str, Record]:
     try:
         return records_of(import_module(f"strida._{backend}"))
     except ModuleNotFoundError:
-        raise ValueError(f"strida was built without support for {backend} tensors") from None
+        message = f"strida was built without support for {backend} tensors"
+        if backend in ("cuda", "hip"):
+            compiler = "nvcc" if backend == "cuda" else "hipcc"
+            message += f". Install it from source, with {compiler} on the PATH"
+        raise ValueError(message) from None
 
 
 def allocate(model: Tensor, dtype: str, shape: Sequence[int], order: Sequence[int]) -> Tensor:
