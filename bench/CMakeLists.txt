@@ -1,6 +1,7 @@
 find_package(benchmark REQUIRED)
 find_package(doctest REQUIRED)
 include(${PROJECT_SOURCE_DIR}/tests/cases/cases.cmake)
+include(${PROJECT_SOURCE_DIR}/examples/support/scans/lzf.cmake)
 
 set(STRIDA_BENCH_GPU "" CACHE STRING "Compile the benchmarks for this GPU alone")
 strida_compile_for("${STRIDA_BENCH_GPU}")
@@ -12,7 +13,7 @@ target_link_libraries(unused_checks PRIVATE doctest::doctest)
 target_compile_options(unused_checks PRIVATE -O0)
 
 add_library(job_support INTERFACE)
-target_link_libraries(job_support INTERFACE doctest::doctest ${backend_target})
+target_link_libraries(job_support INTERFACE doctest::doctest ${backend_target} scan_lzf)
 target_include_directories(job_support INTERFACE support ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/examples)
 target_compile_definitions(job_support INTERFACE STRIDA_BENCH_BACKEND="${backend_header}"
                            STRIDA_TEST_BACKEND="support/${backend_header}")
@@ -57,7 +58,7 @@ if(STRIDA_BACKEND STREQUAL cpu)
   foreach(library pipelines tensors)
     add_library(${library} MODULE EXCLUDE_FROM_ALL peers/${library}.cpp)
     target_include_directories(${library} PRIVATE ${PROJECT_SOURCE_DIR}/examples)
-    target_link_libraries(${library} PRIVATE ${backend_target})
+    target_link_libraries(${library} PRIVATE ${backend_target} scan_lzf)
   endforeach()
 
   # The peer gets the flags that would be fastest for its own users.
