@@ -61,9 +61,10 @@ tools() {
     echo "Installing into $folder: ${pip[*]}" >&2
     python3 -m venv "$folder"
     "$folder/bin/pip" install --quiet --disable-pip-version-check "${pip[@]}"
+    ((${#conda[@]} == 0)) || conda_prefix "$folder/conda" "${conda[@]}"
   }
   pinned "$1" "$folder" make_tools
-  export PATH=$folder/bin:$PATH
+  export PATH=$folder/bin:$folder/conda/bin:$PATH
 }
 
 # Installs ONNX Runtime's C++ package and DLPack 1, unless they are there, under $onnx_prefix.
