@@ -27,20 +27,6 @@ struct sampling {
   }
 };
 
-TEST_CASE("manual: the README") {
-  sampling given;
-  float* const pixels = given.image.data();
-  float* const coords = given.grid.data();
-  const auto out = given.out, target = given.d_out, d_flow = given.d_grid;
-  const auto flow = given.grid;
-  const float mean = 0.5, inv_std = 4;
-  float error = filler;
-  const auto loss = strida::make_view(&error, {1});
-#include "overview.inc"
-  CHECK(out(1, 1, 3, 3) == 2);
-  CHECK(error == 0);
-}
-
 TEST_CASE("manual: views") {
   float pixels[n * c * h * w] = {0, 1, 2};
   const int count = 2;

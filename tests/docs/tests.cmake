@@ -31,9 +31,13 @@ if(STRIDA_BACKEND STREQUAL cpu AND has_large)
   strida_suite(reference docs/examples/*.cpp)
   target_compile_options(test_reference PRIVATE -O0)
 
-  file(CONFIGURE OUTPUT first_program.cpp CONTENT "#include \"${blocks}/first_program.inc\"\n")
-  strida_executable(first_program ${CMAKE_CURRENT_BINARY_DIR}/first_program.cpp)
-  add_test(NAME docs/first_program
-           COMMAND sh -c "\"$@\" | diff - blocks/first_output.inc" sh
-                   ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:first_program>)
+  # strida_manual_program(NAME SOURCE OUTPUT) builds a block as it stands, and compares what it prints.
+  function(strida_manual_program name source output)
+    file(CONFIGURE OUTPUT ${name}.cpp CONTENT "#include \"${source}\"\n")
+    strida_executable(${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+    add_test(NAME docs/${name} COMMAND sh -c "\"$@\" | diff - ${output}" sh
+                                       ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:${name}>)
+  endfunction()
+  strida_manual_program(first_program blocks/first_program.inc blocks/first_output.inc)
+  strida_manual_program(readme_program blocks/readme_program.inc blocks/readme_output.inc)
 endif()
