@@ -26,6 +26,18 @@ TEST_CASE("executor: options") {
               {"best, baseline, avx2, avx512"});
 }
 
+#if STRIDA_CPU_AVX
+TEST_CASE("executor: it finds the instruction sets that the compiler's own test finds") {
+  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+                      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
+  const bool quick_gathers = __builtin_cpu_is("intel") && __builtin_cpu_supports("avx512bf16");
+  CHECK(strida::cpu::supports(instruction_set::avx2) == avx2);
+  CHECK(strida::cpu::supports(instruction_set::avx512) == avx512);
+  CHECK(strida::detail::STRIDA_CPU::this_processor().has_quick_gathers == quick_gathers);
+}
+#endif
+
 TEST_CASE("executor: a user's parallel_for runs one image on every thread") {
   int most_workers = 0;
   executor ex({.threads = 4, .parallel_for = [&](int count, const std::function<void(int)>& body) {

@@ -59,6 +59,10 @@ add_test(NAME misuse/c++17 COMMAND ${check_syntax} -std=c++17 ${CMAKE_CURRENT_SO
 set_tests_properties(misuse/c++17 PROPERTIES LABELS compiles PASS_REGULAR_EXPRESSION "strida needs C\\+\\+20"
                      FAIL_REGULAR_EXPRESSION "error:.*error:")
 
+add_test(NAME misuse/no-exceptions COMMAND ${check_syntax} -fno-exceptions ${CMAKE_CURRENT_SOURCE_DIR}/misuse/cases.cpp)
+set_tests_properties(misuse/no-exceptions PROPERTIES LABELS compiles PASS_REGULAR_EXPRESSION "strida needs exceptions"
+                     FAIL_REGULAR_EXPRESSION "error:.*error:")
+
 set(misuse ${CMAKE_CURRENT_SOURCE_DIR}/misuse/cases.cpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${misuse})
 file(STRINGS ${misuse} cases REGEX "^#(el)?if MISUSE ==")

@@ -2,6 +2,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <numbers>
 #include <vector>
 
 #include "support/checks.hpp"
@@ -122,12 +123,12 @@ TEST_CASE("vector math: the box coder's tangent and arctangent over all angles")
     const auto degrees = strida::eval(ex, strida::rotated_box_decode(zeros, angles));
     double worst = 0;
     for (std::size_t i = 0; i < inputs.size(); ++i) {
-      const float radians = inputs[i] * static_cast<float>(M_PI / 180);
+      const float radians = inputs[i] * static_cast<float>(std::numbers::pi / 180);
       worst = std::max(worst, error_in_ulps(tangents(0, 4, i), std::tan(double{radians})));
       // Decoding adds the anchor's tangent, which turns -0 into 0.
       const float input = inputs[i] + 0.0F;
-      worst =
-          std::max(worst, error_in_ulps(degrees(0, 4, i), std::atan(double{input}) * 180 / M_PI));
+      worst = std::max(worst, error_in_ulps(degrees(0, 4, i),
+                                            std::atan(double{input}) * 180 / std::numbers::pi));
     }
     CHECK(worst <= 4);
   });

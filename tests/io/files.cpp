@@ -12,7 +12,7 @@ namespace fs = std::filesystem;
 
 struct folder {
   fs::path root = fs::temp_directory_path() / ("strida " + std::to_string(std::random_device()()));
-  fs::path path = root / "données.bin";
+  fs::path path = root / u8"données.bin";
 
   folder() { fs::create_directory(root); }
   ~folder() { fs::remove_all(root); }
@@ -33,12 +33,12 @@ struct folder {
   }
 
   std::string contents() const {
-    return {std::istreambuf_iterator<char>(std::ifstream(path).rdbuf()), {}};
+    return {std::istreambuf_iterator<char>(std::ifstream(path, std::ios::binary).rdbuf()), {}};
   }
 
   void check_refusal(const std::function<void()>& call, const char* cause) const {
     CHECK_THROWS_WITH_AS(call(), doctest::Contains(cause), strida::error);
-    CHECK_THROWS_WITH(call(), doctest::Contains(root.c_str()));
+    CHECK_THROWS_WITH(call(), doctest::Contains(root.filename().string().c_str()));
   }
 };
 
@@ -68,15 +68,39 @@ TEST_CASE_FIXTURE(folder, "npy: what is saved is what NumPy writes, and is read 
 TEST_CASE_FIXTURE(folder, "npy: saving replaces a file whole, or leaves it") {
   const bool flag = true;
   fs::permissions(holding("old"), fs::perms::owner_read | fs::perms::owner_write);
-  fs::create_symlink(path, root / "link");
-  strida::save_npy(root / "link", strida::make_view(flag));
+  const fs::perms before = fs::status(path).permissions();
+  strida::save_npy(path, strida::make_view(flag));
   CHECK(strida::load_npy<bool, 0>(path).item());
-  CHECK(fs::status(path).permissions() == (fs::perms::owner_read | fs::perms::owner_write));
+  CHECK(fs::status(path).permissions() == before);
   check_refusal([&] { strida::save_npy(root / "absent" / "x.npy", strida::make_view(flag)); },
                 "No such file");
   check_refusal([&] { strida::save_npy(root, strida::make_view(flag)); }, "not a plain file");
+  CHECK(std::distance(fs::directory_iterator(root), {}) == 1);
+}
+
+#if defined(_WIN32)
+TEST_CASE_FIXTURE(folder, "npy: a file that Windows will not replace is left, and nothing else") {
+  const bool flag = true;
+  const auto refuses = [&] {
+    check_refusal([&] { strida::save_npy(path, strida::make_view(flag)); }, "données.bin");
+    CHECK(contents() == "old");
+    CHECK(std::distance(fs::directory_iterator(root), {}) == 1);
+  };
+  const std::ifstream held_open(holding("old"));
+  refuses();
+  fs::permissions(path, fs::perms::owner_read);
+  refuses();
+  fs::permissions(path, fs::perms::owner_all);
+}
+#else
+TEST_CASE_FIXTURE(folder, "npy: saving through a link keeps the link") {
+  const bool flag = true;
+  fs::create_symlink(holding("old"), root / "link");
+  strida::save_npy(root / "link", strida::make_view(flag));
+  CHECK(strida::load_npy<bool, 0>(path).item());
   CHECK(std::distance(fs::directory_iterator(root), {}) == 2);
 }
+#endif
 
 TEST_CASE_FIXTURE(folder, "npy: other orders of bytes, of axes and of keys") {
   npy(R"({"shape":(2L,3L),"fortran_order":True,"descr":">u2"})", "\0\1\0\4\0\2\0\5\0\3\1\0"s);

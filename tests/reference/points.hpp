@@ -55,7 +55,7 @@ inline std::vector<index> nearest_rows(const cloud& points, const double* query,
     if (const double distance = points.squared_distance(row, query); distance < INFINITY)
       found.emplace_back(distance, row);
   }
-  std::vector<index> rows(std::min(k, std::ssize(found)));
+  std::vector<index> rows(std::min<index>(k, std::ssize(found)));
   std::partial_sort(found.begin(), found.begin() + std::ssize(rows), found.end());
   for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = found[i].second;
   return rows;

@@ -64,7 +64,7 @@ struct voxels {
   unary_result features(const array& x, const array& d_out, index most) const {
     unary_result result{array(d_out.shape), array(x.shape)};
     for (index row = 0; row < std::ssize(members); ++row) {
-      const index count = std::min(std::ssize(members[row]), most);
+      const index count = std::min<index>(std::ssize(members[row]), most);
       const bool lists = d_out.shape.size() == 3;
       const auto share = static_cast<double>(lists ? 1 : count);
       for_each_index({count, x.shape[1], 1, 1}, [&](index i, index c, index, index) {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <initializer_list>
+#include <numbers>
 #include <random>
 #include <span>
 #include <utility>
@@ -63,7 +64,7 @@ class random {
   array normal(std::vector<index> shape) {
     array result = uniform(std::move(shape), 0, 1);
     for (double& value : result.values)
-      value = std::sqrt(-2 * std::log1p(-value)) * std::cos(uniform(0, 2 * M_PI));
+      value = std::sqrt(-2 * std::log1p(-value)) * std::cos(uniform(0, 2 * std::numbers::pi));
     return result;
   }
 

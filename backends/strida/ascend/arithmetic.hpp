@@ -80,7 +80,8 @@ inline void store(const operand& to, const operand& from) {
 inline extents common_shape(std::initializer_list<const device_array*> arrays) {
   extents shape;
   for (const device_array* array : arrays) {
-    shape.insert(shape.begin(), std::max<int64_t>(array->rank() - std::ssize(shape), 0), 1);
+    shape.insert(shape.begin(),
+                 to_unsigned(std::max<int64_t>(array->rank() - std::ssize(shape), 0)), 1);
     for (int back = 1; back <= array->rank(); ++back)
       shape.end()[-back] = std::max(shape.end()[-back], array->shape.end()[-back]);
   }
@@ -152,12 +153,11 @@ inline operand lower(fn::relu, const device_array& wanted, const operand& x) {
 /// a where `condition` is not 0, and elsewhere b. They are not both literals.
 inline operand select(const operand& condition, const operand& a, const operand& b,
                       const device_array& wanted = {}) {
-  const device_array truths = converted(*condition.ctx, as_array(condition), data_type::boolean);
+  const device_array mask = converted(*condition.ctx, as_array(condition), data_type::boolean);
   const device_array x = as_array(a.beside(b));
   const device_array y = as_array(b.beside(a));
-  const device_array result =
-      condition.ctx->result(x.type, common_shape({&truths, &x, &y}), wanted);
-  launch(condition, &cann::aclnnSWhere, truths, x, y, result);
+  const device_array result = condition.ctx->result(x.type, common_shape({&mask, &x, &y}), wanted);
+  launch(condition, &cann::aclnnSWhere, mask, x, y, result);
   return {*condition.ctx, result};
 }
 

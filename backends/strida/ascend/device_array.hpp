@@ -43,7 +43,13 @@ constexpr int64_t size_of(data_type type) {
                                                             : 2;
 }
 
-using extents = std::vector<int64_t>;
+/// A shape or strides. As with `dims`, an axis is an int.
+struct extents : std::vector<int64_t> {
+  using vector::vector;
+
+  int64_t& operator[](int axis) { return begin()[axis]; }
+  int64_t operator[](int axis) const { return begin()[axis]; }
+};
 
 /// A view whose type and rank are values, as CANN takes them. It has at least one axis.
 struct device_array {

@@ -23,7 +23,7 @@ struct guarded_indices {
 
   /// `inside` of a list, in a shape that stretches along the rows of `x`.
   operand inside_by_row(const operand& x) const {
-    extents shape(x.array.rank(), 1);
+    extents shape(x.array.shape.size(), 1);
     shape[0] = inside.extent(0);
     return inside.reshape(shape);
   }
@@ -33,13 +33,14 @@ struct guarded_indices {
 inline void check_fetched_keys(const operand& given, const key_range& range, bool drops = false,
                                bool sorted = false) {
   const device_array wide = dense(*given.ctx, given.as(data_type::int64).array);
-  std::vector<int64_t> keys(given.ctx->checking ? 0 : wide.size());
+  std::vector<int64_t> keys(given.ctx->checking ? 0 : to_unsigned(wide.size()));
   given.ctx->copy(keys.data(), wide.data, wide.bytes(), copy_kind::to_host);
+  const int64_t* const key = keys.data();
   for (int64_t row = 1; sorted && row < std::ssize(keys); ++row) {
-    if (keys[row] < keys[row - 1]) range.refuse_fall(keys[row], row);
+    if (key[row] < key[row - 1]) range.refuse_fall(key[row], row);
   }
   for (int64_t row = 0; !drops && row < std::ssize(keys); ++row) {
-    if (!range.allows(keys[row])) range.refuse(keys[row], row);
+    if (!range.allows(key[row])) range.refuse(key[row], row);
   }
 }
 

@@ -17,7 +17,7 @@ class host_mirror {
   /// Uninitialised.
   template <class T, int Rank>
   view<T, Rank> make(const dims<Rank>& shape) {
-    const size_t bytes = ctx_.checking ? 0 : product(shape) * sizeof(T);
+    const size_t bytes = ctx_.checking ? 0 : bytes_of<T>(product(shape));
     return dense_view(static_cast<T*>(held_.emplace_back(allocate_host(bytes)).data()), shape);
   }
 

@@ -78,7 +78,7 @@ device_array converted_on_host(context& ctx, const device_array& array) {
   ctx.require_host("cast", join("it has no bfloat16 on the ", ctx.queue.chip()));
   const device_array source = dense(ctx, array);
   device_array result = ctx.scratch(type_of<To>(), array.shape);
-  std::vector<From> given(ctx.checking ? 0 : array.size());
+  std::vector<From> given(ctx.checking ? 0 : to_unsigned(array.size()));
   ctx.copy(given.data(), source.data, source.bytes(), copy_kind::to_host);
   const std::vector<To> values(given.begin(), given.end());
   ctx.copy(result.data, values.data(), result.bytes(), copy_kind::to_device);
@@ -112,7 +112,7 @@ view<const T, 1, space> uploaded(context& ctx, const std::vector<T>& values) {
 template <class To, class From>
 void transfer(context& ctx, const To& to, const From& from) {
   using T = typename To::value_type;
-  const size_t bytes = to.size() * sizeof(T);
+  const size_t bytes = bytes_of<T>(to.size());
   if constexpr (std::is_same_v<typename From::space, space>) {
     ctx.copy(to.data(),
              is_row_major(from) ? from.data() : static_cast<const void*>(dense(ctx, from).data),
@@ -135,7 +135,7 @@ void queue_transfer(context& ctx, const To& to, const From& from) {
   if constexpr (std::is_same_v<typename From::space, space>) {
     const int64_t low = reach_of(to).low;
     copy(ctx, view<T, To::rank, space>({}, block - low, to.shape(), to.strides()), from);
-    ctx.copy(to.data() + low, block, to.size() * sizeof(T), copy_kind::to_host);
+    ctx.copy(to.data() + low, block, bytes_of<T>(to.size()), copy_kind::to_host);
   } else {
     transfer(ctx, dense_view<space>(block, to.shape()), from);
     copy(ctx, to, dense_view<space>(block, to.shape()));

@@ -2,6 +2,10 @@
 
 // Finds CANN's shared libraries, and the symbols in them.
 
+#if defined(_WIN32)
+#include "strida's Ascend backend is for Linux, as CANN is"
+#endif
+
 #include <dlfcn.h>
 
 #include <cstdlib>

@@ -14,7 +14,7 @@ inline nms_output room_like(host_mirror& host, const nms_output& out) {
 }
 
 inline void send(context& ctx, const nms_output& to, const nms_output& from) {
-  ctx.copy(to.indices, from.indices, to.capacity * sizeof(int64_t), copy_kind::to_device);
+  ctx.copy(to.indices, from.indices, bytes_of<int64_t>(to.capacity), copy_kind::to_device);
   ctx.copy(to.status, from.status, 2 * sizeof(int32_t), copy_kind::to_device);
 }
 
@@ -43,7 +43,7 @@ void suppress(context& ctx, const soft_nms_problem<Real>& problem) {
     copy.decayed = host.make<Real>(dims<1>{problem.out.capacity}).data();
     suppress(cpu, copy);
     send(ctx, problem.out, copy.out);
-    ctx.copy(problem.decayed, copy.decayed, problem.out.capacity * sizeof(Real),
+    ctx.copy(problem.decayed, copy.decayed, bytes_of<Real>(problem.out.capacity),
              copy_kind::to_device);
   });
 }

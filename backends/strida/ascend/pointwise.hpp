@@ -170,8 +170,8 @@ device_array argument(context& ctx, Node& node, const dims<Rank>& shape) {
 /// A ramp is a table of constants, so affine_grid is arithmetic that CANN can run.
 template <class T, class Real, class Out, class Epilogue>
 void forward(context& ctx, const ramp_op<T>& op, const destination<Real, Out, Epilogue>& target) {
-  std::vector<Real> table(op.count);
-  for (int64_t i = 0; i < op.count; ++i) table[i] = op.forward(dims<1>{i});
+  std::vector<Real> table(to_unsigned(op.count));
+  for (int64_t i = 0; i < op.count; ++i) table[to_unsigned(i)] = op.forward(dims<1>{i});
   deliver(ctx, target, uploaded(ctx, table));
 }
 

@@ -140,7 +140,7 @@ inline void differentiated(const dense_attention_op& op, const gradients& wanted
                            const operand& v) {
   const attention_steps steps(op, q, k, v);
   const operand g = attention_steps::by_key_head(op, upstream);
-  const auto give = [&](int by, const operand& left, const operand& right) {
+  const auto give = [&](size_t by, const operand& left, const operand& right) {
     if (wanted[by]) product_of(left, right, attention_steps::by_key_head(op, *wanted[by]).array);
   };
   give(2, transposed(steps.shares), g);

@@ -23,11 +23,11 @@ class roi_slabs {
     const auto rois = materialize(ctx, node);
     if (ctx.checking) return;
     using stored = typename decltype(rois)::value_type;
-    std::vector<stored> memory(rois.size());
+    std::vector<stored> memory(to_unsigned(rois.size()));
     const auto given = dense_view(memory.data(), rois.shape());
     transfer(ctx, given, rois);
     // The rois keep their order, and zeros pad the end.
-    values_.resize(product(shape_));
+    values_.resize(to_unsigned(product(shape_)));
     const auto slabs = dense_view(values_.data(), shape_);
     for (int64_t roi = 0; roi < count_; ++roi) {
       slabs(roi / shape_[2], 0, roi % shape_[2]) =

@@ -19,7 +19,7 @@ std::string obstacle_to(context& ctx, const roi_align_op<Real>& op, Rois& node) 
                                                       : "";
   const auto rois = materialize(ctx, node);
   if (ctx.checking) return cause;
-  std::vector<typename decltype(rois)::value_type> memory(rois.size());
+  std::vector<typename decltype(rois)::value_type> memory(to_unsigned(rois.size()));
   const auto given = dense_view(memory.data(), rois.shape());
   transfer(ctx, given, rois);
   for (int64_t roi = 0; roi < given.extent(0); ++roi) {

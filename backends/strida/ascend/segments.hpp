@@ -89,8 +89,8 @@ inline void group_rows(context& ctx, const row_keys& keys, int32_t* begin, int32
     const auto found = host.make<int32_t>(dims<1>{keys.groups + 1 + keys.rows});
     int32_t* const listed = found.data() + keys.groups + 1;
     group_rows(cpu, mirrored(host, keys), found.data(), listed);
-    ctx.copy(begin, found.data(), (keys.groups + 1) * sizeof(int32_t), copy_kind::to_device);
-    ctx.copy(members, listed, keys.rows * sizeof(int32_t), copy_kind::to_device);
+    ctx.copy(begin, found.data(), bytes_of<int32_t>(keys.groups + 1), copy_kind::to_device);
+    ctx.copy(members, listed, bytes_of<int32_t>(keys.rows), copy_kind::to_device);
   });
 }
 

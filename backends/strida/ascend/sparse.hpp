@@ -35,7 +35,7 @@ inline sparse_conv_op<host_space> mirrored(host_mirror& host, const sparse_conv_
 
 template <class T, int Rank>
 void send(context& ctx, T* to, const tensor<T, Rank>& from) {
-  ctx.copy(to, from.data(), from.size() * sizeof(T), copy_kind::to_device);
+  ctx.copy(to, from.data(), bytes_of<T>(from.size()), copy_kind::to_device);
 }
 
 inline void send(context& ctx, const site_writer& to, const site_storage<host_space>& from) {

@@ -17,6 +17,18 @@
 #define STRIDA_CPU_DEFINITION inline
 #endif
 
+// On Windows, GCC aligns the stack to 16 bytes, and yet moves AVX vectors there with instructions
+// that need 32 (its bug 54412). The assembler can replace those, but no header can ask it to. So
+// AVX is left out until STRIDA_MINGW_AVX says that the assembler has been asked, as strida::cpu
+// does.
+#if defined(_WIN32) && defined(__x86_64__) && !defined(__clang__) && !defined(STRIDA_MINGW_AVX)
+#define STRIDA_CPU_WITHOUT_AVX
+#if defined(__AVX__)
+#error \
+    "strida: AVX is safe under MinGW only with -Wa,-muse-unaligned-vector-move -DSTRIDA_MINGW_AVX"
+#endif
+#endif
+
 #if defined(STRIDA_CPU_COMPILED)
 #define STRIDA_CPU_MARCH compiled
 #elif defined(__AVX512F__)
@@ -35,15 +47,27 @@
 
 #define STRIDA_CPU_PASTE(prefix, march) prefix##_##march
 #define STRIDA_CPU_NAME(prefix, march) STRIDA_CPU_PASTE(prefix, march)
+#if defined(STRIDA_CPU_WITHOUT_AVX)
+#define STRIDA_CPU_SETS STRIDA_CPU_NAME(STRIDA_CPU_MARCH, without_avx)
+#else
+#define STRIDA_CPU_SETS STRIDA_CPU_MARCH
+#endif
 // Only the executor knows of OpenMP.
-#define STRIDA_CPU_EXECUTOR STRIDA_CPU_NAME(STRIDA_CPU_THREADS, STRIDA_CPU_MARCH)
-#define STRIDA_CPU STRIDA_CPU_NAME(cpu, STRIDA_CPU_MARCH)
+#define STRIDA_CPU_EXECUTOR STRIDA_CPU_NAME(STRIDA_CPU_THREADS, STRIDA_CPU_SETS)
+#define STRIDA_CPU STRIDA_CPU_NAME(cpu, STRIDA_CPU_SETS)
 
 // A GPU compiler's device passes discard host code, so they need not parse it twice.
 #if defined(__x86_64__) && !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
 #define STRIDA_CPU_X86 1
 #else
 #define STRIDA_CPU_X86 0
+#endif
+
+// Whether the kernels are also compiled for AVX2 and AVX-512.
+#if STRIDA_CPU_X86 && !defined(STRIDA_CPU_WITHOUT_AVX)
+#define STRIDA_CPU_AVX 1
+#else
+#define STRIDA_CPU_AVX 0
 #endif
 
 #if defined(__aarch64__) && !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)

@@ -4,6 +4,7 @@
 // <strida/cpu.hpp> includes them all.
 
 #include <cstddef>
+#include <strida/cpu/engine/processor.hpp>
 #include <strida/cpu/engine/reduce.hpp>
 #include <strida/cpu/primitives/generic.hpp>
 #include <strida/cpu/take.hpp>
@@ -11,9 +12,6 @@
 
 #if defined(_OPENMP)
 #include <omp.h>
-#endif
-#if STRIDA_CPU_X86
-#include <cpuid.h>
 #endif
 
 namespace strida::cpu {
@@ -29,23 +27,7 @@ struct executor_options {
 inline namespace STRIDA_CPU_EXECUTOR {
 
 inline bool supports(instruction_set instructions) {
-#if STRIDA_CPU_X86
-  // The cpuid instruction traps in a virtual machine, so ask once.
-  static const instruction_set widest = [] {
-    unsigned a = 0, b = 0, c = 0, d = 0;
-    __builtin_cpu_init();
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
-        __get_cpuid(1, &a, &b, &c, &d) == 0 || (c & bit_F16C) == 0)
-      return instruction_set::baseline;
-    return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-                   __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl")
-               ? instruction_set::avx512
-               : instruction_set::avx2;
-  }();
-#else
-  constexpr instruction_set widest = instruction_set::baseline;
-#endif
-  return instructions <= widest;
+  return instructions <= detail::STRIDA_CPU::this_processor().widest;
 }
 
 /// Holds the threads' settings and the workspace. Use one executor from one thread at a time.

@@ -37,7 +37,7 @@ void forward(context& ctx, const list_flags_op& op,
 template <class T, class Out, class Epilogue, class Flags, class Rows>
 void forward(context& ctx, const flagged_rows_op&, const destination<T, Out, Epilogue>& target,
              Flags& flags, Rows& rows) {
-  const dims<2> bytes{target.out.extent(0), target.out.extent(1) * sizeof(T)};
+  const dims<2> bytes{target.out.extent(0), bytes_of<T>(target.out.extent(1))};
   selection_kernels<typename Flags::value_type>::move_rows(
       ctx, flags, reinterpret_cast<const std::byte*>(rows.data()),
       dense_view(reinterpret_cast<std::byte*>(target.out.data()), bytes));

@@ -31,14 +31,14 @@ struct indexed_line {
       __builtin_prefetch(values + place + 256);
       std::uint64_t groups[some];
       double terms[some];
-      bool held = true;
+      bool all_held = true;
       STRIDA_UNROLL
       for (int i = 0; i < some; ++i) {
         groups[i] = static_cast<std::uint64_t>(indices[place + i]);
         terms[i] = convert<double>(values[place + i]);
-        held = held && groups[i] < line.held;
+        all_held = all_held && groups[i] < line.held;
       }
-      if (!held) [[unlikely]]
+      if (!all_held) [[unlikely]]
         break;
       STRIDA_UNROLL
       for (int i = 0; i < some; ++i) sums[groups[i]] += terms[i];
@@ -48,7 +48,8 @@ struct indexed_line {
       const std::uint64_t group = static_cast<std::uint64_t>(index) - (Dense ? 0 : line.first);
       if (group >= line.held) [[unlikely]]
         break;
-      sums[Dense ? group : group * line.group_step + place * line.sum_step] +=
+      const auto own = static_cast<int64_t>(group);
+      sums[Dense ? own : own * line.group_step + place * line.sum_step] +=
           convert<double>(values[Dense ? place : place * line.value_step]);
     }
     return place;
@@ -91,7 +92,7 @@ const R* round_in_place(double* sums, int64_t count) {
   auto* const bytes = reinterpret_cast<std::byte*>(sums);
   for (int64_t i = 0; i < count; ++i) {
     const auto rounded = static_cast<R>(sums[i]);
-    __builtin_memcpy(bytes + i * sizeof(R), &rounded, sizeof(R));
+    __builtin_memcpy(bytes + bytes_of<R>(i), &rounded, sizeof(R));
   }
   return reinterpret_cast<const R*>(bytes);
 }

@@ -16,16 +16,16 @@ struct algorithms<hip_runtime> {
                    int bits) {
     hip_runtime::check(
         rocprim::radix_sort_pairs(scratch, bytes, keys, sorted_keys, values, sorted_values,
-                                  static_cast<unsigned>(count), 0, bits, stream),
+                                  static_cast<unsigned>(count), 0, to_unsigned(bits), stream),
         "rocprim::radix_sort_pairs");
   }
 
   template <class T>
   static void scan(hipStream_t stream, void* scratch, std::size_t& bytes, const T* values, T* sums,
                    int count) {
-    hip_runtime::check(
-        rocprim::inclusive_scan(scratch, bytes, values, sums, count, rocprim::plus<T>(), stream),
-        "rocprim::inclusive_scan");
+    hip_runtime::check(rocprim::inclusive_scan(scratch, bytes, values, sums, to_unsigned(count),
+                                               rocprim::plus<T>(), stream),
+                       "rocprim::inclusive_scan");
   }
 };
 

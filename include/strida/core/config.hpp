@@ -1,8 +1,25 @@
 #pragma once
 
+#if defined(_MSC_VER) && !defined(__clang__)
+#error "strida needs GCC's vector extensions, which MSVC lacks: compile with MinGW or with Clang"
+#endif
+
 // A missing header stops the compiler, where #error would let thousands of lines follow.
 #if __cplusplus < 202002L
 #include "strida needs C++20: compile with -std=c++20"
+#endif
+// A GPU compiler's device passes have no exceptions, and discard the code that throws.
+#if !defined(__cpp_exceptions) && !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
+#include "strida needs exceptions: compile without -fno-exceptions, and under clang-cl with -EHsc"
+#endif
+
+// <windows.h> makes macros of these, which would break every call of strida::min and strida::max.
+#if defined(_WIN32)
+#undef min
+#undef max
+#if !defined(NOMINMAX)
+#define NOMINMAX
+#endif
 #endif
 
 #include <strida/version.hpp>

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <strida/core/config.hpp>
 #include <strida/core/error.hpp>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 namespace strida {
 
@@ -65,6 +67,17 @@ constexpr dims<Rank> to_dims(const any_integer (&list)[Rank]) {
   dims<Rank> values;
   for (int axis = 0; axis < Rank; ++axis) values[axis] = list[axis].value;
   return values;
+}
+
+/// Counts and indices are signed here. This marks where one passes to code that wants it unsigned.
+template <std::integral Integer>
+STRIDA_HOST_DEVICE STRIDA_INLINE constexpr auto to_unsigned(Integer number) {
+  return static_cast<std::make_unsigned_t<Integer>>(number);
+}
+
+template <class T>
+STRIDA_INLINE constexpr std::size_t bytes_of(int64_t count) {
+  return static_cast<std::size_t>(count) * sizeof(T);
 }
 
 STRIDA_HOST_DEVICE constexpr int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }

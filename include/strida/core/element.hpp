@@ -54,8 +54,8 @@ constexpr auto promote() {
   } else if constexpr (std::signed_integral<A> && std::is_unsigned_v<B> && !std::same_as<B, bool> &&
                        sizeof(B) >= sizeof(A)) {
     using wide = std::conditional_t<sizeof(B) == 4, int64_t, double>;
-    using small = std::conditional_t<sizeof(B) == 1, std::int16_t, int>;
-    return std::conditional_t<(sizeof(B) < 4), small, wide>{};
+    using narrow = std::conditional_t<sizeof(B) == 1, std::int16_t, int>;
+    return std::conditional_t<(sizeof(B) < 4), narrow, wide>{};
   } else if constexpr (std::is_unsigned_v<A> && std::signed_integral<B>) {
     return promote<B, A>();
   } else {

@@ -17,7 +17,8 @@ void print_nested(Stream& stream, const view<T, Rank>& array, int depth, bool ab
   if constexpr (Rank == 0) {
     stream << static_cast<compute_t<std::remove_const_t<T>>>(array());
   } else {
-    const std::string separator = Rank == 1 ? ", " : ",\n" + std::string(depth + 1, ' ');
+    const std::string separator =
+        Rank == 1 ? ", " : ",\n" + std::string(to_unsigned(depth + 1), ' ');
     const int64_t extent = array.extent(0);
     stream << '[';
     for (int64_t i = 0; i < extent; ++i) {

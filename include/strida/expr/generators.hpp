@@ -79,8 +79,9 @@ auto arange(Start start, Stop stop, Step step = 1) {
   if (steps > wide(detail::max_elements))
     detail::fail("arange", "result", "at most 2^56 elements", steps);
   const auto count = static_cast<std::int64_t>(steps > 0 ? steps : 0);
-  return detail::make_ramp<type, typename detail::ramp_op<type>::wide>(
-      first, stride, first + wide(count - 1) * stride, count);
+  using ramp = typename detail::ramp_op<type>::wide;
+  return detail::make_ramp<type, ramp>(ramp(first), ramp(stride),
+                                       ramp(first + wide(count - 1) * stride), count);
 }
 
 /// The numbers 0, 1, ... up to but without `stop`.

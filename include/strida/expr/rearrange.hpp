@@ -105,7 +105,7 @@ auto unstack(X&& x, int axis = 0) {
   const auto node = detail::to_node(std::forward<X>(x));
   axis = detail::checked_axis("unstack", axis, node.rank);
   std::vector<decltype(select(node, axis, 0))> parts;
-  parts.reserve(node.shape()[axis]);
+  parts.reserve(detail::to_unsigned(node.shape()[axis]));
   for (std::int64_t i = 0; i < node.shape()[axis]; ++i) parts.push_back(select(node, axis, i));
   return parts;
 }

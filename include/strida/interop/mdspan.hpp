@@ -20,8 +20,8 @@ auto from_mdspan(const Mdspan& span) {
   dims<rank> strides;
   if constexpr (rank > 0) {
     for (int axis = 0; axis < rank; ++axis) {
-      shape[axis] = span.extent(axis);
-      strides[axis] = span.stride(axis);
+      shape[axis] = static_cast<std::int64_t>(span.extent(detail::to_unsigned(axis)));
+      strides[axis] = static_cast<std::int64_t>(span.stride(detail::to_unsigned(axis)));
     }
   }
   // A layout need not put its first element at offset 0.

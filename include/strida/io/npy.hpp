@@ -74,7 +74,7 @@ class npy_header {
     int64_t value = 0;
     const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), value);
     if (failure != std::errc{} || value < 0) fail();
-    text.remove_prefix(end - text.data());
+    text.remove_prefix(to_unsigned(end - text.data()));
     return value;
   }
 
@@ -120,7 +120,7 @@ std::string npy_start(stored_type type, const dims<Rank>& shape) {
   std::string text = join("{'descr': '", type.bytes == 1 ? "|" : "<", std::string(1, type.kind),
                           type.bytes, "', 'fortran_order': False, 'shape': ",
                           Rank == 1 ? join("(", shape[0], ",)") : join(shape), ", }");
-  text.resize(round_up(std::ssize(text) + 11, 64) - 11, ' ');
+  text.resize(to_unsigned(round_up(std::ssize(text) + 11, 64) - 11), ' ');
   const std::size_t length = text.size() + 1;
   return join(npy_signature,
               std::string{1, 0, static_cast<char>(length % 256), static_cast<char>(length / 256)},
@@ -150,8 +150,10 @@ void save_npy(const std::filesystem::path& path, const Array& array) {
   const auto check = [&](const std::filesystem::path& leftover) {
     if (!failure) return;
     std::error_code ignored;
+    // Windows removes no file that is read-only.
+    std::filesystem::permissions(leftover, std::filesystem::perms::owner_write, ignored);
     std::filesystem::remove(leftover, ignored);
-    throw error(detail::join("strida::save_npy: ", path.string(), ": ", failure.message()));
+    detail::fail_file("save_npy", path, failure.message());
   };
   // A link stays a link, and a file that is replaced keeps its permissions.
   const std::filesystem::path target = std::filesystem::weakly_canonical(path, failure);
@@ -161,13 +163,16 @@ void save_npy(const std::filesystem::path& path, const Array& array) {
   const auto old = std::filesystem::status(target, failure);
   failure.clear();
   if (exists(old) && !is_regular_file(old))
-    throw error(detail::join("strida::save_npy: ", path.string(), ": it is not a plain file"));
+    detail::fail_file("save_npy", path, "it is not a plain file");
   std::ofstream file(partial, std::ios::binary);
   if (file && exists(old)) std::filesystem::permissions(partial, old.permissions(), failure);
   file << detail::npy_start(detail::stored_type_of<T>, values.shape());
   if (std::same_as<T, typename Array::value_type> && detail::is_row_major(values)) {
-    file.write(reinterpret_cast<const char*>(values.data()),
-               values.size() * std::streamsize{sizeof(T)});
+    const std::uint64_t bytes = detail::bytes_of<T>(values.size());
+    for (std::uint64_t done = 0; done < bytes && file; done += detail::longest_transfer) {
+      file.write(reinterpret_cast<const char*>(values.data()) + done,
+                 static_cast<std::streamsize>(std::min(bytes - done, detail::longest_transfer)));
+    }
   } else {
     for (std::int64_t i = 0; i < values.size() && file; ++i) {
       const T value = detail::convert<T>(values[detail::unravel(i, values.shape())]);

@@ -14,6 +14,16 @@
 
 namespace strida::detail {
 
+/// The most bytes in one read or write. Windows and macOS refuse 2 GiB.
+inline constexpr std::uint64_t longest_transfer = 1 << 30;
+
+/// The path is given in UTF-8, since Windows' code page may lack its letters.
+[[noreturn]] inline void fail_file(const char* function, const std::filesystem::path& path,
+                                   const std::string& cause) {
+  const auto name = path.u8string();
+  throw error(join("strida::", function, ": ", std::string(name.begin(), name.end()), ": ", cause));
+}
+
 class binary_file {
  public:
   /// `reader` names the function in messages.
@@ -30,14 +40,15 @@ class binary_file {
 
   void read(std::uint64_t at, void* to, std::uint64_t bytes) {
     stream_.clear();
-    if (!stream_.seekg(static_cast<std::streamoff>(at))
-             .read(static_cast<char*>(to), static_cast<std::streamsize>(bytes)))
-      fail("it is truncated, or cannot be read");
+    stream_.seekg(static_cast<std::streamoff>(at));
+    for (std::uint64_t done = 0; done < bytes && stream_; done += longest_transfer) {
+      stream_.read(static_cast<char*>(to) + done,
+                   static_cast<std::streamsize>(std::min(bytes - done, longest_transfer)));
+    }
+    if (!stream_) fail("it is truncated, or cannot be read");
   }
 
-  [[noreturn]] void fail(const std::string& cause) const {
-    throw error(join("strida::", reader_, ": ", path_.string(), ": ", cause));
-  }
+  [[noreturn]] void fail(const std::string& cause) const { fail_file(reader_, path_, cause); }
 
  private:
   const char* reader_;
@@ -101,14 +112,15 @@ void read_converted(binary_file& file, const stored_array& array, const view<T, 
   // A stored bool may be any byte.
   using raw = std::conditional_t<std::same_as<Stored, bool>, std::uint8_t, Stored>;
   const bool is_dense = is_row_major(in_order);
-  std::vector<raw> piece(std::min<int64_t>(in_order.size(), 1 << 16));
+  std::vector<raw> piece(to_unsigned(std::min<int64_t>(in_order.size(), 1 << 16)));
   for (int64_t done = 0; done < in_order.size(); done += std::ssize(piece)) {
-    piece.resize(std::min(std::ssize(piece), in_order.size() - done));
-    file.read(array.offset + done * sizeof(raw), piece.data(), piece.size() * sizeof(raw));
+    piece.resize(std::min<std::size_t>(piece.size(), to_unsigned(in_order.size() - done)));
+    file.read(array.offset + bytes_of<raw>(done), piece.data(), piece.size() * sizeof(raw));
     for (int64_t i = 0; i < std::ssize(piece); ++i) {
-      auto* const bytes = reinterpret_cast<std::byte*>(&piece[i]);
+      raw& entry = piece[to_unsigned(i)];
+      auto* const bytes = reinterpret_cast<std::byte*>(&entry);
       if (array.is_big_endian) std::reverse(bytes, bytes + sizeof(raw));
-      const auto stored = convert<Stored>(piece[i]);
+      const auto stored = convert<Stored>(entry);
       const T value = convert<T>(stored);
       if (!floating<T> &&
           (convert<Stored>(value) != stored || convert<double>(value) != convert<double>(stored)))
@@ -133,7 +145,7 @@ tensor<T, Rank> read_array(binary_file& file, const stored_array& array) {
   dims<Rank> shape, reversed;
   std::ranges::copy(array.shape, shape.data());
   check_shape("load", array.label, shape);
-  tensor<T, Rank> values(allocate_host(product(shape) * sizeof(T)), shape);
+  tensor<T, Rank> values(allocate_host(bytes_of<T>(product(shape))), shape);
   if (array.type == stored_type_of<T> && !array.is_big_endian && !array.is_column_major &&
       !std::same_as<T, bool>) {
     file.read(array.offset, values.data(), array.bytes());

@@ -93,7 +93,7 @@ struct roiaware_pool3d_case {
     for (index i = 0; i < std::ssize(d_out.values); ++i) {
       const index c = i % x.shape[1];
       std::vector<index> rows = cells[i / x.shape[1]];
-      rows.resize(std::min(std::ssize(rows), options.max_points));
+      rows.resize(std::min<index>(std::ssize(rows), options.max_points));
       if (options.mode == strida::pool_mode::max) {
         std::erase_if(rows, [&](index row) { return !(x(row, c) > -INFINITY); });
         if (!rows.empty())

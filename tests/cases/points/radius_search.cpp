@@ -20,7 +20,7 @@ struct radius_search_case {
         return cloud.squared_distance(i, query) >= options.radius * options.radius;
       });
       if (!options.nearest) std::ranges::sort(rows);
-      rows.resize(std::min(std::ssize(rows), options.max_neighbours));
+      rows.resize(std::min<index>(std::ssize(rows), options.max_neighbours));
       for (index& i : rows) i -= cloud.first;
       lists.push_back(rows);
     }

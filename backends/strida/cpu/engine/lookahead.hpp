@@ -16,9 +16,9 @@ class lookahead {
   /// `runs` runs of `run_bytes`, `pitch` bytes apart, spread over about `steps` steps.
   lookahead(const void* first, int64_t runs, int64_t run_bytes, int64_t pitch, int64_t steps)
       : next_(reinterpret_cast<std::uintptr_t>(first)),
-        run_end_(next_ + run_bytes),
-        run_bytes_(run_bytes),
-        pitch_(pitch),
+        run_end_(next_ + to_unsigned(run_bytes)),
+        run_bytes_(to_unsigned(run_bytes)),
+        pitch_(to_unsigned(pitch)),
         runs_(runs),
         lines_(ceil_div(runs * ceil_div(run_bytes, cache_line), steps)) {}
 
@@ -39,8 +39,8 @@ class lookahead {
  private:
   std::uintptr_t next_ = 0;
   std::uintptr_t run_end_ = UINTPTR_MAX;
-  int64_t run_bytes_ = 0;
-  int64_t pitch_ = 0;
+  std::uintptr_t run_bytes_ = 0;
+  std::uintptr_t pitch_ = 0;
   int64_t runs_ = 0;
   int64_t lines_ = 0;  // in a step
 };

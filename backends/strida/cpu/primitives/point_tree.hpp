@@ -70,8 +70,9 @@ struct point_tree {
     return total;
   }
   static int64_t bytes_for(int64_t points) {
-    return round_up(leaves_for(points) * sizeof(leaf) + nodes_for(points) * sizeof(node),
-                    cache_line);
+    return round_up(
+        leaves_for(points) * int64_t{sizeof(leaf)} + nodes_for(points) * int64_t{sizeof(node)},
+        cache_line);
   }
   static int64_t bytes_for(const cloud_list<R>& clouds) {
     int64_t bytes = 0;

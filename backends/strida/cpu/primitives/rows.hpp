@@ -26,7 +26,7 @@ template <class R, class T>
 STRIDA_INLINE void copy_row(R* to, const T* from, int64_t step, int64_t width) {
   if constexpr (std::same_as<R, T>) {
     if (step == 1) {
-      const std::size_t bytes = width * sizeof(R);
+      const int64_t bytes = width * int64_t{sizeof(R)};
       return bytes <= 32 ? copy_short<32>(to, from, bytes) : void(std::copy_n(from, width, to));
     }
   }

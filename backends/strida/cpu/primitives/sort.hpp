@@ -24,7 +24,9 @@ Item* radix_sort(Item* items, Item* spare, int64_t count, int bits) {
   const int64_t buckets = int64_t{1} << digit_bits;
   int32_t cursors[1 << most_digit_bits];
   for (int shift = 0; shift < bits; shift += digit_bits, std::swap(items, spare)) {
-    const auto digit = [=](int64_t i) { return items[i].key >> shift & (buckets - 1); };
+    const auto digit = [=](int64_t i) {
+      return static_cast<int64_t>(items[i].key >> shift) & (buckets - 1);
+    };
     std::fill_n(cursors, buckets, 0);
     count_buckets(0, count, cursors, digit);
     for (int32_t bucket = 0, next = 0; bucket < buckets; ++bucket)
@@ -45,7 +47,9 @@ Item* radix_sort(context& ctx, Item* items, Item* spare, int64_t count, int bits
   const workspace::scope scope(ctx.memory);
   auto* const cursors = ctx.memory.take<int32_t>(parts * buckets);
   for (int shift = 0; shift < bits; shift += digit_bits) {
-    const auto digit = [=](int64_t i) { return items[i].key >> shift & (buckets - 1); };
+    const auto digit = [=](int64_t i) {
+      return static_cast<int64_t>(items[i].key >> shift) & (buckets - 1);
+    };
     for_each_range(ctx, count, grain, 1, [&, digit](int64_t begin, int64_t end) {
       int32_t* const counts = cursors + begin / grain * buckets;
       std::fill_n(counts, buckets, 0);

@@ -20,7 +20,7 @@ namespace strida::detail::STRIDA_CPU::baseline {
 }
 #undef STRIDA_CPU_TRAITS
 
-#if STRIDA_CPU_X86
+#if STRIDA_CPU_AVX
 #if defined(__clang__)
 #pragma clang attribute push(__attribute__((target("avx2,fma,f16c"))), apply_to = function)
 #else
@@ -39,7 +39,7 @@ namespace strida::detail::STRIDA_CPU::avx2 {
 #endif
 #endif
 
-#if STRIDA_CPU_X86 && defined(STRIDA_CPU_WITH_AVX512)
+#if STRIDA_CPU_AVX && defined(STRIDA_CPU_WITH_AVX512)
 #if defined(__clang__)
 #pragma clang attribute push(                                                        \
         __attribute__((target("avx2,fma,f16c,avx512f,avx512dq,avx512bw,avx512vl"))), \

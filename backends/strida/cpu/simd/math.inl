@@ -140,11 +140,11 @@ STRIDA_INLINE V tanh(V x) {
   if constexpr (float_vector<V>) {
     const V size = abs(x);
     const V square = x * x;
-    const V near = size * square *
-                       polynomial(square, -0.333332807F, 0.133314416F, -0.0537397154F, 0.020639088F,
-                                  -0.00570498733F) +
-                   size;
-    return flip_sign(size < 0.625F ? near : 1.0F - 2.0F / (exp(size + size) + 1.0F), sign_of(x));
+    const V series = size * square *
+                         polynomial(square, -0.333332807F, 0.133314416F, -0.0537397154F,
+                                    0.020639088F, -0.00570498733F) +
+                     size;
+    return flip_sign(size < 0.625F ? series : 1.0F - 2.0F / (exp(size + size) + 1.0F), sign_of(x));
   } else {
     return each_lane(x, [](double lane) { return std::tanh(lane); });
   }

@@ -142,7 +142,7 @@ STRIDA_INLINE V load_first(const T* from, int64_t count) {
 template <class T, class V>
 STRIDA_INLINE void store_first(T* to, V value, int64_t count) {
   const auto stored = to_stored<T>(value);
-  copy_short<sizeof stored>(to, &stored, count * sizeof(T));
+  copy_short<sizeof stored>(to, &stored, count * int64_t{sizeof(T)});
 }
 
 /// `count` may be any positive number; at most one vector is read or written.
@@ -218,7 +218,7 @@ STRIDA_INLINE line_range whole_lines(const T* data, int64_t count) {
   const auto head = static_cast<int64_t>(-reinterpret_cast<std::uintptr_t>(data) % cache_line);
   const int64_t begin = head / int64_t{sizeof(T)};
   // A line or two between partial ones is quicker through the cache.
-  if (head % sizeof(T) != 0 || count - begin < 3 * line) return {count, count};
+  if (to_unsigned(head) % sizeof(T) != 0 || count - begin < 3 * line) return {count, count};
   return {begin, begin + (count - begin) / line * line};
 }
 
@@ -244,7 +244,7 @@ STRIDA_INLINE void fetch_in_streams(const void* place) {
   constexpr std::uintptr_t span = 1 << 16, streams = 4;
   STRIDA_UNROLL
   for (int offset = 0; offset < Bytes; offset += cache_line) {
-    const std::uintptr_t at = reinterpret_cast<std::uintptr_t>(place) + offset;
+    const std::uintptr_t at = reinterpret_cast<std::uintptr_t>(place) + to_unsigned(offset);
     const std::uintptr_t line = at % span / cache_line;
     const std::uintptr_t next =
         (at / span + 1) * span + line % streams * (span / streams) + line / streams * cache_line;

@@ -19,7 +19,7 @@ namespace strida::detail::STRIDA_CPU {
 
 // Each set's kernels lie in its namespace. Other processors have only the first.
 namespace baseline {}
-#if !STRIDA_CPU_X86
+#if !STRIDA_CPU_AVX
 namespace avx2 = baseline;
 namespace avx512 = baseline;
 #endif
@@ -69,7 +69,8 @@ struct compress_table {
   constexpr compress_table() {
     for (int chosen = 0; chosen < 1 << Lanes; ++chosen) {
       for (int i = 0, place = 0; i < 2 * Lanes; ++i) {
-        if ((chosen >> i % Lanes & 1) != i / Lanes) nibbles[chosen] |= i % Lanes << 4 * place++;
+        if ((chosen >> i % Lanes & 1) != i / Lanes)
+          nibbles[chosen] |= to_unsigned(i % Lanes) << 4 * place++;
       }
     }
   }

@@ -57,9 +57,9 @@ inline constexpr float one_sided = 88;
 template <class V>
 STRIDA_INLINE V sinh(V x) {
   if constexpr (float_vector<V>) {
-    const auto far = abs(x) > one_sided;
-    const V t = expm1(far ? 0.5F * abs(x) : abs(x));
-    return copysign(far ? rounded(0.5F * t) * t : 0.5F * (t + t / (t + 1.0F)), x);
+    const auto is_large = abs(x) > one_sided;
+    const V t = expm1(is_large ? 0.5F * abs(x) : abs(x));
+    return copysign(is_large ? rounded(0.5F * t) * t : 0.5F * (t + t / (t + 1.0F)), x);
   } else {
     return each_lane(x, [](double lane) { return std::sinh(lane); });
   }
@@ -68,9 +68,9 @@ STRIDA_INLINE V sinh(V x) {
 template <class V>
 STRIDA_INLINE V cosh(V x) {
   if constexpr (float_vector<V>) {
-    const auto far = abs(x) > one_sided;
-    const V e = exp(far ? 0.5F * abs(x) : abs(x));
-    return far ? rounded(0.5F * e) * e : 0.5F * e + 0.5F / e;
+    const auto is_large = abs(x) > one_sided;
+    const V e = exp(is_large ? 0.5F * abs(x) : abs(x));
+    return is_large ? rounded(0.5F * e) * e : 0.5F * e + 0.5F / e;
   } else {
     return each_lane(x, [](double lane) { return std::cosh(lane); });
   }
@@ -78,9 +78,9 @@ STRIDA_INLINE V cosh(V x) {
 
 /// log1p(near), or where the size is so large that `near` may have overflowed, log(2 size).
 template <class V>
-STRIDA_INLINE V area_function(V size, V near) {
-  const auto far = size > 1e9F;
-  return log1p(far ? size : near) + keep(far, splat<V>(0.693147181F));
+STRIDA_INLINE V area_function(V size, V ordinary) {
+  const auto is_large = size > 1e9F;
+  return log1p(is_large ? size : ordinary) + keep(is_large, splat<V>(0.693147181F));
 }
 
 template <class V>
@@ -117,14 +117,14 @@ template <class V>
 STRIDA_INLINE V erf(V x) {
   if constexpr (float_vector<V>) {
     const V size = lesser(splat<V>(4), abs(x));
-    const V small =
+    const V series =
         size * polynomial(x * x, 0.128379166F, -0.37612626F, 0.112836003F, -0.0268544443F,
                           0.00518953567F, -0.000802084222F, 7.88912294e-05F) +
         size;
     const V log_of_rest =
         polynomial(size - 1.0F, -1.84960556F, -2.6389668F, -0.84311831F, -0.0415006876F,
                    0.00989089254F, -0.0018261635F, 0.00018557407F);
-    return copysign(size < 1.0F ? small : 1.0F - exp(log_of_rest), x);
+    return copysign(size < 1.0F ? series : 1.0F - exp(log_of_rest), x);
   } else {
     return each_lane(x, [](double lane) { return std::erf(lane); });
   }

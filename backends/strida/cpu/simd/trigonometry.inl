@@ -41,9 +41,9 @@ STRIDA_INLINE V circular_function(V x) {
       result = flip_sign(odd ? cosine : sine, as<mask>(quarter >> 1 << 31));
     }
     if constexpr (Function != circular::cosine) result = flip_sign(result, sign_of(x));
-    const auto far = size > 1600.0F;
-    if (sign_bits(far) != 0) [[unlikely]] {
-      return far ? from_library<Function>(x) : result;
+    const auto is_large = size > 1600.0F;
+    if (sign_bits(is_large) != 0) [[unlikely]] {
+      return is_large ? from_library<Function>(x) : result;
     }
     return result;
   } else {

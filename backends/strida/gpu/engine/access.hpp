@@ -46,7 +46,7 @@ class device_array {
   explicit device_array(const strided_operand& array) : data_(const_cast<std::byte*>(array.data)) {
     const int64_t alignment = std::min(width * array.element_bytes, 16);
     packed_ = width > 1 && array.strides[Shape::axis] == 1 &&
-              reinterpret_cast<std::uintptr_t>(data_) % alignment == 0;
+              reinterpret_cast<std::uintptr_t>(data_) % to_unsigned(alignment) == 0;
     for (int axis = 0; axis < Rank; ++axis) {
       strides_[axis] = static_cast<index>(array.strides[axis]);
       packed_ = packed_ &&

@@ -79,7 +79,7 @@ class arena {
   template <class T>
   T* take(int64_t count) {
     const std::uintptr_t address = base_ + used_;
-    used_ += round_up(count * int64_t{sizeof(T)}, alignment);
+    used_ += to_unsigned(round_up(count * int64_t{sizeof(T)}, alignment));
     return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
   }
 
@@ -126,7 +126,7 @@ struct context {
   template <class T>
   T* take_zeros(int64_t count) {
     T* const data = memory.take<T>(count);
-    if (!measuring && count > 0) Gpu::zero(stream, data, count * sizeof(T));
+    if (!measuring && count > 0) Gpu::zero(stream, data, bytes_of<T>(count));
     return data;
   }
 

@@ -92,7 +92,7 @@ bool filled_with_zero(const context<Gpu>& ctx, const Out& out, const Flat& flat)
         may_overlap_itself(out))
       return false;
     if (!ctx.measuring)
-      Gpu::zero(ctx.stream, out.data() + span.low, out.size() * sizeof(typename Out::value_type));
+      Gpu::zero(ctx.stream, out.data() + span.low, bytes_of<typename Out::value_type>(out.size()));
   }
   return is_scalar<Flat>;
 }

@@ -83,7 +83,7 @@ class digit {
   digit() = default;
   digit(int64_t step, int64_t extent)
       : step_(static_cast<Index>(step)), extent_(static_cast<Index>(extent)) {
-    const std::uint64_t reciprocal = highest<std::uint64_t> / (step * extent) + 1;
+    const std::uint64_t reciprocal = highest<std::uint64_t> / to_unsigned(step * extent) + 1;
     low_ = static_cast<std::uint32_t>(reciprocal);
     high_ = static_cast<std::uint32_t>(reciprocal >> 32U);
   }

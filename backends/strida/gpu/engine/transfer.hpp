@@ -12,10 +12,10 @@ namespace strida::detail::gpu {
 template <class Gpu, class To, class From>
 void transfer(context<Gpu>& ctx, const To& to, const From& from) {
   using T = typename To::value_type;
-  const std::size_t bytes = to.size() * sizeof(T);
+  const std::size_t bytes = bytes_of<T>(to.size());
   if (from.strides() == to.strides()) return ctx.copy_and_wait(to.data(), from.data(), bytes);
   if constexpr (std::is_same_v<typename From::space, host_space>) {
-    std::vector<T> dense(ctx.measuring ? 0 : to.size());
+    std::vector<T> dense(ctx.measuring ? 0 : to_unsigned(to.size()));
     for (std::size_t i = 0; i < dense.size(); ++i)
       dense[i] = from[unravel(static_cast<int64_t>(i), from.shape())];
     ctx.copy_and_wait(to.data(), dense.data(), bytes);
@@ -36,7 +36,7 @@ void queue_transfer(context<Gpu>& ctx, const To& to, const From& from) {
   const int64_t count = span.high - span.low + 1;
   const auto move_block = [&](T* target, const T* source) {
     if (!ctx.measuring)
-      Gpu::copy(ctx.stream, target + span.low, source + span.low, count * sizeof(T));
+      Gpu::copy(ctx.stream, target + span.low, source + span.low, bytes_of<T>(count));
   };
   bool alike = count == to.size();
   for (int axis = 0; axis < To::rank; ++axis)

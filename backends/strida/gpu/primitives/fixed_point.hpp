@@ -85,7 +85,7 @@ class counted_sums {
 
   struct decoder {
     STRIDA_HOST_DEVICE Real operator()(int64_t total, int64_t exponent, int64_t terms) const {
-      if (exponent == not_finite) return infinity_tally::value<Real>(total);
+      if (exponent == not_finite) return infinity_tally::value<Real>(to_unsigned(total));
       const scale of{static_cast<int32_t>(exponent), static_cast<unsigned>(terms)};
       return static_cast<Real>(::ldexp(static_cast<double>(total), -power(of)));
     }
@@ -155,7 +155,7 @@ class bounded_sums {
     float half_step;
 
     STRIDA_HOST_DEVICE float operator()(int64_t total, int64_t exponent) const {
-      if (exponent == not_finite) return infinity_tally::value<float>(total);
+      if (exponent == not_finite) return infinity_tally::value<float>(to_unsigned(total));
       return static_cast<float>(total) * half_step *
              bit_cast<float>(normal(static_cast<int32_t>(exponent)));
     }

@@ -118,7 +118,8 @@ class matrix_tile {
       const int end =
           formula::lesser(wanted_ - first_column, int{staged_fragments}) * fragment_size;
       STRIDA_NO_UNROLL
-      for (unsigned at = lane_ * Run; static_cast<int>(at) < end; at += fragment_threads * Run) {
+      for (unsigned at = to_unsigned(lane_ * Run); static_cast<int>(at) < end;
+           at += fragment_threads * Run) {
         const auto line = static_cast<int>(at / fragment_side % fragment_side);
         const auto place = static_cast<int>(at % fragment_side);
         const int row = (first_row_ + first / Shape::column_fragments) * fragment_side +

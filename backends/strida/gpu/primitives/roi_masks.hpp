@@ -64,12 +64,13 @@ class roi_masks {
   static int64_t most_slices(const dims<4>& input, const dims<4>& output) {
     constexpr int64_t few_rois = 128;
     constexpr int64_t many_rois = 1024;
-    constexpr int64_t small = 8 * busy_threads;
+    constexpr int64_t small_job = 8 * busy_threads;
     if (product(input) == 0) return 1;
     const int64_t rois = output[0] / input[0];
-    const int64_t room = std::max(product(output), std::min(8 * product(output), 8 * small));
-    return std::min(room / product(input),
-                    std::max(rois / many_rois, std::min(rois / few_rois, small / product(input))));
+    const int64_t room = std::max(product(output), std::min(8 * product(output), 8 * small_job));
+    return std::min(
+        room / product(input),
+        std::max(rois / many_rois, std::min(rois / few_rois, small_job / product(input))));
   }
 
   int32_t words_;

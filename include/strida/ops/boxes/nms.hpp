@@ -185,7 +185,7 @@ auto all_survivors(const char* name, Executor& ex, const Kind& kind, const Boxes
   check_nms<Executor, Kind>(name, boxes, scores, labels, options);
   using space = typename Executor::space;
   const int64_t count = product(scores.shape());
-  buffer block = executor_access::allocate(ex, (count + 1) * sizeof(int64_t));
+  buffer block = executor_access::allocate(ex, bytes_of<int64_t>(count + 1));
   auto* const indices = static_cast<int64_t*>(block.data());
   auto* const status = reinterpret_cast<int32_t*>(indices + count);
   suppress_into(name, ex, {count, indices, status}, kind, boxes, scores, labels, options);

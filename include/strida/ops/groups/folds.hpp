@@ -59,8 +59,8 @@ struct integer_sum_fold {
     const int64_t high = sum.high / size - (sum.high % size < 0 ? 1 : 0);
     const std::uint64_t rest =
         (static_cast<std::uint64_t>(sum.high - high * size) << 32U) + sum.low;
-    const int64_t floored = joined(high, rest / size);
-    return floored < 0 && rest % size != 0 ? floored + 1 : floored;
+    const int64_t floored = joined(high, rest / to_unsigned(size));
+    return floored < 0 && rest % to_unsigned(size) != 0 ? floored + 1 : floored;
   }
 
   STRIDA_HOST_DEVICE static int64_t joined(int64_t high, std::uint64_t low) {

@@ -45,12 +45,13 @@ struct grid_cluster_op : operator_base<schedule::generic> {
     constexpr std::uint64_t most_cells = std::uint64_t{1} << 63U;
     std::uint64_t cells = 1;
     for (int axis = 0; axis < axes; ++axis) {
-      size[axis] = static_cast<Real>(options.size[axis]);
-      start[axis] = static_cast<Real>(options.start[axis]);
+      const auto given = to_unsigned(axis);
+      size[axis] = static_cast<Real>(options.size[given]);
+      start[axis] = static_cast<Real>(options.start[given]);
       stride[axis] = cells;
-      const int64_t last = cell_of(static_cast<Real>(options.end[axis]), axis);
+      const int64_t last = cell_of(static_cast<Real>(options.end[given]), axis);
       if (last < 0)
-        fail(name, "end", join("at least the start, ", options.start[axis]), options.end[axis]);
+        fail(name, "end", join("at least the start, ", options.start[given]), options.end[given]);
       if (last == highest<int64_t> || static_cast<std::uint64_t>(last) >= most_cells / cells)
         fail(name, "size", "at most 2^63 cells", "more");
       cells *= static_cast<std::uint64_t>(last) + 1;
@@ -95,13 +96,13 @@ grid_cluster_options with_bounds(Executor& ex, const Points& points, grid_cluste
   // The least of sign * x, times the sign. An axis with no finite coordinate takes the other bound.
   const auto bound = [&](real sign, const std::vector<double>& other) {
     std::vector<double> found =
-        std::ssize(other) == shape[1] ? other : std::vector<double>(shape[1]);
+        std::ssize(other) == shape[1] ? other : std::vector<double>(to_unsigned(shape[1]));
     if (shape[0] == 0) return found;
-    constexpr real far = highest<real>;
-    const auto least = eval(ex, min(where(abs(points) < far, points * sign, far), 0));
+    constexpr real beyond = highest<real>;
+    const auto least = eval(ex, min(where(abs(points) < beyond, points * sign, beyond), 0));
     const auto on_host = copy_to_host(ex, least);
     for (int64_t axis = 0; axis < shape[1]; ++axis) {
-      if (on_host(axis) < far) found[axis] = on_host(axis) * sign;
+      if (on_host(axis) < beyond) found[to_unsigned(axis)] = on_host(axis) * sign;
     }
     return found;
   };

@@ -56,8 +56,8 @@ struct voxel_walk {
     int64_t end[3];
     STRIDA_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
-      const int64_t far = table.extent(axis + 1) + op.range[axis];
-      const int64_t middle = formula::lesser(formula::greater(cell[axis + 1], -far - 1), far);
+      const int64_t beyond = table.extent(axis + 1) + op.range[axis];
+      const int64_t middle = formula::lesser(formula::greater(cell[axis + 1], -beyond - 1), beyond);
       low[axis] = formula::greater<int64_t>(middle - op.range[axis], 0);
       end[axis] = formula::lesser(middle + op.range[axis] + 1, table.extent(axis + 1));
     }

@@ -158,8 +158,9 @@ struct listed_points {
       fail(op.name, "level_points", join(levels, " counts, one for each level"), counts.size());
     level_by_level_op<Operator, attention_limits::max_levels> each{{}, op, levels, {}};
     for (int l = 0; l < levels; ++l) {
-      check_level_points(op.name, "level_points", counts[l]);
-      each.first_point[l + 1] = each.first_point[l] + counts[l];
+      const int64_t count = counts[to_unsigned(l)];
+      check_level_points(op.name, "level_points", count);
+      each.first_point[l + 1] = each.first_point[l] + count;
     }
     const int64_t total = each.first_point[levels];
     if (at != dims<5>{value[0], at[1], value[2], total, 2})

@@ -62,10 +62,10 @@ struct sample_volume_op : operator_base<schedule::tuned> {
       bool inside = true;
       STRIDA_UNROLL
       for (int axis = 0; axis < 3; ++axis) {
-        const bool far = (tap >> axis & 1) != 0;
-        voxel[4 - axis] = static_cast<int64_t>(far ? taps[axis].index[1] : taps[axis].index[0]);
-        weight[axis] = far ? taps[axis].weight[1] : taps[axis].weight[0];
-        derivative[axis] = far ? taps[axis].derivative[1] : taps[axis].derivative[0];
+        const bool upper = (tap >> axis & 1) != 0;
+        voxel[4 - axis] = static_cast<int64_t>(upper ? taps[axis].index[1] : taps[axis].index[0]);
+        weight[axis] = upper ? taps[axis].weight[1] : taps[axis].weight[0];
+        derivative[axis] = upper ? taps[axis].derivative[1] : taps[axis].derivative[0];
         inside = inside && axes[axis].contains(voxel[4 - axis]);
       }
       if (inside) visit(voxel, weight, derivative);

@@ -213,15 +213,16 @@ struct site_window {
            join("one that spans ", span));
     }
     const int64_t common = std::gcd(dilation, stride);
-    return {.kernel = rule.kernel[i],
-            .stride = stride,
-            .padding = both_ends / 2,
-            .dilation = dilation,
-            .outputs = window_extent(input[i + 1], added, rule, i),
-            .step = dilation / common,
-            .tap_step = -stride / common,
-            .inverse_stride = modular_inverse(stride / common, dilation / common),
-            .stride_shift = (stride & (stride - 1)) == 0 ? __builtin_ctzll(stride) : -1};
+    return {
+        .kernel = rule.kernel[i],
+        .stride = stride,
+        .padding = both_ends / 2,
+        .dilation = dilation,
+        .outputs = window_extent(input[i + 1], added, rule, i),
+        .step = dilation / common,
+        .tap_step = -stride / common,
+        .inverse_stride = modular_inverse(stride / common, dilation / common),
+        .stride_shift = (stride & (stride - 1)) == 0 ? __builtin_ctzll(to_unsigned(stride)) : -1};
   }
 
   static window_axis transposed(const dims<4>& input, const window_rule& rule, int i) {

@@ -75,7 +75,7 @@ struct block_copy {
 
   STRIDA_INLINE static void copy_bytes(std::byte* to, const std::byte* from, int64_t bytes) {
     if (bytes >= 2 * vector_bytes) {
-      std::memmove(to, from, bytes);
+      std::memmove(to, from, to_unsigned(bytes));
     } else if (bytes > 0) {
       copy_short<2 * vector_bytes>(to, from, bytes);
     }

@@ -99,6 +99,7 @@ template <class Out, class Formula>
         stretch == 2 ? stream_bits(to, value) : store_bits(to, value);
       }
     }
-    copy_short<sizeof held>(out + cols - tail, held + (cols - tail - last), tail * sizeof(Out));
+    copy_short<sizeof held>(out + cols - tail, held + (cols - tail - last),
+                            tail * int64_t{sizeof(Out)});
   }
 }

@@ -168,7 +168,7 @@ class loop_nest {
            !runs_on(i);
   }
   block_copier copier(int i) const {
-    return body_.copiers[__builtin_ctz(operands_[i].element_bytes)];
+    return body_.copiers[__builtin_ctz(to_unsigned(operands_[i].element_bytes))];
   }
 
   /// A transposed input is read in short pieces, each from another page, which the processor does

@@ -51,7 +51,7 @@ class one_row {
     T* row = const_cast<T*>(input.data());
     if (input.size() != size || !is_row_major(input)) {
       const std::size_t first = used_;
-      used_ += round_up(size * int64_t{sizeof(T)} + 16, cache_line);
+      used_ += to_unsigned(round_up(size * int64_t{sizeof(T)} + 16, cache_line));
       if (used_ > sizeof stage_) return;
       row = reinterpret_cast<T*>(stage_ + first);
       copy_in_order(row, input.data(), shape, operand_of(input, Rank).strides);

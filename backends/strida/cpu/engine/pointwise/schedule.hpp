@@ -39,7 +39,7 @@ inline bool copy_small_box(const strided_loop& loop) {
   if (steps[1].to == 1) std::swap(steps[0], steps[1]);
   if (steps[0].extent * steps[1].extent > most_elements || steps[0].to < 0 || steps[1].to < 0)
     return false;
-  loop.body.copiers[__builtin_ctz(in.element_bytes)](
+  loop.body.copiers[__builtin_ctz(to_unsigned(in.element_bytes))](
       {const_cast<std::byte*>(loop.out.data), steps[1].to, steps[0].to},
       {const_cast<std::byte*>(in.data) + offset * in.element_bytes, steps[1].from, steps[0].from},
       steps[1].extent, steps[0].extent, false);

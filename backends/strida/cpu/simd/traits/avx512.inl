@@ -47,7 +47,7 @@ STRIDA_INLINE u16x16 encode(half, f32x16 x) {
 }
 STRIDA_INLINE f32x16 load_bytes(f32x16, const void* from, int64_t bytes) {
   return __builtin_ia32_loadups512_mask(static_cast<const float*>(from), f32x16{},
-                                        (1U << (bytes / 4)) - 1);
+                                        static_cast<std::uint16_t>((1U << (bytes / 4)) - 1));
 }
 
 /// Four bytes, or eight, from each of `offsets` elements past `data`.

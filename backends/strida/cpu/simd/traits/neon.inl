@@ -42,7 +42,7 @@ STRIDA_INLINE f64x2 multiply_add(f64x2 a, f64x2 b, f64x2 c) {
 STRIDA_INLINE unsigned signs(f32x4 x) {
   i32x4 bits = ((i32x4)x >> 31) & i32x4{1, 2, 4, 8};
   asm("addv %s0, %1.4s" : "=w"(bits) : "w"(bits));
-  return bits[0];
+  return to_unsigned(bits[0]);
 }
 
 STRIDA_INLINE u8x16 look_up(u8x16 table, u8x16 order) {

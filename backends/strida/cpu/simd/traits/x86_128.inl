@@ -1,9 +1,11 @@
 // What every x86 set does with 16 bytes. These files name the builtins behind the intrinsics, as
 // <immintrin.h> takes most of a second to parse.
 
-STRIDA_INLINE unsigned signs(f32x4 x) { return __builtin_ia32_movmskps(x); }
-STRIDA_INLINE unsigned signs(f64x2 x) { return __builtin_ia32_movmskpd(x); }
-STRIDA_INLINE unsigned low_bits(u8x16 x) { return __builtin_ia32_pmovmskb128((vec<char, 16>)-x); }
+STRIDA_INLINE unsigned signs(f32x4 x) { return to_unsigned(__builtin_ia32_movmskps(x)); }
+STRIDA_INLINE unsigned signs(f64x2 x) { return to_unsigned(__builtin_ia32_movmskpd(x)); }
+STRIDA_INLINE unsigned low_bits(u8x16 x) {
+  return to_unsigned(__builtin_ia32_pmovmskb128((vec<char, 16>)-x));
+}
 STRIDA_INLINE f32x4 lesser(f32x4 a, f32x4 b) { return __builtin_ia32_minps(a, b); }
 STRIDA_INLINE f32x4 greater(f32x4 a, f32x4 b) { return __builtin_ia32_maxps(a, b); }
 STRIDA_INLINE f32x4 sqrt(f32x4 x) { return __builtin_ia32_sqrtps(x); }

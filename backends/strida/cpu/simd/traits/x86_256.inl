@@ -37,9 +37,11 @@ STRIDA_INLINE i16x16 times_fraction(i16x16 a, i16x16 fraction) {
 STRIDA_INLINE i16x16 pack(i32x8 a, i32x8 b) { return __builtin_ia32_packssdw256(a, b); }
 STRIDA_INLINE u8x32 pack(i16x16 a, i16x16 b) { return (u8x32)__builtin_ia32_packuswb256(a, b); }
 
-STRIDA_INLINE unsigned signs(f32x8 x) { return __builtin_ia32_movmskps256(x); }
-STRIDA_INLINE unsigned signs(f64x4 x) { return __builtin_ia32_movmskpd256(x); }
-STRIDA_INLINE unsigned low_bits(u8x32 x) { return __builtin_ia32_pmovmskb256((vec<char, 32>)-x); }
+STRIDA_INLINE unsigned signs(f32x8 x) { return to_unsigned(__builtin_ia32_movmskps256(x)); }
+STRIDA_INLINE unsigned signs(f64x4 x) { return to_unsigned(__builtin_ia32_movmskpd256(x)); }
+STRIDA_INLINE unsigned low_bits(u8x32 x) {
+  return to_unsigned(__builtin_ia32_pmovmskb256((vec<char, 32>)-x));
+}
 STRIDA_INLINE f32x8 lesser(f32x8 a, f32x8 b) { return __builtin_ia32_minps256(a, b); }
 STRIDA_INLINE f32x8 greater(f32x8 a, f32x8 b) { return __builtin_ia32_maxps256(a, b); }
 STRIDA_INLINE f32x8 sqrt(f32x8 x) { return __builtin_ia32_sqrtps256(x); }

@@ -57,20 +57,20 @@ struct overlaps_body {
       write_element(out, registers<index, 2>{at[0] + i, at[1]}, overlap);
     };
     // The few rotated pairs that may overlap come last, or every lane would wait for each of them.
-    std::uint32_t near = 0;
+    std::uint32_t nearby = 0;
     for (int i = 0; i < length; ++i) {
       const box other = first[at[0] + i];
       if (std::same_as<Kind, upright_boxes>) {
         write(i, formula::overlap(kind, other.fields, own.fields));
       } else if (formula::may_overlap(kind, other.fields, own.fields)) {
-        near |= 1U << i;
+        nearby |= 1U << i;
       } else {
         write(i, 0);
       }
     }
-    for (; near != 0; near &= near - 1) {
-      const box other = first[at[0] + lowest_bit(near)];
-      write(lowest_bit(near), formula::overlap(kind, other.fields, own.fields));
+    for (; nearby != 0; nearby &= nearby - 1) {
+      const box other = first[at[0] + lowest_bit(nearby)];
+      write(lowest_bit(nearby), formula::overlap(kind, other.fields, own.fields));
     }
   }
 };

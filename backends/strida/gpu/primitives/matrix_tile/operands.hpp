@@ -103,7 +103,8 @@ class operand_step {
 
   /// With `outer`, the lines are the terms.
   STRIDA_KERNEL operand_step(int thread, bool outer) : outer_(outer) {
-    outer ? deal<terms, Side, fragment_side>(thread) : deal<Side, terms, slice_terms<T>>(thread);
+    const unsigned own = to_unsigned(thread);
+    outer ? deal<terms, Side, fragment_side>(own) : deal<Side, terms, slice_terms<T>>(own);
   }
 
   /// The line of one of the thread's packets, and their place along it.

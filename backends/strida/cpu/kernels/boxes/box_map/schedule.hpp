@@ -16,8 +16,8 @@ const List* crowded_cells(context& ctx, const box_grid<R>& grid,
                           const typename box_grid<R>::prepared* boxes) {
   constexpr int64_t crowd = 3;
   const auto listed = [&](int64_t cell) {
-    const std::span<const int32_t> near = grid.boxes_in(cell);
-    return near.first(std::ssize(near) < crowd ? 0 : near.size());
+    const std::span<const int32_t> nearby = grid.boxes_in(cell);
+    return nearby.first(std::ssize(nearby) < crowd ? 0 : nearby.size());
   };
   int64_t room = 0;
   for (int64_t cell = 0; cell < grid.cells(); ++cell)
@@ -48,16 +48,16 @@ void list_cells_with(context& ctx, holding_boxes kind, const dims<3>& cells,
       cell_lister<R> found(cells, clouds.xyz, begin, out, row);
       if (!found.has_room()) return;
       const int64_t cell = grid.cell_of(clouds.point(row));
-      const std::span<const int32_t> near = grid.boxes_in(cell);
+      const std::span<const int32_t> nearby = grid.boxes_in(cell);
       if (crowds[cell].size() == 0) {
-        for (auto box = near.begin(); box != near.end() && found.has_room(); ++box)
+        for (auto box = nearby.begin(); box != nearby.end() && found.has_room(); ++box)
           found.offer(prepared[*box], cloud * count + *box);
         return;
       }
-      for (int64_t first = 0; first < std::ssize(near); first += 64) {
+      for (int64_t first = 0; first < std::ssize(nearby); first += 64) {
         for (uint64_t left = crowds[cell].holder_bits(clouds.point(row), first);
              left != 0 && found.has_room(); left &= left - 1) {
-          const int32_t box = near[first + std::countr_zero(left)];
+          const int32_t box = nearby[to_unsigned(first + std::countr_zero(left))];
           found.add(prepared[box], cloud * count + box);
         }
       }

@@ -9,7 +9,8 @@ void gradient_rows(const capped_lists<host_space>& lists, const int32_t* owners,
   for (int64_t row = part.origin[0]; row < part.origin[0] + part.shape[0];
        ++row, tile += part.shape[1]) {
     const int64_t later = std::max(owners[std::min(row + rows_ahead, lists.slots() - 1)], 0);
-    prefetch_bytes(upstream + later * channels + part.origin[1], part.shape[1] * sizeof(R));
+    prefetch_bytes(upstream + later * channels + part.origin[1],
+                   part.shape[1] * int64_t{sizeof(R)});
     const int64_t group = owners[row];
     const int64_t first = group * channels + part.origin[1];
     const V share = splat<V>(averages && group >= 0 ? R{1} / static_cast<R>(lists.size(group)) : 1);
@@ -30,9 +31,9 @@ void dot_rows(const R* a, row_keys first, const R* b, row_keys second, int64_t c
   using V = wide<R>;
   for (int64_t i = begin; i < end; ++i) {
     const int64_t later = std::min(i + rows_ahead, end - 1);
-    prefetch_bytes(b + second[later] * channels, channels * sizeof(R));
+    prefetch_bytes(b + second[later] * channels, channels * int64_t{sizeof(R)});
     if (first[later] != first[std::max(later - 1, begin)])
-      prefetch_bytes(a + first[later] * channels, channels * sizeof(R));
+      prefetch_bytes(a + first[later] * channels, channels * int64_t{sizeof(R)});
     const R* const left = a + first[i] * channels;
     const R* const right = b + second[i] * channels;
     V sum{};

@@ -14,7 +14,7 @@ class voxel_numbering {
  public:
   voxel_numbering(context& ctx, int64_t most)
       : voxels(ctx.memory.take<keyed_row>(2 * most + 1)),
-        bits_(64 - __builtin_clzll(2 * most + 1)),
+        bits_(64 - __builtin_clzll(to_unsigned(2 * most + 1))),
         slots_(ctx.memory.take<int32_t>(int64_t{1} << bits_)) {
     std::fill_n(slots_, int64_t{1} << bits_, -1);
   }

@@ -172,13 +172,13 @@ class neighbour_search {
     promises<tree::fan> children;
     STRIDA_UNROLL
     for (int i = 0; i < tree::fan; i += width) {
-      const V near = at_.bounds(node, i);
+      const V nearest = at_.bounds(node, i);
       const Ints first = load_bits<Ints>(node.first + i);
-      store(bounds + i, near);
-      Ints enters = contend(near, first);
+      store(bounds + i, nearest);
+      Ints enters = contend(nearest, first);
       if (InBall && op_.inner > 0)
-        enters &= (at_.far_bounds(node, i) >= splat<V>(op_.inner)) | (near == V{});
-      children.set(i, enters, InBall ? first : as<Ints>(near));
+        enters &= (at_.far_bounds(node, i) >= splat<V>(op_.inner)) | (nearest == V{});
+      children.set(i, enters, InBall ? first : as<Ints>(nearest));
     }
     for (int64_t slot = 0; (slot = children.next(worst_promise())) >= 0;) {
       const int64_t child = number * tree::fan + slot;

@@ -53,7 +53,7 @@ class band_layout {
     // Pixels a multiple of 4 KB apart would share one set of the cache.
     in_place_ = input_.memory != nullptr && product(taps) == 1 && input_.strides[1] == 1 &&
                 chunk >= least_depth && channels % chunk == 0 &&
-                input_.strides[3] * sizeof(R) % 4096 != 0 && !reaches_padding({{}, windows});
+                bytes_of<R>(input_.strides[3]) % 4096 != 0 && !reaches_padding({{}, windows});
     // Neighbouring taps of a row are one run of terms.
     joined_ = tap_step(1) == 1 ? taps[1] : 1;
     starts_ = ctx.memory.take<int64_t>(product(taps));

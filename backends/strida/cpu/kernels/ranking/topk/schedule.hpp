@@ -58,7 +58,7 @@ void topk_kernels<T>::rank(context& ctx, const topk_op<T>& op, const view<const 
   crew.run([&](int worker, int64_t line) {
     const T* const values = lines.data() + line * length;
     if (k > 0 && k <= std::ssize(few) && length <= 2 * word)
-      return few[k - 1](op, values, length, &places(line, 0));
+      return few[to_unsigned(k - 1)](op, values, length, &places(line, 0));
     best_values<T> best(memory[worker], k);
     for (int64_t turn = 0; turn < blocks; ++turn) {
       const int64_t begin = turn * step % blocks * block;

@@ -35,8 +35,10 @@ placed_key* sort_places(topk_op<T> op, const T* values, placed_key* items, place
   }
   const auto bits = static_cast<int>(std::bit_width(most - least));
   const int dropped = std::max(bits - 32, 0);
-  for (int64_t i = 0; i < count; ++i)
-    items[i].key = ((sizeof(T) == 4 ? items[i].key : key_of(items[i])) - least) >> dropped;
+  for (int64_t i = 0; i < count; ++i) {
+    const auto key = sizeof(T) == 4 ? items[i].key : key_of(items[i]);
+    items[i].key = static_cast<std::uint32_t>((key - least) >> dropped);
+  }
   if (radix_sort(threads..., items, spare, count, bits - dropped) == spare) std::swap(items, spare);
   for (int64_t first = 0, end = 1; dropped > 0 && first < count; first = end++) {
     while (end < count && items[end].key == items[first].key) ++end;

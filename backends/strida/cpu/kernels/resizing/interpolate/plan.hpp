@@ -52,7 +52,9 @@ struct resize_plan {
     const int64_t strips = vertical_first ? 1 : 3;
     const double ratio =
         static_cast<double>(vertical.outputs) / static_cast<double>(vertical.inputs);
-    rows = vertical_first ? strip_rows : static_cast<int64_t>((strips * strip_rows - 4) * ratio);
+    rows = vertical_first
+               ? strip_rows
+               : static_cast<int64_t>(static_cast<double>(strips * strip_rows - 4) * ratio);
     if (vertical.inputs <= strips * strip_rows) rows = vertical.outputs;
     rows = std::clamp<int64_t>(rows, 1, vertical.outputs);
     for (rows_read = vertical.most_read(rows); rows > 1 && rows_read > 2 * strips * strip_rows &&

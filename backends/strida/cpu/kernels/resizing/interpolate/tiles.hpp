@@ -94,7 +94,7 @@ class tile_resizer {
   /// `fetch`, which looks a whole tile ahead.
   bool shrinks_in_place(const box<4>& read) const {
     if (plan_.whole_pixels) return true;
-    const bool short_rows = read.shape[3] * read.shape[1] * sizeof(R) <= 1024;
+    const bool short_rows = bytes_of<R>(read.shape[3] * read.shape[1]) <= 1024;
     return plan_.vertical_first && shrink_ != nullptr && !(short_rows && in_.memory != nullptr) &&
            in_.strides[3] == read.shape[1] && (read.shape[1] == 1 || in_.strides[1] == 1);
   }
@@ -104,8 +104,8 @@ class tile_resizer {
     const int64_t length = read.shape[3] * read.shape[1];
     const pitched<R> between{between_[tile.worker], odd_pitch<R>(length)};
     const std::byte* const top = in_.address({read.origin[0], read.origin[1], 0, read.origin[3]});
-    const bool streams = plan_.whole_pixels && read.shape[1] * sizeof(R) % cache_line == 0 &&
-                         read.shape[1] * sizeof(R) >= 3 * cache_line && !horizontal_.copies;
+    const bool streams = plan_.whole_pixels && bytes_of<R>(read.shape[1]) % cache_line == 0 &&
+                         bytes_of<R>(read.shape[1]) >= 3 * cache_line && !horizontal_.copies;
     emit(tile, strip, streams, [&](int64_t row, int64_t count, pitched<R> to, bool stream) {
       const auto shrink = [&](int64_t col, int64_t cols) {
         const int64_t offset = (col - read.origin[3]) * read.shape[1];
@@ -149,8 +149,8 @@ class tile_resizer {
     // Streaming leaves a row's partial cache lines to ordinary stores, so those must be few.
     const int64_t row_bytes = part.shape[3] * channels * int64_t{sizeof(R)};
     const auto ends = reinterpret_cast<std::uintptr_t>(out_.out.data) |
-                      dot(part.origin, out_.strides) * sizeof(R) | row_bytes |
-                      out_.strides[2] * sizeof(R);
+                      bytes_of<R>(dot(part.origin, out_.strides)) | to_unsigned(row_bytes) |
+                      bytes_of<R>(out_.strides[2]);
     const bool streams_well = can_stream && (ends % cache_line == 0 || row_bytes > 2048);
     const bool direct = out_.stores_unchanged() && (streams_well || !out_.stream) &&
                         out_.strides[3] == channels && (channels == 1 || out_.strides[1] == 1);

@@ -49,7 +49,7 @@ STRIDA_INLINE void for_each_group(const image_planes<T>& planes, const tap_group
   for (int64_t first = 0; first < count; first += lanes<R>, ++groups) {
     next.step();
     for (int64_t ahead = first == 0 ? 0 : groups_ahead;
-         Inline && image.far && ahead <= groups_ahead && first + ahead * lanes<R> < count;
+         Inline && image.uncached && ahead <= groups_ahead && first + ahead * lanes<R> < count;
          ++ahead) {
       STRIDA_UNROLL
       for (int lane = 0; lane < lanes<R>; lane += 2)
@@ -145,7 +145,7 @@ STRIDA_INLINE void fetch_pixels(const image_planes<T>& image, const tap_group<R,
                                 int64_t point, int64_t count) {
   const int64_t bytes = image.channels * int64_t{sizeof(T)};
   const auto later = static_cast<std::size_t>(point + (bytes >= 256 ? 4 : 12));
-  if (!image.far || static_cast<int64_t>(later) >= count) return;
+  if (!image.uncached || static_cast<int64_t>(later) >= count) return;
   const int32_t corner = groups[later / lanes<R>].corner[later % lanes<R>];
   if (image.stride[0] == image.channels)
     return fetch_taps<Taps>(image.data, corner, image.stride[1], Taps * bytes);

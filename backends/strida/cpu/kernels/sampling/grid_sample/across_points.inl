@@ -13,7 +13,7 @@ STRIDA_INLINE void for_each_plane(const image_planes<T>& image, const tap_group<
     for (int lane = 0; lane < lanes<R>; ++lane) corners[lane] = in_register(group.corner[lane]);
     // The next rows of points most often read the rows below these. A slanted warp changes rows too
     // often for the processor's own prefetcher.
-    const int64_t below = corners[0] + (image.far ? (Taps + 1) * int64_t{image.stride[1]} : 0);
+    const int64_t below = corners[0] + (image.uncached ? (Taps + 1) * int64_t{image.stride[1]} : 0);
     for (int64_t channel = 0; channel < image.channels; ++channel) {
       const T* const plane = image.data + channel * image.channel_stride;
       __builtin_prefetch(plane + below);

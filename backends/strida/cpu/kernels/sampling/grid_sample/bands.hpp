@@ -27,7 +27,7 @@ void sum_in_bands(context& ctx, const scatter_passes<R>& passes, const grid_samp
   const auto chunks = tiling<2>::of_size(
       {upstream.shape[2], upstream.shape[3]},
       in_place ? max_chunk_points
-               : std::min<int64_t>(max_chunk_points, l1_tile_bytes / sizeof(R) / block));
+               : std::min<int64_t>(max_chunk_points, l1_tile_bytes / int64_t{sizeof(R)} / block));
   const int64_t work = product(upstream.shape) * passes.listing.taps + product(shape);
 
   const int64_t row_bytes = shape[3] * pitch * int64_t{sizeof(R)};

@@ -21,7 +21,7 @@ struct image_planes {
   int64_t channels;
   int64_t channel_stride;
   int64_t last_readable;  // the highest offset at which a whole granule of channels may be loaded
-  bool far;               // too large for the cache
+  bool uncached;          // too large for the cache
   const T* zeros;         // a pixel's worth, for the taps outside the image
 
   int64_t offset(int64_t x, int64_t y) const { return x * stride[0] + y * stride[1]; }

@@ -49,10 +49,10 @@ struct gather_plan {
     // Transposing a few large planes, there and back, costs more than their gathers.
     if (input[1] <= 4 && pixels * input[1] * element_bytes > l2_tile_bytes)
       return gather_method::across_points;
-    const bool small =
+    const bool is_small =
         pixels <= max_packed_bytes / (std::min<int64_t>(input[1], 8) * element_bytes);
     // A tap read from separate planes costs about as much as packing four pixels.
-    return small && 4 * reads >= pixels ? gather_method::packed : gather_method::across_points;
+    return is_small && 4 * reads >= pixels ? gather_method::packed : gather_method::across_points;
   }
 
  private:

@@ -71,7 +71,7 @@ struct scanner {
     }
     STRIDA_UNROLL
     for (int64_t i = 0; i < count; i += lanes_of<V>) {
-      if (i * sizeof(T) % cache_line == 0) __builtin_prefetch(in + i + ahead);
+      if (bytes_of<T>(i) % cache_line == 0) __builtin_prefetch(in + i + ahead);
       const V results = scan_vector(load<V>(in + i), totals);
       if constexpr (Stores)
         put(out + i, step(high, sums_blocks ? rounded(low + results) : results), streams);

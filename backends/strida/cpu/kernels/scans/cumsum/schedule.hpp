@@ -69,7 +69,7 @@ class tiled_scan {
     T* const to = in_place ? out_.at(part.origin) : results.data();
     const int64_t cols = row_major(part.shape)[axis_], row = cols > 1 ? cols : part.shape[axis_];
     const bool streams = in_place && out_.stream &&
-                         (reinterpret_cast<std::uintptr_t>(to) | row * sizeof(T)) % 16 == 0;
+                         (reinterpret_cast<std::uintptr_t>(to) | bytes_of<T>(row)) % 16 == 0;
     compute(in_.read(part.origin, dense_view(scratch, part.shape)).data(), to, streams);
     if (!in_place) out_.write(part.origin, results);
   }

@@ -21,7 +21,8 @@ struct bit_table {
 
   constexpr bit_table() {
     for (int bit = 0; bit < 8 * 256; ++bit) {
-      if ((bit / 8 >> bit % 8 & 1) != 0) of[bit / 8][count[bit / 8]++] = bit % 8;
+      if ((bit / 8 >> bit % 8 & 1) != 0)
+        of[bit / 8][count[bit / 8]++] = static_cast<Number>(bit % 8);
     }
   }
 };
@@ -101,7 +102,7 @@ auto form_for(int64_t size, const Form& form) {
 /// Whether a result's rows are single granules, and so many that they go past the cache.
 template <class T>
 bool streams_rows(const view<T, 2>& out) {
-  return out.extent(1) * sizeof(T) == 16 && 16 * out.extent(0) >= streaming_bytes &&
+  return bytes_of<T>(out.extent(1)) == 16 && 16 * out.extent(0) >= streaming_bytes &&
          reinterpret_cast<std::uintptr_t>(out.data()) % 16 == 0;
 }
 
@@ -122,10 +123,10 @@ void move_listed(std::byte* to, const std::byte* from, const flag_number* number
     for (int64_t row = 0; row < 4; ++row) {
       const std::byte* const source = from + numbers[i + row] * bytes;
       if (row == 0 || (Bytes >= 8 && row == 2)) __builtin_prefetch(source + ahead);
-      std::memcpy(to + (i + row) * bytes, source, bytes);
+      std::memcpy(to + (i + row) * bytes, source, to_unsigned(bytes));
     }
   }
-  for (; i < count; ++i) std::memcpy(to + i * bytes, from + numbers[i] * bytes, bytes);
+  for (; i < count; ++i) std::memcpy(to + i * bytes, from + numbers[i] * bytes, to_unsigned(bytes));
 }
 
 /// Only the first flag of each line takes divisions. With 0, the rank is `rank`.

@@ -51,7 +51,7 @@ class neighbour_search {
         const int64_t at = cursors[line] = first_from(keys, cursors[line], start);
         for (int64_t i = at; i < at + length; ++i) {
           const auto step = static_cast<std::uint64_t>(keys[i]) - static_cast<std::uint64_t>(start);
-          visit(i, static_cast<int32_t>(line * length + step),
+          visit(i, static_cast<int32_t>(to_unsigned(line * length) + step),
                 step < static_cast<std::uint64_t>(length));
         }
       }

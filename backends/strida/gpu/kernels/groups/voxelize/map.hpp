@@ -30,7 +30,8 @@ struct key_points_body {
                  0, 0, 0};
     const bool inside =
         site[0] < scans.count && i >= scans.begin(site[0]) && grid.locate(points, i, site);
-    items.keys[i] = inside ? site_key(site, grid.shape) : std::uint64_t{1} << grid.bits;
+    items.keys[i] =
+        inside ? to_unsigned(site_key(site, grid.shape)) : std::uint64_t{1} << grid.bits;
     items.values[i] = static_cast<int32_t>(i);
   }
 };
@@ -96,7 +97,7 @@ struct write_voxels_body {
     const int32_t row =
         flags[earliest] == 0 ? -1 : (keeps_key_order ? places[i] : arrivals[earliest]) - 1;
     voxel_of[point] = row;
-    by_point.keys[point] = row < 0 ? no_row : row;
+    by_point.keys[point] = row < 0 ? no_row : to_unsigned(row);
     by_point.values[point] = point;
     if (row >= 0 && point == earliest)
       sites.write(places[i] - 1, row, unravel(static_cast<int64_t>(key), sites.shape),
@@ -119,7 +120,8 @@ void build_voxel_map(context<Gpu>& ctx, const Points& points, const scan_list& s
   const int32_t* arrivals = running_sums(ctx, flags, count);
   const int32_t* const needed = count > 0 ? arrivals + count - 1 : nullptr;
   if (grid.options.max_voxels < count) {
-    const std::uint64_t cells = std::uint64_t{1} * grid.shape[1] * grid.shape[2] * grid.shape[3];
+    const std::uint64_t cells =
+        to_unsigned(grid.shape[1]) * to_unsigned(grid.shape[2]) * to_unsigned(grid.shape[3]);
     ctx.for_each_index(count, drop_late_voxels_body{by_key, arrivals, scans, cells,
                                                     grid.options.max_voxels, flags});
     arrivals = running_sums(ctx, flags, count);

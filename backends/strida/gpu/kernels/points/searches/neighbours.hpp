@@ -9,10 +9,10 @@ namespace strida::detail::gpu {
 /// meets too few points is given up, and marked as `unfinished`.
 template <class Gpu, class Real>
 struct ball_query_kernel : query_teams<Gpu, Real> {
+  using query_teams<Gpu, Real>::team;
   bool* unfinished = nullptr;
 
   STRIDA_KERNEL void operator()(int64_t block, int thread) const {
-    constexpr int team = query_teams<Gpu, Real>::team;
     constexpr int64_t points_for_each_hit = 128, longest_from_tree = 8 * team;
     const auto own = this->task_of(block, thread);
     int64_t found = 0;

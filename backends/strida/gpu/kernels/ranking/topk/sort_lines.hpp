@@ -80,7 +80,9 @@ struct key_lines_body {
   keyed_values<std::uint32_t> items;
   int32_t length;
 
-  STRIDA_KERNEL void operator()(int64_t i) const { items.keys[i] = items.values[i] / length; }
+  STRIDA_KERNEL void operator()(int64_t i) const {
+    items.keys[i] = to_unsigned(items.values[i] / length);
+  }
 };
 
 template <class T>

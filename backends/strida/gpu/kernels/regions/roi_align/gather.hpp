@@ -54,13 +54,14 @@ class bin_weights {
 
   STRIDA_KERNEL static bool reaches(Real stored) { return std::signbit(stored); }
 
-  STRIDA_KERNEL pixel_shares<Real> shares(int32_t roi, int32_t i, int32_t j, int32_t y,
-                                          int32_t x) const {
+  template <class Index>
+  STRIDA_KERNEL pixel_shares<Real> shares(Index number, Index i, Index j, Index y, Index x) const {
+    const auto roi = static_cast<int32_t>(number);
     const header order = headers_[roi];
-    const Real down = of(roi, 0, order.first_bin[0], i)[y];
+    const Real down = of(roi, 0, order.first_bin[0], static_cast<int32_t>(i))[y];
     pixel_shares<Real> run;
     const auto across = packet_at<const packet<Real, pixel_shares<Real>::width>>(
-        of(roi, 1, order.first_bin[1], j) + x);
+        of(roi, 1, order.first_bin[1], static_cast<int32_t>(j)) + x);
     STRIDA_UNROLL
     for (int k = 0; k < run.width; ++k) {
       run.weight[k] = down * across.elements[k];
@@ -175,7 +176,8 @@ struct gather_bins_body {
     const auto x = static_cast<int32_t>(at[3] * masks.cols + at[5]);
     if (y >= masks.height || x >= masks.width) return;
     registers<Real, Shape::width> sum{};
-    masks.for_each_roi(at[0], at[2], at[3], [&](index roi) {
+    masks.for_each_roi(at[0], at[2], at[3], [&](index number) {
+      const auto roi = static_cast<int32_t>(number);
       const auto order = weights.header_of(roi);
       const auto rows = masks.span(roi, 0, y);
       const auto cols = masks.span(roi, 1, x);
@@ -186,7 +188,7 @@ struct gather_bins_body {
         STRIDA_NO_UNROLL
         for (int32_t j = masks.bin_cols - cols.from_first_on; j < cols.up_to_last; ++j) {
           add_scaled(sum, down * weights.of(roi, 1, order.first_bin[1], j)[x],
-                     upstream({roi, at[1], i, j}, length));
+                     upstream({number, at[1], i, j}, length));
         }
       }
     });

@@ -147,8 +147,9 @@ void scatter_samples(context<Gpu>& ctx, const roi_align_op<Real>& op, const dims
                      const Rois& rois, const Upstream& upstream, const Target& target) {
   const roi_samples<Real> samples(ctx, op, rois);
   // Adaptive samples lie half a pixel apart or more, so few of a bin's reach any one pixel.
-  const double near = op.options.sampling_ratio > 0 ? op.options.sampling_ratio : 8;
-  const double terms = 4 * near * near * static_cast<double>(shape[0] * shape[2] * shape[3]);
+  const double per_side = op.options.sampling_ratio > 0 ? op.options.sampling_ratio : 8;
+  const double terms =
+      4 * per_side * per_side * static_cast<double>(shape[0] * shape[2] * shape[3]);
   // Moving the sums from a channels-last workspace pays only if the samples are many.
   const bool across_channels =
       op.groups() == 1 && shape[1] >= aligned_channels &&

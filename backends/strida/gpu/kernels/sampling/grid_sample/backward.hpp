@@ -47,9 +47,9 @@ struct point_gradients {
 template <class Points>
 struct grid_gradient_kernel : Points {
   STRIDA_KERNEL void operator()(int64_t block, int thread) const {
-    this->visit(block, thread, true, [&](const auto& own, const auto& taps, auto& dots) {
+    this->visit(block, thread, true, [&](const auto& own, const auto& taps, auto& sums) {
       this->teams.for_each_run(own, [&](const auto& at, int length) {
-        taps.add_dots(dots, this->input.fetch(taps.drawn_in(), at, length),
+        taps.add_dots(sums, this->input.fetch(taps.drawn_in(), at, length),
                       this->upstream(at, length), length);
       });
     });
@@ -67,13 +67,12 @@ struct scatter_points_kernel : Points {
     const bool with_grid = Points::cooperative && for_grid;
     const auto stride = [&](int axis) { return static_cast<index>(d_input.strides[axis]); };
     const auto steps = pixel_steps<index, Sums::rank - 2, Sums::rank>(stride);
-    this->visit(block, thread, with_grid, [&](const auto& own, const auto& taps, auto& dots) {
+    this->visit(block, thread, with_grid, [&](const auto& own, const auto& taps, auto& sums) {
       d_input.with_adder([&](const auto& add) {
         this->teams.for_each_run(own, [&](const auto& at, int) {
-          const auto upstream = this->upstream(at);
-          if (with_grid)
-            taps.add_dots(dots, this->input.fetch(taps.drawn_in(), at, 1), upstream, 1);
-          taps.scatter(upstream[0], at[0] * stride(0) + at[1] * stride(1), steps, add);
+          const auto flowing = this->upstream(at);
+          if (with_grid) taps.add_dots(sums, this->input.fetch(taps.drawn_in(), at, 1), flowing, 1);
+          taps.scatter(flowing[0], at[0] * stride(0) + at[1] * stride(1), steps, add);
         });
       });
     });

@@ -33,11 +33,12 @@ struct list_points_body {
     const auto taps = sampler.point_at(at);
     const auto source = static_cast<int32_t>(point);
     if (sampler.how.mode != interpolation::bicubic) {
-      if (!taps.near.touches_image()) return list.skip(point);
+      if (!taps.first_two.touches_image()) return list.skip(point);
       sample_record<real> record{{0, 0, 1}, source};
       STRIDA_UNROLL
-      for (int axis = 0; axis < axes; ++axis) record.shares[axis] = taps.near.along[axis].weight[1];
-      return list.put(point, cell_of(at, taps.near, 0), record);
+      for (int axis = 0; axis < axes; ++axis)
+        record.shares[axis] = taps.first_two.along[axis].weight[1];
+      return list.put(point, cell_of(at, taps.first_two, 0), record);
     }
     int64_t sample = 16 * point;
     sampler.for_each_part(taps, [&](const auto& part) {

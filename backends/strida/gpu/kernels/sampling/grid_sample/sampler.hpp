@@ -51,8 +51,8 @@ struct point_sampler {
   }
 
   struct point {
-    part near;  // the first two taps along each axis
-    part far;   // the other two
+    part first_two;  // of the taps along each axis
+    part last_two;
   };
 
   STRIDA_KERNEL point point_at(const position& at) const {
@@ -63,13 +63,13 @@ struct point_sampler {
       const sample_axis<Real>& along = how.axes[axis];
       if (is_cubic()) {
         const auto four = formula::taps_of<4>(along, where[axis]);
-        taps.near.along[axis] = pair_of<index>(two_of(four, 0), along);
-        taps.far.along[axis] = pair_of<index>(two_of(four, 2), along);
+        taps.first_two.along[axis] = pair_of<index>(two_of(four, 0), along);
+        taps.last_two.along[axis] = pair_of<index>(two_of(four, 2), along);
       } else {
         const bool nearest = how.mode == interpolation::nearest;
-        taps.near.along[axis] =
+        taps.first_two.along[axis] =
             pair_of<index>(formula::linear_or_nearest(along, where[axis], nearest), along);
-        taps.near.along[axis].inside[1] &= !nearest;
+        taps.first_two.along[axis].inside[1] &= !nearest;
       }
     }
     return taps;
@@ -81,13 +81,13 @@ struct point_sampler {
     if constexpr (Cubic) {
       STRIDA_NO_UNROLL
       for (int number = 0; number < (is_cubic() ? 4 : 1); ++number) {
-        part chosen = taps.near;
-        if (number % 2 != 0) chosen.along[0] = taps.far.along[0];
-        if (number / 2 != 0) chosen.along[1] = taps.far.along[1];
+        part chosen = taps.first_two;
+        if (number % 2 != 0) chosen.along[0] = taps.last_two.along[0];
+        if (number / 2 != 0) chosen.along[1] = taps.last_two.along[1];
         visit(chosen);
       }
     } else {
-      visit(taps.near);
+      visit(taps.first_two);
     }
   }
 

@@ -24,7 +24,7 @@ struct list_pairs_body {
     int64_t slot = i * most;
     window.for_each_output(input_site(inputs, i, takes_repeats), [&](int64_t key, int32_t tap) {
       if (taps != nullptr) taps[slot + (row - i) * most] = tap;
-      items.keys[slot++] = key;
+      items.keys[slot++] = to_unsigned(key);
     });
     for (; slot < (i + 1) * most; ++slot) items.keys[slot] = std::uint64_t{1} << window.bits;
     for (int64_t k = 0; k < most; ++k)

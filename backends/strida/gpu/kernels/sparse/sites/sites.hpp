@@ -40,7 +40,7 @@ struct key_sites_body {
       report(site[0], site[1], site[2], site[3], row, shape[0], shape[1], shape[2], shape[3]);
       return sites.write_unused(row);
     }
-    items.keys[row] = site_key(site, shape);
+    items.keys[row] = to_unsigned(site_key(site, shape));
     sites.write(row, site, site_key(site, shape));
   }
 };

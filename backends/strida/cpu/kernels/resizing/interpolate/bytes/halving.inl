@@ -26,8 +26,10 @@ class byte_halver {
     STRIDA_UNROLL
     for (int lane = 0; lane < vector_bytes; ++lane) {
       const int place = lane % granule_bytes, result = place / 2 % part;
-      pairing[lane] = (result / Channels * 2 + place % 2) * Channels + result % Channels;
-      packing[lane] = (place / part * granule_bytes / 2 + place % part) % granule_bytes;
+      pairing[lane] = static_cast<std::uint8_t>((result / Channels * 2 + place % 2) * Channels +
+                                                result % Channels);
+      packing[lane] = static_cast<std::uint8_t>((place / part * granule_bytes / 2 + place % part) %
+                                                granule_bytes);
     }
     const auto sums = [&](const std::uint8_t* from) STRIDA_INLINE_LAMBDA {
       granule<std::uint8_t> parts[granules];

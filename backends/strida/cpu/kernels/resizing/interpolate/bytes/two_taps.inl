@@ -34,7 +34,7 @@ class two_tap_resizer {
     starts_ = ctx.memory.take<window_starts>(vectors_ * windows_);
     orders_ = ctx.memory.take<bytes>(vectors_ * windows_);
     std::fill_n(starts_, vectors_ * windows_, window_starts{});
-    std::memset(orders_, 0xff, vectors_ * windows_ * sizeof(bytes));
+    std::memset(orders_, 0xff, bytes_of<bytes>(vectors_ * windows_));
     for (int64_t i = 0; i < vectors_ * granules; ++i) {
       const int32_t* const own = taps + i * granule_bytes;
       cover(own, [&](int window, int32_t start) {
@@ -44,7 +44,7 @@ class two_tap_resizer {
             reinterpret_cast<std::uint8_t*>(orders_ + slot) + i % granules * granule_bytes;
         for (int lane = 0; lane < granule_bytes; ++lane) {
           const auto place = static_cast<unsigned>(own[lane] - start);
-          order[lane] = place < granule_bytes ? place : 0xff;
+          order[lane] = static_cast<std::uint8_t>(place < granule_bytes ? place : 0xff);
         }
       });
     }

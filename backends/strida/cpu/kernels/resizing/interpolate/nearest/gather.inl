@@ -9,7 +9,7 @@ inline void spread_pixels(const line_table& table, const std::byte* from, std::b
   for (int64_t i = 0, count = table.count; i < count; ++i, to += bytes) {
     const std::byte* const pixel = from + table.offsets[i];
     for (int64_t done = 0; done < bytes; done += cache_line) {
-      const int64_t at = std::min<int64_t>(done, bytes - cache_line);
+      const int64_t at = std::min(done, bytes - int64_t{cache_line});
       for (int64_t row = 0; row < rows; ++row) {
         __builtin_prefetch(to + row * pitch + at + 2048);
         STRIDA_UNROLL
@@ -51,7 +51,7 @@ void gather_units(const line_table& table, const std::byte* from, const std::byt
     }
   } else {
     const auto copy = [&](int64_t i) STRIDA_INLINE_LAMBDA {
-      store_bits(to + i * sizeof(U), load_bits<U>(from + offsets[i]));
+      store_bits(to + bytes_of<U>(i), load_bits<U>(from + offsets[i]));
     };
     constexpr int group = 4;
     int64_t i = 0;

@@ -66,7 +66,7 @@ class byte_sampler {
                                                             count, own);
       for (int64_t channel = 0; channel < Channels; channel += together) {
         __builtin_memcpy(&out(at[0], first + channel, at[1], at[2]),
-                         own.results + channel * chunk_pitch, together * count);
+                         own.results + channel * chunk_pitch, to_unsigned(together * count));
       }
     }
   }

@@ -81,9 +81,9 @@ class point_chunks {
   using lister = void (*)(const chunk_listing<R, D>&, point_table<R, D>&, lookahead);
 
   /// A chunk has at most `most_images` images, which lie `image_stride` apart.
-  point_chunks(context& ctx, lister list, planar_rule<R, D> rule, const source<R, rank>& grid,
-               int64_t most_images, int64_t image_stride)
-      : list_(list),
+  point_chunks(context& ctx, lister list_points, planar_rule<R, D> rule,
+               const source<R, rank>& grid, int64_t most_images, int64_t image_stride)
+      : list_(list_points),
         rule_(rule),
         grid_(grid),
         chunks_(choose_chunks(grid.shape,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <strida/cpu/engine/processor.hpp>
 #include <strida/cpu/kernels/sampling/grid_sample/planar/chunks.hpp>
 #include <strida/cpu/primitives/bilinear.hpp>
 
@@ -28,13 +29,9 @@ point_chunks<R, D> chunks_of(context& ctx, planar_rule<R, D> rule, const source<
           image_stride};
 }
 
-/// The widest set's kernels use its gather instructions. AMD's are slower than separate loads, and
-/// so are Intel's before Sapphire Rapids, under the microcode that mitigates Downfall.
+/// The widest set's kernels use its gather instructions.
 inline context with_quick_gathers(const context& ctx) {
-#if STRIDA_CPU_X86
-  if (__builtin_cpu_is("intel") && __builtin_cpu_supports("avx512bf16")) return ctx;
-#endif
-  return ctx.at_most(cpu::instruction_set::avx2);
+  return this_processor().has_quick_gathers ? ctx : ctx.at_most(cpu::instruction_set::avx2);
 }
 
 /// Whether most of the points miss the cache.
