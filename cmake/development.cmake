@@ -10,6 +10,7 @@ set(STRIDA_BACKEND cpu CACHE STRING
     "What they run on: cpu, emulator, ascend (tests only), cuda, or hip (with hipcc as the C++ compiler)")
 
 include(${CMAKE_CURRENT_LIST_DIR}/join-sources.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/mingw.cmake)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -20,6 +21,8 @@ if(STRIDA_WERROR)
   list(APPEND STRIDA_WARNINGS -Werror)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${STRIDA_WARNINGS}>")
+# Users include the headers with -I, and so with their own warnings.
+set(STRIDA_HEADER_WARNINGS -Wconversion -Wshadow)
 
 set(backend_header ${STRIDA_BACKEND}_backend.hpp)
 set(backend_target strida::${STRIDA_BACKEND})
@@ -54,7 +57,7 @@ if(STRIDA_BACKEND MATCHES "cpu|ascend" AND NOT STRIDA_HEADER_ONLY)
   list(APPEND backend_target strida::cpu_compiled)
 endif()
 if(NOT DEFINED ENV{STRIDA_CPU_LIBRARY})
-  target_compile_options(strida_cpu_compiled PRIVATE ${STRIDA_WARNINGS} $<$<CONFIG:>:-O2>)
+  target_compile_options(strida_cpu_compiled PRIVATE ${STRIDA_WARNINGS} ${STRIDA_HEADER_WARNINGS} $<$<CONFIG:>:-O2>)
 endif()
 
 # Compiles this folder for one GPU, if one is named. PTX alone only checks the code, so it is not

@@ -26,6 +26,21 @@ if(NOT STRIDA_TESTS STREQUAL "properties")
   list(APPEND case_definitions STRIDA_TEST_OTHER_TYPES)
 endif()
 
+# strida_check_quiet(TARGET HEADER...) holds those headers, with all that the target instantiates from
+# them, to warnings that the tests themselves are spared.
+function(strida_check_quiet target)
+  if(STRIDA_BACKEND MATCHES "cuda|hip")
+    return()
+  endif()
+  list(TRANSFORM ARGN PREPEND "SHELL:-include ")
+  target_compile_options(${target} PRIVATE ${STRIDA_HEADER_WARNINGS} ${ARGN}
+                         "SHELL:-include support/end_of_headers.hpp")
+endfunction()
+set(umbrella strida/${STRIDA_BACKEND}.hpp)
+if(STRIDA_BACKEND STREQUAL emulator)
+  set(umbrella strida/gpu/graph.hpp strida/gpu/operators.hpp)
+endif()
+
 # strida_sources(VARIABLE PATTERN...) lists the files to compile for the sources that match.
 function(strida_sources variable)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
@@ -107,6 +122,7 @@ function(strida_suite suite)
     return()
   endif()
   add_executable(test_${suite} ${${suite}})
+  strida_check_quiet(test_${suite} ${umbrella})
   target_link_libraries(test_${suite} PRIVATE test_main test_support)
   # Their kernels are the library's. The properties run the formulas fully optimised.
   if(STRIDA_BACKEND STREQUAL cpu AND NOT CMAKE_BUILD_TYPE AND NOT STRIDA_HEADER_ONLY)

@@ -9,6 +9,7 @@ endif()
 add_library(property_operators OBJECT ${operators})
 target_link_libraries(property_operators PUBLIC test_support)
 target_compile_definitions(property_operators PUBLIC ${case_definitions})
+strida_check_quiet(property_operators ${umbrella})
 
 strida_sources(driver cases/draw.cpp properties/judge.cpp properties/stage.cpp)
 add_library(property_driver OBJECT ${driver})
