@@ -9,6 +9,7 @@
 
 namespace strida {
 namespace ascend {
+/// The memory of an Ascend NPU, as the `Space` of a view or a tensor.
 struct space {};
 }  // namespace ascend
 

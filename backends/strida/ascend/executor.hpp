@@ -10,6 +10,7 @@
 
 namespace strida::ascend {
 
+/// The options of `ascend::executor`.
 struct executor_options {
   void* stream = nullptr;  ///< an aclrtStream to borrow; null makes one of the executor's own
   int device = -1;         ///< -1: the current device, or device 0 if there is none
@@ -24,8 +25,9 @@ struct executor_options {
 /// a time.
 class executor {
  public:
-  using space = ascend::space;
+  using space = ascend::space;  ///< the memory that it works on
 
+  /// Loads CANN, or throws. By default it makes a stream of its own on the current device.
   executor() : executor(executor_options{}) {}
   explicit executor(void* stream) : executor(executor_options{stream}) {}
   explicit executor(const executor_options& options)
@@ -39,17 +41,20 @@ class executor {
     if (queue_) queue_->close();
   }
 
+  /// The number of its device.
   int device() const { return queue_->device(); }
+  /// The `aclrtStream` that its calls go to.
   void* stream() const { return queue_->stream(); }
 
   /// Waits for the stream. It also throws the first failure that a destructor has met.
   void synchronize() { queue_->synchronize(); }
 
+  /// The scratch memory kept for later calls, in bytes.
   std::size_t workspace_capacity() const {
     return std::accumulate(sizes_.begin(), sizes_.end(), std::size_t{0});
   }
 
-  /// Waits for the stream.
+  /// Waits for the stream, and frees that memory.
   void release_workspace() {
     blocks_.clear();
     sizes_.clear();

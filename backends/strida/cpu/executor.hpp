@@ -16,16 +16,19 @@
 
 namespace strida::cpu {
 
+/// The memory that the CPU's executor works on, which is the host's.
 using space = host_space;
 
+/// The options of `cpu::executor`.
 struct executor_options {
-  int threads = 0;  ///< 0: as many as OpenMP would use
-  instruction_set instructions = instruction_set::best;
+  int threads = 0;                                       ///< 0: as many as OpenMP would use
+  instruction_set instructions = instruction_set::best;  ///< the vectors that the kernels use
   cpu::parallel_for parallel_for = {};  ///< replaces OpenMP; `threads` must then be given
 };
 
 inline namespace STRIDA_CPU_EXECUTOR {
 
+/// Whether this processor can run a set of instructions.
 inline bool supports(instruction_set instructions) {
   return instructions <= detail::STRIDA_CPU::this_processor().widest;
 }
@@ -33,8 +36,9 @@ inline bool supports(instruction_set instructions) {
 /// Holds the threads' settings and the workspace. Use one executor from one thread at a time.
 class executor {
  public:
-  using space = host_space;
+  using space = host_space;  ///< the memory that it works on
 
+  /// By default it has as many threads as OpenMP would use, and the widest instructions.
   executor() : executor(executor_options{}) {}
 
   explicit executor(executor_options options) : options_(std::move(options)) {
@@ -68,11 +72,14 @@ class executor {
 #endif
   }
 
+  /// The number of threads that was chosen.
   int threads() const { return options_.threads; }
+  /// The set that was chosen, which is never `best`.
   instruction_set instructions() const { return options_.instructions; }
 
   /// The scratch memory kept for later calls, in bytes.
   std::size_t workspace_capacity() const { return memory_.capacity(); }
+  /// Frees that memory.
   void release_workspace() { memory_.release(); }
 
   /// CPU calls finish before they return, so there is nothing to wait for.

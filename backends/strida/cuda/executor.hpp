@@ -21,6 +21,7 @@ struct __nv_bfloat16;
 
 namespace strida {
 namespace cuda {
+/// The memory of an NVIDIA GPU, as the `Space` of a view or a tensor.
 struct space {};
 }  // namespace cuda
 
@@ -122,9 +123,14 @@ struct cuda_runtime : cuda_lanes {
 }  // namespace detail::gpu
 
 namespace cuda {
+/// The options of `cuda::executor`.
 using executor_options = detail::gpu::executor_options<detail::gpu::cuda_runtime>;
+/// Queues work on a borrowed stream of an NVIDIA GPU. Use one executor from one thread at a time.
 using executor = detail::gpu::executor<detail::gpu::cuda_runtime>;
+/// Owns a stream of the current device, and converts to its `cudaStream_t`.
 using stream = detail::gpu::stream<detail::gpu::cuda_runtime>;
+/// Work that is recorded once, to be replayed. It keeps the addresses of the arrays and of the
+/// workspace, so those must live as long as it is replayed, as must the stream.
 using graph = detail::gpu::graph<detail::gpu::cuda_runtime>;
 }  // namespace cuda
 

@@ -18,13 +18,14 @@ concept device_vector = std::is_same_v<
 
 }  // namespace detail
 
-/// The vector's elements under a row-major shape, which must have as many.
+/// The elements of a Thrust device vector under a row-major shape, which must have as many.
 template <detail::device_vector Vector, int Rank>
 auto make_view(Vector& vector, const detail::any_integer (&shape)[Rank]) {
   return make_view<strida::cuda::space>(thrust::raw_pointer_cast(vector.data()), {vector.size()})
       .reshape(shape);
 }
 
+/// All the elements of a Thrust device vector, along one axis.
 template <detail::device_vector Vector>
 auto make_view(Vector& vector) {
   return make_view(vector, {vector.size()});

@@ -15,6 +15,7 @@ template <class Gpu>
 struct executor_options {
   typename Gpu::stream stream = {};  ///< borrowed
   int device = -1;                   ///< -1: the current device
+  /// Whether sums keep a fixed order, or may use atomics.
   strida::determinism determinism = strida::determinism::exact;
   /// Lets matrix products round float operands to 10 bits of fraction, where that is faster.
   bool allow_tf32 = false;
@@ -39,8 +40,9 @@ class graph;
 template <class Gpu>
 class executor {
  public:
-  using space = typename Gpu::space;
+  using space = typename Gpu::space;  ///< the memory that it works on
 
+  /// By default it takes the current device and its default stream. It throws if there is no GPU.
   executor() : executor(executor_options<Gpu>{}) {}
   explicit executor(typename Gpu::stream stream) : executor(executor_options<Gpu>{stream}) {}
 
@@ -60,19 +62,25 @@ class executor {
   executor(const executor_options<Gpu>& options, const loan<Gpu>& lent)
       : options_(options), lent_(lent) {}
 
+  /// The number of its device.
   int device() const { return options_.device; }
+  /// The stream that its calls go to.
   typename Gpu::stream stream() const { return options_.stream; }
+  /// Whether its sums keep a fixed order.
   strida::determinism determinism() const { return options_.determinism; }
+  /// Whether its matrix products may round float operands.
   bool allow_tf32() const { return options_.allow_tf32; }
 
   /// Later calls go to `stream`. They reuse the workspace, so order them after the earlier ones.
   void set_stream(typename Gpu::stream stream) { options_.stream = stream; }
 
+  /// Changes `determinism()` for later calls.
   void set_determinism(strida::determinism level) {
     check_choice(Gpu::name, "determinism", level, {"exact", "atomics"});
     options_.determinism = level;
   }
 
+  /// Changes `allow_tf32()` for later calls.
   void set_allow_tf32(bool allowed) { options_.allow_tf32 = allowed; }
 
   /// Waits for the stream, and throws the first fault that a kernel has met since the last wait.
@@ -127,9 +135,11 @@ class executor {
     borrowed_bytes_ = bytes;
   }
 
+  /// The scratch memory kept for later calls, in bytes.
   std::size_t workspace_capacity() const { return capacity_; }
 
-  /// Also frees the workspace of any graph that was captured without `use_workspace`.
+  /// Frees that memory, and also the workspace of any graph that was captured without
+  /// `use_workspace`.
   void release_workspace() {
     retired_.clear();
     owned_ = {};

@@ -12,9 +12,12 @@ namespace strida::detail::gpu {
 template <class Gpu>
 class stream {
  public:
+  /// Makes the stream.
   stream() : owned_(Gpu::make_stream()) {}
 
+  /// The vendor's handle, which is valid while this object lives.
   typename Gpu::stream handle() const { return static_cast<typename Gpu::stream>(owned_.data()); }
+  /// It converts to that handle.
   operator typename Gpu::stream() const& { return handle(); }
   operator typename Gpu::stream() const&& = delete;  // The handle would outlive the stream.
 

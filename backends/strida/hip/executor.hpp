@@ -19,6 +19,7 @@ struct __hip_bfloat16;
 
 namespace strida {
 namespace hip {
+/// The memory of an AMD GPU, as the `Space` of a view or a tensor.
 struct space {};
 }  // namespace hip
 
@@ -120,9 +121,14 @@ struct hip_runtime : hip_lanes {
 }  // namespace detail::gpu
 
 namespace hip {
+/// The options of `hip::executor`.
 using executor_options = detail::gpu::executor_options<detail::gpu::hip_runtime>;
+/// Queues work on a borrowed stream of an AMD GPU. Use one executor from one thread at a time.
 using executor = detail::gpu::executor<detail::gpu::hip_runtime>;
+/// Owns a stream of the current device, and converts to its `hipStream_t`.
 using stream = detail::gpu::stream<detail::gpu::hip_runtime>;
+/// Work that is recorded once, to be replayed. It keeps the addresses of the arrays and of the
+/// workspace, so those must live as long as it is replayed, as must the stream.
 using graph = detail::gpu::graph<detail::gpu::hip_runtime>;
 }  // namespace hip
 

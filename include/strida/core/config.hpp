@@ -29,6 +29,8 @@
 #define STRIDA_DEVICE __attribute__((device))
 #else
 #define STRIDA_DEVICE
+/// Marks a function that a GPU may run too, such as a member of a functor for `map` or `custom`.
+/// Under a host compiler it is empty.
 #define STRIDA_HOST_DEVICE
 #endif
 

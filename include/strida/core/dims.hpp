@@ -27,7 +27,7 @@ struct any_integer {
 
 }  // namespace detail
 
-/// One 64-bit integer an axis: a shape, strides or a position.
+/// One 64-bit integer for each axis: a shape, strides or a position. By default all are 0.
 template <int Rank>
 class dims {
   static_assert(Rank >= 0 && Rank <= max_rank, "strida: the rank must be between 0 and 8");
@@ -35,17 +35,21 @@ class dims {
  public:
   constexpr dims() = default;
 
+  /// Takes one integer of any type for each axis.
   template <std::integral... Integers>
     requires(sizeof...(Integers) == Rank && Rank > 0)
   STRIDA_HOST_DEVICE constexpr dims(Integers... values)
       : values_{static_cast<std::int64_t>(values)...} {}
 
+  /// The number of an axis, which is not checked.
   STRIDA_HOST_DEVICE constexpr std::int64_t& operator[](int axis) { return values_[axis]; }
   STRIDA_HOST_DEVICE constexpr std::int64_t operator[](int axis) const { return values_[axis]; }
 
+  /// The `Rank` numbers, in a row.
   std::int64_t* data() { return values_; }
   const std::int64_t* data() const { return values_; }
 
+  /// Whether all the numbers are equal.
   STRIDA_HOST_DEVICE friend constexpr bool operator==(const dims& a, const dims& b) {
     for (int axis = 0; axis < Rank; ++axis) {
       if (a[axis] != b[axis]) return false;
@@ -54,6 +58,7 @@ class dims {
   }
 
   operator detail::text_part() const { return {values_, Rank}; }
+  /// The numbers as text, such as "(2, 3)".
   friend std::string to_string(const dims& values) { return detail::join(values); }
 
  private:

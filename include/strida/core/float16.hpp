@@ -97,13 +97,16 @@ class float16 {
     }
   }
 
+  /// The value, which a float always holds exactly.
   STRIDA_HOST_DEVICE operator float() const { return Format::decode(bits_); }
 
+  /// The number that has these 16 bits.
   STRIDA_HOST_DEVICE static float16 from_bits(std::uint16_t bits) {
     float16 value;
     value.bits_ = bits;
     return value;
   }
+  /// Its 16 bits.
   STRIDA_HOST_DEVICE std::uint16_t bits() const { return bits_; }
 
  private:
@@ -114,7 +117,8 @@ class float16 {
 
 /// IEEE's 16-bit float, laid out like CUDA's and PyTorch's. Arithmetic on it is done in float.
 using half = detail::float16<detail::half_format>;
-/// The same with float's range, and 8 bits of precision.
+/// A 16-bit float with float's range and 8 bits of precision, laid out like CUDA's and PyTorch's.
+/// Arithmetic on it is done in float.
 using bfloat16 = detail::float16<detail::bfloat16_format>;
 
 }  // namespace strida

@@ -10,11 +10,14 @@ namespace strida {
 class [[nodiscard]] status {
  public:
   status() = default;
+  /// A failure, which keeps the first 511 bytes of `message`. The default is a success.
   explicit status(const char* message) noexcept : ok_(false) {
     std::snprintf(message_, sizeof message_, "%s", message);
   }
 
+  /// Whether the call succeeded.
   bool ok() const noexcept { return ok_; }
+  /// The cause of a failure, or an empty text.
   const char* message() const noexcept { return message_; }
 
  private:

@@ -15,9 +15,9 @@ struct storage_access;
 template <class T, int Rank, class Space = host_space>
 class tensor {
  public:
-  using value_type = T;
-  using space = Space;
-  static constexpr int rank = Rank;
+  using value_type = T;              ///< the type of an element
+  using space = Space;               ///< the memory that it lies in
+  static constexpr int rank = Rank;  ///< the number of axes
 
   tensor() = default;
   tensor(detail::buffer memory, const dims<Rank>& shape)
@@ -32,22 +32,32 @@ class tensor {
   }
   ~tensor() = default;
 
+  /// Borrows the elements. The view is valid until they are freed.
   strida::view<T, Rank, Space> view() & { return view_; }
   strida::view<const T, Rank, Space> view() const& { return view_; }
   void view() && = delete;  // The view would outlive the memory.
 
+  /// The address of the first element.
   T* data() { return view_.data(); }
   const T* data() const { return view_.data(); }
+  /// The extent of each axis.
   const dims<Rank>& shape() const { return view_.shape(); }
+  /// The step along each axis, in elements.
   const dims<Rank>& strides() const { return view_.strides(); }
+  /// The length of an axis, which counts from 0 and is not checked.
   std::int64_t extent(int axis) const { return view_.extent(axis); }
+  /// The step along an axis, which counts from 0 and is not checked.
   std::int64_t stride(int axis) const { return view_.stride(axis); }
+  /// The number of elements.
   std::int64_t size() const { return view_.size(); }
+  /// The value of the only element, which must be in host memory.
   T item() const { return view_.item(); }
 
+  /// The element at a position, which is not checked.
   T& operator[](const dims<Rank>& position) { return view_[position]; }
   const T& operator[](const dims<Rank>& position) const { return view_[position]; }
 
+  /// The element with one index for each axis, which is not checked.
   template <std::integral... Indices>
   T& operator()(Indices... indices) {
     return view_(indices...);
@@ -67,13 +77,19 @@ class tensor {
   head [[nodiscard]] auto parameters const&& { return shared<const T>().call; }
   // NOLINTEND(bugprone-macro-parentheses)
 
+  /// A view of every `step`th element of [begin, end) along `axis`.
   STRIDA_AS_VIEW(, slice(int axis, std::int64_t begin, std::int64_t end, std::int64_t step = 1),
                  slice(axis, begin, end, step))
+  /// The view at `index` along `axis`, without that axis.
   STRIDA_AS_VIEW(, select(int axis, std::int64_t index), select(axis, index))
+  /// A view whose axis i is axis `order[i]` of the tensor.
   STRIDA_AS_VIEW(, permute(const dims<Rank>& order), permute(order))
+  /// A view with `axis` reversed.
   STRIDA_AS_VIEW(, flip(int axis), flip(axis))
+  /// A view that repeats the tensor along new leading axes and along axes of extent 1.
   STRIDA_AS_VIEW(template <int To>, broadcast(const dims<To>& to), broadcast(to))
   STRIDA_AS_VIEW(template <int To>, broadcast(const detail::any_integer (&to)[To]), broadcast(to))
+  /// A view of the same elements under another shape, of which one extent may be -1.
   STRIDA_AS_VIEW(template <int To>, reshape(const dims<To>& to), reshape(to))
   STRIDA_AS_VIEW(template <int To>, reshape(const detail::any_integer (&to)[To]), reshape(to))
 #undef STRIDA_AS_VIEW

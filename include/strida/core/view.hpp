@@ -52,10 +52,10 @@ dims<Rank> completed(const dims<Rank>& wanted, int64_t count) {
 template <class T, int Rank, class Space = host_space>
 class view {
  public:
-  using element_type = T;
-  using value_type = std::remove_const_t<T>;
-  using space = Space;
-  static constexpr int rank = Rank;
+  using element_type = T;                     ///< const if the view only reads
+  using value_type = std::remove_const_t<T>;  ///< the type of an element
+  using space = Space;                        ///< the memory that it points into
+  static constexpr int rank = Rank;           ///< the number of axes
 
   constexpr view() = default;
 
@@ -63,22 +63,30 @@ class view {
                                     const dims<Rank>& strides)
       : data_(data), shape_(shape), strides_(strides) {}
 
+  /// A view that writes converts to one that only reads.
   template <std::same_as<value_type> Mutable>
     requires std::is_const_v<T>
   STRIDA_HOST_DEVICE constexpr view(const view<Mutable, Rank, Space>& other)
       : data_(other.data()), shape_(other.shape()), strides_(other.strides()) {}
 
+  /// The address of element (0, ..., 0).
   STRIDA_HOST_DEVICE constexpr T* data() const { return data_; }
+  /// The extent of each axis.
   STRIDA_HOST_DEVICE constexpr const dims<Rank>& shape() const { return shape_; }
+  /// The step along each axis, in elements.
   STRIDA_HOST_DEVICE constexpr const dims<Rank>& strides() const { return strides_; }
+  /// The length of an axis, which counts from 0 and is not checked.
   STRIDA_HOST_DEVICE constexpr std::int64_t extent(int axis) const { return shape_[axis]; }
+  /// The step along an axis, which counts from 0 and is not checked.
   STRIDA_HOST_DEVICE constexpr std::int64_t stride(int axis) const { return strides_[axis]; }
+  /// The number of elements.
   STRIDA_HOST_DEVICE constexpr std::int64_t size() const { return detail::product(shape_); }
 
-  /// Element access, unchecked.
+  /// The element at a position, which is not checked.
   STRIDA_HOST_DEVICE constexpr T& operator[](const dims<Rank>& position) const {
     return data_[detail::dot(position, strides_)];
   }
+  /// The element with one index for each axis, which is not checked.
   template <std::integral... Indices>
   STRIDA_HOST_DEVICE constexpr T& operator()(Indices... indices) const {
     static_assert(sizeof...(Indices) == Rank, "strida: give one index for each axis");

@@ -9,7 +9,10 @@ namespace strida {
 
 /// Whether to test outputs for overlap. The test compares address ranges, so it also refuses
 /// interleaved slices of one array; `assume_disjoint` vouches that those share no element.
-enum class aliasing { check, assume_disjoint };
+enum class aliasing {
+  check,            ///< an overlap is an error
+  assume_disjoint,  ///< nothing is tested
+};
 
 namespace detail {
 

@@ -8,7 +8,10 @@
 namespace strida {
 
 /// Whether `backward` replaces what a gradient holds, or adds to it.
-enum class gradient_mode { overwrite, accumulate };
+enum class gradient_mode {
+  overwrite,   ///< it replaces it
+  accumulate,  ///< it adds to it
+};
 /// As the last argument of `with_grad`, makes `backward` add to that gradient.
 inline constexpr gradient_mode accumulate = gradient_mode::accumulate;
 

@@ -18,11 +18,13 @@ struct explanation {
   std::size_t workspace_bytes = 0;  ///< for the values that one step hands to another
   std::string steps;                ///< a line for each
 
+  /// The passes and the workspace on one line, and then the steps.
   friend std::string to_string(const explanation& plan) {
     return detail::join(plan.passes, plan.passes == 1 ? " pass, " : " passes, ",
                         plan.workspace_bytes, " bytes of workspace\n", plan.steps);
   }
 
+  /// Prints what `to_string` gives.
   template <class Traits>
   friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& stream,
                                                       const explanation& plan) {

@@ -34,7 +34,7 @@ struct share_op : operator_base<schedule::composite> {
 
 }  // namespace detail
 
-/// The same values, which each call computes once, into workspace, however often the result is
+/// The values of `x`, which each call computes once, into workspace, however often the result is
 /// used. Their gradients are added up there too, and passed on once. An operator or a reduction is
 /// shared without this, so it is for arithmetic that is dear.
 template <detail::expression X>
@@ -49,7 +49,7 @@ auto share(X&& x) {
   }
 }
 
-/// The same values, through which no gradient passes.
+/// The values of `x`, through which no gradient passes.
 template <detail::expression X>
 auto detach(X&& x) {
   return detail::make_typed_pointwise<detail::value_t<X>>(detail::fn::detach{},

@@ -11,7 +11,7 @@ namespace strida {
 
 /// As the last argument of `var` or `stddev`, makes it divide by n - value, as in NumPy.
 struct ddof {
-  double value = 0;
+  double value = 0;  ///< 1 gives the unbiased estimate
 };
 
 namespace detail {

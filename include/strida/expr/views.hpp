@@ -141,7 +141,7 @@ auto broadcast(X&& x, const detail::any_integer (&shape)[Rank]) {
   return broadcast(std::forward<X>(x), detail::to_dims(shape));
 }
 
-/// The same elements, in row-major order, under another shape, of which one extent may be -1.
+/// The elements of `x`, in row-major order, under another shape, of which one extent may be -1.
 /// Anything but a row-major array is evaluated into workspace first.
 template <detail::expression X, int Rank>
 auto reshape(X&& x, const dims<Rank>& shape) {

@@ -17,6 +17,7 @@ namespace strida {
 /// An open .safetensors file, whose header has been checked against its length.
 class safetensors {
  public:
+  /// Opens the file and reads its header. The arrays are read only by `load`.
   explicit safetensors(const std::filesystem::path& path) : file_("safetensors", path) {
     constexpr std::uint64_t longest_header = 100'000'000;  // the format's own limit
     std::uint64_t length = 0;
@@ -46,7 +47,9 @@ class safetensors {
     return all;
   }
 
+  /// Whether the file has an array of that name.
   bool contains(const std::string& name) const { return arrays_.contains(name); }
+  /// The extents of an array.
   const std::vector<std::int64_t>& shape(const std::string& name) const { return find(name).shape; }
   /// The format's name for an array's type, such as "F32".
   const std::string& dtype(const std::string& name) const { return find(name).type_name; }

@@ -185,9 +185,9 @@ class box_map {
   /// An int32_t expression (B * T * cells): how many points each cell holds.
   auto point_counts() const& { return detail::list_sizes(links().points_of.begin); }
 
-  /// In the executor's memory: how many pairs of a point and a box there are, and 1 if the capacity
-  /// was too small.
+  /// How many pairs of a point and a box there are, in the executor's memory.
   view<const std::int32_t, 0, Space> count() const& { return storage_.cells_of.count(); }
+  /// It is 1 if the capacity was too small, and otherwise 0.
   view<const std::int32_t, 0, Space> overflow() const& { return storage_.cells_of.overflow(); }
 
   // These would outlive the memory.

@@ -16,7 +16,9 @@ namespace strida {
 /// Operators trust the contents, which must be as a map gave them.
 template <class Space = host_space>
 struct index_lists {
+  /// Each list's first slot, and then the end of the last list.
   view<const std::int32_t, 1, Space> begin;
+  /// The rows of each list in turn.
   view<const std::int32_t, 1, Space> members;
   /// Each member's tap. Only a convolution needs them.
   view<const std::int32_t, 1, Space> taps = {};
@@ -24,18 +26,23 @@ struct index_lists {
   /// be empty.
   view<const std::int32_t, 1, Space> order = {};
 
+  /// The number of lists.
   STRIDA_HOST_DEVICE std::int64_t count() const { return begin.extent(0) - 1; }
-  /// The lists may leave some slots unused.
+  /// The length of `members`, of which the lists may leave some unused.
   STRIDA_HOST_DEVICE std::int64_t slots() const { return members.extent(0); }
 
   // These read the arrays where they lie, and so are for kernels.
+  /// Where a list begins in `members`.
   STRIDA_HOST_DEVICE std::int32_t first_slot(std::int64_t list) const { return begin.data()[list]; }
+  /// Where it ends.
   STRIDA_HOST_DEVICE std::int32_t end_slot(std::int64_t list) const { return first_slot(list + 1); }
+  /// The row in a slot.
   STRIDA_HOST_DEVICE std::int32_t member(std::int64_t slot) const { return members.data()[slot]; }
+  /// The tap of that row.
   STRIDA_HOST_DEVICE std::int32_t tap(std::int64_t slot) const { return taps.data()[slot]; }
 };
 
-/// The name for lists that have their taps.
+/// The name for `index_lists` that have their taps.
 template <class Space = host_space>
 using tap_lists = index_lists<Space>;
 

@@ -13,7 +13,8 @@
 
 namespace strida {
 
-/// Double points are placed by these numbers. Other points are placed in float, by their roundings.
+/// The options of `voxelize`, `reserve_voxels` and `voxel_coordinates`. Double points are placed by
+/// these numbers. Other points are placed in float, by their roundings.
 struct voxel_options {
   double voxel_size[3];  ///< x, y, z
   double range[6];       ///< the least x, y and z, and then the ends that are left out

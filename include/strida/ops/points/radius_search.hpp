@@ -33,8 +33,9 @@ class neighbour_lists {
   /// An int32_t expression with the number of each member's list, or -1.
   auto queries() const& { return storage_.owners(); }
 
-  /// In the executor's memory: how many members are in use, and 1 if the capacity was too small.
+  /// How many members are in use, in the executor's memory.
   view<const std::int32_t, 0, Space> count() const& { return storage_.count(); }
+  /// It is 1 if the capacity was too small, and otherwise 0.
   view<const std::int32_t, 0, Space> overflow() const& { return storage_.overflow(); }
 
   // These would outlive the memory.

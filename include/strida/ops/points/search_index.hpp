@@ -57,9 +57,11 @@ tensor<int32_t, 1, typename Executor::space> kept_tree(Executor& ex, Clouds... c
 template <class Real, bool Stacked = false, class Space = host_space>
 class search_index {
  public:
+  /// The type of the copy.
   using points_type = tensor<Real, Stacked ? 2 : 3, Space>;
 
   search_index() = default;
+  /// Not public: `make_search_index` calls it.
   search_index(points_type points, tensor<std::int64_t, 1, Space> counts,
                tensor<std::int32_t, 1, Space> tree)
       : points_(std::move(points)), counts_(std::move(counts)), tree_(std::move(tree)) {}

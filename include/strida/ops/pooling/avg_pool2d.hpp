@@ -7,14 +7,14 @@
 
 namespace strida {
 
-/// A size is one number, or one for the height and one for the width.
+/// The options of `avg_pool2d`. A size is one number, or one for the height and one for the width.
 struct avg_pool2d_options {
-  detail::axis_sizes<2> kernel_size = 0;
-  detail::axis_sizes<2> stride = 0;  ///< 0: the kernel's size
-  detail::axis_sizes<2> padding = 0;
-  bool ceil_mode = false;             ///< whether a last window may run past the padding
-  bool count_include_pad = true;      ///< whether the padding's zeros count in a mean
-  std::int64_t divisor_override = 0;  ///< unless it is 0, it divides every sum
+  detail::axis_sizes<2> kernel_size = 0;  ///< of a window; it must be given
+  detail::axis_sizes<2> stride = 0;       ///< 0: the kernel's size
+  detail::axis_sizes<2> padding = 0;      ///< on each side, and at most half the kernel
+  bool ceil_mode = false;                 ///< whether a last window may run past the padding
+  bool count_include_pad = true;          ///< whether the padding's zeros count in a mean
+  std::int64_t divisor_override = 0;      ///< unless it is 0, it divides every sum
 };
 
 namespace detail {

@@ -6,11 +6,11 @@
 
 namespace strida {
 
-/// Each is one number, or one for the height and one for the width.
+/// The options of `max_pool2d`. Each is one number, or one for the height and one for the width.
 struct max_pool2d_options {
-  detail::axis_sizes<2> kernel_size = 0;
-  detail::axis_sizes<2> stride = 0;  ///< 0: the kernel's size
-  detail::axis_sizes<2> padding = 0;
+  detail::axis_sizes<2> kernel_size = 0;  ///< of a window; it must be given
+  detail::axis_sizes<2> stride = 0;       ///< 0: the kernel's size
+  detail::axis_sizes<2> padding = 0;      ///< on each side, and at most half the kernel
 };
 
 namespace detail {

@@ -20,7 +20,7 @@ enum class causal_mask {
 
 /// The options of `scaled_dot_product_attention` and `varlen_attn`.
 struct attention_options {
-  causal_mask causal = causal_mask::none;
+  causal_mask causal = causal_mask::none;                   ///< which keys a query sees
   double scale = std::numeric_limits<double>::quiet_NaN();  ///< of the scores; NaN is 1 / sqrt(D)
 };
 
@@ -178,9 +178,9 @@ auto scaled_dot_product_attention(Query&& query, Key&& key, Value&& value,
                                 detail::to_node_of_rank<4>(std::forward<Value>(value)));
 }
 
-/// The same for sequences of any lengths, packed together as (tokens, heads, depth). Sequence i has
-/// the queries from cu_seq_q(i) up to cu_seq_q(i + 1), and likewise the keys. Both lists rise from
-/// 0 to the number of tokens.
+/// `scaled_dot_product_attention` for sequences of any lengths, packed together as (tokens, heads,
+/// depth). Sequence i has the queries from cu_seq_q(i) up to cu_seq_q(i + 1), and likewise the
+/// keys. Both lists rise from 0 to the number of tokens.
 template <detail::expression Query, detail::expression Key, detail::expression Value,
           detail::expression QueryOffsets, detail::expression KeyOffsets>
 auto varlen_attn(Query&& query, Key&& key, Value&& value, QueryOffsets&& cu_seq_q,

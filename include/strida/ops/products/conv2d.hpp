@@ -27,11 +27,11 @@ struct conv2d_options {
 /// The options of `conv_transpose2d`, which are those of the convolution that it is the transpose
 /// of.
 struct conv_transpose2d_options {
-  detail::axis_sizes<2> stride = 1;
-  detail::axis_sizes<2> padding = 0;
+  detail::axis_sizes<2> stride = 1;          ///< the result's pixels from one window to the next
+  detail::axis_sizes<2> padding = 0;         ///< the pixels cut from each side of the result
   detail::axis_sizes<2> output_padding = 0;  ///< more rows and columns at the result's end
-  std::int64_t groups = 1;
-  detail::axis_sizes<2> dilation = 1;
+  std::int64_t groups = 1;                   ///< the blocks that the channels are divided into
+  detail::axis_sizes<2> dilation = 1;        ///< the pixels from one tap to the next
 };
 
 namespace detail {

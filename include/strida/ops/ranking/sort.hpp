@@ -10,7 +10,7 @@ namespace strida {
 
 /// The options of `sort` and `argsort`.
 struct sort_options {
-  bool descending = false;
+  bool descending = false;  ///< whether the largest comes first
 };
 
 namespace detail {
@@ -47,7 +47,8 @@ auto argsort(X&& x, int axis = -1, const sort_options& options = {}) {
   return detail::make_argsort("argsort", detail::to_node(std::forward<X>(x)), axis, options);
 }
 
-/// The values in that order. Each one's gradient goes back to where it came from.
+/// The values of `x` in the order that `argsort` gives along `axis`. Each one's gradient goes back
+/// to where it came from.
 template <detail::expression X>
 auto sort(X&& x, int axis = -1, const sort_options& options = {}) {
   const auto values = share(std::forward<X>(x));

@@ -19,7 +19,7 @@ struct topk_options {
   bool largest = true;  ///< whether the best are the largest, and not the smallest
 };
 
-/// What `topk` and `three_nn` return.
+/// What `topk`, `soft_nms`, `knn` and `three_nn` return.
 template <class T, class Index, int Rank, class Space>
 struct values_and_indices {
   tensor<T, Rank, Space> values;       ///< the best first

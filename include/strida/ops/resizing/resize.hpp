@@ -21,8 +21,8 @@ enum class resize_mode {
   area,           ///< the mean of the pixels that it covers
   lanczos,        ///< a window of three lobes, which needs `antialias`
   // PyTorch's names for the same rule along one axis, and along three.
-  linear = bilinear,
-  trilinear = bilinear,
+  linear = bilinear,     ///< its name for lines
+  trilinear = bilinear,  ///< its name for volumes
 };
 
 /// The options of `interpolate` for an input with this many spatial axes, which the arrays list in

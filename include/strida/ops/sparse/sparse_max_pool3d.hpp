@@ -9,8 +9,8 @@ namespace strida {
 
 /// The options of `sparse_max_pool3d`.
 struct sparse_max_pool3d_options {
-  bool floor_at_zero = false;  ///< as spconv and Paddle's GPU kernel do
-  strida::ties ties = strida::ties::all;
+  bool floor_at_zero = false;             ///< as spconv and Paddle's GPU kernel do
+  strida::ties ties = strida::ties::all;  ///< which of equal maxima get the gradient
 };
 
 namespace detail {

@@ -193,8 +193,9 @@ class sparse_sites {
   const dims<4>& shape() const { return storage_.shape; }
   /// (size, 4).
   view<const std::int64_t, 2, Space> coordinates() const& { return storage_.coordinates.view(); }
-  /// In the executor's memory: how many rows hold a site, and 1 if the capacity was too small.
+  /// How many rows hold a site, in the executor's memory.
   view<const std::int32_t, 0, Space> count() const& { return storage_.status.view().select(0, 0); }
+  /// It is 1 if the capacity was too small, and otherwise 0.
   view<const std::int32_t, 0, Space> overflow() const& {
     return storage_.status.view().select(0, 1);
   }

@@ -10,37 +10,38 @@
 
 namespace strida {
 
-/// Each size is one number or three. A `kernel_size` of two numbers makes the window flat, and the
-/// other sizes then leave depth alone.
+/// The options of `make_window_map` and `reserve_window_map`. Each size is one number or three. A
+/// `kernel_size` of two numbers makes the window flat, and the other sizes then leave depth alone.
 struct window_options {
-  detail::axis_sizes<3> kernel_size;
-  detail::axis_sizes<3> stride = 1;  ///< 0: the kernel size
-  detail::axis_sizes<3> padding = 0;
-  detail::axis_sizes<3> dilation = 1;
-  window_kind kind = window_kind::regular;
+  detail::axis_sizes<3> kernel_size;         ///< the taps of a window
+  detail::axis_sizes<3> stride = 1;          ///< 0: the kernel size
+  detail::axis_sizes<3> padding = 0;         ///< the empty cells on each side
+  detail::axis_sizes<3> dilation = 1;        ///< the cells from one tap to the next
+  window_kind kind = window_kind::regular;   ///< which outputs there are
   detail::axis_sizes<3> output_padding = 0;  ///< more cells at the end of a transposed result
   bool ceil_mode = false;  ///< keeps a last window that passes the end of the padded axis
   /// In place of `padding`: the least that gives ceil(L / stride) outputs, with any odd one last.
   bool same_padding = false;
 };
 
-/// The same options, in the order and with the stride that are usual for a pool.
+/// The options of `make_pool_map` and `reserve_pool_map`. They are those of `window_options`, in
+/// the order and with the stride that are usual for a pool.
 struct pool_map_options {
-  detail::axis_sizes<3> kernel_size;
-  detail::axis_sizes<3> stride = 0;
-  detail::axis_sizes<3> padding = 0;
-  detail::axis_sizes<3> dilation = 1;
-  bool ceil_mode = false;
-  bool same_padding = false;
-  window_kind kind = window_kind::regular;
-  detail::axis_sizes<3> output_padding = 0;
+  detail::axis_sizes<3> kernel_size;         ///< the taps of a window
+  detail::axis_sizes<3> stride = 0;          ///< 0: the kernel size
+  detail::axis_sizes<3> padding = 0;         ///< the empty cells on each side
+  detail::axis_sizes<3> dilation = 1;        ///< the cells from one tap to the next
+  bool ceil_mode = false;                    ///< keeps a last window that passes the end
+  bool same_padding = false;                 ///< pads to ceil(L / stride) outputs
+  window_kind kind = window_kind::regular;   ///< which outputs there are
+  detail::axis_sizes<3> output_padding = 0;  ///< more cells at the end of a transposed result
 };
 
 /// A kernel map as plain arrays, which a framework's tensors can carry. Operators trust the
 /// contents, which must be as a map gave them. A member past the last row stands for none.
 template <class Space = host_space>
 struct window_links {
-  dims<3> kernel_size;
+  dims<3> kernel_size;            ///< the taps of a window
   index_lists<Space> inputs_of;   ///< each output
   index_lists<Space> outputs_of;  ///< each input
 
@@ -95,7 +96,7 @@ class window_map {
   detail::kernel_map<Space> storage_;
 };
 
-/// The kernel map, under the name that pools use.
+/// `window_map`, under the name that pools use.
 template <class Space = host_space>
 using pool_map = window_map<Space>;
 
