@@ -6,6 +6,10 @@
 //
 // No kernel tests a tap. For those outside an image, a schedule keeps one more pixel, which holds
 // zeros if it is read, and is dropped if it is added to.
+//
+// Three loops stay apart from those kernels, which would be slower there: grid_sample of up to four
+// channels and the roi aligners' lists of any length, each by a tenth, and the aligners' scalar
+// loops over a few planes, by up to three times.
 
 #include <algorithm>
 #include <strida/cpu/engine/tiling.hpp>

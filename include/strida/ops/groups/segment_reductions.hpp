@@ -141,8 +141,9 @@ auto segment_pick(Values&& values, const view<const int64_t, 2, Space>& position
 }  // namespace detail
 
 /// Adds up the rows of `values` (rows, C), floating or int64_t, in each of `groups`, which are
-/// `segments` or `index_lists`. The result is (groups, C), with 0 for an empty group. Floating sums
-/// are taken in double, and a sum of integers wraps around.
+/// `segments` or `index_lists`. The result is (groups, C), with 0 for an empty group. Floats are
+/// added in short partial sums, so the error stays small in a large group. A sum of integers wraps
+/// around.
 template <detail::expression Values, class Groups>
 auto segment_sum(Values&& values, Groups&& groups) {
   return detail::sum_by_group("segment_sum", "values", std::forward<Values>(values),
