@@ -10,7 +10,7 @@ namespace {
 
 #include "functor.inc"
 
-constexpr int n = 2, c = 2, h = 4, w = 4, oh = 4, ow = 4;
+constexpr int n = 2, c = 2, h = 4, w = 4;
 
 /// Images of ones, sampled at their centres.
 struct sampling {
