@@ -9,9 +9,9 @@ fail() { echo "error: $1" >&2 && exit 1; }
 # The libraries that are headers alone are copied to this prefix, since /usr/include also holds the
 # headers of Linux's C library.
 need doctest-dev "${interop_packages[@]}"
-mkdir -p build/borrowed
-cp -ru --parents /usr/include/{doctest,dlpack,nlohmann} /usr/lib/cmake/doctest build/borrowed
-borrowed=$root/build/borrowed/usr
+borrowed=$root/build/$(basename "$0")/usr
+mkdir -p "$borrowed"
+cp -ru --parents /usr/include/{doctest,dlpack,nlohmann} /usr/lib/cmake/doctest "$borrowed/.."
 sed -i "s|\"/usr\"|\"$borrowed\"|" "$borrowed/lib/cmake/doctest/doctestTargets.cmake"
 
 flags=(-std=c++20 -Iinclude -Ibackends -isystem "$borrowed/include" -isystem/usr/include/{eigen3,opencv4}

@@ -6,7 +6,7 @@
 #include <strida/cpu.hpp>
 #include <vector>
 
-int main() {
+int main() try {
   constexpr int side = 40;
   std::vector<float> pixels(side * side);
   for (std::size_t i = 0; i < pixels.size(); ++i) pixels[i] = static_cast<float>(i % 7) / 4;
@@ -20,4 +20,7 @@ int main() {
   const char* const names[] = {"best", "baseline", "avx2", "avx512"};
   std::puts(names[static_cast<int>(ex.instructions())]);
   return std::abs(most - std::exp(1.5F)) < 1e-3F ? 0 : 1;
+} catch (const std::exception& failure) {
+  std::puts(failure.what());
+  return 1;
 }
