@@ -188,7 +188,7 @@ struct gather_bins_body {
         STRIDA_NO_UNROLL
         for (int32_t j = masks.bin_cols - cols.from_first_on; j < cols.up_to_last; ++j) {
           add_scaled(sum, down * weights.of(roi, 1, order.first_bin[1], j)[x],
-                     upstream({number, at[1], i, j}, length));
+                     upstream({roi, at[1], i, j}, length));
         }
       }
     });
