@@ -41,6 +41,7 @@ if(STRIDA_OPENMP)
   endif()
 endif()
 
+include(cmake/mingw.cmake)
 include(cmake/cpu-compiled.cmake)
 strida_add_cpu_compiled(${PROJECT_SOURCE_DIR}/backends/strida/cpu)
 

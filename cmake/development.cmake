@@ -10,7 +10,6 @@ set(STRIDA_BACKEND cpu CACHE STRING
     "What they run on: cpu, emulator, ascend (tests only), cuda, or hip (with hipcc as the C++ compiler)")
 
 include(${CMAKE_CURRENT_LIST_DIR}/join-sources.cmake)
-include(${CMAKE_CURRENT_LIST_DIR}/mingw.cmake)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)

@@ -8,7 +8,8 @@
 #if __cplusplus < 202002L
 #include "strida needs C++20: compile with -std=c++20"
 #endif
-// A GPU compiler's device passes have no exceptions, and discard the code that throws.
+// A GPU compiler's device passes have no exceptions, and discard the code that throws. A missing
+// file stops the compiler at once, where #error would be followed by one error for each `throw`.
 #if !defined(__cpp_exceptions) && !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
 #include "strida needs exceptions: compile without -fno-exceptions, and under clang-cl with -EHsc"
 #endif
