@@ -37,5 +37,8 @@ build_kernels() (
   configure kernels -DBUILD_TESTING=OFF -DSTRIDA_WERROR=ON && build kernels strida_cpu_compiled
 )
 
-# No device is here, so the wheel's CUDA extension is compiled only to PTX, quickly.
+# No device is here, so the GPU tests are compiled for one architecture each, and not all the way.
+compiled_only() { env CMAKE_BUILD_TYPE=None STRIDA_SYNTAX_ONLY=ON "$@"; }
+
+# Likewise, the wheel's CUDA extension is compiled only to PTX, quickly.
 python_env() { CUDAARCHS=80-virtual CUDAFLAGS=--Ofast-compile=max scripts/python-env "$@"; }
