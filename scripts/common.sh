@@ -98,7 +98,8 @@ configure() {
   cmake -S "$root" -B "$root/build/$1" -G Ninja --log-level=WARNING -DSTRIDA_BINDINGS=OFF "${@:2}" >/dev/null
 }
 
-# build NAME [TARGET...] builds in build/NAME.
+# build NAME [TARGET...] builds in build/NAME. CMake runs the Ninja that it was configured with:
+# another version, as a Python environment may bring, would discard the log and build it all again.
 build() {
-  ninja -C "$root/build/$1" -j "$(nproc)" "${@:2}"
+  cmake --build "$root/build/$1" -j "$(nproc)" ${2:+--target "${@:2}"}
 }

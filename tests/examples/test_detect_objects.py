@@ -78,7 +78,7 @@ def test_an_npu_needs_no_host(tmp_path):
     build = ROOT / "build/ascend-example"
     options = ["-DSTRIDA_EXAMPLES=ON", "-DSTRIDA_BINDINGS=OFF"]
     subprocess.run(["cmake", "-S", ROOT, "--preset", "ascend", "-B", build, *options], check=True)
-    subprocess.run(["ninja", "-C", build, "detect_objects", "stand_in"], check=True)
+    subprocess.run(["cmake", "--build", build, "-t", "detect_objects", "stand_in"], check=True)
 
     def outputs(folder):
         command = [folder / "examples/detect_objects", tmp_path, photo, "--weights", weights]
