@@ -39,7 +39,8 @@ struct search_access {
 };
 
 template <class Real, class Executor, class... Clouds>
-tensor<int32_t, 1, typename Executor::space> kept_tree(Executor& ex, Clouds... clouds) {
+tensor<int32_t, 1, typename Executor::space> kept_tree(Executor& ex,
+                                                       [[maybe_unused]] Clouds... clouds) {
   if constexpr (std::same_as<typename Executor::space, host_space>) {
     return executor_access::run(ex, [&](auto& context) {
       return keep_trees(context, list_clouds<Real>(context, "make_search_index", clouds...));

@@ -183,14 +183,15 @@ auto grid_sample(Input&& input, Grid&& grid, const grid_sample_options& options 
                 "strida::grid_sample: the input must be (N, C, H, W) or (N, C, D, H, W)");
   static_assert(detail::rank_of<Grid> == rank,
                 "strida::grid_sample: the grid must be (N, Ho, Wo, 2) or (N, Do, Ho, Wo, 3)");
+  // Not in the lambda's branch below: nvcc 12.6 checks it there even where that is discarded.
+  static_assert(!is_bytes || !detail::carries_gradient<detail::node_t<Grid>>,
+                "strida::grid_sample: bytes have no gradient; use cast<float> on the input");
   const auto image = detail::to_node_of_rank<rank>(std::forward<Input>(input));
   const auto points = detail::to_node_of_rank<rank>(std::forward<Grid>(grid));
   const dims<rank> in = image.shape();
   const dims<rank> out = detail::sampled_shape("grid_sample", in, points.shape(), options);
   const auto applied = [&](const auto& op) {
     if constexpr (is_bytes && detail::floating<detail::value_t<Grid>>) {
-      static_assert(!detail::carries_gradient<detail::node_t<Grid>>,
-                    "strida::grid_sample: bytes have no gradient; use cast<float> on the input");
       return detail::make_typed_operation<T, real>(op, out, image, points);
     } else {
       return detail::make_operation<T, real>(op, out, image, points);
