@@ -4,8 +4,19 @@
 #include <cstdlib>
 #include <strida/gpu/engine/access.hpp>
 #include <strida/gpu/engine/crossed_runs.hpp>
+#include <utility>
 
 namespace strida::detail::gpu {
+
+/// Dense strides, with `axis` innermost and the others in their order.
+template <int Rank>
+dims<Rank> strides_with_inner(dims<Rank> shape, int axis) {
+  const int64_t inner = std::exchange(shape[axis], 1);
+  dims<Rank> strides = row_major(shape);
+  for (int other = 0; other < Rank; ++other) strides[other] *= inner;
+  strides[axis] = 1;
+  return strides;
+}
 
 /// Reorders a loop so that the output's smallest stride comes last, and merges axes where every
 /// operand allows, so that runs cross the ends of short rows.

@@ -141,16 +141,6 @@ bool fits_narrow_sums(double terms) {
   return terms <= static_cast<double>(bounded_sums<Gpu>::most_terms);
 }
 
-/// Dense strides, with `axis` innermost and the others in their order.
-template <int Rank>
-dims<Rank> strides_with_inner(dims<Rank> shape, int axis) {
-  const int64_t inner = std::exchange(shape[axis], 1);
-  dims<Rank> strides = row_major(shape);
-  for (int other = 0; other < Rank; ++other) strides[other] *= inner;
-  strides[axis] = 1;
-  return strides;
-}
-
 /// Under `determinism::atomics`, calls scatter(sums) and leaves the result in `target`. Atomics are
 /// served a sector at a time, so the sums are contiguous along `axis`, which neighbouring lanes
 /// follow.

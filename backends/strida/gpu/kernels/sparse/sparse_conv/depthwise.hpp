@@ -2,6 +2,7 @@
 
 // A thread takes a run of one row's channels, and walks that row's pairs.
 
+#include <strida/gpu/engine/pointwise.hpp>
 #include <strida/gpu/primitives/matrix_tile.hpp>
 #include <strida/ops/sparse/sparse_conv.hpp>
 
