@@ -5,9 +5,10 @@ template <class Bytes>
 STRIDA_INLINE unsigned low_bits(Bytes flags) {
   unsigned bits = 0;
   STRIDA_UNROLL
-  for (std::size_t i = 0; i < sizeof(Bytes) / 8; ++i)
-    bits |= (as<vec<std::uint64_t, sizeof(Bytes) / 8>>(flags)[i] * 0x0102040810204080 >> 56U)
-            << 8 * i;
+  for (std::size_t i = 0; i < sizeof(Bytes) / 8; ++i) {
+    const std::uint64_t eight = as<vec<std::uint64_t, sizeof(Bytes) / 8>>(flags)[i];
+    bits |= static_cast<unsigned>(eight * 0x0102040810204080 >> 56U) << 8 * i;
+  }
   return bits;
 }
 
