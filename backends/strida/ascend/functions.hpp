@@ -79,6 +79,7 @@ inline operand lesser(const operand& a, const operand& b) { return lower(fn::min
 inline operand greater(const operand& a, const operand& b) {
   return lower(fn::maximum{}, {}, a, b);
 }
+inline operand exact_quotient(const operand& a, const operand& b) { return a / b; }
 
 inline operand hypot(const operand& a, const operand& b) {
   const operand x = abs(a.beside(b)), y = abs(b.beside(a));

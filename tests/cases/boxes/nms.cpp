@@ -195,6 +195,18 @@ struct suppressing {
     skew("nms at 1", 1);
     skew("batched_nms, 1,000 labels", 0.5, 1000);
   }
+
+  /// An overlap at the threshold stays, whatever the area that it is divided by.
+  static void edges([[maybe_unused]] executor& ex) {
+    if constexpr (Kind == suppression::upright) {
+      const placed<T, 1> scores(ex, array({2}, {2, 1}));
+      for (int units = 1; units <= 32; ++units) {
+        CAPTURE(units);
+        const placed<T, 2> boxes(ex, array({2, 4}, {0, 0, 8.0 * units, 1, 0, 0, 7.0 * units, 1}));
+        CHECK(strida::nms(ex, boxes.view, scores.view, {0.875}).size() == 2);
+      }
+    }
+  }
 };
 
 STRIDA_CASE_OF(nms, "nms", suppressing<T, suppression::upright>);

@@ -171,6 +171,19 @@ struct voxelizing {
       return mapping(points, scan.options, true);
     });
   }
+
+  /// A point on a boundary is in the next voxel. A product with these sizes' reciprocals falls
+  /// short.
+  static void edges([[maybe_unused]] executor& ex) {
+    if constexpr (Kind == by_voxel::mean) {
+      const strida::voxel_options options{{41, 47, 49}, {0, 0, 0, 205, 235, 245}};
+      const placed<T, 2> points(ex, array({3, 3}, {41, 47, 49, 82, 94, 98, 164, 188, 196}));
+      check_values(values_of(ex, strida::voxel_coordinates(points.view, options)),
+                   {1, 1, 1, 2, 2, 2, 4, 4, 4});
+      const auto map = strida::voxelize(ex, points.view, options);
+      check_values(values_of(ex, map.sites().coordinates()), {0, 1, 1, 1, 0, 2, 2, 2, 0, 4, 4, 4});
+    }
+  }
 };
 
 STRIDA_CASE_OF(voxel_mean, "voxel_coordinates voxel_map voxel_features voxel_segments",

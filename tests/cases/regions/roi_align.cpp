@@ -116,6 +116,21 @@ struct aligning_rois {
       time_head(list, "roi_align/masks", {8 * batch, 1, 1024, 1024}, 16, 28, 0);
     }
   }
+
+  /// A bin of exactly 3 pixels takes 3 samples, although 21 times the float nearest 1 / 7 is more.
+  static void edges([[maybe_unused]] executor& ex) {
+    if constexpr (Kind == aligner::upright) {
+      array squares({1, 1, 24, 24});
+      for (std::size_t i = 0; i < squares.values.size(); ++i)
+        squares.values[i] = static_cast<double>(i * i % 11);
+      const placed<T, 4> image(ex, squares);
+      const placed<coordinate<T>, 2> rois(ex, array({2, 5}, {0, 0, 0, 21, 21, 0, 1, 1, 22, 22}));
+      const auto with_ratio = [&](int ratio) {
+        return values_of(ex, strida::roi_align(image.view, rois.view, {{7, 7}, 1, ratio}));
+      };
+      check_close(with_ratio(0), with_ratio(3));
+    }
+  }
 };
 
 STRIDA_CASE_OF(roi_align, "roi_align", aligning_rois<T, aligner::upright>);

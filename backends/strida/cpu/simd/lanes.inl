@@ -140,6 +140,18 @@ STRIDA_INLINE V exact_product(V a, V b) {
   return rounded(a * b);
 }
 
+/// A correctly rounded quotient. Under -ffast-math, compilers estimate a vector's reciprocal.
+template <class V>
+STRIDA_INLINE V exact_quotient(V a, V b) {
+  if constexpr (assumes_no_nan) {
+    STRIDA_UNROLL
+    for (int i = 0; i < lanes_of<V>; ++i) a[i] = formula::exact_quotient<lane_t<V>>(a[i], b[i]);
+    return a;
+  } else {
+    return a / b;
+  }
+}
+
 /// Keeps an offset scalar. GCC would load several as a vector, and then extract them one by one.
 STRIDA_INLINE int64_t in_register(int64_t value) {
   asm("" : "+r"(value));

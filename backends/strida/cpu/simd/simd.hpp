@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstring>
 #include <strida/core/buffer.hpp>
+#include <strida/core/checks.hpp>
 #include <strida/core/dims.hpp>
 #include <strida/core/element.hpp>
 #include <strida/core/scalar_math.hpp>

@@ -16,7 +16,7 @@ template <class R>
 STRIDA_FORMULA R overlap(upright_boxes, const R (&a)[5], const R (&b)[5]) {
   const R common = greater(R{}, lesser(a[2], b[2]) - greater(a[0], b[0])) *
                    greater(R{}, lesser(a[3], b[3]) - greater(a[1], b[1]));
-  return common / (a[4] + b[4] - common);
+  return exact_quotient(common, a[4] + b[4] - common);
 }
 
 template <one_of<rotated_boxes, centred_solids> Kind, class R, int Fields>

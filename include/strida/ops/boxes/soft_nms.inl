@@ -14,7 +14,7 @@ STRIDA_FORMULA R decay(const Rule& rule, const R (&a)[4], const R (&b)[4]) {
                                  greater(shared_length(a, b, 1, offset), R{}));
   const R areas = exact_product(rounded(a[2] - a[0]) + offset, rounded(a[3] - a[1]) + offset) +
                   exact_product(rounded(b[2] - b[0]) + offset, rounded(b[3] - b[1]) + offset);
-  const R iou = common > R{} ? greater(common / (rounded(areas) - common), R{}) : R{};
+  const R iou = common > R{} ? greater(exact_quotient(common, rounded(areas) - common), R{}) : R{};
   if (rule.method == soft_nms_method::gaussian)
     return iou > R{} ? exp(-(iou * iou) / rule.sigma) : splat<R>(1);
   const R lowered = rule.method == soft_nms_method::linear ? splat<R>(1) - iou : R{};

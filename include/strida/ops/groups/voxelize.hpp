@@ -80,12 +80,17 @@ struct voxel_grid {
     for (int axis = 0; axis < 3; ++axis) {
       const auto position = static_cast<real>(points(row, axis));
       if (assumes_no_nan && !is_finite(position)) return false;
-      real cell;
+      real offset;
+      real size;
       if constexpr (std::same_as<real, float>) {
-        cell = (position - rounded_start[axis]) / rounded_size[axis];
+        offset = position - rounded_start[axis];
+        size = rounded_size[axis];
       } else {
-        cell = (position - options.range[axis]) / options.voxel_size[axis];
+        offset = position - options.range[axis];
+        size = options.voxel_size[axis];
       }
+      // -ffast-math would multiply by a reciprocal. Without it, the plain quotient is faster.
+      const real cell = assumes_no_nan ? formula::exact_quotient(offset, size) : offset / size;
       // Most points of a scan are inside, so these branches cost less than clamping.
       if (!(cell >= 0 && cell < static_cast<real>(shape[3 - axis]))) return false;
       site[3 - axis] = static_cast<int32_t>(cell);

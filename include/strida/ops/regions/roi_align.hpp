@@ -125,7 +125,7 @@ struct roi_align_op : operator_base<schedule::tuned> {
       if (!options.aligned && size < 1) size = 1;
       f.pivot[axis] = kind == roi_kind::rotated ? first : 0;
       f.start[axis] = kind == roi_kind::rotated ? -size / 2 : first;
-      f.bin[axis] = size / static_cast<Real>(options.output_size[axis]);
+      f.bin[axis] = formula::exact_quotient(size, static_cast<Real>(options.output_size[axis]));
       // A bin far larger than the image is sampled more sparsely, so that the time is bounded.
       const auto most = static_cast<int32_t>(input[2] + input[3]);
       const auto adaptive = static_cast<int32_t>(formula::lesser(
