@@ -145,7 +145,7 @@ template <class V>
 STRIDA_INLINE V exact_quotient(V a, V b) {
   if constexpr (assumes_no_nan) {
     STRIDA_UNROLL
-    for (int i = 0; i < lanes_of<V>; ++i) a[i] = formula::exact_quotient<lane_t<V>>(a[i], b[i]);
+    for (int i = 0; i < lanes_of<V>; ++i) a[i] = formula::exact_quotient(a[i], b[i]);
     return a;
   } else {
     return a / b;
