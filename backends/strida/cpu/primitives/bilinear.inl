@@ -22,33 +22,34 @@ STRIDA_INLINE void gather_pairs(const T* data, const Offset* offsets, wide<R> (&
     }(std::make_integer_sequence<int, lanes<R>>{});
     value[0] = __builtin_convertvector(both & 255, wide<R>);
     value[1] = __builtin_convertvector(both >> 8, wide<R>);
-    return;
-  }
-  constexpr int pairs = granule_lanes<R> / 2;
-  wide<R> halves[2];
-  STRIDA_UNROLL
-  for (int side = 0; side < 2; ++side) {
-    const auto offset = [&](int pair) {
-      return offsets[(pair / pairs * 2 + side) * pairs + pair % pairs];
-    };
-    if constexpr (sizeof(T) == 8) {
-      granule<R> parts[granules];
-      STRIDA_UNROLL
-      for (int part = 0; part < granules; ++part)
-        parts[part] = load<granule<R>>(data + offset(part));
-      halves[side] = join_granules<R>(parts);
-    } else if constexpr (sizeof(T) == 4) {
-      halves[side] = as<wide<R>>(load_lanes<double>([&](int pair) { return data + offset(pair); }));
-    } else if constexpr (sizeof(T) == 2) {
-      using word = std::uint32_t;
-      const auto words = [&]<int... Pair>(std::integer_sequence<int, Pair...>) {
-        return vec<word, sizeof...(Pair)>{load_bits<word>(data + offset(Pair))...};
-      }(std::make_integer_sequence<int, lanes<R> / 2>{});
-      halves[side] = from_stored<wide<R>, T>(as<rebind<stored_lane_t<T>, wide<R>>>(words));
+  } else {
+    constexpr int pairs = granule_lanes<R> / 2;
+    wide<R> halves[2];
+    STRIDA_UNROLL
+    for (int side = 0; side < 2; ++side) {
+      const auto offset = [&](int pair) {
+        return offsets[(pair / pairs * 2 + side) * pairs + pair % pairs];
+      };
+      if constexpr (sizeof(T) == 8) {
+        granule<R> parts[granules];
+        STRIDA_UNROLL
+        for (int part = 0; part < granules; ++part)
+          parts[part] = load<granule<R>>(data + offset(part));
+        halves[side] = join_granules<R>(parts);
+      } else if constexpr (sizeof(T) == 4) {
+        halves[side] =
+            as<wide<R>>(load_lanes<double>([&](int pair) { return data + offset(pair); }));
+      } else if constexpr (sizeof(T) == 2) {
+        using word = std::uint32_t;
+        const auto words = [&]<int... Pair>(std::integer_sequence<int, Pair...>) {
+          return vec<word, sizeof...(Pair)>{load_bits<word>(data + offset(Pair))...};
+        }(std::make_integer_sequence<int, lanes<R> / 2>{});
+        halves[side] = from_stored<wide<R>, T>(as<rebind<stored_lane_t<T>, wide<R>>>(words));
+      }
     }
+    value[0] = shuffle<unzip<0>>(halves[0], halves[1]);
+    value[1] = shuffle<unzip<1>>(halves[0], halves[1]);
   }
-  value[0] = shuffle<unzip<0>>(halves[0], halves[1]);
-  value[1] = shuffle<unzip<1>>(halves[0], halves[1]);
 }
 
 /// The same with the set's gather instructions, if it has any.

@@ -44,10 +44,11 @@ class neighbour_search {
     if constexpr (Form == list_form::one_vector) {
       for (int64_t i = 0; i < k_; ++i) out[i] = static_cast<int32_t>(few_indices_[width - k_ + i]);
       return k_ - __builtin_popcount(sign_bits(few_indices_ == tree::unused));
+    } else {
+      for (int64_t i = 0; i < size_; ++i)
+        out[i] = static_cast<int32_t>(load_bits<index>(indices_ + i));
+      return size_;
     }
-    for (int64_t i = 0; i < size_; ++i)
-      out[i] = static_cast<int32_t>(load_bits<index>(indices_ + i));
-    return size_;
   }
 
   STRIDA_INLINE static Ints comes_before(V rank, Ints number, V other_rank, Ints other) {
@@ -155,13 +156,13 @@ class neighbour_search {
     if constexpr (Form == list_form::one_vector) {
       for (int64_t i = 0; left != 0 && (i = nearest.next(worst_promise())) >= 0; left &= left - 1)
         insert_among_few(distances[i], leaf.indices[i]);
-      return;
-    }
-    // One that no longer contends falls off the end of the list.
-    for (; left != 0; left &= left - 1) {
-      const int i = __builtin_ctz(left);
-      Form == list_form::collected ? collect(distances[i], leaf.indices[i])
-                                   : insert(distances[i], leaf.indices[i]);
+    } else {
+      // One that no longer contends falls off the end of the list.
+      for (; left != 0; left &= left - 1) {
+        const int i = __builtin_ctz(left);
+        Form == list_form::collected ? collect(distances[i], leaf.indices[i])
+                                     : insert(distances[i], leaf.indices[i]);
+      }
     }
   }
 
