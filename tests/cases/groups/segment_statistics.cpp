@@ -1,5 +1,6 @@
 // What goes from groups back to their rows, and what is made of that and the reductions.
 
+#include <array>
 #include <cmath>
 
 #include "cases/case.hpp"
@@ -196,7 +197,25 @@ struct segment_statistics_case {
     }
   }
 
+  /// Their sum is rounded, so a plain mean differs from them.
+  static void equal_rows_have_no_spread(executor& ex) {
+    const std::array channels{0.1, 0.7, 1.3, 51.2, -1234.567};
+    array keys({110}), x({110, std::ssize(channels)});
+    for (index row = 0; row < 110; ++row) {
+      keys(row) = row < 3 ? 0 : row < 10 ? 1 : 2;
+      for (index c = 0; c < x.shape[1]; ++c) x(row, c) = channels[c];
+    }
+    const placed<std::int64_t, 1> placed_keys(ex, keys);
+    const auto groups = strida::make_segments(ex, placed_keys.view, 3);
+    const auto got =
+        run_unary<T, 2>(ex, x, array({3, x.shape[1]}, 1), layout::row_major,
+                        [&](const auto& rows) { return strida::segment_std(rows, groups); });
+    check_close(got.out, array(got.out.shape), {});
+    check_close(got.d_input, array(x.shape), {});
+  }
+
   static void edges(executor& ex) {
+    equal_rows_have_no_spread(ex);
     const placed<std::int64_t, 1> keys(ex, array({6}, {0, 0, 1, 1, 2, 4}));
     const placed<T, 2> x(ex, array({6, 1}, {1000, 1000, -INFINITY, 3, -INFINITY, 5}));
     const auto groups = strida::make_segments(ex, keys.view, 5);

@@ -156,8 +156,15 @@ struct segment_std_op : group_statistic<Space, Real> {
   static auto deviations(const auto& by, const auto& x) {
     return by.stored(where(by.listed(), x - by.gathered(by.sums(x, true)), Real{}));
   }
+  /// Equal rows deviate from their rounded mean by its error, which the gradient would divide by
+  /// itself. That error is the deviations' own mean, and only for such rows does it make up
+  /// practically all of the squares.
   auto spread(const auto& by, const auto& terms) const {
-    return strida::sqrt(by.sums(terms * terms) / divisors());
+    const auto squares = by.sums(terms * terms);
+    const auto sums = by.sums(terms);
+    const auto sizes = unsqueeze(cast<Real>(maximum(list_sizes(this->lists.begin), 1)), 1);
+    const auto are_equal = sums * (sums / sizes) > squares * static_cast<Real>(0.999);
+    return where(are_equal, Real{}, strida::sqrt(squares / divisors()));
   }
   auto divisors() const {
     const auto sizes = list_sizes(this->lists.begin) - (unbiased ? 1 : 0);
