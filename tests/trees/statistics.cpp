@@ -54,6 +54,16 @@ TEST_CASE("statistics: variances and norms") {
   CHECK(std::isnan(item(ex, var(bytes.view, strida::ddof{6}))));
 }
 
+TEST_CASE("statistics: equal values have no spread, although their sum is rounded") {
+  executor ex;
+  for (const index count : {3, 7, 100}) {
+    const array x = array({3, 1}, {0.1, 0.7, -1234.567}) * array({3, count}, 1);
+    const auto got = run<1>(ex, x, array({3}, 1), [](const auto& rows) { return stddev(rows, 1); });
+    check_values(got.out, {0, 0, 0});
+    check_close(got.d_input, array(x.shape), {});
+  }
+}
+
 TEST_CASE("statistics: layer_norm") {
   const array d_out({2, 3}, {1, -2, 3, 5, 4, -1});
   const auto expected = [](const array& x) {

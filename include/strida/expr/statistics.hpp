@@ -42,6 +42,19 @@ auto root_of(const X& squares) {
   return make_floating(fn::root{}, squares);
 }
 
+/// The mean, corrected by the mean of what it leaves. Equal doubles would otherwise deviate by a
+/// rounding error, which the gradient of `stddev` divides by itself. Narrower types are added in
+/// double, and need no correction.
+template <class X>
+auto centre_of(const X& x, const auto&... options) {
+  const auto rough = mean(x, options...);
+  if constexpr (std::same_as<value_t<X>, double>) {
+    return rough + mean(x - rough, options...);
+  } else {
+    return rough;
+  }
+}
+
 /// From the deviations, which do not cancel as the mean square would. They add up to 0, so the mean
 /// has no part in the gradient.
 template <class X, class Sum>
@@ -55,21 +68,22 @@ auto variance_about(const X& x, const auto& centre, const Sum& add_up, ddof less
 template <class X>
 auto variance(const X& x, ddof less = {}) {
   return variance_about(
-      x, mean(x), [](const auto& squares) { return sum(squares); }, less);
+      x, centre_of(x), [](const auto& squares) { return sum(squares); }, less);
 }
 
 template <class X, class Axes>
   requires(!std::same_as<Axes, ddof>)
 auto variance(const X& x, const Axes& axes, ddof less = {}) {
   return variance_about(
-      x, mean(x, axes, keepdims), [&](const auto& squares) { return sum(squares, axes); }, less);
+      x, centre_of(x, axes, keepdims), [&](const auto& squares) { return sum(squares, axes); },
+      less);
 }
 
 template <class X, class Axes>
 auto variance(const X& x, const Axes& axes, keepdims_t, ddof less = {}) {
   return variance_about(
-      x, mean(x, axes, keepdims), [&](const auto& squares) { return sum(squares, axes, keepdims); },
-      less);
+      x, centre_of(x, axes, keepdims),
+      [&](const auto& squares) { return sum(squares, axes, keepdims); }, less);
 }
 
 }  // namespace detail
