@@ -54,12 +54,15 @@ TEST_CASE("statistics: variances and norms") {
   CHECK(std::isnan(item(ex, var(bytes.view, strida::ddof{6}))));
 }
 
-TEST_CASE("statistics: equal values have no spread, although their sum is rounded") {
+TEST_CASE_TEMPLATE("statistics: equal values have no spread, however their sum rounds", T, float,
+                   double) {
   executor ex;
+  random rng{1};
   for (const index count : {3, 7, 100}) {
-    const array x = array({3, 1}, {0.1, 0.7, -1234.567}) * array({3, count}, 1);
-    const auto got = run<1>(ex, x, array({3}, 1), [](const auto& rows) { return stddev(rows, 1); });
-    check_values(got.out, {0, 0, 0});
+    const array x = rng.uniform({50, 1}, -100, 100) * array({50, count}, 1);
+    const auto got = run_unary<T, 2, 1>(ex, x, array({50}, 1), layout::row_major,
+                                        [](const auto& rows) { return stddev(rows, 1); });
+    check_close(got.out, array({50}), {});
     check_close(got.d_input, array(x.shape), {});
   }
 }

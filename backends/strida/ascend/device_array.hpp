@@ -13,6 +13,9 @@ namespace ascend {
 struct space {};
 }  // namespace ascend
 
+template <>
+inline constexpr bool detail::adds_in_double<ascend::space> = false;
+
 namespace detail::ascend {
 
 using space = strida::ascend::space;

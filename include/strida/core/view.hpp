@@ -16,6 +16,10 @@ namespace detail {
 /// Marks a view that the library built from arguments it has already checked.
 struct unchecked_t {};
 
+/// Whether the backend of a space keeps a sum of floats in double.
+template <class Space>
+inline constexpr bool adds_in_double = true;
+
 /// A backend names here its vendor's types that have the bits of one of ours.
 template <class T>
 struct own_element : std::type_identity<T> {};

@@ -42,13 +42,13 @@ auto root_of(const X& squares) {
   return make_floating(fn::root{}, squares);
 }
 
-/// The mean, corrected by the mean of what it leaves. Equal doubles would otherwise deviate by a
-/// rounding error, which the gradient of `stddev` divides by itself. Narrower types are added in
-/// double, and need no correction.
+/// The mean, corrected by the mean of what it leaves. Equal values would otherwise deviate by a
+/// rounding error, which the gradient of `stddev` divides by itself. Those that are added in a
+/// wider type need no correction.
 template <class X>
 auto centre_of(const X& x, const auto&... options) {
   const auto rough = mean(x, options...);
-  if constexpr (std::same_as<value_t<X>, double>) {
+  if constexpr (std::same_as<value_t<X>, double> || !adds_in_double<typename X::space>) {
     return rough + mean(x - rough, options...);
   } else {
     return rough;
